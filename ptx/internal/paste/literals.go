@@ -1,0 +1,239 @@
+package paste
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A literal is the inside of a string in some programming language.
+type literal struct {
+	from, to, next int
+	raw            bool
+}
+
+// decodeLiterals takes modules, or else CUDA kernels, out of string literals.
+func decodeLiterals(text string) *rewrite {
+	if s := takeSample(text); len(s.lines) > 0 && s.starts[0] == skip(s.lines[0], 0, isSpace) &&
+		startsPTX(trim(s.lines[0])) == version && !strings.Contains(s.lines[0], `\`) && !opensRawString(text, s.lines[0]) {
+		return nil
+	}
+	r := &rewrite{in: text, note: "Took the code out of a string literal."}
+	wanted := holdsModule
+	if !mentionsModule(text) {
+		kernels := strings.Count(text, "__global__")
+		if kernels == 0 {
+			return nil
+		}
+		wanted = func(code string) bool {
+			return strings.Count(code, "__global__") == kernels && strings.Contains(code, "{")
+		}
+	}
+	for at := 0; at < len(text); {
+		var group []literal
+		group, at = nextLiterals(text, at)
+		trial := &rewrite{in: text}
+		if trial.decode(group); wanted(trial.out.String()) {
+			r.decode(group)
+			if last := group[len(group)-1]; last.to < last.next && !strings.HasSuffix(r.out.String(), "\n") {
+				r.put("\n", last.to)
+			}
+		}
+	}
+	if r.out.Len() == 0 {
+		return nil
+	}
+	return r
+}
+
+// opensRawString reports whether a string that spans lines may start before the first line of code.
+func opensRawString(text, first string) bool {
+	for l := range lines(text[:strings.Index(text, first)]) {
+		if !strings.HasPrefix(trimLeft(l.text), "//") && strings.ContainsAny(l.text, "\"'`") {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsModule reports whether a line of text opens a module or kernel, and more code follows.
+func holdsModule(text string) bool {
+	if !mentionsModule(text) || !strings.Contains(text, "{") && !strings.Contains(text, ".target") {
+		return false
+	}
+	for l := range lines(text) {
+		s := trimLeft(l.text)
+		if c := startsPTX(s); c == version || c == opening && strings.Contains(s, ".entry") {
+			return true
+		}
+	}
+	return false
+}
+
+// nextLiterals returns the next run of literals that are joined into one string, and its end.
+func nextLiterals(text string, at int) (group []literal, end int) {
+	for at < len(text) {
+		c := text[at]
+		if lit, ok := literalAt(text, at); ok {
+			group, at = append(group, lit), lit.next
+			continue
+		}
+		switch {
+		case strings.HasPrefix(text[at:], "```"):
+			at = skip(text, at, func(c byte) bool { return c == '`' })
+		case strings.HasPrefix(text[at:], "//") && (at == 0 || text[at-1] != ':'):
+			at = lineAt(text, at).next
+		case c == ',' && len(group) > 0 && !endsLine(text, group[len(group)-1]) && trim(text[at+1:min(at+2, len(text))]) != "\n":
+			return group, at
+		case len(group) > 0 && strings.IndexByte(" \t\r\n+,\\b", c) < 0:
+			return group, at
+		default:
+			at++
+		}
+	}
+	return group, at
+}
+
+func endsLine(text string, lit literal) bool { return strings.HasSuffix(text[lit.from:lit.to], `\n`) }
+
+// literalAt reads the literal whose opening quote is at an offset. One that is cut short runs to
+// the end of its line or, if it may span lines, of the text.
+func literalAt(text string, at int) (literal, bool) {
+	quote := text[at]
+	if quote != '"' && quote != '\'' && quote != '`' {
+		return literal{}, false
+	}
+	before, rest := text[max(0, at-2):at], text[at:]
+	switch {
+	case strings.HasPrefix(rest, "```"):
+		return literal{}, false
+	case hasAnyPrefix(rest, `"""`, "'''"):
+		return longLiteral(text, at+3, rest[:3], strings.HasSuffix(before, "r")), true
+	case quote == '`':
+		return longLiteral(text, at+1, "`", true), true
+	case quote == '"' && before == "r#":
+		return longLiteral(text, at+1, `"#`, true), true
+	case quote == '"' && strings.HasSuffix(before, "R"):
+		if open := skip(text, at+1, isWord); strings.HasPrefix(text[open:], "(") {
+			return longLiteral(text, open+1, ")"+text[at+1:open]+`"`, true), true
+		}
+	case quote == '\'' && before != "" && isWord(before[len(before)-1]) && (!strings.HasSuffix(before, "b") || len(before) == 2 && isWord(before[0])):
+		return literal{}, false // an apostrophe
+	}
+	end := at + 1
+	for ; end < len(text) && text[end] != quote && text[end] != '\n'; end++ {
+		if strings.HasPrefix(text[end:], "\\\r\n") {
+			end += 2
+		} else if text[end] == '\\' {
+			end++
+		}
+	}
+	return literal{from: at + 1, to: min(end, len(text)), next: min(end+1, len(text))}, true
+}
+
+func longLiteral(text string, from int, closer string, raw bool) literal {
+	n := strings.Index(text[from:], closer)
+	if n < 0 {
+		return literal{from, len(text), len(text), raw}
+	}
+	return literal{from, from + n, from + n + len(closer), raw}
+}
+
+// decode writes the values of literals. Those in a list of lines get the line breaks they lack.
+func (r *rewrite) decode(group []literal) {
+	listed := len(group) > 2
+	for _, lit := range group {
+		listed = listed && !containsAny(r.in[lit.from:lit.to], `\n`, "\n") && lit.to < lit.next
+	}
+	for _, lit := range group {
+		if lit.raw {
+			r.keep(lit.from, lit.to)
+		} else {
+			r.unescape(lit.from, lit.to)
+		}
+		if listed && strings.Contains(r.in[group[0].next:group[1].from], ",") {
+			r.put("\n", lit.to)
+		}
+	}
+}
+
+func (r *rewrite) unescape(from, to int) {
+	for {
+		n := strings.IndexByte(r.in[from:to], '\\')
+		if n < 0 {
+			r.keep(from, to)
+			return
+		}
+		r.keep(from, from+n)
+		value, size := escapeValue(r.in[from+n : to])
+		r.put(value, from+n)
+		from += n + size
+	}
+}
+
+// escapeValue decodes the backslash escape at the start of text.
+func escapeValue(text string) (value string, size int) {
+	if c, _, tail, err := strconv.UnquoteChar(text, 0); err == nil {
+		return string(c), len(text) - len(tail)
+	}
+	switch {
+	case len(text) == 1:
+		return "", 1
+	case strings.HasPrefix(text, "\\\r\n"):
+		return "", 3
+	case text[1] == '\n':
+		return "", 2
+	case text[1] == '"' || text[1] == '\'' || text[1] == '/':
+		return text[1:2], 2
+	}
+	// LLVM IR and MLIR write a byte as two hexadecimal digits.
+	if c, err := strconv.ParseUint(text[1:min(3, len(text))], 16, 7); err == nil {
+		return string(rune(c)), min(3, len(text))
+	}
+	return `\`, 1
+}
+
+// minArray is the length of the shortest list of numbers that is tried as text.
+const minArray = 24
+
+// decodeByteArrays takes modules out of lists of numbers, as bin2c and xxd -i write them.
+func decodeByteArrays(text string) *rewrite {
+	if mentionsModule(text) {
+		return nil
+	}
+	r := &rewrite{in: text, note: "Decoded the code from an array of bytes."}
+	for at := 0; at < len(text); {
+		if !isDigit(text[at]) {
+			at = max(at+1, skip(text, at, isWord))
+			continue
+		}
+		var values []byte
+		end := scanBytes(text, at, func(value byte, _ int) { values = append(values, value) })
+		if len(values) >= minArray && holdsModule(string(values)) {
+			scanBytes(text, at, func(value byte, at int) {
+				if value != 0 && value < utf8.RuneSelf {
+					r.put(string(rune(value)), at)
+				}
+			})
+		}
+		at = max(end, skip(text, at, isWord))
+	}
+	if r.out.Len() == 0 {
+		return nil
+	}
+	return r
+}
+
+// scanBytes visits the list of byte values that starts at an offset, and returns its end.
+func scanBytes(text string, at int, visit func(value byte, at int)) int {
+	for at < len(text) && isDigit(text[at]) {
+		end := skip(text, at, isWord)
+		value, err := strconv.ParseUint(text[at:end], 0, 8)
+		if err != nil {
+			return end
+		}
+		visit(byte(value), at)
+		at = skip(text, end, func(c byte) bool { return isSpace(c) || c == '\n' || c == ',' })
+	}
+	return at
+}

@@ -1,0 +1,292 @@
+package paste
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// sampleSize is the number of lines of code from which a wrapping of every line is judged.
+const sampleSize = 200
+
+// A sample is the stretch of a text from its first line of certain code on, without blank lines.
+type sample struct {
+	lines  []string
+	starts []int // where the code starts in each line, or -1
+}
+
+func takeSample(text string) sample {
+	var s sample
+	end, found := 0, 0
+	for l := range lines(text) {
+		start := findCode(l.text)
+		if start >= 0 && isLogLine(l.text) {
+			start = -1
+		}
+		if start < 0 && (found == 0 || trim(l.text) == "") {
+			continue
+		}
+		s.lines, s.starts = append(s.lines, l.text), append(s.starts, start)
+		if start >= 0 {
+			end, found = len(s.lines), found+1
+		}
+		if found == sampleSize || len(s.lines) == 50*sampleSize {
+			break
+		}
+	}
+	return sample{s.lines[:end], s.starts[:end]}
+}
+
+func (s sample) count(test func(string) bool) int {
+	n := 0
+	for _, text := range s.lines {
+		if test(text) {
+			n++
+		}
+	}
+	return n
+}
+
+// mostly reports whether a test holds for at least two lines, and for nearly all.
+func (s sample) mostly(test func(string) bool) bool {
+	n := s.count(test)
+	return n >= 2 && 5*n >= 4*len(s.lines)
+}
+
+// A tally finds the commonest of some strings; of equals, the first to get there.
+type tally struct {
+	counts map[string]int
+	best   string
+}
+
+func (t *tally) add(s string) {
+	if t.counts == nil {
+		t.counts = map[string]int{}
+	}
+	if t.counts[s]++; t.counts[s] > t.counts[t.best] {
+		t.best = s
+	}
+}
+
+// shapeOf returns a prefix without its spaces and with "0" for each number, so that line numbers,
+// times and job numbers are the same on every line.
+func shapeOf(prefix string) string {
+	var shape []byte
+	for at := skip(prefix, 0, isSpace); at < len(prefix); at = skip(prefix, at, isSpace) {
+		if isDigit(prefix[at]) {
+			shape, at = append(shape, '0'), skip(prefix, at, isDigit)
+		} else {
+			shape, at = append(shape, prefix[at]), at+1
+		}
+	}
+	return string(shape)
+}
+
+// matchShape returns where a prefix of some shape ends in a line, or -1.
+func matchShape(text, shape string) int {
+	at := 0
+	for i := range len(shape) {
+		switch at = skip(text, at, isSpace); {
+		case at == len(text):
+			return at
+		case shape[i] == '0' && isDigit(text[at]):
+			at = skip(text, at, isDigit)
+		case shape[i] == text[at]:
+			at++
+		default:
+			return -1
+		}
+	}
+	return at
+}
+
+// commonPrefix returns the shape of what stands before the code on nearly all lines, and an example.
+func (s sample) commonPrefix() (shape, example string) {
+	var shapes tally
+	for i, text := range s.lines {
+		if s.starts[i] < 0 {
+			continue
+		}
+		prefix := trim(text[:s.starts[i]])
+		if prefix == "" || labelLength(prefix) == len(prefix) && text[s.starts[i]] != '.' {
+			continue
+		}
+		its := shapeOf(prefix)
+		if shapes.add(its); shapes.best == its && shape != its {
+			shape, example = its, prefix
+		}
+	}
+	if shape == "" || !s.mostly(func(text string) bool { return matchShape(text, shape) >= 0 }) {
+		return "", ""
+	}
+	return shape, example
+}
+
+// stripPrefixes removes line numbers, quote marks, times, table bars and the like.
+func stripPrefixes(text string) *rewrite {
+	s := takeSample(text)
+	shape, example := s.commonPrefix()
+	if shape == "" {
+		return nil
+	}
+	r := &rewrite{in: text, note: fmt.Sprintf("Removed a prefix such as %q from each line.", example)}
+	if strings.Trim(shape, ".:|") == "0" {
+		r.note = "Removed line numbers."
+	}
+	gap, column := s.padding(shape)
+	for l := range lines(text) {
+		from := matchShape(l.text, shape)
+		if from >= 0 {
+			from = min(skip(l.text, from, isSpace), max(from+gap, column))
+		}
+		r.keepLine(l, l.start+max(from, 0), l.end())
+	}
+	return r
+}
+
+// padding tells the space that belongs to a prefix from the code's indentation. It returns the
+// least gap after a prefix, and the column up to which prefixes are padded.
+func (s sample) padding(shape string) (gap, column int) {
+	gap, column = maxPrefix, maxPrefix
+	for _, text := range s.lines {
+		if end := matchShape(text, shape); end >= 0 {
+			if code := skip(text, end, isSpace); code < len(text) {
+				gap, column = min(gap, code-end), min(column, code)
+			}
+		}
+	}
+	return gap, column
+}
+
+// stripSuffixes removes what follows the code on every line: a table bar, a backslash, a visible line end.
+func stripSuffixes(text string) *rewrite {
+	s := takeSample(text)
+	var suffixes tally
+	for _, text := range s.lines {
+		if end := strings.LastIndexByte(text, ';'); end >= 0 && !containsAny(text, "//", "/*") {
+			suffixes.add(trim(text[end+1:]))
+		}
+	}
+	suffix := suffixes.best
+	if suffix == "" || len(suffix) > 8 || strings.ContainsAny(suffix, "{})") ||
+		!s.mostly(func(text string) bool { return strings.HasSuffix(trim(text), suffix) }) ||
+		suffix == `\` && strings.Contains(text, "#define") {
+		return nil
+	}
+	r := &rewrite{in: text, note: fmt.Sprintf("Removed “%s” from the end of each line.", suffix)}
+	for l := range lines(text) {
+		code, found := strings.CutSuffix(strings.TrimRight(l.text, " \t"), suffix)
+		if found {
+			r.keepLine(l, l.start, l.start+len(strings.TrimRight(code, " \t")))
+		} else {
+			r.keep(l.start, l.next)
+		}
+	}
+	return r
+}
+
+// dropFillerLines removes the cells that a copied table leaves on lines of their own.
+func dropFillerLines(text string) *rewrite {
+	s := takeSample(text)
+	isFiller, note := isBars, "Removed the bars of a copied table."
+	if s.count(isBars) < 2 {
+		if !s.alternatesWithNumbers() {
+			return nil
+		}
+		isFiller, note = isNumber, "Removed line numbers."
+	}
+	r := &rewrite{in: text, note: note}
+	usual, run := s.shortestRun(isFiller), 0
+	for l := range lines(text) {
+		if !isFiller(l.text) {
+			r.keep(l.start, l.next)
+			run = 0
+		} else if run++; run > usual && (run-usual)%2 == 1 && !strings.Contains(l.text, "-") {
+			r.keep(l.end(), l.next) // the row of a blank line
+		}
+	}
+	return r
+}
+
+func isBars(text string) bool {
+	text = trim(text)
+	return strings.HasPrefix(text, "|") && strings.Trim(text, "|-: \t") == ""
+}
+
+func isNumber(text string) bool {
+	text = trim(text)
+	return text != "" && skip(text, 0, isDigit) == len(text)
+}
+
+func (s sample) alternatesWithNumbers() bool {
+	last, counting := 0, 0
+	for _, text := range s.lines {
+		if isNumber(text) {
+			n, _ := strconv.Atoi(trim(text))
+			if n == last+1 {
+				counting++
+			}
+			last = n
+		}
+	}
+	return counting >= 2 && 3*counting >= len(s.lines)
+}
+
+// shortestRun returns the least number of filler lines between two others.
+func (s sample) shortestRun(isFiller func(string) bool) int {
+	shortest, run := len(s.lines), 0
+	for _, text := range s.lines[1:] {
+		if isFiller(text) {
+			run++
+		} else {
+			shortest, run = min(shortest, run), 0
+		}
+	}
+	return shortest
+}
+
+// applyDiff keeps the new side of a unified diff, or the old side of one that only deletes.
+func applyDiff(text string) *rewrite {
+	s := takeSample(text)
+	added, removed, changed := 0, 0, 0
+	for i, text := range s.lines {
+		if text[0] == '+' {
+			added++
+		} else if text[0] == '-' {
+			removed++
+		} else {
+			continue
+		}
+		if s.starts[i] >= 0 && trim(text[1:s.starts[i]]) == "" {
+			changed++
+		}
+	}
+	if changed < 2 && !hasHunk(text) || !s.mostly(func(text string) bool { return isDiffHeader(text) || isDiffLine(text) }) {
+		return nil
+	}
+	r := &rewrite{in: text, note: "Read the new side of a diff."}
+	dropped := byte('-')
+	if removed == len(s.lines) && added == 0 {
+		dropped, r.note = '+', "Read the old side of a diff."
+	}
+	for l := range lines(text) {
+		switch {
+		case l.text == "" || !isDiffLine(l.text) && !isDiffHeader(l.text):
+			r.keep(l.start, l.next)
+		case !isDiffHeader(l.text) && l.text[0] != dropped:
+			r.keep(l.start+1, l.next)
+		}
+	}
+	return r
+}
+
+func hasHunk(text string) bool {
+	at := strings.Index(text, "@@ -")
+	return at == 0 || at > 0 && text[at-1] == '\n'
+}
+
+func isDiffLine(text string) bool { return strings.IndexByte("+- \t", text[0]) >= 0 }
+
+func isDiffHeader(text string) bool {
+	return hasAnyPrefix(text, "@@ -", "--- ", "+++ ", "diff --git ", "index ", `\ No newline`)
+}

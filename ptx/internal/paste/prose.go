@@ -1,0 +1,165 @@
+package paste
+
+import (
+	"iter"
+	"strings"
+)
+
+// A stretch is a run of lines from one of certain code to another. Nothing inside it is ever set
+// aside, so a mistake in the code is reported and not taken for prose.
+type stretch struct {
+	from, to int
+	first    class
+}
+
+// dropProse removes what surrounds the code: a page's menus, a question, a tool's headings.
+func dropProse(text string) *rewrite {
+	classify := classifyPTX
+	switch recognise(text) {
+	case PTX:
+	case CUDA:
+		classify = classifyCUDA
+	default:
+		return nil
+	}
+	stretches := findStretches(text, classify)
+	floor := 0
+	for i := range stretches {
+		s, ceiling := &stretches[i], len(text)
+		if i+1 < len(stretches) {
+			ceiling = stretches[i+1].from
+		}
+		s.growUp(text, floor, classify)
+		s.growDown(text[:ceiling], classify)
+		floor = s.to
+	}
+	return keepStretches(text, stretches)
+}
+
+// classified yields lines with their classes. The lines of a block comment are neutral.
+func classified(text string, from int, classify func(string) class) iter.Seq2[line, class] {
+	return func(yield func(line, class) bool) {
+		commentEnd, closable := 0, true
+		for from < len(text) {
+			l, c := lineAt(text, from), neutral
+			code := trimLeft(l.text[min(len(l.text), max(0, commentEnd-from)):])
+			for closable && strings.HasPrefix(code, "/*") {
+				open := l.end() - len(code) + 2
+				n := strings.Index(text[open:], "*/")
+				if closable = n >= 0; closable {
+					commentEnd = open + n + 2
+					code = trimLeft(code[min(len(code), n+4):])
+				}
+			}
+			if c = classify(code); strings.HasPrefix(code, "/*") {
+				c = directive // a comment that is never closed is a mistake to report
+			}
+			if !yield(l, c) {
+				return
+			}
+			from = l.next
+		}
+	}
+}
+
+// findStretches cuts the code where prose may stand: before a module and at a Markdown fence.
+func findStretches(text string, classify func(string) class) []stretch {
+	var stretches []stretch
+	open := false
+	for l, c := range classified(text, 0, classify) {
+		switch {
+		case c == foreign && isFence(l.text):
+			open = false
+		case c == version || c.certain() && !open:
+			stretches, open = append(stretches, stretch{l.start, l.next, c}), true
+		case c.certain():
+			stretches[len(stretches)-1].to = l.next
+		}
+	}
+	return stretches
+}
+
+func isFence(text string) bool {
+	return hasAnyPrefix(trimLeft(text), "```", "~~~", "[code]", "[/code]")
+}
+
+// growUp takes in the comments and the doubtful lines just above.
+func (s *stretch) growUp(text string, floor int, classify func(string) class) {
+	from := floor
+	for l, c := range classified(text[:s.from], floor, classify) {
+		// A label or a parameter cannot come before a declaration at the top level.
+		if c == foreign || s.first >= opening && (c == plausible || strings.HasPrefix(l.text, "}")) && !isHeading(l.text, s.first) {
+			from = l.next
+		}
+	}
+	for from > floor && from < s.from && trim(lineAt(text, from).text) == "" {
+		from = lineAt(text, from).next
+	}
+	s.from = from
+}
+
+// isHeading spots a declaration with a mistake in its first word.
+func isHeading(text string, next class) bool {
+	return next != version && containsAny(text, " .entry ", " .func ", " .b8 ")
+}
+
+// growDown takes in the lines that finish the code.
+func (s *stretch) growDown(text string, classify func(string) class) {
+	body := text[s.from:s.to]
+	depth := strings.Count(body, "{") - strings.Count(body, "}")
+	closed := depth <= 0 && strings.HasSuffix(strings.TrimRight(body, " \t\r\n"), "}")
+	for l, c := range classified(text, s.to, classify) {
+		cutShort := depth > 0 && !isFence(l.text) && !strings.ContainsAny(trim(l.text), " \t")
+		if c == foreign && !cutShort || c == plausible && closed {
+			return
+		}
+		if c != neutral {
+			depth += strings.Count(l.text, "{") - strings.Count(l.text, "}")
+			closed = depth <= 0 && (closed || strings.Contains(l.text, "}"))
+		}
+		if s.to = l.next; c != neutral && depth > 0 {
+			closed = false
+		}
+	}
+}
+
+func keepStretches(text string, stretches []stretch) *rewrite {
+	if len(stretches) == 0 {
+		return nil
+	}
+	var before, between, after int
+	kept := 0
+	for i, s := range stretches {
+		if n := countProse(text[kept:s.from]); i == 0 {
+			before = n
+		} else {
+			between += n
+		}
+		kept = s.to
+	}
+	after = countProse(text[kept:])
+	var parts []string
+	for i, n := range []int{before, between, after} {
+		if n > 0 {
+			parts = append(parts, countLines(n)+[]string{" before", " between the parts of", " after"}[i])
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	r := &rewrite{in: text, note: "Set aside other text: " + strings.Join(parts, " and ") + " the code."}
+	for _, s := range stretches {
+		r.keep(s.from, s.to)
+	}
+	return r
+}
+
+func countProse(text string) int {
+	n := 0
+	for l := range lines(text) {
+		if trim(l.text) != "" {
+			n++
+		}
+	}
+	return n
+}
