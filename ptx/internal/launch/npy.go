@@ -1,0 +1,103 @@
+package launch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	npyMagic     = "\x93NUMPY"
+	maxNPYHeader = 1 << 16
+	maxRank      = 64
+)
+
+// npyCodes holds NumPy's name for each Type. NumPy has no bf16, so that is stored as its bits.
+var npyCodes = []string{"u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "u2", "f4", "f8"}
+
+// Array is the contents of a .npy file.
+type Array struct {
+	Type  Type
+	Shape []int64 // nil for a scalar or an empty array
+	Data  []byte  // little-endian, the last dimension varying fastest
+}
+
+// HasNPYMagic reports whether data starts as a .npy file does.
+func HasNPYMagic(data []byte) bool { return bytes.HasPrefix(data, []byte(npyMagic)) }
+
+// ReadNPY decodes a .npy file. The result shares its bytes.
+func ReadNPY(data []byte) (Array, error) {
+	header, body, err := splitNPY(data)
+	if err != nil {
+		return Array{}, err
+	}
+	a := Array{Data: body}
+	descr := between(between(header, "'descr':", ","), "'", "'")
+	code := strings.NewReplacer("b1", "u1", "V2", "u2").Replace(strings.TrimLeft(descr, "<|="))
+	i := slices.Index(npyCodes, code)
+	if i < 0 {
+		return a, fmt.Errorf("its dtype is %s; expected little-endian integers or floats of up to 64 bits", shorten(descr))
+	}
+	a.Type = Type(i)
+	for _, text := range strings.Fields(strings.ReplaceAll(between(between(header, "'shape':", "}"), "(", ")"), ",", " ")) {
+		size, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || size < 0 || len(a.Shape) == maxRank {
+			return a, errors.New("its shape is damaged")
+		}
+		a.Shape = append(a.Shape, size)
+	}
+	if strings.Contains(between(header, "'fortran_order':", ","), "True") && len(a.Shape) > 1 {
+		return a, errors.New("it is in Fortran order; save numpy.ascontiguousarray of the array")
+	}
+	if want := product(a.Shape) * int64(a.Type.Size()); want != int64(len(body)) {
+		return a, fmt.Errorf("its header promises %d bytes, but it holds %d", want, len(body))
+	} else if want == 0 {
+		a.Shape = nil
+	}
+	return a, nil
+}
+
+func splitNPY(data []byte) (header string, body []byte, err error) {
+	if !HasNPYMagic(data) || len(data) < 12 {
+		return "", nil, errors.New("not a .npy file")
+	}
+	start, length := 10, int64(binary.LittleEndian.Uint16(data[8:]))
+	if data[len(npyMagic)] > 1 {
+		start, length = 12, int64(binary.LittleEndian.Uint32(data[8:]))
+	}
+	if length > min(int64(len(data)-start), maxNPYHeader) {
+		return "", nil, errors.New("its header is damaged")
+	}
+	return string(data[start:][:length]), data[start:][length:], nil
+}
+
+func between(text, open, end string) string {
+	_, text, _ = strings.Cut(text, open)
+	text, _, _ = strings.Cut(text, end)
+	return text
+}
+
+// ViewAs gives the array the type t, if that is how NumPy stores t.
+func (a *Array) ViewAs(t Type) error {
+	if npyCodes[a.Type] != npyCodes[t] {
+		return fmt.Errorf("it holds %s, but the buffer's type is %s", a.Type, t)
+	}
+	a.Type = t
+	return nil
+}
+
+// NPY encodes the array as a .npy file; without a shape it has one dimension.
+func (a *Array) NPY() []byte {
+	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", ", ")
+	if len(a.Shape) < 2 {
+		shape = fmt.Sprintf("%d,", len(a.Data)/a.Type.Size())
+	}
+	header := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", npyCodes[a.Type], shape)
+	header += strings.Repeat(" ", 63-(10+len(header))%64) + "\n"
+	out := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header)))
+	return slices.Concat(out, []byte(header), a.Data)
+}
