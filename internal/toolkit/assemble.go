@@ -1,0 +1,99 @@
+package toolkit
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The range of register caps that ptxas takes.
+const (
+	fewestRegisters = 16
+	mostRegisters   = 255
+)
+
+// Assembly is what ptxas made of a module.
+type Assembly struct {
+	OK   bool       `json:"ok"`
+	Log  string     `json:"log"`
+	SASS []SASSLine `json:"sass"` // empty without nvdisasm
+}
+
+// SASSLine is a label or an instruction of machine code.
+type SASSLine struct {
+	Address string `json:"address,omitempty"` // empty for a label
+	Text    string `json:"text"`
+	Line    int    `json:"line,omitempty"` // of the PTX that it came from
+}
+
+// Assemble runs ptxas and, where it is installed, nvdisasm. A maxRegisters of zero sets no cap.
+// A module that ptxas refuses is no error: the log says why.
+func Assemble(ctx context.Context, ptx, arch string, maxRegisters int) (*Assembly, error) {
+	if err := checkArch(arch); err != nil {
+		return nil, err
+	}
+	args := []string{"--verbose", "--gpu-name=" + arch, "--output-file=module.cubin", "module.ptx"}
+	// ptxas refuses the flag for a module with full debug information, which has the lines anyway.
+	if !debugTargetPattern.MatchString(ptx) {
+		args = append(args, "--generate-line-info")
+	}
+	if maxRegisters != 0 {
+		if maxRegisters < fewestRegisters || maxRegisters > mostRegisters {
+			return nil, fmt.Errorf("a register cap must be from %d to %d, not %d", fewestRegisters, mostRegisters, maxRegisters)
+		}
+		args = append(args, "--maxrregcount="+strconv.Itoa(maxRegisters))
+	}
+	return inScratch("module.ptx", []byte(ptx), func(dir string) (*Assembly, error) {
+		assembled, err := run(ctx, dir, "ptxas", args...)
+		if err != nil {
+			return nil, err
+		}
+		assembly := &Assembly{OK: assembled.ok, Log: assembled.stderr + assembled.stdout}
+		if _, missing := Find("nvdisasm"); missing != nil || !assembled.ok {
+			return assembly, nil
+		}
+		listing, err := run(ctx, dir, "nvdisasm", "--print-code", "--print-line-info-ptx", "module.cubin")
+		assembly.Log += listing.stderr
+		assembly.SASS = readListing(listing.stdout)
+		return assembly, err
+	})
+}
+
+var (
+	debugTargetPattern = regexp.MustCompile(`(?m)^\s*\.target\b.*\bdebug\b`)
+	listingPattern     = regexp.MustCompile(`^\s*//## File .*, line (\d+)|^\s*/\*([0-9a-f]+)\*/\s+(.*?)\s*;|^(\S+:)\s*$`)
+)
+
+// readListing keeps a listing's labels and instructions, without the padding after each function.
+func readListing(listing string) []SASSLine {
+	var lines []SASSLine
+	ptxLine := 0
+	for text := range strings.Lines(listing) {
+		match := listingPattern.FindStringSubmatch(text)
+		switch {
+		case match == nil:
+		case match[1] != "":
+			ptxLine, _ = strconv.Atoi(match[1])
+		case match[2] != "":
+			lines = append(lines, SASSLine{match[2], match[3], ptxLine})
+		case !strings.HasPrefix(match[4], ".text."):
+			for len(lines) > 0 && lines[len(lines)-1].Text == "NOP" && endsInPadding(lines) {
+				lines = lines[:len(lines)-1]
+			}
+			lines = append(lines, SASSLine{Text: match[4]})
+		}
+	}
+	return lines
+}
+
+// endsInPadding reports whether the last NOPs follow an unconditional branch, and so never run.
+func endsInPadding(lines []SASSLine) bool {
+	for i := len(lines) - 1; i >= 0; i-- {
+		if lines[i].Text != "NOP" {
+			return strings.HasPrefix(lines[i].Text, "BRA `")
+		}
+	}
+	return false
+}
