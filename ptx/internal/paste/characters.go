@@ -2,14 +2,23 @@ package paste
 
 import (
 	"html"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
+// PlainCharacters returns text without colour codes, NULs, non-breaking spaces and the like.
+func PlainCharacters(text string) string {
+	if plain := plainCharacters(text); plain != nil {
+		return plain.out.String()
+	}
+	return text
+}
+
 // plainCharacters undoes what terminals, web pages and word processors do to single characters.
 func plainCharacters(text string) *rewrite {
-	r := &rewrite{in: text}
+	var r *rewrite
 	var found []string
 	kept := 0
 	for at := 0; at < len(text); {
@@ -19,16 +28,19 @@ func plainCharacters(text string) *rewrite {
 		}
 		size, plain, name := plainCharacter(text[at:])
 		if name != "" {
+			if r == nil {
+				r = &rewrite{in: text}
+			}
 			r.keep(kept, at)
 			r.put(plain, at)
 			kept = at + size
-			if !strings.Contains(strings.Join(found, ""), name) {
+			if !slices.Contains(found, name) {
 				found = append(found, name)
 			}
 		}
 		at += size
 	}
-	if found == nil {
+	if r == nil {
 		return nil
 	}
 	r.keep(kept, len(text))
@@ -44,7 +56,7 @@ func plainCharacter(text string) (size int, plain, name string) {
 	case c == 0:
 		return skip(text, 0, func(c byte) bool { return c == 0 }), "", "NUL bytes"
 	case c == '\x1b':
-		return EscapeLength(text), "", "terminal colour codes"
+		return escapeLength(text), "", "terminal colour codes"
 	case c == '\r':
 		if size = skip(text, 0, func(c byte) bool { return c == '\r' }); size == len(text) || text[size] == '\n' {
 			return size, "", ""
@@ -64,8 +76,8 @@ func plainCharacter(text string) (size int, plain, name string) {
 	return size, "", ""
 }
 
-// EscapeLength returns the length of the terminal escape sequence at the start of text.
-func EscapeLength(text string) int {
+// escapeLength returns the length of the terminal escape sequence at the start of text.
+func escapeLength(text string) int {
 	switch {
 	case strings.HasPrefix(text, "\x1b["):
 		end := skip(text, 2, func(c byte) bool { return ' ' <= c && c < '@' })

@@ -68,10 +68,7 @@ func isLogLine(text string) bool {
 		!containsAny(text, "ptxas", "nvlink", "nvcc", "frame", "function", "Function", "registers", "REG:", ", line ") {
 		return false
 	}
-	if plain := plainCharacters(text); plain != nil {
-		text = plain.out.String()
-	}
-	return logLine().MatchString(text)
+	return logLine().MatchString(PlainCharacters(head(text)))
 }
 
 // head is as much of a text as is needed to tell its language.

@@ -1,0 +1,237 @@
+package buildlog
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+)
+
+// A record is one thing that a tool said, apart from what the build system put around it.
+type record struct {
+	prefix     string
+	tool       string
+	severity   diag.Severity
+	source     string
+	sourceLine int
+	text       string
+	arch       string
+}
+
+var tools = []string{"ptxas", "nvlink", "nvcc", "fatbinary"}
+
+// findHeading reads a line of the form "TOOL [FILE, line N;] SEVERITY : TEXT", wherever it starts.
+func findHeading(line string) (record, bool) {
+	for at := 0; ; at++ {
+		n := strings.IndexByte(line[at:], ':')
+		if n < 0 {
+			return record{}, false
+		}
+		at += n
+		before := strings.TrimRight(line[max(0, at-maxHeading):at], " \t")
+		severity, rest := cutSeverity(before)
+		if severity == "" {
+			continue
+		}
+		r := record{severity: severity, text: line[at+1:]}
+		padded := strings.HasSuffix(line[:at], "  ") || severity == diag.Warning && line[at-1] == ' ' && rest == ""
+		if r.readOrigin(rest) || padded {
+			return r, true
+		}
+	}
+}
+
+// maxHeading bounds the look back from a colon, so that a line full of colons costs no more than others.
+const maxHeading = 1024
+
+func cutSeverity(text string) (diag.Severity, string) {
+	if rest, found := strings.CutSuffix(text, "info"); found {
+		return diag.Note, rest
+	}
+	for _, severity := range [...]diag.Severity{diag.Warning, diag.Error, diag.Fatal} {
+		if rest, found := strings.CutSuffix(text, string(severity)); found {
+			return severity, rest
+		}
+	}
+	return "", text
+}
+
+// readOrigin reads the tool and the place in the PTX from what stands before the severity.
+func (r *record) readOrigin(text string) bool {
+	r.prefix = text
+	text = strings.TrimRight(text, " \t:")
+	if place, found := strings.CutSuffix(text, ";"); found {
+		if at := strings.LastIndex(place, ", line "); at >= 0 {
+			r.tool = "ptxas"
+			r.sourceLine, _ = strconv.Atoi(place[at+len(", line "):])
+			if r.prefix, r.source, found = cutLast(place[:at], "ptxas "); !found {
+				r.prefix, r.source = "", strings.TrimSpace(place[:at])
+			}
+			return true
+		}
+	}
+	text = strings.TrimSuffix(text, ".exe")
+	for _, tool := range tools {
+		if prefix, found := strings.CutSuffix(text, tool); found {
+			r.prefix, r.tool = prefix, tool
+			return true
+		}
+	}
+	return false
+}
+
+// findFigures reads a line that gives figures without a heading.
+func findFigures(line string) (record, bool) {
+	at := strings.Index(line, " bytes stack frame")
+	if at >= 0 {
+		at = len(strings.TrimRight(line[:at], digits))
+	}
+	for _, start := range [...]string{entryWords, propertiesWords} {
+		if n := strings.Index(line, start); n >= 0 && (at < 0 || n < at) {
+			at = n
+		}
+	}
+	if at < 0 {
+		if at = strings.Index(line, "Used "); at < 0 || !isUsage(line[at:]) {
+			return record{}, false
+		}
+	}
+	return record{prefix: line[:at], severity: diag.Note, text: line[at:]}, true
+}
+
+const (
+	entryWords      = "Compiling entry function"
+	propertiesWords = "Function properties for"
+	digits          = "0123456789"
+)
+
+func isUsage(text string) bool {
+	if !strings.HasPrefix(text, "Used ") && !strings.HasPrefix(text, "used ") {
+		return false
+	}
+	rest := strings.TrimLeft(text[len("used "):], digits)
+	return len(rest) < len(text)-len("used ") && strings.HasPrefix(rest, " register")
+}
+
+// trimEnd removes what build tools and tables put after a record.
+func (r *record) trimEnd() {
+	r.text = strings.TrimRight(strings.TrimSpace(r.text), " \t|")
+	if strings.HasSuffix(r.text, "proj]") {
+		r.text, _, _ = cutLast(r.text, " [")
+	}
+	if strings.HasSuffix(r.text, ")") {
+		r.text, _, _ = strings.Cut(r.text, " (TaskId:")
+		if text, target, found := cutLast(r.text, " (target: "); found {
+			r.text, r.arch = text, strings.TrimSuffix(target, ")")
+		}
+	}
+}
+
+// jobOf returns what names the job in a prefix: MSBuild's "12>", BuildKit's "#14", "[rank0]",
+// "pid=7" or Compose's "web-1 |". Times and line numbers, which change from line to line, are left out.
+func jobOf(prefix string) string {
+	job := ""
+	words := strings.Fields(prefix)
+	for i, word := range words {
+		number := strings.TrimLeft(word, digits+":")
+		switch {
+		case len(number) < len(word) && strings.HasPrefix(number, ">"):
+			job += word[:len(word)-len(number)+1]
+		case word[0] == '#' && isNumber(word[1:]), strings.Contains(word, "pid="):
+			job += word
+		case word[0] == '[' && strings.Contains(word, "]"):
+			if name, _, _ := strings.Cut(word[1:], "]"); !strings.ContainsAny(name, ":/%.") {
+				job += name
+			}
+		case word == "|" && i > 0 && !isDigit(words[i-1][0]):
+			job += words[i-1]
+		}
+	}
+	return job
+}
+
+// findOutput reads a line with which a build tool announces a file. Of such tools only make lets
+// the announcements of parallel jobs run ahead of their output.
+func findOutput(line string) (prefix, file string, byMake bool) {
+	for _, words := range [...]string{"Building CUDA object ", "Building NVCC (Device) object ", "Linking CUDA device code ", "Compiling CUDA source file ", "Generating ", "FAILED: "} {
+		if prefix, rest, found := strings.Cut(line, words); found {
+			file = strings.TrimSuffix(strings.TrimSpace(strings.TrimPrefix(rest, "[code=1] ")), "...")
+			if words == "Generating " && !hasAnySuffix(file, ".cubin", ".fatbin", ".o", ".obj", ".ptx") {
+				return "", "", false
+			}
+			return prefix, file, strings.Contains(prefix, "%]")
+		}
+	}
+	for _, tool := range [...]string{"nvcc", "ptxas", "clang"} {
+		if prefix, command, found := strings.Cut(line, tool); found {
+			if _, rest, found := strings.Cut(command, " -o "); found {
+				file, _, _ = strings.Cut(strings.TrimLeft(rest, ` "`), " ")
+				return prefix, strings.TrimSuffix(file, `"`), false
+			}
+		}
+	}
+	return "", "", false
+}
+
+// findOther reads an error of a compiler or build tool, or a warning about CUDA source.
+func findOther(line string) (Message, bool) {
+	for _, mark := range [...]string{": error", ": fatal error", ": catastrophic error", ": warning"} {
+		before, after, found := strings.Cut(line, mark)
+		code, text, hasText := strings.Cut(after, ": ")
+		if !found || !hasText || len(code) > 12 || code != "" && code[0] != ' ' {
+			continue
+		}
+		m := Message{Severity: diag.Error, Message: strings.TrimSpace(text)}
+		m.Source, m.SourceLine = readPlace(before)
+		if code = strings.TrimSpace(code); code != "" {
+			m.Message = code + ": " + m.Message
+		}
+		if strings.HasPrefix(code, "MSB") {
+			m.Source, m.SourceLine, m.Tool = "", 0, "MSBuild"
+		}
+		if mark == ": warning" {
+			m.Severity = diag.Warning
+			return m, hasAnySuffix(m.Source, ".cu", ".cuh")
+		}
+		return m, true
+	}
+	for _, stop := range [...]struct{ tool, words string }{{"make", ": *** "}, {"ninja", "ninja: build stopped: "}} {
+		if before, text, found := strings.Cut(line, stop.words); found && strings.Contains(before+stop.words, stop.tool) {
+			return Message{Severity: diag.Error, Tool: stop.tool, Message: strings.TrimSpace(text)}, true
+		}
+	}
+	return Message{}, false
+}
+
+// readPlace reads "FILE(12)", "FILE(12,5)", "FILE:12" or "FILE:12:5" from the end of text.
+func readPlace(text string) (file string, line int) {
+	text = strings.TrimSpace(text)
+	file = strings.TrimRight(text, digits+"(),:")
+	number := strings.TrimLeft(text[len(file):], "(:")
+	line, err := strconv.Atoi(number[:len(number)-len(strings.TrimLeft(number, digits))])
+	if err != nil || !strings.Contains(file, ".") {
+		return "", 0
+	}
+	return file[strings.LastIndexAny(file, " >")+1:], line
+}
+
+func cutLast(text, separator string) (before, after string, found bool) {
+	at := strings.LastIndex(text, separator)
+	if at < 0 {
+		return text, "", false
+	}
+	return text[:at], text[at+len(separator):], true
+}
+
+func hasAnySuffix(text string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if strings.HasSuffix(text, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func isNumber(text string) bool { return text != "" && strings.TrimLeft(text, digits) == "" }

@@ -1,0 +1,309 @@
+package buildlog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+)
+
+// A job is the state of one stream of a parallel build. Its lines may still come from several
+// assemblers at once, so it keeps lists of the functions that wait for figures.
+type job struct {
+	output, arch string
+	// announced is set from make's announcement of a file until a tool speaks; mixed, once two overlap.
+	announced, mixed bool
+	needFrame        []place
+	needUsage        []int
+	// current is the kernel that device functions belong to, or -1.
+	current int
+	// dumped is the function that cuobjdump named last.
+	dumped Function
+}
+
+// A place finds a function in the growing log: function is -1 for the kernel itself, kernel -1 for no kernel.
+type place struct{ kernel, function int }
+
+// maxWaiting bounds the lists of a job. No build mixes more assemblers than this.
+const maxWaiting = 256
+
+type parser struct {
+	text    string
+	log     *Log
+	line    int
+	jobs    map[string]*job
+	numbers []int
+	// unlinked finds, by name, the kernels up to indexed that no linker has reported on yet.
+	unlinked map[string][]int
+	indexed  int
+	// complete says that every kernel has its line of usage; it is nil until that matters.
+	complete *bool
+	// dumpMarksKernels says that cuobjdump shows constant bank 0, which only kernels have.
+	dumpMarksKernels bool
+	explainer        explainer
+}
+
+func parse(text string) *Log {
+	p := &parser{
+		text: text, log: &Log{Kernels: []Kernel{}, Messages: []Message{}}, jobs: map[string]*job{},
+		unlinked: map[string][]int{}, dumpMarksKernels: strings.Contains(text, "CONSTANT[0]"),
+	}
+	var held record // one that is cut short, and waits for its next line
+	heldLine := 0
+	for number, line := range plainLines(text) {
+		r, found := findHeading(line)
+		if !found {
+			r, found = findFigures(line)
+		}
+		if heldLine > 0 {
+			if !found {
+				held.text += " " + strings.TrimLeft(line, "> \t")
+			}
+			p.line, heldLine = heldLine, 0
+			p.readRecord(held)
+		}
+		p.line = number
+		if r.trimEnd(); !found {
+			p.readOther(line)
+		} else if isCutShort(r.text) {
+			held, heldLine = r, number
+		} else {
+			p.readRecord(r)
+		}
+	}
+	if heldLine > 0 {
+		p.line = heldLine
+		p.readRecord(held)
+	}
+	return p.log
+}
+
+func (p *parser) jobAt(prefix string) *job {
+	name := ""
+	if strings.ContainsAny(prefix, ">#[=|") {
+		name = jobOf(prefix)
+	}
+	j := p.jobs[name]
+	if j == nil {
+		j = &job{current: -1}
+		p.jobs[name] = j
+	}
+	return j
+}
+
+func (p *parser) at(where place) *Function {
+	switch {
+	case where.kernel < 0:
+		return &p.log.Functions[where.function]
+	case where.function < 0:
+		return &p.log.Kernels[where.kernel].Function
+	}
+	return &p.log.Kernels[where.kernel].Functions[where.function]
+}
+
+func (p *parser) readRecord(r record) {
+	j := p.jobAt(r.prefix)
+	j.announced = j.announced && r.severity != diag.Note
+	switch {
+	case r.severity != diag.Note:
+		p.addMessage(j, r)
+	case strings.HasPrefix(r.text, entryWords):
+		name, arch := readEntry(r.text[len(entryWords):])
+		j.arch = arch
+		j.needUsage = push(j.needUsage, p.addKernel(j, Function{Name: name, Arch: arch, Output: j.output, Line: p.line}))
+	case strings.HasPrefix(r.text, propertiesWords):
+		p.readProperties(j, r)
+	case isUsage(r.text):
+		p.readUsage(j, r.text)
+	case strings.Contains(r.text, " bytes stack frame"):
+		p.readFrame(j, r.text)
+	case strings.Contains(r.text, " bytes gmem"):
+		p.startModule(j, r.text)
+	case strings.HasPrefix(r.text, "Compile time"):
+		if j.current >= 0 {
+			p.readFigures(p.lastFunction(j), r.text)
+		}
+	case r.tool != "" && r.text != "":
+		p.addMessage(j, r)
+	}
+}
+
+func (p *parser) lastFunction(j *job) *Function {
+	return p.at(place{j.current, len(p.log.Kernels[j.current].Functions) - 1})
+}
+
+func push[T any](list []T, item T) []T {
+	if len(list) == maxWaiting {
+		list = list[1:]
+	}
+	return append(list, item)
+}
+
+func (p *parser) addKernel(j *job, f Function) int {
+	if len(p.log.Kernels) == cap(p.log.Kernels) {
+		p.log.Kernels = slices.Grow(p.log.Kernels, len(p.log.Kernels)) // append would copy a large log five times over
+	}
+	p.log.Kernels = append(p.log.Kernels, Kernel{Function: f})
+	j.current = len(p.log.Kernels) - 1
+	return j.current
+}
+
+func (p *parser) startModule(j *job, text string) {
+	module := Module{Output: j.output}
+	eachField(text, func(name, value string) { module.Fields = append(module.Fields, Field{name, value, p.line}) })
+	p.log.Modules = append(p.log.Modules, module)
+	j.current, j.arch = -1, ""
+}
+
+func (p *parser) readProperties(j *job, r record) {
+	name := strings.TrimSpace(r.text[len(propertiesWords):])
+	if quoted, byLinker := strings.CutSuffix(name, "':"); byLinker {
+		j.current = p.linkedKernel(j, strings.TrimPrefix(quoted, "'"), r)
+		j.needUsage = push(j.needUsage, j.current)
+		return
+	}
+	frame, hasFrame := findFigures(name)
+	if hasFrame = hasFrame && frame.prefix != ""; hasFrame {
+		name = strings.TrimSpace(frame.prefix)
+	}
+	j.needFrame = push(j.needFrame, p.placeNamed(j, name))
+	if hasFrame {
+		p.readFrame(j, frame.text)
+	}
+}
+
+// placeNamed finds the waiting kernel of a name, or else adds a device function.
+func (p *parser) placeNamed(j *job, name string) place {
+	for _, k := range slices.Backward(j.needUsage) {
+		if kernel := &p.log.Kernels[k]; kernel.Name == name && kernel.FrameLine == 0 && !slices.Contains(j.needFrame, place{k, -1}) {
+			return place{p.firstTwin(j, k), -1}
+		}
+	}
+	f := Function{Name: name, Arch: j.arch, Output: j.output, Line: p.line}
+	if j.current < 0 {
+		p.log.Functions = append(p.log.Functions, f)
+		return place{-1, len(p.log.Functions) - 1}
+	}
+	kernel := &p.log.Kernels[j.current]
+	f.Arch = kernel.Arch
+	kernel.Functions = append(kernel.Functions, f)
+	return place{j.current, len(kernel.Functions) - 1}
+}
+
+// firstTwin picks among waiting kernels of one name, as when architectures are compiled side by side.
+func (p *parser) firstTwin(j *job, last int) int {
+	for _, k := range j.needUsage {
+		kernel := &p.log.Kernels[k]
+		if k != last && kernel.Name == p.log.Kernels[last].Name && kernel.FrameLine == 0 && !slices.Contains(j.needFrame, place{k, -1}) && p.isComplete() {
+			kernel.Uncertain, p.log.Kernels[last].Uncertain = true, true
+			return k
+		}
+	}
+	return last
+}
+
+// linkedKernel returns the kernel that a linker reports on: the one that was assembled earlier in the log, or a new one.
+func (p *parser) linkedKernel(j *job, name string, r record) int {
+	for ; p.indexed < len(p.log.Kernels); p.indexed++ {
+		kernel := &p.log.Kernels[p.indexed]
+		p.unlinked[kernel.Name] = push(p.unlinked[kernel.Name], p.indexed)
+	}
+	for i, k := range slices.Backward(p.unlinked[name]) {
+		if r.arch == "" || r.arch == p.log.Kernels[k].Arch {
+			p.unlinked[name] = slices.Delete(p.unlinked[name], i, i+1)
+			return k
+		}
+	}
+	p.indexed++
+	return p.addKernel(j, Function{Name: name, Arch: r.arch, Output: j.output, Line: p.line})
+}
+
+func (p *parser) readFrame(j *job, text string) {
+	if len(j.needFrame) == 0 {
+		// A filter such as grep may have dropped the line that names the function.
+		if j.current < 0 || !slices.Contains(j.needUsage, j.current) || p.log.Kernels[j.current].FrameLine > 0 {
+			return
+		}
+		j.needFrame = append(j.needFrame, place{j.current, -1})
+	}
+	if len(j.needFrame) > 1 {
+		for _, where := range j.needFrame {
+			p.at(where).Uncertain = true
+		}
+	}
+	f := p.at(j.needFrame[0])
+	j.needFrame = slices.Delete(j.needFrame, 0, 1)
+	p.readFigures(f, text)
+	f.FrameLine = p.line
+}
+
+func (p *parser) readUsage(j *job, text string) {
+	if len(j.needUsage) == 0 {
+		return
+	}
+	i := p.nextUser(j)
+	j.current = j.needUsage[i]
+	j.needUsage = slices.Delete(j.needUsage, i, i+1)
+	j.needFrame = slices.DeleteFunc(j.needFrame, func(where place) bool { return where.kernel == j.current })
+	f := &p.log.Kernels[j.current].Function
+	p.readFigures(f, text)
+	f.UsageLine = p.line
+}
+
+// nextUser picks the waiting kernel that a line of usage, which has no name, belongs to. One that
+// has its frame comes before one that has not. Among equals it is the earliest, unless some kernel
+// of the log never gets its line: then it is the latest, so that the gap does not shift all others.
+func (p *parser) nextUser(j *job) int {
+	frameLine := func(i int) int { return p.log.Kernels[j.needUsage[i]].FrameLine }
+	best := 0
+	for i := 1; i < len(j.needUsage); i++ {
+		if framed := frameLine(i) > 0; framed != (frameLine(best) > 0) {
+			if framed {
+				best = i
+			}
+		} else if p.isComplete() == (frameLine(i) < frameLine(best)) {
+			best = i
+		}
+	}
+	for i, k := range j.needUsage {
+		if i != best && (frameLine(i) > 0) == (frameLine(best) > 0) && (p.isComplete() || frameLine(i) > p.log.Kernels[j.needUsage[best]].Line) {
+			p.log.Kernels[k].Uncertain, p.log.Kernels[j.needUsage[best]].Uncertain = true, true
+		}
+	}
+	return best
+}
+
+func (p *parser) isComplete() bool {
+	if p.complete == nil {
+		p.complete = new(strings.Count(p.text, "Used ") >= strings.Count(p.text, entryWords))
+	}
+	return *p.complete
+}
+
+func (p *parser) addMessage(j *job, r record) {
+	m := Message{
+		Severity: r.severity, Line: p.line, Message: r.text, Tool: r.tool,
+		Source: r.source, SourceLine: r.sourceLine, Arch: r.arch, Output: j.output,
+	}
+	p.explainer.explain(&m)
+	p.log.Messages = append(p.log.Messages, m)
+}
+
+// readOther reads a line that is not the assembler's or the linker's.
+func (p *parser) readOther(line string) {
+	if p.readDump(line) {
+		return
+	}
+	if m, found := findOther(line); found {
+		m.Line = p.line
+		explainOther(&m)
+		p.log.OtherMessages = append(p.log.OtherMessages, m)
+	} else if prefix, file, byMake := findOutput(line); file != "" {
+		j := p.jobAt(prefix)
+		j.mixed = j.mixed || byMake && j.announced
+		j.announced = j.announced || byMake
+		if j.output = file; j.mixed {
+			j.output = ""
+		}
+	}
+}

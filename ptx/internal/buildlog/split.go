@@ -1,0 +1,80 @@
+package buildlog
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/paste"
+)
+
+// plainLines yields a log's lines with their numbers, as the tools wrote them: without colours,
+// and cut apart again where their breaks were lost or escaped. Blank lines are left out.
+func plainLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			line = plainLine(line)
+			if !strings.Contains(line, "\n") {
+				if line != "" && !yield(number, line) {
+					return
+				}
+				continue
+			}
+			for part := range strings.SplitSeq(line, "\n") {
+				if !yield(number, part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var (
+	straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "&#39;", "'", "&#x27;", "'", "&apos;", "'", "<br>", "\n")
+	escapedBreaks  = strings.NewReplacer(`\r\n`, "\n", `\n`, "\n", `\'`, "'")
+	lostBreaks     = strings.NewReplacer(
+		"ptxas info", "\nptxas info", "ptxas warning", "\nptxas warning", "ptxas error", "\nptxas error", "ptxas fatal", "\nptxas fatal",
+		"nvlink info", "\nnvlink info", "nvlink warning", "\nnvlink warning", "nvlink error", "\nnvlink error")
+)
+
+func plainLine(line string) string {
+	line = paste.PlainCharacters(strings.TrimRight(line, " \t\r\n"))
+	if strings.Contains(line, "’") || strings.Contains(line, "&") || strings.Contains(line, "<br>") {
+		line = straightQuotes.Replace(line)
+	}
+	if hasEscapedBreak(line) {
+		return escapedBreaks.Replace(line)
+	}
+	if strings.Count(line, "ptxas ") > 1 || strings.Count(line, "nvlink ") > 1 {
+		return lostBreaks.Replace(line)
+	}
+	return line
+}
+
+// hasEscapedBreak tells \n in a quoted log from \n in a Windows path.
+func hasEscapedBreak(line string) bool {
+	if !strings.Contains(line, `\n`) {
+		return false
+	}
+	for _, after := range [...]string{"ptxas ", "nvlink ", "info ", "  ", `"`, "'"} {
+		if strings.Contains(line, `\n`+after) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCutShort reports whether a record plainly goes on in the next line, as after a mailer's wrapping.
+func isCutShort(text string) bool {
+	if strings.HasPrefix(text, entryWords) {
+		return strings.Count(text, "'") < 4 && !strings.HasSuffix(text, "'")
+	}
+	if text == propertiesWords {
+		return true
+	}
+	if !isUsage(text) && !strings.Contains(text, "bytes stack frame") {
+		return false
+	}
+	return isDigit(text[len(text)-1]) || hasAnySuffix(text, ",", " bytes", " spill", " used", " cumulative", " cumulative stack")
+}
