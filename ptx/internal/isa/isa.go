@@ -5,8 +5,10 @@
 package isa
 
 import (
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -31,6 +33,9 @@ type Entry struct {
 	flags    Flags
 	category Category
 	parts    []string // of Name, after the opcode
+	lines    []string // the forms, unread
+	read     sync.Once
+	forms    []*Form
 }
 
 // URL returns the address of the entry's section in the manual.
@@ -46,12 +51,19 @@ func Entries(op string) []*Entry { return table().byOpcode[op] }
 func Lookup(m *syntax.Mnemonic) *Entry {
 	var best *Entry
 	for _, e := range Entries(m.Op) {
-		if e.namedBy(m) && (best == nil || len(e.parts) > len(best.parts)) {
+		if e.namedBy(m) && (best == nil || len(e.parts) > len(best.parts) || len(e.parts) == len(best.parts) && e.takes(m)) {
 			best = e
 		}
 	}
 	return best
 }
+
+func (e *Entry) takes(m *syntax.Mnemonic) bool {
+	return slices.ContainsFunc(e.Forms(), func(f *Form) bool { return f.Fit(m).Exact() })
+}
+
+// Opcodes returns every opcode, sorted.
+func Opcodes() []string { return slices.Sorted(maps.Keys(table().byOpcode)) }
 
 func (e *Entry) namedBy(m *syntax.Mnemonic) bool {
 	for _, part := range e.parts {

@@ -28,6 +28,8 @@ const (
 	Deprecated                      // gone from newer targets
 	NoResult                        // writes no register
 	Accumulates                     // also reads the registers that it writes
+	twoResults                      // writes its first two operands
+	anyOrder                        // the modifiers in its name need not come first
 
 	// EndsBlock covers the instructions that, unless guarded, never reach the next one.
 	EndsBlock = Branches | Returns | EndsThread
@@ -38,7 +40,7 @@ var flagsByName = map[string]Flags{
 	"store": WritesMemory, "atomic": Atomic | ReadsMemory | WritesMemory, "warp": WarpWide, "barrier": Barrier,
 	"wait": Waits, "fence": Fence, "async": Async, "approx": Approximate, "carry": ReadsCarry,
 	"uniform": UniformResult, "varying": VaryingResult, "effect": SideEffect, "deprecated": Deprecated,
-	"void": NoResult, "accumulate": Accumulates,
+	"void": NoResult, "accumulate": Accumulates, "two": twoResults, "anyorder": anyOrder,
 }
 
 // Has reports whether any of the wanted flags is set.
@@ -137,7 +139,7 @@ const (
 // Access returns what the instruction does with the registers in its operand i.
 // The registers of an address are read, whatever happens to the memory.
 func (info Info) Access(in *syntax.Instruction, i int) Access {
-	if i > 0 || info.Flags.Has(NoResult) {
+	if i > 1 || i == 1 && !info.Flags.Has(twoResults) || info.Flags.Has(NoResult) {
 		return Read
 	}
 	switch kind := in.Operands[0].Kind; {

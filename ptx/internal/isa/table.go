@@ -13,16 +13,31 @@ var tableFiles embed.FS
 type index struct {
 	families []*Family
 	byOpcode map[string][]*Entry
+	sets     map[string]string
 }
 
 var table = sync.OnceValue(func() *index {
-	t := &index{byOpcode: map[string][]*Entry{}}
+	t := &index{byOpcode: map[string][]*Entry{}, sets: map[string]string{}}
 	for _, file := range must(tableFiles.ReadDir("table")) {
-		_, id, _ := strings.Cut(strings.TrimSuffix(file.Name(), ".txt"), "-")
-		t.readFamily(id, string(must(tableFiles.ReadFile(path.Join("table", file.Name())))))
+		text := string(must(tableFiles.ReadFile(path.Join("table", file.Name()))))
+		if _, id, isFamily := strings.Cut(strings.TrimSuffix(file.Name(), ".txt"), "-"); isFamily {
+			t.readFamily(id, text)
+			continue
+		}
+		for line := range strings.Lines(text) {
+			name, members, _ := strings.Cut(strings.TrimSpace(line), " = ")
+			t.sets[name] = members
+		}
 	}
 	return t
 })
+
+func (t *index) set(name string) string {
+	if t.sets[name] == "" {
+		panic("isa: unknown set " + name)
+	}
+	return t.sets[name]
+}
 
 // must is for the embedded table, which the tests read whole.
 func must[T any](value T, err error) T {
@@ -40,6 +55,11 @@ func (t *index) readFamily(id, text string) {
 	for line := range strings.Lines(text) {
 		keyword, rest, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		switch keyword {
+		case "":
+			if rest != "" {
+				e := family.Entries[len(family.Entries)-1]
+				e.lines = append(e.lines, strings.TrimSpace(rest))
+			}
 		case "family":
 			family.Title = rest
 		case "section":

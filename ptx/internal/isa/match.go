@@ -1,0 +1,135 @@
+package isa
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Signature is one list of operands that a mnemonic takes.
+type Signature struct {
+	Form     *Form
+	Operands []Operand
+	Features []Feature
+}
+
+// Feature is a part of an instruction that not every version and target has.
+type Feature struct {
+	Modifier, Operand string // both empty for the form itself
+	Need
+}
+
+// Fit says how a mnemonic's modifiers fall into a form's slots.
+type Fit struct {
+	Form    *Form
+	Chosen  []*Choice // by slot; nil for an empty one
+	Extra   []int     // indices of the modifiers that found no slot
+	Missing []*Slot   // required and empty
+}
+
+// orderedKind groups the modifiers whose order among themselves carries meaning. Zero is any other.
+func orderedKind(modifier string) int {
+	switch {
+	case syntax.TypeNamed(modifier) != syntax.NoType:
+		return 1
+	case modifier == "row" || modifier == "col":
+		return 2
+	case syntax.SpaceNamed(modifier) != syntax.Generic:
+		return 3
+	}
+	return 0
+}
+
+// repeatable are the modifiers that ptxas lets stand twice.
+var repeatable = []string{"sat"}
+
+// Fit puts each modifier into the first free slot that takes it.
+func (f *Form) Fit(m *syntax.Mnemonic) Fit {
+	fit := Fit{Form: f, Chosen: make([]*Choice, len(f.Slots))}
+	var next [4]int
+	for i, modifier := range m.Modifiers {
+		kind := orderedKind(modifier)
+		slot := fit.place(modifier, next[kind])
+		if slot < 0 && (!slices.Contains(repeatable, modifier) || !slices.Contains(m.Modifiers[:i], modifier)) {
+			fit.Extra = append(fit.Extra, i)
+		} else if kind != 0 {
+			next[kind] = slot + 1
+		}
+	}
+	for i := range f.Slots {
+		if fit.Chosen[i] == nil && !f.Slots[i].Optional {
+			fit.Missing = append(fit.Missing, &f.Slots[i])
+		}
+	}
+	return fit
+}
+
+func (fit *Fit) place(modifier string, from int) int {
+	for i := from; i < len(fit.Chosen); i++ {
+		if fit.Chosen[i] == nil {
+			if fit.Chosen[i] = fit.Form.Slots[i].Find(modifier); fit.Chosen[i] != nil {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Exact reports whether every modifier has its slot and every required slot its modifier.
+func (fit Fit) Exact() bool { return fit.Extra == nil && fit.Missing == nil }
+
+// Leads reports whether the entry's name opens the mnemonic, where ptxas reads that name as one word.
+func (e *Entry) Leads(m *syntax.Mnemonic) bool {
+	return e.flags.Has(anyOrder) || strings.HasPrefix(m.Text, e.Name)
+}
+
+// Match returns every operand list that the mnemonic takes, in any version and on any target.
+func Match(m *syntax.Mnemonic) []Signature {
+	var signatures []Signature
+	for _, e := range Entries(m.Op) {
+		if !e.namedBy(m) || !e.Leads(m) {
+			continue
+		}
+		for _, form := range e.Forms() {
+			if fit := form.Fit(m); fit.Exact() {
+				signatures = append(signatures, fit.signatures(m)...)
+			}
+		}
+	}
+	return signatures
+}
+
+// signatures returns one signature for each choice of the optional operands, the shortest first.
+func (fit Fit) signatures(m *syntax.Mnemonic) []Signature {
+	base := Signature{Form: fit.Form, Features: []Feature{{Need: fit.Form.Need}}}
+	for _, choice := range fit.Chosen {
+		if choice != nil && choice.Need.Version != 0 {
+			base.Features = append(base.Features, Feature{Modifier: choice.Name, Need: choice.Need})
+		}
+	}
+	all := []Signature{base}
+	for _, operand := range fit.Form.Operands {
+		if !operand.presentIn(m) {
+			continue
+		}
+		operand = operand.resolved(m)
+		for i, s := range all {
+			s.Operands = append(slices.Clip(s.Operands), operand)
+			if operand.Need.Version != 0 {
+				s.Features = append(slices.Clip(s.Features), Feature{Operand: operand.Name, Need: operand.Need})
+			}
+			if operand.Optional {
+				all = append(all, s)
+			} else {
+				all[i] = s
+			}
+		}
+	}
+	return all
+}
+
+// GoneIn reports whether the form was removed by that version for that target.
+func (f *Form) GoneIn(version syntax.Version, arch Arch) bool {
+	return f.Removed.Version != 0 && version >= f.Removed.Version && f.Removed.RunsOn(arch)
+}
