@@ -1,0 +1,72 @@
+// Package names turns mangled C++ and Rust symbols into names that people can read.
+package names
+
+import (
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+const (
+	// A few bytes of back-references can stand for gigabytes, so both sides are bounded.
+	maxSymbol     = 8 << 10
+	maxLengthBits = 13
+	// shortLength is the length up to which a short name keeps its template arguments.
+	shortLength = 56
+)
+
+// Full returns a symbol's whole signature, or the symbol itself if it is not mangled.
+func Full(symbol string) string {
+	if len(symbol) > maxSymbol || !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
+		return symbol
+	}
+	if full, err := demangle.ToString(symbol, demangle.MaxLength(maxLengthBits)); err == nil {
+		return full
+	}
+	// The assembler tells copies of a function apart by a suffix such as $1.
+	if at := strings.LastIndexByte(symbol, '$'); at > 0 {
+		if full, err := demangle.ToString(symbol[:at], demangle.MaxLength(maxLengthBits)); err == nil {
+			return full
+		}
+	}
+	return symbol
+}
+
+// Short returns a symbol's name without result and parameters, and without long template arguments.
+func Short(symbol string) string { return Shorten(Full(symbol)) }
+
+// Shorten is Short for a name that Full has returned.
+func Shorten(full string) string {
+	name := strings.ReplaceAll(full, "(anonymous namespace)::", "")
+	var folded []byte
+	start, depth := 0, 0
+	for at := 0; at < len(name); at++ {
+		switch c := name[at]; {
+		case depth == 0 && strings.HasPrefix(name[at:], "operator"):
+			end := at + len("operator")
+			if n := strings.IndexByte(name[min(end+1, len(name)):], '('); n >= 0 && strings.IndexByte("(<>-= ", name[end]) >= 0 {
+				end += n + 1
+			}
+			folded, at = append(folded, name[at:end]...), end-1
+		case c == '<' || c == '{':
+			if depth++; depth == 1 {
+				folded = append(append(folded, c), "…"...)
+			}
+		case (c == '>' || c == '}') && depth > 0:
+			if depth--; depth == 0 {
+				folded = append(folded, c)
+			}
+		case depth > 0:
+		case c == '(' && at > start:
+			name = name[:at]
+		case c == ' ' && strings.Contains(name[at:], "("):
+			start, folded = at+1, folded[:0]
+		default:
+			folded = append(folded, c)
+		}
+	}
+	if len(name)-start <= shortLength {
+		return name[start:]
+	}
+	return string(folded)
+}
