@@ -48,12 +48,7 @@ func (e *explainer) explain(m *Message) {
 }
 
 func (e *explainer) meaningOf(text string) int {
-	wording := strings.Map(func(c rune) rune {
-		if '0' <= c && c <= '9' {
-			return -1
-		}
-		return c
-	}, text)
+	wording := withoutDigits(text)
 	i, seen := e.known[wording]
 	if !seen {
 		for i = 0; i < len(meanings) && !matches(i, text); {
@@ -68,6 +63,15 @@ func (e *explainer) meaningOf(text string) int {
 		e.known[wording] = i
 	}
 	return i
+}
+
+func withoutDigits(text string) string {
+	return strings.Map(func(c rune) rune {
+		if '0' <= c && c <= '9' {
+			return -1
+		}
+		return c
+	}, text)
 }
 
 func matches(i int, text string) bool {

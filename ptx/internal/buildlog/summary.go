@@ -1,0 +1,222 @@
+package buildlog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+)
+
+// Summary is what to know first about a log.
+type Summary struct {
+	Failed bool `json:"failed"`
+	// Verdict says in a sentence how the build went and, if it failed, why.
+	Verdict string `json:"verdict"`
+	// Findings are sentences on spills, stack and occupancy.
+	Findings []string `json:"findings"`
+	Kernels  int      `json:"kernels"`
+	// Functions counts the records of device functions; one function has a record for each kernel that calls it.
+	Functions int      `json:"functions"`
+	Archs     []string `json:"archs"`
+	Errors    int      `json:"errors"`
+	Warnings  int      `json:"warnings"`
+	// Heaviest are the functions that spill most, then those with the largest frames.
+	Heaviest []Heavy `json:"heaviest"`
+}
+
+// Heavy is the worst record of a function that spills or has a stack frame.
+type Heavy struct {
+	Name  string `json:"name"`
+	Short string `json:"short"`
+	// Kernel is the short name of the kernel that a device function was compiled for.
+	Kernel      string `json:"kernel,omitempty"`
+	Arch        string `json:"arch,omitempty"`
+	StackFrame  int    `json:"stackFrame"`
+	SpillStores int    `json:"spillStores"`
+	SpillLoads  int    `json:"spillLoads"`
+	Line        int    `json:"line"`
+}
+
+const heaviestShown = 10
+
+// Summarize sums up a log.
+func Summarize(log *Log) Summary {
+	s := Summary{Failed: Failed(log), Kernels: len(log.Kernels), Archs: []string{}, Findings: []string{}, Heaviest: []Heavy{}}
+	for _, m := range slices.Concat(log.Messages, log.OtherMessages) {
+		if isError(&m) {
+			s.Errors++
+		} else if m.Severity == diag.Warning {
+			s.Warnings++
+		}
+	}
+	archs := map[string]bool{"": true}
+	Each(log, func(f *Function, k *Kernel) {
+		if k == nil || f != &k.Function {
+			s.Functions++
+		}
+		if !archs[f.Arch] {
+			archs[f.Arch], s.Archs = true, append(s.Archs, f.Arch)
+		}
+	})
+	heavy := heavyFunctions(log)
+	for _, h := range heavy[:min(len(heavy), heaviestShown)] {
+		h.Short, h.Kernel = names.Short(h.Name), names.Short(h.Kernel)
+		s.Heaviest = append(s.Heaviest, h)
+	}
+	s.Verdict = verdict(log, s)
+	for _, finding := range []string{spillFinding(log, heavy), stackFinding(heavy), occupancyFinding(log), mixFinding(log)} {
+		if finding != "" {
+			s.Findings = append(s.Findings, finding)
+		}
+	}
+	return s
+}
+
+func heavyFunctions(log *Log) []Heavy {
+	var heavy []Heavy
+	index := map[string]int{}
+	Each(log, func(f *Function, k *Kernel) {
+		h := Heavy{Name: f.Name, Arch: f.Arch, StackFrame: value(f.StackFrame), SpillStores: value(f.SpillStores), SpillLoads: value(f.SpillLoads), Line: f.FrameLine}
+		if h.StackFrame+spilled(h) == 0 {
+			return
+		}
+		if k != nil && f != &k.Function {
+			h.Kernel = k.Name
+		}
+		if i, seen := index[f.Name]; !seen {
+			index[f.Name], heavy = len(heavy), append(heavy, h)
+		} else if heavierFirst(h, heavy[i]) < 0 {
+			heavy[i] = h
+		}
+	})
+	slices.SortFunc(heavy, heavierFirst)
+	return heavy
+}
+
+func spilled(h Heavy) int { return h.SpillStores + h.SpillLoads }
+
+func heavierFirst(a, b Heavy) int {
+	return cmp.Or(spilled(b)-spilled(a), b.StackFrame-a.StackFrame, a.Line-b.Line)
+}
+
+func verdict(log *Log, s Summary) string {
+	if m := firstError(log); m != nil {
+		where := ""
+		if m.Output != "" {
+			where = " at " + m.Output
+		}
+		return fmt.Sprintf("The build failed%s: %s", where, m.Message)
+	}
+	if s.Kernels+s.Functions == 0 {
+		return "The log shows no errors and no kernels. To get each kernel's figures, build with nvcc -Xptxas -v."
+	}
+	if s.Warnings > 0 {
+		return fmt.Sprintf("The log shows no errors and %s.", count(s.Warnings, "warning"))
+	}
+	return "The log shows no errors or warnings."
+}
+
+func spillFinding(log *Log, heavy []Heavy) string {
+	spilling := 0
+	for spilling < len(heavy) && spilled(heavy[spilling]) > 0 {
+		spilling++
+	}
+	if spilling == 0 {
+		if gives(log, spills) {
+			return "No function spills registers."
+		}
+		return ""
+	}
+	worst, start := heavy[0], "One function spills registers:"
+	if spilling > 1 {
+		start = fmt.Sprintf("%d functions spill registers, most of all", spilling)
+	}
+	return fmt.Sprintf("%s %s, with %d bytes of stores and %d of loads.", start, names.Short(worst.Name), worst.SpillStores, worst.SpillLoads)
+}
+
+func stackFinding(heavy []Heavy) string {
+	if len(heavy) == 0 {
+		return ""
+	}
+	largest := slices.MaxFunc(heavy, func(a, b Heavy) int { return a.StackFrame - b.StackFrame })
+	if largest.StackFrame == 0 {
+		return ""
+	}
+	finding := fmt.Sprintf("The largest stack frame is that of %s, %d bytes per thread.", names.Short(largest.Name), largest.StackFrame)
+	if largest.StackFrame > 2*largest.SpillStores {
+		finding += " Most of it is not spills but local arrays or call arguments."
+	}
+	return finding
+}
+
+func occupancyFinding(log *Log) string {
+	var order []string
+	counts := map[string]int{}
+	for i := range log.Kernels {
+		o := log.Kernels[i].Occupancy
+		if o == nil {
+			continue
+		}
+		state := LimitInWords(o)
+		if counts[state]++; counts[state] == 1 {
+			order = append(order, state)
+		}
+	}
+	if order == nil {
+		return ""
+	}
+	slices.SortStableFunc(order, func(a, b string) int { return counts[b] - counts[a] })
+	for i, state := range order {
+		kernels := count(counts[state], "kernel")
+		switch state {
+		case limitNone:
+			order[i] = "full for " + kernels
+		case limitNoLaunch:
+			order[i] = "zero for " + kernels + " that cannot be launched"
+		default:
+			order[i] = "limited by " + state + " for " + kernels
+		}
+	}
+	return fmt.Sprintf("With blocks of %d threads, occupancy is %s.", log.Block, strings.Join(order, ", "))
+}
+
+const (
+	limitNone     = "nothing"
+	limitNoLaunch = "does not fit"
+)
+
+// LimitInWords says briefly what keeps a kernel from full occupancy.
+func LimitInWords(o *occupancy.Result) string {
+	switch o.Occupancy {
+	case 0:
+		return limitNoLaunch
+	case 1:
+		return limitNone
+	}
+	return occupancy.Describe(o.LimitedBy)
+}
+
+func mixFinding(log *Log) string {
+	uncertain := 0
+	Each(log, func(f *Function, _ *Kernel) {
+		if f.Uncertain {
+			uncertain++
+		}
+	})
+	if uncertain == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Parallel jobs wrote over one another, so the figures of %s are matched by order and may be swapped. Build with make --output-sync or Ninja to be sure.",
+		count(uncertain, "function"))
+}
+
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
