@@ -60,6 +60,9 @@ func startsPTX(s string) class {
 
 func classifyDirective(s string) class {
 	end := skip(s, 1, isWord)
+	if s == "." {
+		return directive
+	}
 	if end == 1 || !isLetter(s[1]) {
 		return foreign
 	}
@@ -212,7 +215,7 @@ func classifyCUDA(s string) class {
 	s, _, _ = strings.Cut(s, "//")
 	s = trim(s)
 	switch last := s[len(s)-1]; {
-	case startsCUDA(s), last == ';', last == '{', s == "}":
+	case startsCUDA(s), last == ';' && !isSentence(s), last == '{', s == "}":
 		return statement
 	case hasAnyPrefix(s, "__", "}") || strings.HasSuffix(s, "*/") || last == '\\':
 		return directive

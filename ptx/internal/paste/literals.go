@@ -14,21 +14,15 @@ type literal struct {
 
 // decodeLiterals takes modules, or else CUDA kernels, out of string literals.
 func decodeLiterals(text string) *rewrite {
-	if s := takeSample(text); len(s.lines) > 0 && s.starts[0] == skip(s.lines[0], 0, isSpace) &&
-		startsPTX(trim(s.lines[0])) == version && !strings.Contains(s.lines[0], `\`) && !opensRawString(text, s.lines[0]) {
+	s := takeSample(text)
+	if len(s.lines) > 0 && startsPTX(trim(s.lines[0])).certain() && !strings.Contains(s.lines[0], `\`) && !opensRawString(text, s.lines[0]) {
+		return nil
+	}
+	wanted := wantedIn(text)
+	if wanted == nil {
 		return nil
 	}
 	r := &rewrite{in: text, note: "Took the code out of a string literal."}
-	wanted := holdsModule
-	if !mentionsModule(text) {
-		kernels := strings.Count(text, "__global__")
-		if kernels == 0 {
-			return nil
-		}
-		wanted = func(code string) bool {
-			return strings.Count(code, "__global__") == kernels && strings.Contains(code, "{")
-		}
-	}
 	for at := 0; at < len(text); {
 		var group []literal
 		group, at = nextLiterals(text, at)
@@ -40,10 +34,32 @@ func decodeLiterals(text string) *rewrite {
 			}
 		}
 	}
+	if r.out.Len() == 0 && len(s.lines) <= 1 && hasEscapedCode(text) {
+		r.note = `Decoded escapes such as \n.`
+		r.unescape(0, len(text))
+	}
 	if r.out.Len() == 0 {
 		return nil
 	}
 	return r
+}
+
+// wantedIn returns the test for a literal that is worth more than the text around it, if there can be one.
+func wantedIn(text string) func(value string) bool {
+	if mentionsModule(text) {
+		return func(value string) bool { return holdsModule(value) || hasEscapedCode(value) }
+	}
+	kernels := strings.Count(text, "__global__")
+	if kernels == 0 {
+		return nil
+	}
+	return func(value string) bool {
+		return strings.Count(value, "__global__") == kernels && strings.Contains(value, "{")
+	}
+}
+
+func hasEscapedCode(text string) bool {
+	return containsAny(text, `\n.version`, `\n.target`, `\n.visible .entry`, `\n__global__`)
 }
 
 // opensRawString reports whether a string that spans lines may start before the first line of code.
@@ -73,7 +89,6 @@ func holdsModule(text string) bool {
 // nextLiterals returns the next run of literals that are joined into one string, and its end.
 func nextLiterals(text string, at int) (group []literal, end int) {
 	for at < len(text) {
-		c := text[at]
 		if lit, ok := literalAt(text, at); ok {
 			group, at = append(group, lit), lit.next
 			continue
@@ -83,9 +98,7 @@ func nextLiterals(text string, at int) (group []literal, end int) {
 			at = skip(text, at, func(c byte) bool { return c == '`' })
 		case strings.HasPrefix(text[at:], "//") && (at == 0 || text[at-1] != ':'):
 			at = lineAt(text, at).next
-		case c == ',' && len(group) > 0 && !endsLine(text, group[len(group)-1]) && trim(text[at+1:min(at+2, len(text))]) != "\n":
-			return group, at
-		case len(group) > 0 && strings.IndexByte(" \t\r\n+,\\b", c) < 0:
+		case len(group) > 0 && !joins(text, at, group[len(group)-1]):
 			return group, at
 		default:
 			at++
@@ -94,7 +107,14 @@ func nextLiterals(text string, at int) (group []literal, end int) {
 	return group, at
 }
 
-func endsLine(text string, lit literal) bool { return strings.HasSuffix(text[lit.from:lit.to], `\n`) }
+// joins reports whether the byte at an offset can stand between a literal and its continuation.
+func joins(text string, at int, last literal) bool {
+	if strings.IndexByte(" \t\r\n+\\b", text[at]) >= 0 || hasAnyPrefix(text[at:], ",\n", ",\r") {
+		return true
+	}
+	// After a whole line there may also be a line number or a quote mark.
+	return strings.HasSuffix(text[last.from:last.to], `\n`) && strings.IndexByte(",|:.>0123456789", text[at]) >= 0
+}
 
 // literalAt reads the literal whose opening quote is at an offset. One that is cut short runs to
 // the end of its line or, if it may span lines, of the text.

@@ -53,19 +53,19 @@ func (s sample) mostly(test func(string) bool) bool {
 	return n >= 2 && 5*n >= 4*len(s.lines)
 }
 
-// A tally finds the commonest of some strings; of equals, the first to get there.
-type tally struct {
-	counts map[string]int
-	best   string
-}
-
-func (t *tally) add(s string) {
-	if t.counts == nil {
-		t.counts = map[string]int{}
+// commonest returns the first of the items whose key is the most frequent, or "".
+func commonest(items []string, key func(string) string) string {
+	counts, most := map[string]int{}, 0
+	for _, item := range items {
+		counts[key(item)]++
+		most = max(most, counts[key(item)])
 	}
-	if t.counts[s]++; t.counts[s] > t.counts[t.best] {
-		t.best = s
+	for _, item := range items {
+		if counts[key(item)] == most {
+			return item
+		}
 	}
+	return ""
 }
 
 // shapeOf returns a prefix without its spaces and with "0" for each number, so that line numbers,
@@ -100,42 +100,66 @@ func matchShape(text, shape string) int {
 	return at
 }
 
-// commonPrefix returns the shape of what stands before the code on nearly all lines, and an example.
-func (s sample) commonPrefix() (shape, example string) {
-	var shapes tally
+// A margin returns where a line's prefix ends, or -1 if the line has none.
+type margin func(text string) int
+
+// prefixes returns what stands before the code in the lines that have something there other than a label.
+func (s sample) prefixes() []string {
+	var prefixes []string
 	for i, text := range s.lines {
 		if s.starts[i] < 0 {
 			continue
 		}
-		prefix := trim(text[:s.starts[i]])
-		if prefix == "" || labelLength(prefix) == len(prefix) && text[s.starts[i]] != '.' {
-			continue
-		}
-		its := shapeOf(prefix)
-		if shapes.add(its); shapes.best == its && shape != its {
-			shape, example = its, prefix
+		prefix := strings.TrimRight(text[:s.starts[i]], " \t")
+		if bare := trimLeft(prefix); bare != "" && (labelLength(bare) != len(bare) || text[s.starts[i]] == '.') {
+			prefixes = append(prefixes, prefix)
 		}
 	}
-	if shape == "" || !s.mostly(func(text string) bool { return matchShape(text, shape) >= 0 }) {
-		return "", ""
-	}
-	return shape, example
+	return prefixes
 }
+
+// commonMargin finds the prefix that nearly all lines have: one of the same shape, or else one of
+// the same width and last mark, as git blame writes. It also returns an example.
+func (s sample) commonMargin() (margin, string) {
+	prefixes := s.prefixes()
+	if prefixes == nil {
+		return nil, ""
+	}
+	example := commonest(prefixes, shapeOf)
+	shape := shapeOf(example)
+	if byShape := func(text string) int { return matchShape(text, shape) }; s.has(byShape) {
+		return byShape, example
+	}
+	example = commonest(prefixes, func(prefix string) string { return strconv.Itoa(len(prefix)) + prefix[len(prefix)-1:] })
+	width, mark := len(example), example[len(example)-1]
+	byWidth := func(text string) int {
+		if len(text) < width || text[width-1] != mark {
+			return -1
+		}
+		return width
+	}
+	if strings.IndexByte(")]|:>", mark) >= 0 && labelLength(trimLeft(example)) == 0 && s.has(byWidth) {
+		return byWidth, example
+	}
+	return nil, ""
+}
+
+func (s sample) has(m margin) bool { return s.mostly(func(text string) bool { return m(text) >= 0 }) }
 
 // stripPrefixes removes line numbers, quote marks, times, table bars and the like.
 func stripPrefixes(text string) *rewrite {
 	s := takeSample(text)
-	shape, example := s.commonPrefix()
-	if shape == "" {
+	prefixEnd, example := s.commonMargin()
+	if prefixEnd == nil {
 		return nil
 	}
-	r := &rewrite{in: text, note: fmt.Sprintf("Removed a prefix such as %q from each line.", example)}
-	if strings.Trim(shape, ".:|") == "0" {
+	r := &rewrite{in: text, note: fmt.Sprintf("Removed a prefix such as “%s” from each line.", trim(example))}
+	if strings.Trim(shapeOf(example), ".:|") == "0" {
 		r.note = "Removed line numbers."
 	}
-	gap, column := s.padding(shape)
+	gap, column := s.padding(prefixEnd)
 	for l := range lines(text) {
-		from := matchShape(l.text, shape)
+		from := prefixEnd(l.text)
 		if from >= 0 {
 			from = min(skip(l.text, from, isSpace), max(from+gap, column))
 		}
@@ -146,10 +170,10 @@ func stripPrefixes(text string) *rewrite {
 
 // padding tells the space that belongs to a prefix from the code's indentation. It returns the
 // least gap after a prefix, and the column up to which prefixes are padded.
-func (s sample) padding(shape string) (gap, column int) {
+func (s sample) padding(prefixEnd margin) (gap, column int) {
 	gap, column = maxPrefix, maxPrefix
 	for _, text := range s.lines {
-		if end := matchShape(text, shape); end >= 0 {
+		if end := prefixEnd(text); end >= 0 {
 			if code := skip(text, end, isSpace); code < len(text) {
 				gap, column = min(gap, code-end), min(column, code)
 			}
@@ -161,13 +185,13 @@ func (s sample) padding(shape string) (gap, column int) {
 // stripSuffixes removes what follows the code on every line: a table bar, a backslash, a visible line end.
 func stripSuffixes(text string) *rewrite {
 	s := takeSample(text)
-	var suffixes tally
+	var suffixes []string
 	for _, text := range s.lines {
 		if end := strings.LastIndexByte(text, ';'); end >= 0 && !containsAny(text, "//", "/*") {
-			suffixes.add(trim(text[end+1:]))
+			suffixes = append(suffixes, text[end+1:])
 		}
 	}
-	suffix := suffixes.best
+	suffix := trim(commonest(suffixes, trim))
 	if suffix == "" || len(suffix) > 8 || strings.ContainsAny(suffix, "{})") ||
 		!s.mostly(func(text string) bool { return strings.HasSuffix(trim(text), suffix) }) ||
 		suffix == `\` && strings.Contains(text, "#define") {

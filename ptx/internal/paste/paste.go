@@ -64,7 +64,7 @@ func Read(data []byte) (Result, error) {
 	if advice := adviseOnBinary(data, given); advice != "" {
 		return Result{Kind: Unknown, Text: source.Plain(""), Advice: advice}, nil
 	}
-	if !mentionsModule(given) && isLog(given) {
+	if !mentionsModule(given) && isLog(head(given)) {
 		return Result{Kind: Log, Text: source.Plain(given)}, nil
 	}
 	text, notes := unwrap(given)

@@ -39,20 +39,20 @@ func dropProse(text string) *rewrite {
 // classified yields lines with their classes. The lines of a block comment are neutral.
 func classified(text string, from int, classify func(string) class) iter.Seq2[line, class] {
 	return func(yield func(line, class) bool) {
-		commentEnd, closable := 0, true
+		comments := commentFinder{text: text}
 		for from < len(text) {
-			l, c := lineAt(text, from), neutral
-			code := trimLeft(l.text[min(len(l.text), max(0, commentEnd-from)):])
-			for closable && strings.HasPrefix(code, "/*") {
-				open := l.end() - len(code) + 2
-				n := strings.Index(text[open:], "*/")
-				if closable = n >= 0; closable {
-					commentEnd = open + n + 2
-					code = trimLeft(code[min(len(code), n+4):])
-				}
+			l := lineAt(text, from)
+			code := trimLeft(l.text[min(len(l.text), max(0, comments.end-from)):])
+			for strings.HasPrefix(code, "/*") && comments.open(l.end()-len(code)) {
+				code = trimLeft(text[min(comments.end, l.end()):l.end()])
 			}
-			if c = classify(code); strings.HasPrefix(code, "/*") {
-				c = directive // a comment that is never closed is a mistake to report
+			c := classify(code)
+			if slash := strings.IndexByte(code, '/'); slash >= 0 && strings.HasPrefix(code[slash:], "/*") {
+				if slash == 0 {
+					c = directive // a comment that is never closed is a mistake to report
+				} else if c > plausible && !strings.Contains(code[:slash], `"`) {
+					comments.open(l.end() - len(code) + slash)
+				}
 			}
 			if !yield(l, c) {
 				return
@@ -60,6 +60,23 @@ func classified(text string, from int, classify func(string) class) iter.Seq2[li
 			from = l.next
 		}
 	}
+}
+
+type commentFinder struct {
+	text     string
+	end      int
+	unclosed bool
+}
+
+// open finds the end of the block comment that starts at an offset, and reports whether it has one.
+func (f *commentFinder) open(at int) bool {
+	if !f.unclosed {
+		n := strings.Index(f.text[at+2:], "*/")
+		if f.unclosed = n < 0; !f.unclosed {
+			f.end = at + n + 4
+		}
+	}
+	return !f.unclosed
 }
 
 // findStretches cuts the code where prose may stand: before a module and at a Markdown fence.
@@ -108,19 +125,26 @@ func (s *stretch) growDown(text string, classify func(string) class) {
 	body := text[s.from:s.to]
 	depth := strings.Count(body, "{") - strings.Count(body, "}")
 	closed := depth <= 0 && strings.HasSuffix(strings.TrimRight(body, " \t\r\n"), "}")
-	for l, c := range classified(text, s.to, classify) {
-		cutShort := depth > 0 && !isFence(l.text) && !strings.ContainsAny(trim(l.text), " \t")
-		if c == foreign && !cutShort || c == plausible && closed {
+	// The last line is read again, since it may open a comment.
+	last := s.from + strings.LastIndexByte(body[:len(body)-1], '\n') + 1
+	for l, c := range classified(text, last, classify) {
+		if l.start == last {
+			continue
+		}
+		if c == foreign && (depth <= 0 || !isCutShort(trim(l.text))) || c == plausible && closed {
 			return
 		}
-		if c != neutral {
+		if s.to = l.next; c != neutral {
 			depth += strings.Count(l.text, "{") - strings.Count(l.text, "}")
 			closed = depth <= 0 && (closed || strings.Contains(l.text, "}"))
 		}
-		if s.to = l.next; c != neutral && depth > 0 {
-			closed = false
-		}
 	}
+}
+
+// isCutShort reports whether a line may be the beginning of a statement.
+func isCutShort(text string) bool {
+	first := text[:skip(text, 0, func(c byte) bool { return !isSpace(c) })]
+	return !isFence(text) && (first == text || strings.Contains(strings.TrimSuffix(first, "."), ".") && !isSentence(text))
 }
 
 func keepStretches(text string, stretches []stretch) *rewrite {

@@ -21,11 +21,16 @@ func recognise(text string) Kind {
 		case c != neutral:
 			others++
 		}
+		if statements > others+sampleSize {
+			break
+		}
 	}
 	switch {
+	case statements > others:
+		return PTX
 	case isLog(text):
 		return Log
-	case statements <= others && isCUDA(text):
+	case isCUDA(text):
 		return CUDA
 	case statements > 0, directives > 0 && !isSASS(text):
 		return PTX
@@ -60,12 +65,13 @@ func isLog(text string) bool {
 
 var logLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(ptxas|nvlink|nvcc)\b.*\b(info|warning|error|fatal) *:|bytes stack frame,|` +
-		`Compiling entry function|Function properties for|[Uu]sed \d+ registers,|REG:\d+ +STACK:\d+|, line \d+; (warning|error|fatal) *:`)
+		`Compiling entry function|Function properties for|[Uu]sed \d+ registers,|REG:\d+ +STACK:\d+|, line \d+; (warning|error|fatal) *:|` +
+		`\.cuh?\(\d+\): (error|warning)`)
 })
 
 func isLogLine(text string) bool {
 	if strings.HasPrefix(trimLeft(text), "//") ||
-		!containsAny(text, "ptxas", "nvlink", "nvcc", "frame", "function", "Function", "registers", "REG:", ", line ") {
+		!containsAny(text, "ptxas", "nvlink", "nvcc", "frame", "function", "Function", "registers", "REG:", ", line ", "): ") {
 		return false
 	}
 	return logLine().MatchString(PlainCharacters(head(text)))
