@@ -15,6 +15,11 @@ type job struct {
 	announced, mixed bool
 	needFrame        []place
 	needUsage        []int
+	// needArch are device functions that came before the first kernel, whose line names the architecture.
+	needArch []int
+	// numbered is set for MSBuild's and BuildKit's jobs, whose prefix can be nothing else.
+	numbered bool
+	started  bool
 	// current is the kernel that device functions belong to, or -1.
 	current int
 	// dumped is the function that cuobjdump named last.
@@ -32,6 +37,7 @@ type parser struct {
 	log     *Log
 	line    int
 	jobs    map[string]*job
+	last    *job
 	numbers []int
 	// unlinked finds, by name, the kernels up to indexed that no linker has reported on yet.
 	unlinked map[string][]int
@@ -85,10 +91,24 @@ func (p *parser) jobAt(prefix string) *job {
 	}
 	j := p.jobs[name]
 	if j == nil {
-		j = &job{current: -1}
+		j = &job{current: -1, numbered: strings.ContainsAny(name, ">#")}
 		p.jobs[name] = j
 	}
 	return j
+}
+
+// jobFor returns the job of a record. Figures in a job that has had no function show that the
+// prefix names no job, as with "[12]" for a line number, and so go on with the job before.
+func (p *parser) jobFor(r record) *job {
+	j := p.jobAt(r.prefix)
+	if r.severity != diag.Note {
+		return j
+	}
+	starts := strings.HasPrefix(r.text, entryWords) || strings.Contains(r.text, " bytes gmem")
+	if p.last == nil || starts || j.numbered || j.started {
+		p.last, j.started = j, true
+	}
+	return p.last
 }
 
 func (p *parser) at(where place) *Function {
@@ -102,15 +122,13 @@ func (p *parser) at(where place) *Function {
 }
 
 func (p *parser) readRecord(r record) {
-	j := p.jobAt(r.prefix)
+	j := p.jobFor(r)
 	j.announced = j.announced && r.severity != diag.Note
 	switch {
 	case r.severity != diag.Note:
 		p.addMessage(j, r)
 	case strings.HasPrefix(r.text, entryWords):
-		name, arch := readEntry(r.text[len(entryWords):])
-		j.arch = arch
-		j.needUsage = push(j.needUsage, p.addKernel(j, Function{Name: name, Arch: arch, Output: j.output, Line: p.line}))
+		p.startKernel(j, r.text[len(entryWords):])
 	case strings.HasPrefix(r.text, propertiesWords):
 		p.readProperties(j, r)
 	case isUsage(r.text):
@@ -148,11 +166,22 @@ func (p *parser) addKernel(j *job, f Function) int {
 	return j.current
 }
 
+func (p *parser) startKernel(j *job, text string) {
+	name, arch := readEntry(text)
+	for _, f := range j.needArch {
+		p.log.Functions[f].Arch = arch
+	}
+	if j.arch, j.needArch = arch, nil; len(j.needUsage) == 0 {
+		j.needFrame = j.needFrame[:0] // their lines were filtered out
+	}
+	j.needUsage = push(j.needUsage, p.addKernel(j, Function{Name: name, Arch: arch, Output: j.output, Line: p.line}))
+}
+
 func (p *parser) startModule(j *job, text string) {
 	module := Module{Output: j.output}
 	eachField(text, func(name, value string) { module.Fields = append(module.Fields, Field{name, value, p.line}) })
 	p.log.Modules = append(p.log.Modules, module)
-	j.current, j.arch = -1, ""
+	j.current, j.arch, j.needArch = -1, "", nil
 }
 
 func (p *parser) readProperties(j *job, r record) {
@@ -181,6 +210,7 @@ func (p *parser) placeNamed(j *job, name string) place {
 	}
 	f := Function{Name: name, Arch: j.arch, Output: j.output, Line: p.line}
 	if j.current < 0 {
+		j.needArch = append(j.needArch, len(p.log.Functions))
 		p.log.Functions = append(p.log.Functions, f)
 		return place{-1, len(p.log.Functions) - 1}
 	}

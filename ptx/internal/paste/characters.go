@@ -22,9 +22,8 @@ func plainCharacters(text string) *rewrite {
 	var found []string
 	kept := 0
 	for at := 0; at < len(text); {
-		if c := text[at]; c-' ' < 0x5f || c == '\n' || c == '\t' {
-			at++
-			continue
+		if at = skipOrdinary(text, at); at == len(text) {
+			break
 		}
 		size, plain, name := plainCharacter(text[at:])
 		if name != "" {
@@ -46,6 +45,22 @@ func plainCharacters(text string) *rewrite {
 	r.keep(kept, len(text))
 	r.note = "Cleaned up " + strings.Join(found, ", ") + "."
 	return r
+}
+
+var ordinary = func() (table [256]bool) {
+	for c := range table {
+		table[c] = ' ' <= c && c <= '~' || c == '\n' || c == '\t'
+	}
+	return table
+}()
+
+func skipOrdinary(text string, at int) int {
+	for i, c := range []byte(text[at:]) {
+		if !ordinary[c] {
+			return at + i
+		}
+	}
+	return len(text)
 }
 
 // plainCharacter says what replaces the first size bytes of text, and what they are called.

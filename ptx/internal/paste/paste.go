@@ -57,7 +57,7 @@ func Read(data []byte) (Result, error) {
 	if len(data) > Limit {
 		return Result{}, fmt.Errorf("the input is larger than the limit of %d MB; cut it down to the part you need", Limit>>20)
 	}
-	given, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	given, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return Result{}, fmt.Errorf("decoding the input: %w", err)
 	}

@@ -2,6 +2,7 @@ package paste
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -82,18 +83,63 @@ func (f *commentFinder) open(at int) bool {
 // findStretches cuts the code where prose may stand: before a module and at a Markdown fence.
 func findStretches(text string, classify func(string) class) []stretch {
 	var stretches []stretch
+	var finder markFinder
 	open := false
-	for l, c := range classified(text, 0, classify) {
-		switch {
-		case c == foreign && isFence(l.text):
-			open = false
-		case c == version || c.certain() && !open:
-			stretches, open = append(stretches, stretch{l.start, l.next, c}), true
-		case c.certain():
-			stretches[len(stretches)-1].to = l.next
+	for from := 0; from < len(text); {
+		rest := classified(text, from, classify)
+		from = len(text)
+		for l, c := range rest {
+			switch {
+			case c == foreign && isFence(l.text):
+				open = false
+			case c == version || c.certain() && !open:
+				stretches, open = append(stretches, stretch{l.start, l.next, c}), true
+			case c.certain():
+				stretches[len(stretches)-1].to = l.next
+				// Up to the next mark only the last line of code matters, which saves reading nearly all.
+				if last := lastCertain(text[:finder.next(text, l.start)], l.next, classify); last > l.next {
+					from = last
+				}
+			}
+			if from < len(text) {
+				break
+			}
 		}
 	}
 	return stretches
+}
+
+// marks are what can end a stretch or hide code in a comment.
+var marks = [...]string{".version", "```", "~~~", "[code]", "[/code]", "/*"}
+
+// A markFinder remembers where each mark comes next, so that the text is searched once for each.
+type markFinder [len(marks)]int
+
+// next returns the offset of the first mark from an offset on, which must be above zero and never go back.
+func (f *markFinder) next(text string, from int) int {
+	for i, mark := range marks {
+		if f[i] < from {
+			if f[i] = from + strings.Index(text[from:], mark); f[i] < from {
+				f[i] = len(text)
+			}
+		}
+	}
+	return slices.Min(f[:])
+}
+
+// lastCertain returns the start of the last whole line of certain code that starts after floor, or floor.
+func lastCertain(text string, floor int, classify func(string) class) int {
+	if len(text) <= floor {
+		return floor
+	}
+	for end := strings.LastIndexByte(text, '\n'); end > floor; {
+		start := strings.LastIndexByte(text[:end], '\n') + 1
+		if classify(trimLeft(lineAt(text, start).text)).certain() {
+			return start
+		}
+		end = start - 1
+	}
+	return floor
 }
 
 func isFence(text string) bool {
