@@ -4,6 +4,7 @@ package buildlog
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/occupancy"
 )
 
@@ -26,7 +27,10 @@ type Log struct {
 // Function is what a log says about any function.
 type Function struct {
 	Name string `json:"name"`
-	Arch string `json:"arch,omitempty"`
+	// Demangled and Short are the name for people to read, if they were asked for.
+	Demangled string `json:"demangled,omitempty"`
+	Short     string `json:"short,omitempty"`
+	Arch      string `json:"arch,omitempty"`
 	// Output is the file that was being built.
 	Output      string `json:"output,omitempty"`
 	Registers   *int   `json:"registers,omitempty"`
@@ -116,6 +120,19 @@ func SetBlock(log *Log, block int) {
 		}
 		k.Occupancy = result
 	}
+}
+
+// Demangle sets the readable names of every function. It can take longer than reading the log.
+func Demangle(log *Log) {
+	known := map[string]*Function{}
+	Each(log, func(f *Function, _ *Kernel) {
+		if same := known[f.Name]; same != nil {
+			f.Demangled, f.Short = same.Demangled, same.Short
+			return
+		}
+		f.Demangled, known[f.Name] = names.Full(f.Name), f
+		f.Short = names.Shorten(f.Demangled)
+	})
 }
 
 // Needs returns what a block of a kernel takes from an SM.

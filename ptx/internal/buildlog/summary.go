@@ -161,7 +161,7 @@ func occupancyFinding(log *Log) string {
 		if o == nil {
 			continue
 		}
-		state := LimitInWords(o)
+		state := o.Limit
 		if counts[state]++; counts[state] == 1 {
 			order = append(order, state)
 		}
@@ -173,31 +173,15 @@ func occupancyFinding(log *Log) string {
 	for i, state := range order {
 		kernels := count(counts[state], "kernel")
 		switch state {
-		case limitNone:
+		case occupancy.Unlimited:
 			order[i] = "full for " + kernels
-		case limitNoLaunch:
+		case occupancy.NoFit:
 			order[i] = "zero for " + kernels + " that cannot be launched"
 		default:
 			order[i] = "limited by " + state + " for " + kernels
 		}
 	}
 	return fmt.Sprintf("With blocks of %d threads, occupancy is %s.", log.Block, strings.Join(order, ", "))
-}
-
-const (
-	limitNone     = "nothing"
-	limitNoLaunch = "does not fit"
-)
-
-// LimitInWords says briefly what keeps a kernel from full occupancy.
-func LimitInWords(o *occupancy.Result) string {
-	switch o.Occupancy {
-	case 0:
-		return limitNoLaunch
-	case 1:
-		return limitNone
-	}
-	return occupancy.Describe(o.LimitedBy)
 }
 
 func mixFinding(log *Log) string {

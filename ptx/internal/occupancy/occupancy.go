@@ -28,6 +28,12 @@ const (
 	Barriers  = "barriers"
 )
 
+// What stands for a limit at full occupancy, and at none.
+const (
+	Unlimited = "nothing"
+	NoFit     = "does not fit"
+)
+
 // Result is the theoretical occupancy of a kernel.
 type Result struct {
 	BlocksPerSM int `json:"blocksPerSM"`
@@ -36,6 +42,8 @@ type Result struct {
 	Occupancy float64 `json:"occupancy"`
 	// LimitedBy lists the resources that have no room for another block: registers, shared, warps, blocks, barriers.
 	LimitedBy []string `json:"limitedBy"`
+	// Limit says the same in words. It is Unlimited at full occupancy, and NoFit at none.
+	Limit string `json:"limit"`
 	// Next is the least change that fits more blocks, if there is one.
 	Next *Threshold `json:"next,omitempty"`
 }
@@ -88,6 +96,14 @@ func calculate(a Arch, q Query) Result {
 		if limit.Blocks == r.BlocksPerSM {
 			r.LimitedBy = append(r.LimitedBy, limit.Resource)
 		}
+	}
+	switch r.WarpsPerSM {
+	case 0:
+		r.Limit = NoFit
+	case a.Warps:
+		r.Limit = Unlimited
+	default:
+		r.Limit = describe(r.LimitedBy)
 	}
 	return r
 }

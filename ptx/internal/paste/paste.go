@@ -61,15 +61,14 @@ func Read(data []byte) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("decoding the input: %w", err)
 	}
-	if advice := adviseOnBinary(data, given); advice != "" {
+	text, notes := source.Plain(given), []string(nil)
+	if adviseOnBinary(given) == "" && !isPlainlyLog(given) {
+		text, notes = unwrap(given)
+	}
+	if advice := adviseOnBinary(text.Clean); advice != "" {
 		return Result{Kind: Unknown, Text: source.Plain(""), Advice: advice}, nil
 	}
-	if !mentionsModule(given) && isLog(head(given)) {
-		return Result{Kind: Log, Text: source.Plain(given)}, nil
-	}
-	text, notes := unwrap(given)
-	kind := recognise(text.Clean)
-	switch {
+	switch kind := recognise(text.Clean); {
 	case kind == PTX || kind == CUDA:
 		return Result{Kind: kind, Text: text, Notes: notes}, nil
 	case kind == Log || isLog(given):

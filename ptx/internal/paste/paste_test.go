@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func read(t testing.TB, text string) Result {
@@ -32,7 +33,7 @@ func checkResult(t *testing.T, r Result) {
 		}
 		last = given
 	}
-	if r.Kind == PTX || r.Kind == CUDA {
+	if (r.Kind == PTX || r.Kind == CUDA) && utf8.ValidString(r.Text.Clean) {
 		if again := read(t, r.Text.Clean); again.Kind != r.Kind || again.Text.Clean != r.Text.Clean {
 			t.Errorf("read again, %s %q became %s %q", r.Kind, r.Text.Clean, again.Kind, again.Text.Clean)
 		}

@@ -1,7 +1,6 @@
 package paste
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -9,6 +8,9 @@ import (
 
 // recognise says what an unwrapped text is.
 func recognise(text string) Kind {
+	if isPlainlyLog(text) {
+		return Log
+	}
 	statements, directives, others := 0, 0, 0
 	for l, c := range classified(text, 0, classifyPTX) {
 		switch {
@@ -37,6 +39,9 @@ func recognise(text string) Kind {
 	}
 	return Unknown
 }
+
+// isPlainlyLog spares a large log the search for wrapped code.
+func isPlainlyLog(text string) bool { return !mentionsModule(head(text)) && isLog(head(text)) && !mentionsModule(text) }
 
 func mentionsModule(text string) bool { return containsAny(text, ".version", ".entry") }
 
@@ -140,9 +145,9 @@ var binaryFormats = []struct{ magic, advice string }{
 }
 
 // adviseOnBinary says what a file that is not text is, and returns "" for text.
-func adviseOnBinary(data []byte, text string) string {
+func adviseOnBinary(text string) string {
 	for _, format := range binaryFormats {
-		if bytes.HasPrefix(data, []byte(format.magic)) {
+		if strings.HasPrefix(text, format.magic) {
 			return format.advice
 		}
 	}
