@@ -48,6 +48,8 @@ func (l *level) route() {
 		x := k.fromX
 		if k.lane != nil {
 			k.leaving, x = turn(x, key{k.from.row, k.lane.x, k.lane}), k.lane.x
+		} else if k == k.from.below && k.to.row > k.from.row+1 {
+			k.leaving, x = turn(x, key{row: k.from.row, x: k.from.axis()}), k.from.axis()
 		}
 		k.toX = k.inPort(x)
 		k.arrival = turn(x, key{row: k.to.row - 1, x: k.toX})
