@@ -144,9 +144,10 @@ func (f *Format) roundNormalized(negative bool, significand uint64, top int, mod
 	if field < 1 {
 		field, drop = 1, drop+uint(1-field)
 	}
-	kept, rest := significand>>drop, significand<<(64-drop)
+	// The shifts are masked: Go 1.26 on amd64 misjudges "drop > 64" next to an unbounded shift by drop.
+	kept, rest := significand>>1>>((drop-1)&63), significand<<(-drop&63)
 	if drop > 64 {
-		rest = 1
+		kept, rest = 0, 1
 	}
 	outward := mode == Down && negative || mode == Up && !negative
 	const half = 1 << 63

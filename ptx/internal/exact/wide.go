@@ -32,11 +32,13 @@ func (w wide) normalized() wide {
 
 // shiftedRight keeps a trace of the lost bits in the lowest one.
 func (w wide) shiftedRight(n uint) wide {
-	shifted := wide{w.hi >> n, w.lo>>n | w.hi<<(64-n) | w.hi>>(n-64), w.exponent + int(n)}
-	if n >= 128 || bits.TrailingZeros64(w.lo) < int(min(n, 64)) || n > 64 && w.hi<<(128-n) != 0 {
-		shifted.lo |= 1
+	w.exponent += int(n)
+	for n = min(n, 128); n > 0; {
+		step := min(n, 63)
+		lost := w.lo << (64 - step)
+		w.hi, w.lo, n = w.hi>>step, w.lo>>step|w.hi<<(64-step)|min(lost, 1), n-step
 	}
-	return shifted
+	return w
 }
 
 // less compares two normalized magnitudes.
