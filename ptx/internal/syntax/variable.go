@@ -1,0 +1,150 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// parseAttributes reads what stands before a variable's name, in any order.
+func (p *parser) parseAttributes(linkage string) Variable {
+	v := Variable{Span: p.token.Span, Linkage: linkage}
+	reported := false
+	for p.token.Kind == DotToken && !p.failed {
+		word, span := p.dotted(), p.token.Span
+		p.next()
+		if !p.applyAttribute(&v, word) && !reported {
+			p.errorf(span, "'.%s' does not belong here: a declaration has one state space and one type, such as .b32, .u64 or .f32", Shorten(word))
+			reported = true
+		}
+	}
+	switch {
+	case reported || p.failed:
+	case v.Space == Generic:
+		p.failf(p.token.Span, "this declaration needs a state space, such as .param, .reg or .global")
+	case v.Type == NoType:
+		p.errorf(p.since(v.Span.Start), "this declaration needs a type, such as .b32, .u64 or .f32")
+	}
+	return v
+}
+
+func (p *parser) applyAttribute(v *Variable, word string) bool {
+	switch space, t := SpaceNamed(word), TypeNamed(word); {
+	case space != Generic && v.Pointer:
+		v.PointerSpace = space
+	case space != Generic && v.Space == Generic:
+		v.Space = space
+		if space == Const && p.accept('[') { // the bank number of PTX 1.x
+			p.parseCount("a constant bank's number")
+			p.expect(']', "after the bank's number")
+		}
+	case t != NoType && v.Type == NoType:
+		v.Type = t
+	case word == "align" && v.Pointer:
+		v.PointerAlign = p.parseCount("an alignment in bytes")
+	case word == "align":
+		v.Align = p.parseCount("an alignment in bytes")
+	case word == "v2" || word == "v4" || word == "v8":
+		v.Vector = int(word[1] - '0')
+	case word == "ptr":
+		v.Pointer = true
+	case word == "attribute" && p.token.Kind == '(':
+		v.Attributes = p.parseEnclosed(List, ')', (*parser).parseArgument).Items
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) parseName(what string) (string, Span) {
+	name, span := p.word(), p.token.Span
+	if p.token.Kind != WordToken {
+		p.unexpected(what)
+		return "", span
+	}
+	if strings.Contains(name, ".") {
+		p.errorf(span, "'%s' cannot be a name: PTX names have no dots", Shorten(name))
+	}
+	p.next()
+	return name, span
+}
+
+// parseDeclarator reads one name with its sizes and initialiser, and declares it. It returns nil without a name.
+func (p *parser) parseDeclarator(attributes Variable) *Variable {
+	v := &attributes
+	if v.Name, v.NameSpan = p.parseName("a name"); v.Name == "" {
+		return nil
+	}
+	if p.accept('<') {
+		v.IsRange, v.Range = true, p.parseCount("the number of registers")
+		p.expect('>', "after the number of registers")
+	}
+	for !p.failed && p.accept('[') {
+		size := int64(0)
+		if start := p.token.Start; p.token.Kind != ']' {
+			if size = p.parseInteger("an array's size"); size < 0 {
+				p.failf(p.since(start), "an array's size cannot be negative")
+			}
+		}
+		v.Dims = append(v.Dims, max(size, 0))
+		p.expect(']', "after the array's size")
+	}
+	p.declareVariable(v)
+	if !p.failed && p.accept('=') {
+		init := p.operands.clone([]Operand{p.parseInitialiser()})
+		p.await(init)
+		v.Init = &init[0]
+		if len(v.Dims) > 0 && v.Dims[0] == 0 && v.Init.Kind == Vector {
+			v.Dims[0] = int64(len(v.Init.Items))
+		}
+	}
+	v.Span = p.since(v.Span.Start)
+	return v
+}
+
+// parseVariables reads a declaration statement. Its variables share the start of their spans.
+func (p *parser) parseVariables(linkage string, start int32) []*Variable {
+	attributes := p.parseAttributes(linkage)
+	attributes.Span.Start = start
+	var variables []*Variable
+	for more := !p.failed; more; more = !p.failed && p.accept(',') {
+		if v := p.parseDeclarator(attributes); v != nil {
+			variables = append(variables, v)
+		}
+	}
+	if p.endStatement() {
+		variables[len(variables)-1].Span.End = p.lastEnd
+	}
+	return variables
+}
+
+// parseParameters reads a parenthesised list, and goes on at the next parameter after an error.
+func (p *parser) parseParameters() []*Variable {
+	p.next()
+	var params []*Variable
+	for more := p.token.Kind != ')'; more; {
+		if attributes := p.parseAttributes(""); !p.failed {
+			if v := p.parseDeclarator(attributes); v != nil {
+				params = append(params, v)
+			}
+		}
+		switch {
+		case p.failed || p.token.Kind == ',' || p.token.Kind == ')':
+		case p.token.Kind == DotToken:
+			p.errorf(p.lastByte(), "missing ',' between two parameters")
+			continue
+		default:
+			p.unexpected("',' or the ')' that ends the parameters")
+		}
+		for !slices.Contains([]TokenKind{',', ')', '{', EOF}, p.token.Kind) {
+			p.next()
+		}
+		p.abandoned = p.abandoned || p.token.Kind == EOF
+		p.failed = false
+		if more = p.accept(','); more && p.token.Kind == ')' {
+			p.errorf(p.lastByte(), "no ',' may follow the last parameter")
+			more = false
+		}
+	}
+	p.accept(')')
+	return params
+}
