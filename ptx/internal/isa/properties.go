@@ -46,6 +46,9 @@ var flagsByName = map[string]Flags{
 // Has reports whether any of the wanted flags is set.
 func (f Flags) Has(wanted Flags) bool { return f&wanted != 0 }
 
+// Has reports whether the entry has any of the wanted flags, whatever its modifiers.
+func (e *Entry) Has(wanted Flags) bool { return e.flags.Has(wanted) }
+
 // Category is an instruction's slice of the instruction mix, in words fit to show.
 type Category string
 

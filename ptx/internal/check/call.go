@@ -1,0 +1,92 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// isOptiX recognises the functions that OptiX supplies when it links a module.
+func isOptiX(name string) bool {
+	return strings.HasPrefix(name, "_rt_") || strings.HasPrefix(name, "_optix_")
+}
+
+func (c *checker) call(in *syntax.Instruction) {
+	site, declared := in.CallSite(), true
+	for i := range in.Operands {
+		if o := &in.Operands[i]; o != site.Target || o.Kind != syntax.Undeclared || !isOptiX(o.Name) {
+			declared = c.allDeclared(o, false) && declared
+		}
+	}
+	if !wellFormed(in) {
+		c.list.Errorf(in.Span, "a call is written as: call (result), function, (arguments);")
+		return
+	}
+	callee, p := c.callee(site)
+	if p == nil && callee != nil && !callee.Damaged && declared {
+		if p = c.arguments(in, site.Returns, callee.Returns, "result"); p == nil {
+			p = c.arguments(in, site.Args, callee.Params, "argument")
+		}
+	}
+	if p != nil {
+		c.list.Errorf(p.span, "%s", p.message)
+	}
+}
+
+func wellFormed(in *syntax.Instruction) bool {
+	rest := in.Operands
+	take := func(list bool) bool {
+		found := len(rest) > 0 && (rest[0].Kind == syntax.List) == list
+		if found {
+			rest = rest[1:]
+		}
+		return found
+	}
+	take(true)
+	hasTarget := take(false)
+	take(true)
+	take(false)
+	return hasTarget && len(rest) == 0
+}
+
+// callee returns the function whose parameters the call must match, or nil if none is known.
+func (c *checker) callee(site syntax.CallSite) (*syntax.Function, *problem) {
+	switch target, signature := site.Target, site.Signature; {
+	case target.Kind == syntax.Undeclared, target.Kind == syntax.FuncRef && target.Func.Span.End == 0:
+		return nil, nil
+	case target.Kind == syntax.FuncRef && target.Func.Entry:
+		return nil, problemf(target.Span, "%s is a kernel, which can be launched but not called", c.quote(target.Span))
+	case target.Kind == syntax.FuncRef:
+		if c.version != 0 && c.declaredAt[target.Name] > target.Span.Start {
+			return nil, problemf(target.Span, "%s is called before it is declared; put it, or its prototype, above this function", c.quote(target.Span))
+		}
+		return target.Func, nil
+	case target.Kind != syntax.Reg:
+		return nil, problemf(target.Span, "%s is %s, and only a function or a register can be called", c.quote(target.Span), describe(target))
+	case signature == nil:
+		return nil, problemf(target.Span, "a call through a register ends in the label of a .callprototype or .calltargets")
+	case signature.Kind == syntax.LabelRef && signature.Label.Directive != nil:
+		return signature.Label.Directive.Prototype, nil
+	}
+	return nil, nil
+}
+
+func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, wanted []*syntax.Variable, noun string) *problem {
+	// An array of open size at the end holds a variadic function's other arguments, and may be left out.
+	if last := len(wanted) - 1; len(given) == last && wanted[last].Size() == 0 {
+		wanted = wanted[:last]
+	}
+	if len(given) != len(wanted) {
+		return problemf(in.Span, "%s has %s, but this call has %d", c.quote(in.CallSite().Target.Span), counted(len(wanted), noun), len(given))
+	}
+	for i := range given {
+		switch o, size := &given[i], wanted[i].Size(); {
+		case o.Kind == syntax.Int || o.Kind == syntax.Float32 || o.Kind == syntax.Float64 || o.Kind == syntax.Sink && noun == "result":
+		case o.Kind != syntax.Reg && (o.Kind != syntax.Symbol || o.Var.Space != syntax.Param):
+			return problemf(o.Span, "%s is %s, but a call passes registers, constants and .param variables", c.quote(o.Span), describe(o))
+		case o.Selector == "" && size != 0 && o.Var.Size() != size && o.Var.Type != syntax.NoType && !o.Var.Inferred:
+			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), counted(int(o.Var.Size()), "byte"), noun, i+1, size)
+		}
+	}
+	return nil
+}

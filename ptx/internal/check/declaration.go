@@ -1,0 +1,136 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+var declarable = []syntax.Type{
+	syntax.NoType, // reported by the parser
+	syntax.Pred, syntax.B8, syntax.B16, syntax.B32, syntax.B64, syntax.B128, syntax.U8, syntax.U16, syntax.U32, syntax.U64,
+	syntax.S8, syntax.S16, syntax.S32, syntax.S64, syntax.F16, syntax.F16x2, syntax.F32, syntax.F64,
+	syntax.TexRef, syntax.SamplerRef, syntax.SurfRef,
+}
+
+func (c *checker) signature(f *syntax.Function) {
+	for _, v := range slices.Concat(f.Returns, f.Params) {
+		switch {
+		case f.Entry && v.Space != syntax.Param:
+			c.list.Errorf(v.Span, "a kernel's parameter is declared with .param, not .%s", v.Space)
+		case v.Space != syntax.Param && v.Space != syntax.RegSpace:
+			c.list.Errorf(v.Span, "a parameter is declared with .param or .reg, not .%s", v.Space)
+		default:
+			c.variable(v)
+		}
+	}
+	present := map[string]bool{}
+	for _, d := range f.Directives {
+		present[d.Name] = true
+	}
+	for _, d := range f.Directives {
+		c.functionDirective(f, d, present)
+	}
+	if f.Linkage == "extern" && f.HasBody {
+		c.list.Errorf(f.NameSpan, "'%s' is .extern, so it cannot have a body here", syntax.Shorten(f.Name))
+	}
+	if d := f.Definition; d != nil && d.Name == f.Name && !d.Damaged && !f.Damaged && !(sameParameters(f.Params, d.Params) && sameParameters(f.Returns, d.Returns)) {
+		c.list.Errorf(d.NameSpan, "the parameters of '%s' differ from its declaration on line %d", syntax.Shorten(f.Name), c.module.Source.Line(f.Span.Start))
+	}
+}
+
+func sameParameters(a, b []*syntax.Variable) bool {
+	return slices.EqualFunc(a, b, func(a, b *syntax.Variable) bool {
+		return a.Type == syntax.NoType || b.Type == syntax.NoType || a.Size() == b.Size()
+	})
+}
+
+func (c *checker) moduleVariable(v *syntax.Variable) {
+	if v.Space == syntax.Param || (v.Space == syntax.RegSpace || v.Space == syntax.Local) && c.version >= 30 {
+		c.list.Errorf(v.Span, "a .%s variable must be declared inside a function", v.Space)
+		return
+	}
+	c.variable(v)
+}
+
+func (c *checker) localVariable(v *syntax.Variable) {
+	if v.Linkage != "" && (v.Space == syntax.RegSpace || v.Space == syntax.Local || v.Space == syntax.Param) {
+		c.list.Errorf(v.Span, "a .%s variable cannot be .%s", v.Space, v.Linkage)
+		return
+	}
+	c.variable(v)
+}
+
+func (c *checker) variable(v *syntax.Variable) {
+	isRegister := v.Space == syntax.RegSpace
+	switch {
+	case !slices.Contains(declarable, v.Type):
+		c.unknownf(v.Span, "only instructions take the type .%s; declare '%s' as .b%d", v.Type, syntax.Shorten(v.Name), max(v.Type.Bits(), 8))
+	case v.Type == syntax.Pred && (!isRegister || v.Vector > 0):
+		c.list.Errorf(v.Span, "a predicate must be a single register: '.reg .pred'")
+	case v.Vector*v.Type.Bits() > 128 || v.Vector > 4:
+		c.unknownf(v.Span, "a vector variable holds at most four elements and 128 bits")
+	case v.Align&(v.Align-1) != 0 || v.PointerAlign&(v.PointerAlign-1) != 0:
+		c.list.Errorf(v.Span, "an alignment must be a power of two")
+	case isRegister && v.Dims != nil:
+		c.list.Errorf(v.Span, "registers cannot form an array; write %s<%d> for numbered ones", syntax.Shorten(v.Name), v.Dims[0])
+	case v.Dims != nil && v.Dims[0] == 0 && v.Init == nil && v.Linkage != "extern" && v.Space != syntax.Param:
+		c.list.Errorf(v.Span, "the array '%s' needs a size, an initialiser or .extern", syntax.Shorten(v.Name))
+	case v.Type == syntax.B128:
+		c.require(v.Span, "the type .b128", 83, 70)
+	}
+	switch {
+	case v.Init == nil:
+	case v.Space != syntax.Global && v.Space != syntax.Const:
+		c.list.Errorf(v.Init.Span, "only .global and .const variables can have an initialiser, and '%s' is .%s", syntax.Shorten(v.Name), v.Space)
+	case v.Linkage == "extern":
+		c.list.Errorf(v.Init.Span, "an .extern variable cannot have an initialiser")
+	case v.Type.Class() != syntax.Opaque && v.Type != syntax.NoType:
+		lengths := v.Dims
+		if v.Vector > 0 {
+			lengths = append(slices.Clip(lengths), int64(v.Vector))
+		}
+		if p := c.initialiser(v, v.Init, lengths); p != nil && v.Span.Contains(p.span.End) {
+			c.list.Errorf(p.span, "%s", p.message)
+		}
+	}
+}
+
+func (c *checker) initialiser(v *syntax.Variable, init *syntax.Operand, lengths []int64) *problem {
+	isList := init.Kind == syntax.Vector
+	switch {
+	case len(lengths) == 0 && isList:
+		return problemf(init.Span, "a single value stands here, not a list")
+	case len(lengths) == 0:
+		return c.initialValue(v, init)
+	case !isList:
+		return problemf(init.Span, "the values of an array or a vector go in braces")
+	case lengths[0] > 0 && int64(len(init.Items)) > lengths[0]:
+		return problemf(init.Items[lengths[0]].Span, "'%s' has room for %s here, but is given %d",
+			syntax.Shorten(v.Name), counted(int(lengths[0]), "value"), len(init.Items))
+	}
+	for i := range init.Items {
+		if p := c.initialiser(v, &init.Items[i], lengths[1:]); p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+func (c *checker) initialValue(v *syntax.Variable, value *syntax.Operand) *problem {
+	switch class := v.Type.Class(); value.Kind {
+	case syntax.Int:
+		if class == syntax.Float {
+			return problemf(value.Span, "a .%s variable takes a floating-point number, such as %d.0", v.Type, int64(value.Value))
+		}
+	case syntax.Float32, syntax.Float64:
+		if class == syntax.Signed || class == syntax.Unsigned {
+			return problemf(value.Span, "a .%s variable takes an integer, and %s is a floating-point number", v.Type, c.quote(value.Span))
+		}
+	case syntax.Reg, syntax.Special, syntax.Sink:
+		return problemf(value.Span, "an initial value must be a constant or an address")
+	default:
+		c.allDeclared(value, false)
+	}
+	return nil
+}

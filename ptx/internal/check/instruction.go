@@ -1,0 +1,158 @@
+package check
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+var guardOperand = isa.Operand{Name: "guard", Types: []syntax.Type{syntax.Pred}}
+
+func (c *checker) instruction(in *syntax.Instruction) {
+	r := &c.rules[in.ID]
+	if in.Guard != nil && c.allDeclared(in.Guard, false) && (in.Guard.Kind != syntax.Reg || c.value(in, in.Guard, &guardOperand, false) != nil) {
+		c.list.Errorf(in.Guard.Span, "a guard must be a .pred register, and %s is %s", c.quote(in.Guard.Span), describe(in.Guard))
+	}
+	switch {
+	case r.options == nil:
+		c.unknownMnemonic(in, r)
+		return
+	case r.Flags.Has(isa.Calls):
+		c.call(in)
+		return
+	}
+	var first *problem
+	for i := range r.options {
+		option := &r.options[i]
+		if len(option.Operands) != len(in.Operands) {
+			continue
+		}
+		p := c.operands(in, option, r)
+		if p == nil && option.lack != "" {
+			c.reportOnce(mnemonicSpan(in), option.lack)
+		}
+		if p == nil {
+			c.unusual(in)
+			return
+		}
+		if first == nil || p.span.Start > first.span.Start {
+			first = p
+		}
+	}
+	declared := true
+	for i := range in.Operands {
+		declared = c.allDeclared(&in.Operands[i], r.Flags.Has(isa.Branches)) && declared
+	}
+	if first == nil {
+		first = wrongCount(in, r.options)
+	} else if !declared {
+		return
+	}
+	c.unknownf(first.span, "%s", first.message)
+}
+
+// mnemonicSpan stays inside the instruction even if spaces stood between its modifiers.
+func mnemonicSpan(in *syntax.Instruction) syntax.Span {
+	span := in.MnemonicSpan()
+	span.End = min(span.End, in.Span.End)
+	return span
+}
+
+func (c *checker) unknownMnemonic(in *syntax.Instruction, r *rule) {
+	if r.wrong == nil {
+		if c.guessWork -= 1000; c.guessWork < 0 && c.version > isa.Latest {
+			return
+		}
+		r.wrong = c.explain(in.Mnemonic)
+	}
+	c.unknownf(syntax.Span{Start: in.MnemonicAt + r.wrong.span.Start, End: in.MnemonicAt + r.wrong.span.End}, "%s", r.wrong.message)
+}
+
+func (c *checker) operands(in *syntax.Instruction, option *option, r *rule) *problem {
+	for i := range in.Operands {
+		o, want := &in.Operands[i], &option.Operands[i]
+		if isPlainRegister(o) && want.Shape == isa.Value && want.Count == 0 && want.Selector == nil &&
+			want.Leeway&(isa.OnlyConstant|isa.MustPair) == 0 && want.Name != "" && holds(o.Var.Type, want.Types[0]) {
+			continue
+		}
+		if p := c.operand(in, o, want, r.Access(in, i)&isa.Write != 0); p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+func isPlainRegister(o *syntax.Operand) bool {
+	return o.Kind == syntax.Reg && !o.Not && !o.Minus && o.Value == 0 && o.Selector == "" && o.Var.Vector == 0
+}
+
+func wrongCount(in *syntax.Instruction, options []option) *problem {
+	var counts []string
+	nearest := options[0].Operands
+	distance := func(operands []isa.Operand) int {
+		return max(len(operands)-len(in.Operands), len(in.Operands)-len(operands))
+	}
+	for _, o := range options {
+		if count := strconv.Itoa(len(o.Operands)); !slices.Contains(counts, count) {
+			counts = append(counts, count)
+		}
+		if distance(o.Operands) < distance(nearest) {
+			nearest = o.Operands
+		}
+	}
+	span := in.Span
+	if len(in.Operands) > len(nearest) {
+		span = syntax.Span{Start: in.Operands[len(nearest)].Span.Start, End: in.Operands[len(in.Operands)-1].Span.End}
+	}
+	noun := " operands"
+	if slices.Equal(counts, []string{"1"}) {
+		noun = " operand"
+	}
+	return problemf(span, "%s takes %s, not %d: %s", in.Text, oneOf("", counts)+noun, len(in.Operands),
+		strings.TrimSpace(in.Text+" "+isa.OperandsText(nearest)))
+}
+
+// unusual holds the rules that tie operands to one another or to the function, which the table cannot say.
+func (c *checker) unusual(in *syntax.Instruction) {
+	switch in.Op {
+	case "ld", "st":
+		c.memoryAccess(in)
+	case "bar", "barrier":
+		index := 1
+		if in.Has("red") {
+			index = 2
+		}
+		if index < len(in.Operands) && (index == 1 || len(in.Operands) == 4) {
+			if threads := &in.Operands[index]; threads.Kind == syntax.Int && threads.Value%32 != 0 {
+				c.list.Errorf(threads.Span, "a barrier counts whole warps, so its number of threads must be a multiple of 32")
+			}
+		}
+	case "setmaxnreg":
+		if in.Operands[0].Value%8 != 0 {
+			c.list.Errorf(in.Operands[0].Span, "the number of registers must be a multiple of 8")
+		}
+	}
+}
+
+func (c *checker) memoryAccess(in *syntax.Instruction) {
+	if len(in.Operands) < 2 {
+		return
+	}
+	if data := max(len(in.Operands[0].Items), len(in.Operands[1].Items)); data > 1 {
+		bits, space := data*in.Type().Bits(), in.Space()
+		if bits > 256 || bits > 128 && (space != syntax.Global && space != syntax.Generic || in.Type() == syntax.B128) {
+			c.unknownf(mnemonicSpan(in), "%s would move %d bits at once; the most is 128, or 256 in global memory", in.Text, bits)
+		}
+	}
+	if v := in.Operands[0].Var; in.Op == "st" && v != nil && v.Space == syntax.Param && c.isParameter(v, c.function.Params) {
+		c.list.Errorf(in.Operands[0].Span, "'%s' is an input of this function and cannot be written", syntax.Shorten(v.Name))
+	}
+}
+
+// isParameter relies on a list's variables standing together in the text.
+func (c *checker) isParameter(v *syntax.Variable, list []*syntax.Variable) bool {
+	return len(list) > 0 && !v.Inferred && list[0].NameSpan.Start <= v.NameSpan.Start && v.NameSpan.Start <= list[len(list)-1].NameSpan.Start
+}

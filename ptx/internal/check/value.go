@@ -1,0 +1,150 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/special"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func bitsType(bits int) syntax.Type {
+	if bits == 1 {
+		return syntax.Pred
+	}
+	return syntax.TypeNamed(fmt.Sprint("b", bits))
+}
+
+func isInteger(t syntax.Type) bool { return t.Class() == syntax.Signed || t.Class() == syntax.Unsigned }
+
+// isPlainInteger leaves out the packed types.
+func isPlainInteger(t syntax.Type) bool { return isInteger(t) && t <= syntax.S64 }
+
+// holds is PTX's loose typing: widths must agree, bits go with anything, and signedness does not count.
+func holds(register, wanted syntax.Type) bool {
+	return register == wanted || register == syntax.NoType || register.Bits() == wanted.Bits() && goesWith(register, wanted)
+}
+
+func goesWith(register, wanted syntax.Type) bool {
+	return register.Class() == syntax.Bits || wanted.Class() == syntax.Bits && register != syntax.Pred ||
+		isInteger(register) && isPlainInteger(wanted) || register == syntax.F16x2 && isInteger(wanted)
+}
+
+func fits(register syntax.Type, want *isa.Operand) bool {
+	return slices.ContainsFunc(want.Types, func(wanted syntax.Type) bool {
+		return holds(register, wanted) || want.Leeway.Has(isa.MayBeWider) && register.Bits() > wanted.Bits() && goesWith(register, wanted)
+	})
+}
+
+func wantedText(want *isa.Operand) string {
+	t, wider := want.Types[0], ""
+	if want.Leeway.Has(isa.MayBeWider) && t.Bits() < 64 {
+		wider = " or a wider one"
+	}
+	switch {
+	case t == syntax.Pred:
+		return "a .pred register"
+	case t.Class() == syntax.Bits:
+		return fmt.Sprintf("a %d-bit value%s", t.Bits(), wider)
+	case isPlainInteger(t):
+		return fmt.Sprintf("a %d-bit integer%s", t.Bits(), wider)
+	case slices.Contains(declarable, t):
+		return fmt.Sprintf("an .%s or .b%d value", t, t.Bits())
+	}
+	return fmt.Sprintf("a .b%d register", t.Bits())
+}
+
+// value checks a scalar operand, or one element of a vector.
+func (c *checker) value(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand, written bool) *problem {
+	isPredicate := slices.Contains(want.Types, syntax.Pred)
+	switch {
+	case written && o.Kind == syntax.Special && !want.Leeway.Has(isa.MayBeSymbol):
+		return problemf(o.Span, "%s is read-only, so it cannot take the result", c.quote(o.Span))
+	case written && (o.Kind != syntax.Reg && o.Kind != syntax.Special || o.Value != 0):
+		return problemf(o.Span, "the result of %s goes in a register, which comes first, and %s is %s", in.Text, c.quote(o.Span), describe(o))
+	case o.Not && (written || !isPredicate):
+		return problemf(o.Span, "only a predicate that is read can be inverted with '!'")
+	case o.Minus && !want.Leeway.Has(isa.MayNegate):
+		return problemf(o.Span, "%s cannot negate an operand; use neg first", in.Text)
+	case want.Leeway.Has(isa.OnlyConstant) && o.Kind != syntax.Int:
+		return c.mismatch(in, o, "an integer constant")
+	}
+	if o.Kind == syntax.Reg || o.Kind == syntax.Special {
+		if p := c.selector(in, o, want); p != nil {
+			return p
+		}
+	}
+	switch o.Kind {
+	case syntax.Reg:
+		// ptxas takes "register+offset" for an address, whatever the register's width.
+		if fits(o.Var.Type, want) || o.Value != 0 && !isPredicate {
+			return nil
+		}
+	case syntax.Special:
+		return c.specialRegister(in, o, want)
+	case syntax.Int, syntax.Float32, syntax.Float64:
+		return c.constant(in, o, want)
+	case syntax.Symbol:
+		return c.symbol(in, o, want)
+	case syntax.FuncRef:
+		return nil
+	case syntax.Address:
+		return problemf(o.Span, "%s cannot read memory; load %s into a register with ld first", in.Text, c.quote(o.Span))
+	}
+	return c.mismatch(in, o, wantedText(want))
+}
+
+func (c *checker) constant(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {
+	if o.Kind == syntax.Int && !allowed(o.Value, want.Values) {
+		return problemf(o.Span, "the %s of %s must be %s", want.Name, in.Op, intervalsText(want.Values))
+	}
+	for _, t := range want.Types {
+		switch {
+		case o.Kind == syntax.Int && (t.Class() == syntax.Bits || isPlainInteger(t) || t == syntax.Pred),
+			o.Kind != syntax.Int && (t == syntax.F32 || t == syntax.F64),
+			o.Kind == syntax.Float32 && t == syntax.B32, o.Kind == syntax.Float64 && t == syntax.B64:
+			return nil
+		case o.Kind == syntax.Int && (t == syntax.F32 || t == syntax.F64):
+			return c.mismatch(in, o, fmt.Sprintf("a floating-point number, such as %d.0,", int64(o.Value)))
+		}
+	}
+	if t := want.Types[0]; t.Class() != syntax.Bits && !isPlainInteger(t) && t != syntax.Pred {
+		return problemf(o.Span, "PTX has no .%s constants; put the bits in a register with mov.b%d first", t, t.Bits())
+	}
+	return c.mismatch(in, o, wantedText(want))
+}
+
+func (c *checker) symbol(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {
+	t := want.Types[0]
+	switch {
+	case t.Class() == syntax.Float && !want.Leeway.Has(isa.MayBeSymbol), t == syntax.Pred, !want.Leeway.Has(isa.MayBeSymbol) && o.Value == 0:
+		return problemf(o.Span, "%s is %s; load its value with ld.%s, or take its address with mov", c.quote(o.Span), describe(o), o.Var.Space)
+	case in.Op == "cvta" && !in.Has("to"):
+		return c.spaceOf(in, o, in.Space())
+	}
+	return c.spaceOf(in, o, o.Var.Space)
+}
+
+func specialOf(o *syntax.Operand) special.Register {
+	r, _ := special.Lookup(o.Name)
+	return r
+}
+
+func (c *checker) specialRegister(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {
+	if !want.Leeway.Has(isa.MayBeSpecial) {
+		return problemf(o.Span, "%s cannot read a special register; copy %s into a register with mov first", in.Text, c.quote(o.Span))
+	}
+	r := specialOf(o)
+	c.require(o.Span, o.Name, syntax.Version(r.Version), r.SM)
+	bits, t := want.Types[0].Bits(), want.Types[0]
+	// The oldest special registers were narrower once, and can still be read so.
+	wasNarrower := r.Version == 10 && (r.Vector || o.Name == "%gridid")
+	if t.Class() != syntax.Float && (bits == r.Bits || bits > 1 && bits < r.Bits && (wasNarrower || want.Leeway.Has(isa.MayBeWider))) {
+		return nil
+	}
+	if r.Bits == 1 {
+		return problemf(o.Span, "%s is a predicate; read it with mov.pred", c.quote(o.Span))
+	}
+	return problemf(o.Span, "%s is a %d-bit integer; read it with mov.u%[2]d and convert it from there", c.quote(o.Span), r.Bits)
+}
