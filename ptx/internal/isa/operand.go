@@ -99,7 +99,9 @@ func readOperand(text string) Operand {
 	case "labels":
 		o.Shape = LabelList
 	}
-	o.readName(text)
+	if o.readName(text); o.Leeway.Has(OnlyConstant) {
+		o.types = "u32"
+	}
 	return o
 }
 

@@ -158,7 +158,7 @@ func (s *Scanner) rare(at int) (TokenKind, int) {
 			return StringToken, at + n + 2
 		}
 		return BadToken, s.lineEnd(at)
-	case next == '=' || next == c:
+	case next != 0 && (next == '=' || next == c):
 		for kind := shiftLeft; kind <= logicalOr; kind++ {
 			if twoCharacterTokens[kind] == s.text[at:at+2] {
 				return kind, at + 2
