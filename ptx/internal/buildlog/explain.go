@@ -27,7 +27,7 @@ type explainer struct{ known map[string]int }
 func (e *explainer) explain(m *Message) {
 	m.Function = functionIn(m.Message)
 	if _, after, found := cutLast(m.Message, " line "); found && m.SourceLine == 0 {
-		m.SourceLine, _ = strconv.Atoi(after[:len(after)-len(strings.TrimLeft(after, digits))])
+		m.SourceLine, _ = strconv.Atoi(after[:len(after)-len(trimDigits(after))])
 	}
 	// A long name costs the patterns time and tells them nothing.
 	text := m.Message

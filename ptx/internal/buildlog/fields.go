@@ -14,7 +14,7 @@ func eachField(text string, visit func(name, value string)) {
 		number, name, _ := strings.Cut(amount, " ")
 		switch {
 		case part == "":
-		case name == "" || !isDigit(number[0]):
+		case name == "" || !isDigit(amount[0]):
 			name, value, _ := strings.Cut(part, "=")
 			visit(strings.TrimSpace(name), strings.TrimSpace(value))
 		case strings.HasPrefix(name, "bytes "):
@@ -49,7 +49,10 @@ func (p *parser) setFigure(f *Function, name, value string) {
 
 func figureNamed(f *Function, name string) **int {
 	// A sentence or a string may go on after the last figure.
-	switch strings.TrimRight(name, "\"'`.\\") {
+	for name != "" && strings.IndexByte("\"'`.\\", name[len(name)-1]) >= 0 {
+		name = name[:len(name)-1]
+	}
+	switch name {
 	case "registers", "register", "REG":
 		return &f.Registers
 	case "stack frame":

@@ -109,7 +109,7 @@ func isUsage(text string) bool {
 	if !strings.HasPrefix(text, "Used ") && !strings.HasPrefix(text, "used ") {
 		return false
 	}
-	rest := strings.TrimLeft(text[len("used "):], digits)
+	rest := trimDigits(text[len("used "):])
 	return len(rest) < len(text)-len("used ") && strings.HasPrefix(rest, " register")
 }
 
@@ -131,23 +131,36 @@ func (r *record) trimEnd() {
 // "pid=7" or Compose's "web-1 |". Times and line numbers, which change from line to line, are left out.
 func jobOf(prefix string) string {
 	job := ""
-	words := strings.Fields(prefix)
-	for i, word := range words {
-		number := strings.TrimLeft(word, digits+":")
-		switch {
-		case len(number) < len(word) && strings.HasPrefix(number, ">"):
-			job += word[:len(word)-len(number)+1]
-		case word[0] == '#' && isNumber(word[1:]), strings.Contains(word, "pid="):
-			job += word
-		case word[0] == '[' && strings.Contains(word, "]"):
-			if name, _, _ := strings.Cut(word[1:], "]"); !strings.ContainsAny(name, ":/%.") {
+	for at := range len(prefix) {
+		switch prefix[at] {
+		case '>':
+			if start := len(strings.TrimRight(prefix[:at], digits)); start < at {
+				job += prefix[start : at+1]
+			}
+		case '#', '=':
+			if end := len(prefix) - len(trimDigits(prefix[at+1:])); end > at+1 && (prefix[at] == '#' || strings.HasSuffix(prefix[:at], "pid")) {
+				job += prefix[at:end]
+			}
+		case ']':
+			if _, name, found := cutLast(lastWord(prefix[:at]), "["); found && !strings.ContainsAny(name, ":/%.") {
 				job += name
 			}
-		case word == "|" && i > 0 && !isDigit(words[i-1][0]):
-			job += words[i-1]
+		case '|':
+			if word := lastWord(strings.TrimRight(prefix[:at], " ")); word != "" && !isDigit(word[0]) {
+				job += word
+			}
 		}
 	}
 	return job
+}
+
+func lastWord(text string) string { return text[strings.LastIndexAny(text, " \t")+1:] }
+
+func trimDigits(text string) string {
+	for text != "" && isDigit(text[0]) {
+		text = text[1:]
+	}
+	return text
 }
 
 // findOutput reads a line with which a build tool announces a file. Of such tools only make lets
@@ -208,7 +221,7 @@ func readPlace(text string) (file string, line int) {
 	text = strings.TrimSpace(text)
 	file = strings.TrimRight(text, digits+"(),:")
 	number := strings.TrimLeft(text[len(file):], "(:")
-	line, err := strconv.Atoi(number[:len(number)-len(strings.TrimLeft(number, digits))])
+	line, err := strconv.Atoi(number[:len(number)-len(trimDigits(number))])
 	if err != nil || !strings.Contains(file, ".") {
 		return "", 0
 	}
@@ -233,5 +246,3 @@ func hasAnySuffix(text string, suffixes ...string) bool {
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
-
-func isNumber(text string) bool { return text != "" && strings.TrimLeft(text, digits) == "" }

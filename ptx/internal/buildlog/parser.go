@@ -32,6 +32,9 @@ type place struct{ kernel, function int }
 // maxWaiting bounds the lists of a job. No build mixes more assemblers than this.
 const maxWaiting = 256
 
+// maxPrefix is how far into a line the name of a job is looked for.
+const maxPrefix = 200
+
 type parser struct {
 	text    string
 	log     *Log
@@ -42,6 +45,8 @@ type parser struct {
 	// unlinked finds, by name, the kernels up to indexed that no linker has reported on yet.
 	unlinked map[string][]int
 	indexed  int
+	// entries counts the lines that start a kernel.
+	entries int
 	// complete says that every kernel has its line of usage; it is nil until that matters.
 	complete *bool
 	// dumpMarksKernels says that cuobjdump shows constant bank 0, which only kernels have.
@@ -51,9 +56,10 @@ type parser struct {
 
 func parse(text string) *Log {
 	p := &parser{
-		text: text, log: &Log{Kernels: []Kernel{}, Messages: []Message{}}, jobs: map[string]*job{},
+		text: text, log: &Log{Messages: []Message{}}, entries: strings.Count(text, entryWords), jobs: map[string]*job{},
 		unlinked: map[string][]int{}, dumpMarksKernels: strings.Contains(text, "CONSTANT[0]"),
 	}
+	p.log.Kernels = make([]Kernel, 0, min(p.entries, len(text)/200))
 	var held record // one that is cut short, and waits for its next line
 	heldLine := 0
 	for number, line := range plainLines(text) {
@@ -85,10 +91,7 @@ func parse(text string) *Log {
 }
 
 func (p *parser) jobAt(prefix string) *job {
-	name := ""
-	if strings.ContainsAny(prefix, ">#[=|") {
-		name = jobOf(prefix)
-	}
+	name := jobOf(prefix[:min(len(prefix), maxPrefix)])
 	j := p.jobs[name]
 	if j == nil {
 		j = &job{current: -1, numbered: strings.ContainsAny(name, ">#")}
@@ -158,9 +161,6 @@ func push[T any](list []T, item T) []T {
 }
 
 func (p *parser) addKernel(j *job, f Function) int {
-	if len(p.log.Kernels) == cap(p.log.Kernels) {
-		p.log.Kernels = slices.Grow(p.log.Kernels, len(p.log.Kernels)) // append would copy a large log five times over
-	}
 	p.log.Kernels = append(p.log.Kernels, Kernel{Function: f})
 	j.current = len(p.log.Kernels) - 1
 	return j.current
@@ -305,7 +305,7 @@ func (p *parser) nextUser(j *job) int {
 
 func (p *parser) isComplete() bool {
 	if p.complete == nil {
-		p.complete = new(strings.Count(p.text, "Used ") >= strings.Count(p.text, entryWords))
+		p.complete = new(strings.Count(p.text, "Used ") >= p.entries)
 	}
 	return *p.complete
 }

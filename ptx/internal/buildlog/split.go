@@ -3,6 +3,7 @@ package buildlog
 import (
 	"iter"
 	"strings"
+	"unicode"
 
 	"github.com/warpglass/warpglass/ptx/internal/paste"
 )
@@ -11,10 +12,10 @@ import (
 // and cut apart again where their breaks were lost or escaped. Blank lines are left out.
 func plainLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		number := 0
+		number, marked := 0, hasMarks(text)
 		for line := range strings.Lines(text) {
 			number++
-			line = plainLine(line)
+			line = plainLine(line, marked)
 			if !strings.Contains(line, "\n") {
 				if line != "" && !yield(number, line) {
 					return
@@ -38,9 +39,14 @@ var (
 		"nvlink info", "\nnvlink info", "nvlink warning", "\nnvlink warning", "nvlink error", "\nnvlink error")
 )
 
-func plainLine(line string) string {
-	line = paste.PlainCharacters(strings.TrimRight(line, " \t\r\n"))
-	if strings.Contains(line, "’") || strings.Contains(line, "&") || strings.Contains(line, "<br>") {
+func hasMarks(text string) bool {
+	return strings.Contains(text, "’") || strings.Contains(text, "&#") || strings.Contains(text, "&apos;") || strings.Contains(text, "<br>")
+}
+
+// plainLine cleans a line. Asking the whole log for marks first saves most logs the search in each line.
+func plainLine(line string, marked bool) string {
+	line = paste.PlainCharacters(strings.TrimRightFunc(line, unicode.IsSpace))
+	if marked && hasMarks(line) {
 		line = straightQuotes.Replace(line)
 	}
 	if hasEscapedBreak(line) {

@@ -45,7 +45,7 @@ const heaviestShown = 10
 
 // Summarize sums up a log.
 func Summarize(log *Log) Summary {
-	s := Summary{Failed: Failed(log), Kernels: len(log.Kernels), Archs: []string{}, Findings: []string{}, Heaviest: []Heavy{}}
+	s := Summary{Failed: Failed(log), Kernels: len(log.Kernels), Archs: []string{}, Findings: []string{}}
 	for _, m := range slices.Concat(log.Messages, log.OtherMessages) {
 		if isError(&m) {
 			s.Errors++
@@ -63,11 +63,7 @@ func Summarize(log *Log) Summary {
 		}
 	})
 	heavy := heavyFunctions(log)
-	for _, h := range heavy[:min(len(heavy), heaviestShown)] {
-		h.Short, h.Kernel = names.Short(h.Name), names.Short(h.Kernel)
-		s.Heaviest = append(s.Heaviest, h)
-	}
-	s.Verdict = verdict(log, s)
+	s.Heaviest, s.Verdict = heaviest(heavy), verdict(log, s)
 	for _, finding := range []string{spillFinding(log, heavy), stackFinding(heavy), occupancyFinding(log), mixFinding(log)} {
 		if finding != "" {
 			s.Findings = append(s.Findings, finding)
@@ -76,31 +72,45 @@ func Summarize(log *Log) Summary {
 	return s
 }
 
-func heavyFunctions(log *Log) []Heavy {
-	var heavy []Heavy
-	index := map[string]int{}
+// heavyFunctions returns the worst record of each function that spills or has a frame.
+func heavyFunctions(log *Log) []entry {
+	heavy := make([]entry, 0, len(log.Kernels))
+	index := make(map[string]int, len(log.Kernels))
 	Each(log, func(f *Function, k *Kernel) {
-		h := Heavy{Name: f.Name, Arch: f.Arch, StackFrame: value(f.StackFrame), SpillStores: value(f.SpillStores), SpillLoads: value(f.SpillLoads), Line: f.FrameLine}
-		if h.StackFrame+spilled(h) == 0 {
+		e := entry{f, k}
+		if value(f.StackFrame)+spilled(e) == 0 {
 			return
 		}
-		if k != nil && f != &k.Function {
-			h.Kernel = k.Name
-		}
 		if i, seen := index[f.Name]; !seen {
-			index[f.Name], heavy = len(heavy), append(heavy, h)
-		} else if heavierFirst(h, heavy[i]) < 0 {
-			heavy[i] = h
+			index[f.Name], heavy = len(heavy), append(heavy, e)
+		} else if heavierFirst(e, heavy[i]) < 0 {
+			heavy[i] = e
 		}
 	})
-	slices.SortFunc(heavy, heavierFirst)
 	return heavy
 }
 
-func spilled(h Heavy) int { return h.SpillStores + h.SpillLoads }
+func heaviest(heavy []entry) []Heavy {
+	var top []entry
+	for _, e := range heavy {
+		if at, _ := slices.BinarySearchFunc(top, e, heavierFirst); at < heaviestShown {
+			top = slices.Insert(top[:min(len(top), heaviestShown-1)], at, e)
+		}
+	}
+	list := make([]Heavy, len(top))
+	for i, e := range top {
+		list[i] = Heavy{
+			Name: e.Name, Short: names.Short(e.Name), Kernel: names.Short(e.caller()), Arch: e.Arch, Line: e.FrameLine,
+			StackFrame: value(e.StackFrame), SpillStores: value(e.SpillStores), SpillLoads: value(e.SpillLoads),
+		}
+	}
+	return list
+}
 
-func heavierFirst(a, b Heavy) int {
-	return cmp.Or(spilled(b)-spilled(a), b.StackFrame-a.StackFrame, a.Line-b.Line)
+func spilled(e entry) int { return value(e.SpillStores) + value(e.SpillLoads) }
+
+func heavierFirst(a, b entry) int {
+	return cmp.Or(spilled(b)-spilled(a), value(b.StackFrame)-value(a.StackFrame), a.Line-b.Line)
 }
 
 func verdict(log *Log, s Summary) string {
@@ -120,10 +130,10 @@ func verdict(log *Log, s Summary) string {
 	return "The log shows no errors or warnings."
 }
 
-func spillFinding(log *Log, heavy []Heavy) string {
+func spillFinding(log *Log, heavy []entry) string {
 	spilling := 0
-	for spilling < len(heavy) && spilled(heavy[spilling]) > 0 {
-		spilling++
+	for _, e := range heavy {
+		spilling += min(spilled(e), 1)
 	}
 	if spilling == 0 {
 		if gives(log, spills) {
@@ -131,23 +141,24 @@ func spillFinding(log *Log, heavy []Heavy) string {
 		}
 		return ""
 	}
-	worst, start := heavy[0], "One function spills registers:"
+	worst, start := slices.MinFunc(heavy, heavierFirst), "One function spills registers:"
 	if spilling > 1 {
 		start = fmt.Sprintf("%d functions spill registers, most of all", spilling)
 	}
-	return fmt.Sprintf("%s %s, with %d bytes of stores and %d of loads.", start, names.Short(worst.Name), worst.SpillStores, worst.SpillLoads)
+	return fmt.Sprintf("%s %s, with %d bytes of stores and %d of loads.", start, names.Short(worst.Name), value(worst.SpillStores), value(worst.SpillLoads))
 }
 
-func stackFinding(heavy []Heavy) string {
+func stackFinding(heavy []entry) string {
 	if len(heavy) == 0 {
 		return ""
 	}
-	largest := slices.MaxFunc(heavy, func(a, b Heavy) int { return a.StackFrame - b.StackFrame })
-	if largest.StackFrame == 0 {
+	largest := slices.MaxFunc(heavy, func(a, b entry) int { return value(a.StackFrame) - value(b.StackFrame) })
+	frame := value(largest.StackFrame)
+	if frame == 0 {
 		return ""
 	}
-	finding := fmt.Sprintf("The largest stack frame is that of %s, %d bytes per thread.", names.Short(largest.Name), largest.StackFrame)
-	if largest.StackFrame > 2*largest.SpillStores {
+	finding := fmt.Sprintf("The largest stack frame is that of %s, %d bytes per thread.", names.Short(largest.Name), frame)
+	if frame > 2*value(largest.SpillStores) {
 		finding += " Most of it is not spills but local arrays or call arguments."
 	}
 	return finding

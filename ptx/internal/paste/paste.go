@@ -62,7 +62,10 @@ func Read(data []byte) (Result, error) {
 		return Result{}, fmt.Errorf("decoding the input: %w", err)
 	}
 	text, notes := source.Plain(given), []string(nil)
-	if adviseOnBinary(given) == "" && !isPlainlyLog(given) {
+	if adviseOnBinary(given) == "" {
+		if isPlainlyLog(given) {
+			return Result{Kind: Log, Text: text}, nil
+		}
 		text, notes = unwrap(given)
 	}
 	if advice := adviseOnBinary(text.Clean); advice != "" {
