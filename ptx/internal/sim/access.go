@@ -1,0 +1,252 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// AccessKind tells what an access does to memory.
+type AccessKind uint8
+
+// The kinds of access.
+const (
+	Load AccessKind = iota
+	Store
+	Atomic // atom and red
+)
+
+// Order is the memory-ordering strength of an access or a fence.
+type Order uint8
+
+// The orders. All but Weak are strong.
+const (
+	Weak Order = iota
+	Volatile
+	Relaxed
+	Acquire
+	Release
+	AcquireRelease
+	Sequential
+)
+
+// Scope is the set of threads with which a strong access or a fence synchronises.
+type Scope uint8
+
+// The scopes, narrowest first.
+const (
+	BlockScope Scope = iota
+	ClusterScope
+	DeviceScope
+	SystemScope
+)
+
+// OrderOf returns the order that a mnemonic names, or else the given one.
+func OrderOf(m *syntax.Mnemonic, otherwise Order) Order {
+	for order, name := range [...]string{"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"} {
+		if m.Has(name) {
+			return Order(order)
+		}
+	}
+	return otherwise
+}
+
+// ScopeOf returns the scope that a mnemonic names, or else the given one.
+func ScopeOf(m *syntax.Mnemonic, otherwise Scope) Scope {
+	for scope, name := range [...]string{"cta", "cluster", "gpu", "sys"} {
+		if m.Has(name) {
+			return Scope(scope)
+		}
+	}
+	return otherwise
+}
+
+// Site is what all executions of one memory operand have in common.
+type Site struct {
+	Kind  AccessKind
+	Space syntax.Space // as the instruction names it
+	Size  int          // bytes for each lane
+	Align int          // a power of two; zero means Size
+	Order Order
+	Scope Scope
+	Async bool // made on the thread's behalf, as by cp.async
+
+	hint int // where the last allocation was found
+}
+
+// Access is some lanes' access to one allocation. An instruction whose lanes reach several
+// allocations makes one Access for each, numbered by Part.
+type Access struct {
+	*Site
+	place
+	Part    int
+	Mask    uint32
+	Offsets Row    // into the allocation, for the lanes in Mask
+	Written uint32 // the lanes that wrote: none in a load, and not those whose cas failed
+
+	x       *Exec
+	base    *Row
+	delta   uint64
+	wrap    uint64
+	pending uint32
+}
+
+// Bytes returns the memory that a lane accesses.
+func (a *Access) Bytes(lane int) []byte {
+	start := lane*a.stride + int(a.Offsets[lane])
+	return a.data[start : start+a.Size]
+}
+
+// Address returns a lane's address in the allocation's space.
+func (a *Access) Address(lane int) uint64 { return a.Start + a.Offsets[lane] }
+
+// Address is a lowered memory operand: a row of addresses and a constant to add.
+type Address struct {
+	Base   Value
+	Offset uint64
+	Wrap   uint64 // the bits of the sum that count
+}
+
+// Of returns one lane's address.
+func (a *Address) Of(x *Exec, lane int) uint64 { return (x.Row(a.Base)[lane] + a.Offset) & a.Wrap }
+
+// Access begins an access by the lanes in mask. Use it as
+//
+//	for a := x.Access(site, address, mask); a.Next(); {
+//		// read or write a.Bytes(lane) for each lane in a.Mask
+//	}
+//
+// and let the loop run out. Accesses do not nest.
+func (x *Exec) Access(site *Site, address *Address, mask uint32) *Access {
+	a := &x.access
+	a.Site, a.x, a.Part, a.pending = site, x, -1, mask
+	a.base, a.delta, a.wrap = x.Row(address.Base), address.Offset, address.Wrap
+	return a
+}
+
+// AccessAt is Access for addresses that the instruction has worked out itself.
+func (x *Exec) AccessAt(site *Site, addresses *Row, mask uint32) *Access {
+	return x.Access(site, &Address{Base: Value{fixed: addresses}, Wrap: wrapOf(site.Space)}, mask)
+}
+
+// wrapOf returns the bits of an address that count in a space.
+func wrapOf(space syntax.Space) uint64 {
+	if space == syntax.Generic || space == syntax.Global {
+		return widthMask(64)
+	}
+	return widthMask(32)
+}
+
+// Next reports the last part to the observers and moves to the next one, if any. It stops the run
+// at an address that is out of bounds or misaligned.
+func (a *Access) Next() bool {
+	if a.Part >= 0 {
+		a.finishPart()
+	}
+	if a.pending == 0 {
+		return false
+	}
+	a.Part++
+	first := FirstLane(a.pending)
+	address := (a.base[first] + a.delta) & a.wrap
+	a.x.locate(&a.place, a.Space, address, &a.hint)
+	if a.Allocation == nil || a.Allocation.Size < uint64(a.Size) || a.Kind != Load && a.space != syntax.Global && a.readOnly() {
+		a.fail(first)
+	}
+	origin, last := address-(a.address-a.Start), a.Allocation.Size-uint64(a.Size)
+	a.Mask = AllLanes
+	if a.pending != AllLanes || (offsetsWithin(&a.Offsets, a.base, a.delta-origin, last)|a.Start)&(1<<63|a.alignment()-1) != 0 {
+		a.selectLanes(origin, last)
+	}
+	a.pending &^= a.Mask
+	if a.Written = 0; a.Kind != Load {
+		a.Written = a.Mask
+	}
+	return true
+}
+
+func (a *Access) readOnly() bool { return a.space == syntax.Const || a.space == syntax.Param }
+
+func (s *Site) alignment() uint64 {
+	if s.Align != 0 {
+		return uint64(s.Align)
+	}
+	return uint64(s.Size)
+}
+
+// selectLanes takes the pending lanes that lie within the first one's allocation.
+func (a *Access) selectLanes(origin, last uint64) {
+	var mask uint32
+	delta, wrap, start, low := a.delta, a.wrap, a.Start, a.alignment()-1
+	for rest := a.pending; rest != 0; rest &= rest - 1 {
+		lane := FirstLane(rest)
+		offset := (a.base[lane]+delta)&wrap - origin
+		if offset <= last && (start+offset)&low == 0 {
+			a.Offsets[lane] = offset
+			mask |= rest & -rest
+		} else if rest == a.pending {
+			a.fail(lane)
+		}
+	}
+	a.Mask = mask
+}
+
+func (a *Access) finishPart() {
+	m := a.x.Machine
+	if a.Kind == Store && a.stride == 0 {
+		m.changes++
+	}
+	if a.Written != 0 && a.Allocation.dirty != nil {
+		for rest := a.Written; rest != 0; rest &= rest - 1 {
+			a.Allocation.touch(a.Offsets[FirstLane(rest)], a.Size)
+		}
+	}
+	if m.watchesAccesses {
+		a.x.notifyAccess(a)
+	}
+}
+
+// fail stops the run because of the address that was last located.
+func (a *Access) fail(lane int) {
+	bad := &BadAccess{Kind: a.Kind, Space: a.space, Address: a.address, Size: a.Size}
+	bad.Nearest, bad.Offset = a.x.nearest(&a.place)
+	action := fmt.Sprintf("a %d-byte %s", a.Size, [...]string{"read", "write", "atomic"}[a.Kind])
+	kind, message := OutOfBounds, ""
+	switch near := bad.Nearest; {
+	case near == nil:
+		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Machine.describeVoid(a.space, a.address))
+	case bad.Offset < 0:
+		message = fmt.Sprintf("%s of %s is before its start", action, near.Element(bad.Offset))
+	case uint64(bad.Offset)+uint64(a.Size) > near.Size:
+		message = fmt.Sprintf("%s of %s is past the end of its %s", action, near.Element(bad.Offset), near.extent())
+	case a.Kind != Load && a.readOnly():
+		message = fmt.Sprintf("%s of %s is in read-only %s memory", action, near.Element(bad.Offset), a.space)
+	default:
+		kind, message = Misaligned, fmt.Sprintf("%s of %s is not aligned to %d bytes", action, near.Element(bad.Offset), a.alignment())
+	}
+	fault := a.x.fault(kind, lane, message)
+	fault.Access = bad
+	panic(fault)
+}
+
+func (a *Allocation) extent() string {
+	if a.Buffer != nil {
+		return fmt.Sprintf("%d elements", a.Buffer.Count)
+	}
+	if a.Size == 0 && a.Space == syntax.Shared {
+		return "0 bytes: the launch gives no sharedBytes"
+	}
+	return fmt.Sprintf("%d bytes", a.Size)
+}
+
+func (m *Machine) describeVoid(space syntax.Space, address uint64) string {
+	switch {
+	case space != syntax.Global:
+		return "in no variable"
+	case address < firstFunction:
+		return "through a null pointer"
+	case m.inHeap(address):
+		return "in heap memory that has been freed or was never allocated"
+	}
+	return "in no buffer"
+}

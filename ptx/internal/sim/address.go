@@ -1,0 +1,191 @@
+package sim
+
+import "github.com/warpglass/warpglass/ptx/internal/syntax"
+
+func init() {
+	Register(lowerConvertAddress, "cvta")
+	Register(lowerIsSpace, "isspacep")
+	Register(lowerMapAddress, "mapa")
+	Register(lowerGetRank, "getctarank")
+	Register(lowerAlloca, "alloca")
+	Register(lowerStackSave, "stacksave")
+	Register(lowerStackRestore, "stackrestore")
+}
+
+// Address lowers a memory operand such as [%rd1+8] of an instruction that names a space.
+func (l *Lowering) Address(o *syntax.Operand, space syntax.Space) *Address {
+	if o.Kind != syntax.Address && o.Kind != syntax.Reg && o.Kind != syntax.Symbol {
+		l.refuseOperand(o, "an address")
+	}
+	address := &Address{Offset: o.Value, Wrap: wrapOf(space)}
+	switch {
+	case o.UsesRegister():
+		address.Base = l.register(o)
+		address.Wrap &= widthMask(max(l.declaredType(o).Bits(), 32))
+	case o.Kind == syntax.Symbol || o.Base == syntax.Symbol:
+		symbol := *o
+		symbol.Kind, symbol.Value = syntax.Symbol, 0
+		address.Base = l.Source(&symbol, syntax.U64)
+		if space == syntax.Generic {
+			address.Offset += l.kernel.machine.addresses.window(l.spaceOf(&symbol))
+		}
+	case o.Base == syntax.Int:
+		address.Base = l.Constant(0)
+	default:
+		l.refuseOperand(o, "an address")
+	}
+	return address
+}
+
+// staticVariable returns the allocation of a symbol that has one address for the whole kernel, or nil.
+func (l *Lowering) staticVariable(o *syntax.Operand) *Allocation {
+	if a := l.kernel.variableOf[o.Var]; a != nil {
+		return a
+	}
+	return l.kernel.machine.variableOf[o.Var]
+}
+
+func (l *Lowering) spaceOf(symbol *syntax.Operand) syntax.Space {
+	if a := l.staticVariable(symbol); a != nil {
+		return a.Space
+	}
+	return syntax.Local
+}
+
+// frameAddress is a local address that depends on the frame.
+type frameAddress struct {
+	formal int // the index of the parameter that it lies in, or -1
+	offset uint64
+}
+
+func (a frameAddress) in(f *Frame) uint64 {
+	if a.formal >= 0 {
+		return f.params[a.formal] + a.offset
+	}
+	return f.Base + a.offset
+}
+
+func (l *Lowering) frameAddress(o *syntax.Operand) frameAddress {
+	for i, formal := range l.fn.formals {
+		if formal.variable == o.Var {
+			return frameAddress{i, o.Value}
+		}
+	}
+	a := l.fn.variableOf[o.Var]
+	if a == nil {
+		l.refuseOperand(o, "a variable with an address")
+	}
+	return frameAddress{-1, a.Address + o.Value}
+}
+
+func lowerConvertAddress(l *Lowering) Op {
+	space, source := l.Space(), l.Operand(1)
+	if source.Kind == syntax.Symbol {
+		space = l.spaceOf(source)
+	}
+	delta, keep := l.kernel.machine.addresses.window(space), widthMask(l.Type().Bits())
+	if l.Has("to") {
+		delta = -delta
+	}
+	d, a := l.Dest(l.Operand(0), l.Type()), l.Source(source, l.Type())
+	if delta == 0 {
+		return Op{Run: moveRun(d, a)}
+	}
+	return eachLane(d, a, a, func(_ *Exec, address, _ uint64) uint64 { return (address + delta) & keep })
+}
+
+// eachLane returns the Op of an instruction that is rare enough to go lane by lane.
+func eachLane(d, a, b Value, compute func(x *Exec, a, b uint64) uint64) Op {
+	return Op{Run: func(x *Exec, mask uint32) {
+		to, first, second := x.Row(d), x.Row(a), x.Row(b)
+		for ; mask != 0; mask &= mask - 1 {
+			lane := FirstLane(mask)
+			to[lane] = compute(x, first[lane], second[lane])
+		}
+	}}
+}
+
+func lowerIsSpace(l *Lowering) Op {
+	wanted, anyBlock := l.Space(), l.Has("shared::cluster")
+	a := l.Source(l.Operand(1), syntax.U64)
+	return eachLane(l.Dest(l.Operand(0), syntax.Pred), a, a, func(x *Exec, generic, _ uint64) uint64 {
+		space, address := x.Machine.Resolve(generic)
+		// A GPU keeps constants and kernel parameters in global memory.
+		inGlobal := wanted == syntax.Global && (space == syntax.Const || space == syntax.Param)
+		return uint64(bit(inGlobal || space == wanted && (space != syntax.Shared || anyBlock || address>>rankShift == 0)))
+	})
+}
+
+// sharedWindow returns what mapa or getctarank must take off its address to have a shared one.
+func (l *Lowering) sharedWindow() uint64 {
+	if l.Space() == syntax.Shared {
+		return 0
+	}
+	return l.kernel.machine.addresses.window(syntax.Shared)
+}
+
+// InBlock returns the address by which a thread of this block reaches a shared address of the
+// block of that rank in its cluster.
+func (b *Block) InBlock(address uint64, rank int) uint64 {
+	address &= 1<<rankShift - 1
+	if rank == b.Rank {
+		return address
+	}
+	return address | uint64(rank+1)<<rankShift
+}
+
+func lowerMapAddress(l *Lowering) Op {
+	const highestRank = 30 // no cluster is so large, and its addresses still fit the window
+	window, keep := l.sharedWindow(), widthMask(l.Type().Bits())
+	d, a, rank := l.Dest(l.Operand(0), l.Type()), l.Source(l.Operand(1), l.Type()), l.Source(l.Operand(2), syntax.U32)
+	return eachLane(d, a, rank, func(x *Exec, address, rank uint64) uint64 {
+		return (window + x.Block.InBlock(address-window, int(min(rank, highestRank)))) & keep
+	})
+}
+
+func lowerGetRank(l *Lowering) Op {
+	window, a := l.sharedWindow(), l.Source(l.Operand(1), l.Type())
+	return eachLane(l.Dest(l.Operand(0), syntax.U32), a, a, func(x *Exec, address, _ uint64) uint64 {
+		if rank := uint32(address-window) >> rankShift; rank != 0 {
+			return uint64(rank - 1)
+		}
+		return uint64(x.Block.Rank)
+	})
+}
+
+// lowerAlloca gives every lane the room that the greediest one asks for.
+func lowerAlloca(l *Lowering) Op {
+	d, size, alignment := l.Dest(l.Operand(0), l.Type()), l.Source(l.Operand(1), l.Type()), uint64(8)
+	if len(l.Operands) > 2 {
+		alignment = min(max(l.Operands[2].Value, alignment), maxLocal)
+	}
+	return Op{Run: func(x *Exec, mask uint32) {
+		var most uint64
+		for rest := mask; rest != 0; rest &= rest - 1 {
+			most = max(most, x.Row(size)[FirstLane(rest)])
+		}
+		start := alignUp(x.Frame.top, alignment)
+		x.Machine.growLocal(x.Warp, start+min(most, maxLocal))
+		x.Frame.top = start + most
+		fill(x.Row(d), start, mask)
+	}}
+}
+
+func lowerStackSave(l *Lowering) Op {
+	d := l.Dest(l.Operand(0), l.Type())
+	return Op{Run: func(x *Exec, mask uint32) { fill(x.Row(d), x.Frame.top, mask) }}
+}
+
+// lowerStackRestore gives room back only when no other lane of the frame can still be using it.
+func lowerStackRestore(l *Lowering) Op {
+	saved := l.Source(l.Operand(0), l.Type())
+	return Op{Run: func(x *Exec, mask uint32) {
+		f, top := x.Frame, x.Frame.Base+x.Frame.Function.localSize
+		for rest := mask; rest != 0; rest &= rest - 1 {
+			top = max(top, x.Row(saved)[FirstLane(rest)])
+		}
+		if mask == f.Lanes {
+			f.top = min(f.top, top)
+		}
+	}}
+}

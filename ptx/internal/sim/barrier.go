@@ -1,0 +1,213 @@
+package sim
+
+import (
+	"math/bits"
+	"strconv"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() {
+	Register(lowerBarrier, "bar", "barrier")
+	Register(lowerClusterBarrier, "barrier.cluster")
+	Register(lowerFence, "membar", "fence")
+}
+
+// barrierForm is a lowered bar.sync, bar.arrive or bar.red.
+type barrierForm struct {
+	arriveOnly bool
+	reduction  string // "popc", "and", "or" or empty
+	result     Value
+}
+
+func barrierName(id int) string { return "barrier " + strconv.Itoa(id) }
+
+func lowerBarrier(l *Lowering) Op {
+	form := &barrierForm{arriveOnly: l.Has("arrive"), reduction: l.OneOf("popc", "and", "or")}
+	first, last, vote := 0, len(l.Operands)-1, l.Constant(0)
+	if form.reduction != "" {
+		// The result is written when the barrier completes, so a predicate must be written in place.
+		form.result, vote = l.register(l.Operand(0)), l.Source(l.Operand(last), syntax.Pred)
+		first, last = first+1, last-1
+	}
+	id, count := l.Source(l.Operand(first), syntax.U32), l.Constant(0)
+	if last > first {
+		count = l.Source(l.Operand(last), syntax.U32)
+	}
+	l.op.flow, l.op.waiting = flowControl, &waiting{barrier: form}
+	return Op{Run: func(x *Exec, mask uint32) {
+		if mask == 0 {
+			x.split.PC++
+			return
+		}
+		lane := FirstLane(mask)
+		barrier := x.joinBarrier(x.Row(id)[lane], x.Row(count)[lane], mask)
+		if form.reduction != "" {
+			barrier.votes += bits.OnesCount32(laneBits(x.Row(vote)) & mask)
+			barrier.voters += bits.OnesCount32(mask)
+		}
+		x.countWarp()
+	}}
+}
+
+// joinBarrier makes lanes of the running split wait at a barrier.
+func (x *Exec) joinBarrier(id, count uint64, mask uint32) *Barrier {
+	if id >= uint64(len(x.Block.Barriers)) {
+		x.Failf(BarrierMisuse, FirstLane(mask), "there is no barrier %d: a block has barriers 0 to 15", id)
+	}
+	if count%WarpSize != 0 {
+		x.Failf(BarrierMisuse, FirstLane(mask), "a barrier's thread count must be a multiple of 32, and is %d", count)
+	}
+	x.Machine.narrow(x.Warp, x.split, mask)
+	x.split.Wait, x.split.Barrier = AtBarrier, int(id)
+	barrier := &x.Block.Barriers[id]
+	barrier.Expected = int(count)
+	x.Notify(Sync{Kind: Arrive, Object: NamedBarrier, ID: int(id), Block: x.Block, Warp: x.Warp, Lanes: mask})
+	return barrier
+}
+
+// countWarp counts the running warp as arrived once all its live lanes wait at one barrier.
+func (x *Exec) countWarp() {
+	w := x.Warp
+	for _, s := range w.Splits {
+		if s.Wait != AtBarrier || s.announced || s.Barrier != w.Splits[0].Barrier {
+			return
+		}
+	}
+	if w.Live == 0 {
+		return
+	}
+	id := w.Splits[0].Barrier
+	barrier := &x.Block.Barriers[id]
+	barrier.Arrived |= 1 << w.Index
+	barrier.arrivals++
+	for _, s := range w.Splits {
+		s.announced = true
+		if s.op().barrier.arriveOnly {
+			s.leaveBarrier()
+		}
+	}
+	x.tryBarrier(id)
+}
+
+func (s *Split) leaveBarrier() {
+	s.Wait, s.announced = NotWaiting, false
+	s.PC++
+}
+
+// tryBarrier completes a barrier if all that it expects have arrived or exited.
+func (x *Exec) tryBarrier(id int) {
+	b := x.Block
+	barrier := &b.Barriers[id]
+	missing := barrier.Expected/WarpSize - barrier.arrivals
+	exited := len(b.Warps) - bits.OnesCount32(b.liveWarps)
+	nobodyToCome := b.liveWarps&^barrier.Arrived == 0
+	if barrier.Expected > 0 && missing <= 0 || nobodyToCome && missing <= exited {
+		x.Notify(Sync{Kind: Complete, Object: NamedBarrier, ID: id, Block: b})
+		for warps := barrier.Arrived; warps != 0; warps &= warps - 1 {
+			x.releaseWarp(b.Warps[FirstLane(warps)], id)
+		}
+		*barrier = Barrier{}
+	}
+}
+
+func (x *Exec) releaseWarp(w *Warp, id int) {
+	for _, s := range w.Splits {
+		if s.announced && s.Barrier == id {
+			s.op().barrier.deliver(&w.Block.Barriers[id], s)
+			x.Notify(Sync{Kind: Leave, Object: NamedBarrier, ID: id, Block: w.Block, Warp: w, Lanes: s.Mask})
+			s.leaveBarrier()
+		}
+	}
+	for i := 0; i < len(w.Splits)-1; i++ {
+		if s := w.Splits[i]; s.Wait == NotWaiting {
+			x.Machine.gather(w, s)
+		}
+	}
+	x.Machine.rejoin(w)
+}
+
+// deliver writes the result of a bar.red.
+func (form *barrierForm) deliver(barrier *Barrier, s *Split) {
+	if form.reduction == "" {
+		return
+	}
+	row := form.result.in(s.Frame.rows)
+	switch {
+	case form.reduction == "popc":
+		fill(row, uint64(barrier.votes), s.Mask)
+	case form.reduction == "and" && barrier.votes == barrier.voters, form.reduction == "or" && barrier.votes > 0:
+		setPredicate(row, AllLanes, s.Mask)
+	default:
+		setPredicate(row, 0, s.Mask)
+	}
+}
+
+// recountBarriers completes the barriers that only waited for lanes that have now exited.
+func (x *Exec) recountBarriers() {
+	x.countWarp()
+	if x.Warp.Live == 0 {
+		for id := range x.Block.Barriers {
+			if x.Block.Barriers[id].Arrived != 0 {
+				x.tryBarrier(id)
+			}
+		}
+	}
+	if x.Machine.kernel.usesClusterBarrier {
+		x.tryClusterBarrier()
+	}
+}
+
+func lowerClusterBarrier(l *Lowering) Op {
+	l.kernel.usesClusterBarrier = true
+	event := Sync{Kind: Arrive, Object: ClusterBarrier, Order: OrderOf(l.Mnemonic, Release), Scope: ClusterScope}
+	if l.Has("wait") {
+		event.Kind, event.Order = Leave, Acquire
+	}
+	notify := func(x *Exec, mask uint32) {
+		event := event
+		event.Block, event.Warp, event.Lanes = x.Block, x.Warp, mask
+		x.Notify(event)
+	}
+	if event.Kind == Leave {
+		ready := func(x *Exec, mask uint32) bool { return x.Warp.atCluster&mask == 0 }
+		return Op{Run: notify, Ready: ready, WaitsFor: "the cluster barrier"}
+	}
+	return Op{Run: func(x *Exec, mask uint32) {
+		if again := x.Warp.atCluster & mask; again != 0 {
+			x.Failf(BarrierMisuse, FirstLane(again), "the thread arrives at the cluster barrier twice with no wait between")
+		}
+		notify(x, mask)
+		x.Warp.atCluster |= mask
+		x.tryClusterBarrier()
+	}}
+}
+
+func (x *Exec) tryClusterBarrier() {
+	warps, arrived := x.Block.Cluster.warps, uint32(0)
+	for _, w := range warps {
+		if w.Live&^w.atCluster != 0 {
+			return
+		}
+		arrived |= w.atCluster
+	}
+	if arrived == 0 {
+		return
+	}
+	for _, w := range warps {
+		w.atCluster = 0
+	}
+	x.Progress()
+	x.Notify(Sync{Kind: Complete, Object: ClusterBarrier, Block: x.Block})
+}
+
+// lowerFence only tells observers: every access is seen by all threads at once.
+func lowerFence(l *Lowering) Op {
+	if l.Has("proxy") {
+		return Op{Run: doNothing}
+	}
+	order, scope := OrderOf(l.Mnemonic, AcquireRelease), ScopeOf(l.Mnemonic, DeviceScope)
+	return Op{Run: func(x *Exec, mask uint32) {
+		x.Notify(Sync{Kind: Fence, Block: x.Block, Warp: x.Warp, Lanes: mask, Order: order, Scope: scope})
+	}}
+}

@@ -1,0 +1,312 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() {
+	Register(lowerCall, "call")
+	Register(lowerLeave((*Exec).leaveFunction), "ret")
+	Register(lowerLeave((*Exec).exit), "exit")
+}
+
+// formal is a function's result or parameter.
+type formal struct {
+	variable *syntax.Variable
+	offset   uint64 // of its room in the frame, if it is a .param
+	row      int32  // if it is a .reg; otherwise noRow
+	rows     int32
+}
+
+// layOutLocals gives each .local and .param variable its place in the frame.
+func (fn *Function) layOutLocals() {
+	fn.variableOf, fn.localAlign = map[*syntax.Variable]*Allocation{}, 16
+	if !fn.Entry {
+		for _, v := range slices.Concat(fn.Returns, fn.Params) {
+			f := formal{variable: v, row: noRow}
+			if v.Space != syntax.RegSpace {
+				f.offset = fn.addLocal(v)
+			} else if i := slices.IndexFunc(fn.Registers, func(r syntax.Register) bool { return r.Decl == v }); i >= 0 {
+				f.row, f.rows = fn.rowOf[i], int32(max(v.Vector, 1)*rowsOf(v.Type))
+			}
+			fn.formals = append(fn.formals, f)
+		}
+	}
+	for _, v := range fn.Locals {
+		if v.Space == syntax.Local || v.Space == syntax.Param {
+			fn.addLocal(v)
+		}
+	}
+}
+
+func (fn *Function) addLocal(v *syntax.Variable) uint64 {
+	const gap = 16
+	alignment := uint64(min(v.Alignment(), maxLocal))
+	a := &Allocation{
+		Name: v.Name, Space: syntax.Local, Variable: v,
+		Address: alignUp(fn.localSize, alignment), Size: uint64(min(v.Size(), 2*maxLocal)),
+	}
+	fn.localSize, fn.localAlign = a.Address+a.Size, max(fn.localAlign, alignment)
+	if v.Space == syntax.Local {
+		fn.localSize += gap
+	}
+	fn.Variables, fn.variableOf[v] = append(fn.Variables, a), a
+	return a.Address
+}
+
+// actual is an argument or a result as the caller has it: in a .param variable, or in rows.
+type actual struct {
+	address frameAddress
+	size    int // of the variable; zero for rows
+	value   Value
+}
+
+// callSite is a lowered call. Its results come before its arguments, as a function's formals do.
+type callSite struct {
+	actuals []actual
+	results int
+}
+
+func (l *Lowering) actual(o *syntax.Operand, t syntax.Type, result bool) actual {
+	switch {
+	case o.Kind == syntax.Symbol && o.Var.Space == syntax.Param && l.staticVariable(o) == nil:
+		return actual{address: l.frameAddress(o), size: int(min(max(o.Var.Size(), 1), maxLocal))}
+	case result || o.Kind == syntax.Reg:
+		return actual{value: l.register(o)}
+	}
+	return actual{value: l.Source(o, t)}
+}
+
+// get returns a lane's value of an argument that is a scalar.
+func (a *actual) get(x *Exec, f *Frame, lane int) uint64 {
+	if a.size == 0 {
+		return a.value.in(f.rows)[lane]
+	}
+	return getUpTo(x.Warp.Local(lane)[a.address.in(f):], a.size)
+}
+
+func (a *actual) set(x *Exec, f *Frame, lane int, value uint64) {
+	if a.size == 0 {
+		a.value.in(f.rows)[lane] = value
+	} else {
+		putUpTo(x.Warp.Local(lane)[a.address.in(f):], a.size, value)
+	}
+}
+
+func getUpTo(data []byte, size int) uint64 {
+	var word [8]byte
+	copy(word[:], data[:min(size, len(data))])
+	return Get(word[:], len(word))
+}
+
+func putUpTo(data []byte, size int, value uint64) {
+	var word [8]byte
+	Put(word[:], len(word), value)
+	copy(data[:min(size, len(data))], word[:])
+}
+
+func definitionOf(fn *syntax.Function) *syntax.Function {
+	if !fn.HasBody && fn.Definition != nil {
+		return fn.Definition
+	}
+	return fn
+}
+
+func lowerCall(l *Lowering) Op {
+	parts := l.CallSite()
+	if parts.Target == nil {
+		l.Refusef("it names no function")
+	}
+	var callee *syntax.Function
+	if parts.Target.Kind == syntax.FuncRef {
+		callee = definitionOf(parts.Target.Func)
+	}
+	site := &callSite{results: len(parts.Returns)}
+	for i := range parts.Returns {
+		site.actuals = append(site.actuals, l.actual(&parts.Returns[i], syntax.NoType, true))
+	}
+	for i := range parts.Args {
+		site.actuals = append(site.actuals, l.actual(&parts.Args[i], argumentType(callee, i, &parts.Args[i]), false))
+	}
+	l.op.call = site
+	if parts.Target.Kind == syntax.Reg {
+		return l.lowerIndirectCall(site, l.register(parts.Target))
+	}
+	if callee == nil || !callee.HasBody {
+		return l.lowerBuiltin(parts.Target, site)
+	}
+	l.op.flow = flowControl
+	return Op{Run: func(x *Exec, mask uint32) {
+		x.stepOverCall()
+		if mask != 0 {
+			x.enter(callee, site, mask)
+		}
+	}}
+}
+
+// argumentType returns the type in which a constant argument is passed.
+func argumentType(callee *syntax.Function, i int, o *syntax.Operand) syntax.Type {
+	switch {
+	case callee != nil && i < len(callee.Params):
+		return callee.Params[i].Type
+	case o.Kind == syntax.Float32:
+		return syntax.F32
+	}
+	return syntax.B64
+}
+
+func (l *Lowering) lowerIndirectCall(site *callSite, target Value) Op {
+	l.op.flow = flowControl
+	return Op{Run: func(x *Exec, mask uint32) {
+		row := x.Row(target)
+		for rest := mask; rest != 0; rest &= rest - 1 {
+			if lane := FirstLane(rest); x.Machine.functionAt(row[lane]) == nil {
+				x.Failf(Trap, lane, "the call goes through the pointer %#x, which is not that of a function with a body", row[lane])
+			}
+		}
+		x.stepOverCall()
+		for mask != 0 {
+			address := row[FirstLane(mask)]
+			lanes := lanesEqual(row, address) & mask
+			x.enter(x.Machine.functionAt(address), site, lanes)
+			mask &^= lanes
+		}
+	}}
+}
+
+const functionSpacing = 16
+
+func (m *Machine) functionAddress(fn *syntax.Function) uint64 {
+	return firstFunction + functionSpacing*uint64(m.functionIndex[fn.Name])
+}
+
+func (m *Machine) functionAt(address uint64) *syntax.Function {
+	i := (address - firstFunction) / functionSpacing
+	if address%functionSpacing != 0 || i >= uint64(len(m.module.Functions)) {
+		return nil
+	}
+	if fn := definitionOf(m.module.Functions[i]); fn.HasBody && !fn.Entry {
+		return fn
+	}
+	return nil
+}
+
+// stepOverCall moves the running split to where the lanes meet again after a call.
+func (x *Exec) stepOverCall() {
+	x.split.PC++
+	x.split.expect(x.split.PC)
+}
+
+// enter sends lanes of the running split into a function.
+func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) *Frame {
+	m := x.Machine
+	if x.Frame.Depth >= m.limits.CallDepth {
+		x.split.PC = x.PC
+		x.Failf(OverLimit, FirstLane(lanes), "calls are nested more than %d deep, which is the call depth limit", m.limits.CallDepth)
+	}
+	fn := m.kernel.function(source)
+	if site != nil && (len(site.actuals) != len(fn.formals) || site.results != len(fn.Returns)) {
+		x.split.PC = x.PC
+		x.Failf(Trap, FirstLane(lanes), "the call's arguments and results do not fit those of %s", fn.Name)
+	}
+	frame := m.newFrame(x.Warp, fn, x.Frame, lanes)
+	frame.CallPC = x.PC
+	for i := range fn.formals {
+		if a := &site.actuals[i]; a.size > 0 && fn.formals[i].variable.Space != syntax.RegSpace {
+			frame.params[i] = a.address.in(x.Frame)
+		} else if i >= site.results {
+			x.transfer(frame.actual(i), frame, *a, x.Frame, &fn.formals[i], lanes)
+		}
+	}
+	s := m.separate(x.Warp, x.split, lanes)
+	s.Frame, s.PC = frame, 0
+	for _, o := range m.observers {
+		if o.Call != nil {
+			o.Call(x, frame, lanes)
+		}
+	}
+	return frame
+}
+
+// actual returns where a frame holds one of its formals.
+func (f *Frame) actual(i int) actual {
+	formal := &f.Function.formals[i]
+	if formal.row != noRow {
+		return actual{value: Value{row: formal.row}}
+	}
+	return actual{address: frameAddress{formal: i}, size: int(min(max(formal.variable.Size(), 1), 8))}
+}
+
+// transfer copies an argument or a result of which at least one side is in registers.
+func (x *Exec) transfer(to actual, toFrame *Frame, from actual, fromFrame *Frame, formal *formal, lanes uint32) {
+	if formal.row == noRow && formal.variable.Space == syntax.RegSpace {
+		return // the function never uses it
+	}
+	if to.size > 0 || from.size > 0 {
+		for ; lanes != 0; lanes &= lanes - 1 {
+			to.set(x, toFrame, FirstLane(lanes), from.get(x, fromFrame, FirstLane(lanes)))
+		}
+		return
+	}
+	if formal.variable.Type == syntax.Pred {
+		value := from.value.in(fromFrame.rows)[0]
+		if from.value.fixed != nil {
+			value = -value
+		}
+		setPredicate(to.value.in(toFrame.rows), uint32(value), lanes)
+		return
+	}
+	for range formal.rows {
+		if int(to.value.row) < len(toFrame.rows) && int(from.value.row) < len(fromFrame.rows) || to.value.fixed != nil || from.value.fixed != nil {
+			copyLanes(to.value.in(toFrame.rows), from.value.in(fromFrame.rows), lanes)
+		}
+		to.value.row++
+		from.value.row++
+	}
+}
+
+func lowerLeave(leave RunFunc) LowerFunc {
+	return func(l *Lowering) Op {
+		l.op.flow = flowControl
+		return Op{Run: func(x *Exec, mask uint32) {
+			if mask != x.Active {
+				x.split.PC++
+			}
+			if mask != 0 {
+				leave(x, mask)
+			}
+		}}
+	}
+}
+
+// leaveFunction returns lanes of the running split to their caller, or ends them in the kernel.
+func (x *Exec) leaveFunction(lanes uint32) {
+	m, f := x.Machine, x.Frame
+	if f.Caller == nil {
+		x.exit(lanes)
+		return
+	}
+	site := f.Caller.Function.code[f.CallPC].call
+	for i := range f.Function.Returns {
+		if formal := &f.Function.formals[i]; site.actuals[i].size == 0 || formal.variable.Space == syntax.RegSpace {
+			x.transfer(site.actuals[i], f.Caller, f.actual(i), f, formal, lanes)
+		}
+	}
+	for _, o := range m.observers {
+		if o.Return != nil {
+			o.Return(x, lanes)
+		}
+	}
+	s := m.separate(x.Warp, x.split, lanes)
+	s.Frame, s.PC = f.Caller, f.CallPC+1
+	for s.holdsJoinIn(f) {
+		s.Joins = s.Joins[:len(s.Joins)-1]
+	}
+	m.leaveFrame(x.Warp, f, lanes)
+}
+
+func (s *Split) holdsJoinIn(f *Frame) bool {
+	return len(s.Joins) > 0 && s.Joins[len(s.Joins)-1].Frame == f
+}

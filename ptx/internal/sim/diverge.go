@@ -1,0 +1,197 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Lanes that part at a branch each remember the place where they should meet, and wait there while
+// any other split remembers it too. Waiting is only a preference: the scheduler lets a split forget
+// a join when the lanes it waits for cannot get there without it.
+
+const noPC = -1
+
+func init() {
+	Register(lowerBranch, "bra")
+	Register(lowerIndexedBranch, "brx")
+}
+
+func lowerBranch(l *Lowering) Op {
+	target := l.Operand(0)
+	if target.Kind != syntax.LabelRef {
+		l.Refusef("its target is not a label")
+	}
+	pc, rejoin := target.Label.Index, l.rejoinPC()
+	l.op.flow, l.op.target = flowBranch, pc
+	return Op{Run: func(x *Exec, taken uint32) {
+		x.notifyBranch(pc, taken)
+		x.notifyBranch(x.PC+1, x.Active&^taken)
+		x.split.expect(rejoin)
+		x.split.PC++
+		x.send(taken, pc)
+	}}
+}
+
+func lowerIndexedBranch(l *Lowering) Op {
+	index, labels, rejoin := l.Source(l.Operand(0), syntax.U32), cfg.Targets(l.Instruction), l.rejoinPC()
+	if slices.Contains(labels, nil) {
+		l.Refusef("one of its targets is not a label")
+	}
+	l.op.flow = flowControl
+	return Op{Run: func(x *Exec, mask uint32) {
+		row := x.Row(index)
+		for rest := mask; rest != 0; rest &= rest - 1 {
+			if lane := FirstLane(rest); row[lane] >= uint64(len(labels)) {
+				x.Failf(Trap, lane, "brx.idx is given index %d, but its list has %d targets", row[lane], len(labels))
+			}
+		}
+		x.notifyBranch(x.PC+1, x.Active&^mask)
+		x.split.expect(rejoin)
+		x.split.PC++
+		for mask != 0 {
+			pc, lanes := labels[row[FirstLane(mask)]].Index, uint32(0)
+			for rest := mask; rest != 0; rest &= rest - 1 {
+				if labels[row[FirstLane(rest)]].Index == pc {
+					lanes |= rest & -rest
+				}
+			}
+			x.notifyBranch(pc, lanes)
+			x.send(lanes, pc)
+			mask &^= lanes
+		}
+	}}
+}
+
+// send moves some lanes of the running split to an instruction.
+func (x *Exec) send(lanes uint32, pc int32) {
+	x.Machine.separate(x.Warp, x.split, lanes).PC = pc
+}
+
+// expect makes the split wait at an instruction of its frame.
+func (s *Split) expect(pc int32) {
+	if join := (Join{s.Frame, pc}); pc != noPC && !slices.Contains(s.Joins, join) {
+		s.Joins = append(s.Joins, join)
+	}
+}
+
+// stopPC returns where in its frame the split has to wait, or noPC.
+func (s *Split) stopPC() int32 {
+	if n := len(s.Joins); n > 0 && s.Joins[n-1].Frame == s.Frame {
+		return s.Joins[n-1].PC
+	}
+	return noPC
+}
+
+// separate returns a split of just these lanes of s, which is s itself if they are all it has.
+func (m *Machine) separate(w *Warp, s *Split, lanes uint32) *Split {
+	if lanes == s.Mask {
+		return s
+	}
+	part := m.spareSplits.get()
+	joins := append(part.Joins[:0], s.Joins...)
+	*part = *s
+	part.Mask, part.Joins = lanes, joins
+	s.Mask &^= lanes
+	at := slices.Index(w.Splits, s) + 1
+	if m.seeded {
+		at -= m.random(2)
+	}
+	w.Splits = slices.Insert(w.Splits, at, part)
+	return part
+}
+
+func (m *Machine) removeSplit(w *Warp, i int) {
+	m.spareSplits.put(w.Splits[i])
+	w.Splits = slices.Delete(w.Splits, i, i+1)
+}
+
+// gather merges into s every split that stands at the same place for the same reason. The lanes
+// keep the joins that they agree on.
+func (m *Machine) gather(w *Warp, s *Split) {
+	for i := len(w.Splits) - 1; i >= 0; i-- {
+		other := w.Splits[i]
+		if other == s || other.PC != s.PC || other.Frame != s.Frame || other.Wait != s.Wait ||
+			other.cleared != s.cleared || other.exchanged != s.exchanged {
+			continue
+		}
+		s.Mask |= other.Mask
+		s.Joins = slices.DeleteFunc(s.Joins, func(j Join) bool { return !slices.Contains(other.Joins, j) })
+		m.removeSplit(w, i)
+	}
+}
+
+// rejoin makes splits that have reached their join wait, and lets go those that have nobody left
+// to wait for.
+func (m *Machine) rejoin(w *Warp) {
+	for i := 0; i < len(w.Splits); i++ {
+		s := w.Splits[i]
+		if s.Wait > AtRejoin || s.cleared || s.PC != s.stopPC() {
+			continue
+		}
+		s.Wait = AtRejoin
+		before := len(w.Splits)
+		m.gather(w, s)
+		if !w.othersExpect(s) {
+			s.pass()
+		} else if len(w.Splits) == before {
+			continue
+		}
+		i = -1
+	}
+}
+
+func (w *Warp) othersExpect(s *Split) bool {
+	for _, other := range w.Splits {
+		if other != s && slices.Contains(other.Joins, Join{s.Frame, s.PC}) {
+			return true
+		}
+	}
+	return false
+}
+
+// pass lets a split go on from the join at which it waits.
+func (s *Split) pass() {
+	s.Wait = NotWaiting
+	s.Joins = s.Joins[:len(s.Joins)-1]
+}
+
+// abandonJoin lets the most deeply nested split that waits at a join go on alone.
+func (m *Machine) abandonJoin(w *Warp) bool {
+	var deepest *Split
+	for _, s := range w.Splits {
+		if s.Wait == AtRejoin && (deepest == nil || len(s.Joins) > len(deepest.Joins)) {
+			deepest = s
+		}
+	}
+	if deepest == nil {
+		return false
+	}
+	deepest.pass()
+	m.rejoin(w)
+	return true
+}
+
+// narrow sends the lanes of s that are not in mask on to the next instruction, where they wait.
+func (m *Machine) narrow(w *Warp, s *Split, mask uint32) {
+	if mask != s.Mask {
+		s.expect(s.PC + 1)
+		m.separate(w, s, s.Mask&^mask).PC++
+	}
+}
+
+// pool keeps objects for reuse, so that a steady run allocates nothing.
+type pool[T any] []*T
+
+func (p *pool[T]) get() *T {
+	n := len(*p)
+	if n == 0 {
+		return new(T)
+	}
+	item := (*p)[n-1]
+	*p = (*p)[:n-1]
+	return item
+}
+
+func (p *pool[T]) put(item *T) { *p = append(*p, item) }

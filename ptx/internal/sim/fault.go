@@ -1,0 +1,80 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// FaultKind tells what stopped a run.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	OutOfBounds   FaultKind = "out-of-bounds"
+	Misaligned    FaultKind = "misaligned"
+	Trap          FaultKind = "trap"
+	BarrierMisuse FaultKind = "barrier"
+	Deadlock      FaultKind = "deadlock"
+	Unsupported   FaultKind = "unsupported"
+	OverLimit     FaultKind = "limit"
+)
+
+// Fault is why a run stopped early. The machine stays as it was at that moment.
+type Fault struct {
+	Kind          FaultKind
+	Message       string // says what happened; the other fields say where
+	Function      *syntax.Function
+	Span          syntax.Span         // of the instruction, or else of the function's name
+	Instruction   *syntax.Instruction // nil if no instruction is to blame
+	Block, Thread [3]uint32
+	BlockIndex    int64
+	Warp, Lane    int
+	Access        *BadAccess // for a fault in memory
+}
+
+// BadAccess is an access that was out of bounds or misaligned.
+type BadAccess struct {
+	Kind    AccessKind
+	Space   syntax.Space // the one that a generic address points into
+	Address uint64       // in that space
+	Size    int
+	Nearest *Allocation // nil if the address is far from any
+	Offset  int64       // from the start of Nearest
+}
+
+// Failf stops the run, blaming a lane of the running instruction. It does not return.
+func (x *Exec) Failf(kind FaultKind, lane int, format string, args ...any) {
+	panic(x.fault(kind, lane, fmt.Sprintf(format, args...)))
+}
+
+func (x *Exec) fault(kind FaultKind, lane int, message string) *Fault {
+	fn := x.Frame.Function
+	f := &Fault{
+		Kind: kind, Message: message, Function: fn.Function, Span: fn.NameSpan, Instruction: fn.instruction(x.PC),
+		Block: x.Block.ID, Thread: x.Machine.ThreadID(x.Warp, lane),
+		BlockIndex: x.Block.Index, Warp: x.Warp.Index, Lane: lane,
+	}
+	if f.Instruction != nil {
+		f.Span = f.Instruction.Span
+	}
+	return f
+}
+
+// failKernel stops the run for a reason that belongs to no instruction.
+func (m *Machine) failKernel(kind FaultKind, format string, args ...any) {
+	fn := m.kernel.Entry
+	panic(&Fault{Kind: kind, Message: fmt.Sprintf(format, args...), Function: fn, Span: fn.NameSpan})
+}
+
+// catchFault turns the panic of Failf into the machine's state. Unwinding keeps error checks out of
+// the interpreter's loop.
+func (m *Machine) catchFault() {
+	switch problem := recover().(type) {
+	case nil:
+	case *Fault:
+		m.status, m.fault = Faulted, problem
+	default:
+		panic(problem)
+	}
+}

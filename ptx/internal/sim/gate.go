@@ -1,0 +1,108 @@
+package sim
+
+// gate tells what must hold before an instruction can execute. Waiting at a gate is not a step, so
+// every step is one whole instruction with its result.
+type gate uint8
+
+const (
+	gateNone      gate = iota
+	gateLanes          // other lanes of the warp must have come
+	gateCondition      // and, or instead, a condition must hold
+	gateEnd            // not an instruction: the end of the function
+)
+
+// waiting is the part of an op that only instructions which wait need.
+type waiting struct {
+	aligned    bool
+	ready      func(x *Exec, mask uint32) bool
+	waitsFor   string
+	collective *collective
+	barrier    *barrierForm
+}
+
+// ready puts a split that can execute its next instruction first in the warp, if there is one.
+func (m *Machine) ready(w *Warp) bool {
+	for {
+		s := w.firstRunnable()
+		switch {
+		case s == nil:
+			if !m.wake(w) {
+				return false
+			}
+		case s.cleared || s.op().gate == gateNone:
+			return true
+		default:
+			m.enterGate(w, s)
+		}
+	}
+}
+
+func (w *Warp) firstRunnable() *Split {
+	for i, s := range w.Splits {
+		if s.Wait == NotWaiting {
+			if i > 0 {
+				copy(w.Splits[1:i+1], w.Splits[:i])
+				w.Splits[0] = s
+			}
+			return s
+		}
+	}
+	return nil
+}
+
+// enterGate clears a split to execute its instruction, or makes it wait.
+func (m *Machine) enterGate(w *Warp, s *Split) {
+	o := s.op()
+	if o.gate == gateEnd {
+		m.exec.bind(w, s)
+		o.run(&m.exec, s.Mask)
+		m.rejoin(w)
+		return
+	}
+	mask := o.guarded(s.Frame.rows, s.Mask)
+	if mask == 0 || mask == w.Live && o.gate == gateLanes {
+		s.cleared = true
+		return
+	}
+	m.narrow(w, s, mask)
+	s.Wait = AtConditional
+	if o.aligned || o.collective != nil {
+		s.Wait = AtCollective
+	}
+	m.gather(w, s)
+	m.tryGate(w, s)
+	m.rejoin(w)
+}
+
+// tryGate reports whether a split that waits at a gate could be let through, at least in part.
+func (m *Machine) tryGate(w *Warp, s *Split) bool {
+	o := s.op()
+	if o.collective != nil {
+		return m.tryCollective(w, o.collective)
+	}
+	if o.aligned && s.Mask != w.Live {
+		return false
+	}
+	if o.ready != nil {
+		s.Wait = AtConditional
+		m.exec.bind(w, s)
+		if !o.ready(&m.exec, s.Mask) {
+			return false
+		}
+	}
+	s.Wait, s.cleared = NotWaiting, true
+	return true
+}
+
+// wake tries to give a warp whose splits all wait something to run.
+func (m *Machine) wake(w *Warp) bool {
+	needsLanes := true
+	for _, s := range w.Splits {
+		if (s.Wait == AtCollective || s.Wait == AtConditional) && m.tryGate(w, s) {
+			return true
+		}
+		// Other warps may yet meet a condition, and the lanes would then come as planned.
+		needsLanes = needsLanes && s.Wait != AtConditional
+	}
+	return needsLanes && m.abandonJoin(w)
+}

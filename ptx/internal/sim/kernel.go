@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Kernel is one step of a launch.
+type Kernel struct {
+	Index                int // in the launch's Steps
+	Entry                *syntax.Function
+	Grid, Block, Cluster [3]uint32
+	Cooperative          bool
+	DynamicShared        int
+
+	machine            *Machine
+	step               *launch.Step
+	clusterGrid        [3]uint32
+	clusters           int64
+	totalThreads       int64 // if the last block is not full, as in an OptiX launch; otherwise zero
+	explicitCluster    bool
+	usesClusterBarrier bool
+	maxResident        int   // clusters
+	clusterBytes       int64 // about how much memory one takes
+	gridWorkspace      uint64
+	shared, params     []*Allocation
+	variableOf         map[*syntax.Variable]*Allocation // of those
+	staticShared       int
+	sharedEnd          int
+	writes             []globalWrite
+	functions          map[*syntax.Function]*Function
+	tid                [4][]Row
+}
+
+// globalWrite is a value that the launch puts over the start of a variable.
+type globalWrite struct {
+	to    *Allocation
+	bytes []byte
+}
+
+// WarpsPerBlock returns the number of warps in each block.
+func (k *Kernel) WarpsPerBlock() int { return int(volume(k.Block)+WarpSize-1) / WarpSize }
+
+func (m *Machine) newKernel(index int) (*Kernel, error) {
+	step := m.launch.Steps[index]
+	entry := m.module.Function(step.Kernel)
+	k := &Kernel{
+		Index: index, Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
+		Cooperative: step.Cooperative, DynamicShared: int(step.SharedBytes), machine: m, step: step,
+		explicitCluster: step.Cluster != launch.Dim{} || entry.Directive("reqnctapercluster") != nil,
+		variableOf:      map[*syntax.Variable]*Allocation{}, functions: map[*syntax.Function]*Function{},
+	}
+	if step.OptiX != nil {
+		return nil, &launch.Error{Field: "optix", Message: "OptiX programs are not simulated"}
+	}
+	for axis := range k.Grid {
+		k.clusterGrid[axis] = k.Grid[axis] / k.Cluster[axis]
+	}
+	k.clusters = volume(k.clusterGrid)
+	return k, nil
+}
+
+// layOutShared places the shared variables that the kernel can reach. The gaps between them are
+// whole rounds of the banks, so conflicts are those of the packed layout that a GPU has.
+func (k *Kernel) layOutShared(variables []*syntax.Variable) error {
+	var static, dynamic []*syntax.Variable
+	total := uint64(k.DynamicShared)
+	for _, v := range variables {
+		if v.Space == syntax.Shared && v.Size() == 0 {
+			dynamic = append(dynamic, v)
+		} else if v.Space == syntax.Shared {
+			static = append(static, v)
+			total += uint64(min(v.Size(), sharedLimit))
+		}
+	}
+	if total > launch.MaxSharedBytes {
+		return fmt.Errorf("%s needs more shared memory than the %d bytes that a block can have", k.Entry.Name, launch.MaxSharedBytes)
+	}
+	k.staticShared = int(total) - k.DynamicShared
+	gap := min((sharedLimit-2*firstShared-total)/uint64(2*len(static)+1), 1024) / 128 * 128
+	next := uint64(firstShared)
+	for _, v := range static {
+		next = k.addShared(v, alignUp(next, uint64(min(v.Alignment(), sharedLimit))), uint64(v.Size())) + gap
+	}
+	// Kernels rely on dynamic shared memory being aligned further than they declare.
+	if len(dynamic) > 0 {
+		k.addShared(dynamic[0], alignUp(next, 1024), uint64(k.DynamicShared))
+	}
+	for _, v := range dynamic {
+		k.variableOf[v] = k.variableOf[dynamic[0]]
+	}
+	return nil
+}
+
+func (k *Kernel) addShared(v *syntax.Variable, address, size uint64) (end uint64) {
+	a := &Allocation{Name: v.Name, Space: syntax.Shared, Address: address, Size: size, Variable: v}
+	k.shared, k.variableOf[v], k.sharedEnd = append(k.shared, a), a, int(address+size)
+	return address + size
+}
+
+// fitResidents works out how many clusters a GPU would hold at once.
+func (k *Kernel) fitResidents() error {
+	warps, blocks := k.WarpsPerBlock(), volume(k.Cluster)
+	perSM := min(blocksPerSM, warpsPerSM/warps, (launch.MaxSharedBytes+firstShared)/(k.staticShared+k.DynamicShared+firstShared))
+	k.maxResident = multiprocessors * perSM / int(blocks)
+	k.clusterBytes = blocks * int64(k.sharedEnd+warps*(warpBytes+len(k.Entry.Registers)*rowBytes))
+	if k.Cooperative && k.clusters > int64(k.maxResident) {
+		return &launch.Error{Field: "grid", Message: fmt.Sprintf(
+			"a cooperative launch runs all its blocks at once, and an H100 holds at most %d of this size", k.maxResident*int(blocks))}
+	}
+	return nil
+}
+
+// bind gives the kernel its arguments and the values of its globals.
+func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
+	for _, global := range globals {
+		bytes, err := binder.Bytes(global.Value)
+		if err != nil {
+			return err
+		}
+		k.writes = append(k.writes, globalWrite{k.machine.variableNamed(global.Name), bytes})
+	}
+	arguments, err := binder.Params(k.step)
+	next := uint64(firstParam)
+	for i, data := range arguments {
+		v := k.Entry.Params[i]
+		a := &Allocation{Name: v.Name, Space: syntax.Param, Address: next, Size: uint64(len(data)), Variable: v, data: data}
+		k.params, k.variableOf[v] = append(k.params, a), a
+		next = alignUp(next+a.Size, 256) + 256
+	}
+	return err
+}
+
+func (k *Kernel) writeGlobals() {
+	for _, write := range k.writes {
+		if n := copy(write.to.data, write.bytes); n > 0 && write.to.dirty != nil {
+			write.to.touch(0, n)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Allocation is a buffer, a variable or a block from malloc. Unused addresses lie between any two,
+// so that an access a little out of bounds meets nothing.
+type Allocation struct {
+	Name     string
+	Space    syntax.Space // Param is a kernel's parameter; a function's parameters are Local
+	Address  uint64       // in its space; for Local, from the Base of its frame
+	Size     uint64
+	Buffer   *launch.Buffer   // if the launch describes it
+	Variable *syntax.Variable // if the module declares it
+	Heap     bool             // if malloc made it
+
+	data  []byte  // of a Global, Const or Param allocation
+	saved []*page // its bytes at the last snapshot or restore
+	dirty []bool  // which pages have been written since
+}
+
+// Bytes returns the present contents of a Global, Const or Param allocation, for reading.
+func (a *Allocation) Bytes() []byte { return a.data }
+
+// Element names the place at an offset, as in "out[12]", or in bytes if the type is not known.
+func (a *Allocation) Element(offset int64) string {
+	size := int64(1)
+	if a.Buffer != nil {
+		size = int64(a.Buffer.Type.Size())
+	} else if a.Variable != nil {
+		size = a.Variable.ElementSize()
+	}
+	if size <= 0 || offset%size != 0 || size == 1 && a.Buffer == nil {
+		return fmt.Sprintf("byte %d of %s", offset, a.Name)
+	}
+	return fmt.Sprintf("%s[%d]", a.Name, offset/size)
+}
+
+// Addresses within the small spaces. A GPU keeps the first kilobyte of shared memory for itself. A
+// kernel's parameters lie above every local address, because ld.param can be given either.
+const (
+	firstShared   = 1 << 10
+	sharedLimit   = 1 << 18 // all that a matrix descriptor can address
+	rankShift     = 24      // an address in another block of the cluster has its rank + 1 up here
+	firstLocal    = 16
+	firstConst    = 1 << 8
+	firstParam    = 1 << 23
+	firstFunction = 1 << 12
+)
+
+// addressMap lays out the generic address space: global memory, the heap, then a window for each
+// of the other spaces.
+type addressMap struct {
+	globals, spacing uint64
+	heap, windows    uint64
+	windowShift      uint
+}
+
+var (
+	wideAddresses   = addressMap{globals: 1 << 40, spacing: 1 << 35, heap: 0x7e << 40, windows: 0x7f << 40, windowShift: 32}
+	narrowAddresses = addressMap{globals: 1 << 24, spacing: 1 << 16, heap: 7 << 28, windows: 8 << 28, windowShift: 29}
+	windowSpaces    = [...]syntax.Space{syntax.Shared, syntax.Local, syntax.Const, syntax.Param}
+)
+
+// window returns the generic address of a space's address zero.
+func (am *addressMap) window(space syntax.Space) uint64 {
+	for i, s := range windowSpaces {
+		if s == space {
+			return am.windows + uint64(i)<<am.windowShift
+		}
+	}
+	return 0
+}
+
+// Resolve returns the space that a generic address points into, and the address there.
+func (m *Machine) Resolve(generic uint64) (syntax.Space, uint64) {
+	am := &m.addresses
+	if i := (generic - am.windows) >> am.windowShift; i < uint64(len(windowSpaces)) {
+		return windowSpaces[i], generic & (1<<am.windowShift - 1)
+	}
+	return syntax.Global, generic
+}
+
+// below returns the index of the last allocation that starts at or below an address, or -1.
+func below(list []*Allocation, address uint64) int {
+	return sort.Search(len(list), func(i int) bool { return list[i].Address > address }) - 1
+}
+
+// find returns the allocation that holds an address, or nil. It tries list[*hint] first.
+func find(list []*Allocation, address uint64, hint *int) *Allocation {
+	if i := *hint; i < len(list) && address-list[i].Address < list[i].Size {
+		return list[i]
+	}
+	if i := below(list, address); i >= 0 && address-list[i].Address < list[i].Size {
+		*hint = i
+		return list[i]
+	}
+	return nil
+}
+
+// place is where an address leads.
+type place struct {
+	// Allocation is what holds the bytes, and Start the address of its first byte in its own space.
+	Allocation *Allocation
+	Start      uint64
+	// Owner is the block whose shared memory it is, which in a cluster can be another.
+	Owner *Block
+
+	space   syntax.Space
+	address uint64 // in that space
+	data    []byte
+	stride  int // between lanes, for local memory
+}
+
+// locate finds an address. The place has no Allocation if there is nothing.
+func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
+	m := x.Machine
+	if space == syntax.Generic {
+		space, address = m.Resolve(address)
+	} else if space == syntax.Param && address < firstParam {
+		space = syntax.Local
+	}
+	p.space, p.address, p.stride, p.Owner = space, address, 0, nil
+	switch space {
+	case syntax.Shared:
+		x.locateShared(p, hint)
+	case syntax.Local:
+		x.locateLocal(p, hint)
+	default:
+		if p.Allocation = find(m.Allocations(space), address, hint); p.Allocation != nil {
+			p.Start, p.data = p.Allocation.Address, p.Allocation.data
+		}
+	}
+}
+
+func (x *Exec) locateShared(p *place, hint *int) {
+	p.Owner, p.Allocation = x.Block, nil
+	if rank := p.address >> rankShift; rank != 0 {
+		if rank > uint64(len(x.Block.Cluster.Blocks)) {
+			return
+		}
+		p.Owner, p.address = x.Block.Cluster.Blocks[rank-1], p.address&(1<<rankShift-1)
+	}
+	if p.Allocation = find(x.Machine.kernel.shared, p.address, hint); p.Allocation != nil {
+		p.Start = p.Allocation.Address
+		p.data = p.Owner.Shared[p.Start:]
+	}
+}
+
+func (x *Exec) locateLocal(p *place, hint *int) {
+	f := x.frameHolding(p.address)
+	if p.Allocation = find(f.Function.Variables, p.address-f.Base, hint); p.Allocation != nil {
+		p.Start = f.Base + p.Allocation.Address
+	} else if end := f.Base + f.Function.localSize; end <= p.address && p.address < f.top {
+		p.Allocation, p.Start = &x.Machine.alloca, end
+		*p.Allocation = Allocation{Name: "the memory from alloca", Space: syntax.Local, Address: end - f.Base, Size: f.top - end}
+	} else {
+		return
+	}
+	p.data, p.stride = x.Warp.local[p.Start:], x.Warp.localStride
+}
+
+func (x *Exec) frameHolding(address uint64) *Frame {
+	f := x.Frame
+	for f.Caller != nil && address < f.Base {
+		f = f.Caller
+	}
+	return f
+}
+
+// Allocations returns, by address, what lies in the Global, Const, Shared or Param space at present.
+// Shared ones lie in each Block.Shared. For local memory see Function.Variables.
+func (m *Machine) Allocations(space syntax.Space) []*Allocation {
+	switch space {
+	case syntax.Global:
+		return m.globals
+	case syntax.Const:
+		return m.constMemory
+	case syntax.Shared:
+		return m.kernel.shared
+	case syntax.Param:
+		return m.kernel.params
+	}
+	return nil
+}
+
+// nearest returns the allocation closest to a place and the offset from its start, if one is near.
+func (x *Exec) nearest(p *place) (nearest *Allocation, offset int64) {
+	list, address, reach := x.Machine.Allocations(p.space), int64(p.address), int64(1)<<24
+	switch p.space {
+	case syntax.Local:
+		f := x.frameHolding(p.address)
+		list, address = f.Function.Variables, int64(int32(p.address-f.Base))
+	case syntax.Shared:
+		address = int64(int32(p.address))
+	case syntax.Global:
+		if reach = int64(x.Machine.addresses.spacing); x.Machine.inHeap(p.address) {
+			reach = heapGap / 2
+		}
+	}
+	i := below(list, uint64(max(address, 0)))
+	for _, a := range list[max(i, 0):min(i+2, len(list))] {
+		from := address - int64(a.Address)
+		if distance := max(-from, from-int64(a.Size)); distance < reach {
+			nearest, offset, reach = a, from, distance
+		}
+	}
+	return nearest, offset
+}

@@ -1,0 +1,114 @@
+package sim
+
+// Observer watches a run without changing it. Leave nil the hooks that are not needed: they then
+// cost nothing. What a hook is given is only valid until it returns. A hook may call Machine.Pause.
+type Observer struct {
+	// KernelStart comes before the first block of each step of the launch. All that earlier steps
+	// did happens before it.
+	KernelStart func(m *Machine)
+	BlockStart  func(b *Block)
+	BlockEnd    func(b *Block)
+
+	// Before and After surround every warp-instruction. Mask is x.Active less the lanes whose guard
+	// fails, and may be empty. An instruction that faults has no After.
+	Before, After func(x *Exec, mask uint32)
+	// Branch comes once for each place that a bra or brx.idx sends lanes to, x.PC+1 included.
+	Branch func(x *Exec, target int32, lanes uint32)
+	// Access comes once memory has been read or written.
+	Access func(x *Exec, a *Access)
+	Sync   func(x *Exec, s Sync)
+	// Call comes once the callee has its arguments. A .param argument or result is not copied: the
+	// callee uses the caller's variable.
+	Call func(x *Exec, callee *Frame, lanes uint32)
+	// Return comes once the results of x.Frame are with its caller.
+	Return func(x *Exec, lanes uint32)
+	Exit   func(x *Exec, lanes uint32)
+}
+
+// SyncKind tells what happened in a Sync.
+type SyncKind uint8
+
+// A barrier sees an Arrive for each group of lanes, one Complete, and a Leave for each that waited.
+const (
+	Arrive SyncKind = iota
+	Complete
+	Leave
+	Meet  // the lanes of one member mask have all reached a warp collective
+	Fence // membar or fence
+)
+
+// SyncObject tells what a Sync happened on.
+type SyncObject uint8
+
+// The objects.
+const (
+	NoObject       SyncObject = iota // a fence, or a collective such as shfl that does not order memory
+	WarpBarrier                      // bar.warp.sync
+	NamedBarrier                     // ID is its number
+	ClusterBarrier                   // of Block's cluster
+	MemoryBarrier                    // an mbarrier; ID is its shared address in Block
+)
+
+// Sync is one event that can order threads. It can concern other warps than the one that runs.
+type Sync struct {
+	Kind   SyncKind
+	Object SyncObject
+	ID     int
+	Block  *Block
+	Warp   *Warp // nil for Complete
+	Lanes  uint32
+	Order  Order
+	Scope  Scope
+}
+
+// Observe replaces the machine's observers. Call it between runs.
+func (m *Machine) Observe(observers ...*Observer) {
+	m.observers = observers
+	m.traced, m.watchesBranches, m.watchesAccesses = false, false, false
+	for _, o := range observers {
+		m.traced = m.traced || o.Before != nil || o.After != nil
+		m.watchesBranches = m.watchesBranches || o.Branch != nil
+		m.watchesAccesses = m.watchesAccesses || o.Access != nil
+	}
+}
+
+// Notify tells the observers of a synchronisation.
+func (x *Exec) Notify(s Sync) {
+	for _, o := range x.Machine.observers {
+		if o.Sync != nil {
+			o.Sync(x, s)
+		}
+	}
+}
+
+func (x *Exec) notifyBefore(mask uint32) {
+	for _, o := range x.Machine.observers {
+		if o.Before != nil {
+			o.Before(x, mask)
+		}
+	}
+}
+
+func (x *Exec) notifyAfter(mask uint32) {
+	for _, o := range x.Machine.observers {
+		if o.After != nil {
+			o.After(x, mask)
+		}
+	}
+}
+
+func (x *Exec) notifyBranch(target int32, lanes uint32) {
+	for _, o := range x.Machine.observers {
+		if o.Branch != nil && lanes != 0 {
+			o.Branch(x, target, lanes)
+		}
+	}
+}
+
+func (x *Exec) notifyAccess(a *Access) {
+	for _, o := range x.Machine.observers {
+		if o.Access != nil {
+			o.Access(x, a)
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+const corpusRoot = "../../../../shared/corpus"
+
+// recordedCase is a module, a launch and what a GPU did with them.
+type recordedCase struct {
+	Name, PTX, File string
+	Launch          json.RawMessage
+	Expected        struct {
+		Buffers   map[string]struct{ Base64 []byte }
+		Tolerance map[string]*launch.Tolerance
+		Stdout    *string
+		Findings  []struct {
+			Kind  FaultKind
+			Lines []int
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func recordedCases(tb testing.TB, folder string) (cases []*recordedCase) {
+	if _, err := os.Stat(folder); err != nil {
+		tb.Skip("no corpus")
+	}
+	for _, path := range must(filepath.Glob(folder + "/*/launch.json")) {
+		dir := filepath.Dir(path)
+		c := &recordedCase{Name: filepath.Base(dir), PTX: string(must(os.ReadFile(dir + "/kernel.ptx"))), Launch: must(os.ReadFile(path))}
+		if err := json.Unmarshal(must(os.ReadFile(dir+"/expected.json")), &c.Expected); err != nil {
+			tb.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	for _, path := range must(filepath.Glob(folder + "/*.jsonl.gz")) {
+		for lines := json.NewDecoder(must(gzip.NewReader(strings.NewReader(string(must(os.ReadFile(path))))))); lines.More(); {
+			c := &recordedCase{}
+			if err := lines.Decode(c); err != nil {
+				tb.Fatal(err)
+			}
+			if c.File != "" {
+				c.PTX = string(must(os.ReadFile(filepath.Join(folder, c.File))))
+			}
+			c.Name = strings.TrimSuffix(filepath.Base(path), ".jsonl.gz") + "/" + c.Name
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+func parseModule(tb testing.TB, text string) *syntax.Module {
+	tb.Helper()
+	var list diag.List
+	modules := syntax.Parse(source.Plain(text), &list)
+	if list.HasErrors() {
+		tb.Fatal(list.Items)
+	}
+	return modules[0]
+}
+
+func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options Options) *Machine {
+	tb.Helper()
+	l, err := launch.Parse([]byte(launchFile), launch.Options{})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	m, err := New(module, l, options)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return m
+}
+
+func (c *recordedCase) start(tb testing.TB, options Options) *Machine {
+	return newMachine(tb, parseModule(tb, c.PTX), string(c.Launch), options)
+}
+
+func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }
+
+// check finishes a run and compares it with the recording.
+func (c *recordedCase) check(tb testing.TB, m *Machine) {
+	if fault := m.Finish(); fault != nil {
+		tb.Fatalf("line %d: %s", m.module.Source.Line(fault.Span.Start), fault.Message)
+	}
+	for _, b := range m.launch.Buffers {
+		want := b.Bytes()
+		if recorded, changed := c.Expected.Buffers[b.Name]; changed {
+			want = recorded.Base64
+		}
+		if result := launch.Compare(b.Type, m.Buffer(b).Bytes(), want, c.Expected.Tolerance[b.Name], 1); result.Differing > 0 {
+			tb.Errorf("%s: %d elements differ, first %+v", b.Name, result.Differing, result.First[0])
+		}
+	}
+	if want := c.Expected.Stdout; want != nil && !slices.Equal(sortedLines(string(m.Output())), sortedLines(*want)) {
+		tb.Errorf("printed\n%s\nwant\n%s", m.Output(), *want)
+	}
+}
+
+func TestRecordedCases(t *testing.T) {
+	for _, group := range []string{"instructions", "kernels", "tensor", "counters"} {
+		t.Run(group, func(t *testing.T) {
+			for _, c := range recordedCases(t, filepath.Join(corpusRoot, group)) {
+				t.Run(c.Name, func(t *testing.T) {
+					m := c.start(t, Options{})
+					if fault := m.Finish(); fault != nil && fault.Kind == Unsupported && !Simulates(fault.Instruction.Mnemonic) {
+						t.Skip(fault.Message)
+					}
+					c.check(t, m)
+				})
+			}
+		})
+	}
+}
+
+func TestRecordedFaults(t *testing.T) {
+	for _, c := range recordedCases(t, filepath.Join(corpusRoot, "faults")) {
+		t.Run(c.Name, func(t *testing.T) {
+			m := c.start(t, Options{})
+			if len(c.Expected.Findings) == 0 {
+				c.check(t, m)
+				return
+			}
+			want, fault := c.Expected.Findings[0], m.Finish()
+			if needsChecker := want.Kind == "race" || want.Kind == "uninitialized" || c.Name == "barrier_in_divergent_branch"; needsChecker {
+				if fault != nil {
+					t.Fatal(fault.Message)
+				}
+			} else if fault == nil || fault.Kind != want.Kind || !slices.Contains(want.Lines, m.module.Source.Line(fault.Span.Start)) {
+				t.Fatalf("got %+v, want %+v", fault, want)
+			} else {
+				t.Log(fault.Message)
+			}
+		})
+	}
+}

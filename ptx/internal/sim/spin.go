@@ -1,0 +1,126 @@
+package sim
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// A warp that polls the same addresses and finds the same values again and again is waiting for
+// somebody, so it gives up its turn.
+
+const (
+	repeatsBeforeYield = 2
+	longestSpin        = 100     // instructions; a warp that ran more since it last spun has got somewhere
+	spinsBeforeAbandon = 64      // spins, after which lanes that wait at a join go on whatever other warps do
+	pollsBeforeAbandon = 1 << 12 // likewise for polls that keep finding new values
+	firstEndlessCheck  = 16      // stalled rounds
+	longestCycle       = 12      // stalled rounds
+	maxWaitersNamed    = 4
+)
+
+type spinState struct {
+	seen      [8]uint64 // what the polling instructions last found, by PC
+	repeats   [8]uint8
+	sinceSpin int64
+	count     int
+	polls     int
+}
+
+// Spin ends the warp's turn after this instruction, because it is waiting in a loop.
+func (x *Exec) Spin() { x.Machine.spun, x.Machine.until = true, 0 }
+
+// Progress tells the scheduler of a change, other than to memory, that another warp may wait for.
+func (x *Exec) Progress() { x.Machine.changes++ }
+
+// poll notes a digest of what an atomic or a volatile load found.
+func (x *Exec) poll(found uint64) {
+	spin := &x.Warp.spin
+	slot := int(x.PC) % len(spin.seen)
+	spin.polls++
+	switch {
+	case spin.seen[slot] != found:
+		spin.seen[slot], spin.repeats[slot] = found, 0
+	case spin.repeats[slot] < repeatsBeforeYield:
+		spin.repeats[slot]++
+	default:
+		x.Spin()
+	}
+}
+
+// checkEndlessWait is called after each round in which every warp only waited. If the registers
+// come back to what they were and no memory changed, the run can never end. Looking only just after
+// each power of two keeps a loop that counts its tries fast.
+func (m *Machine) checkEndlessWait() {
+	m.stalls++
+	since := m.stalls - 1<<(bits.Len(uint(m.stalls))-1)
+	if m.stalls < firstEndlessCheck || since > longestCycle {
+		return
+	}
+	if hash := m.hashThreads(); since == 0 {
+		m.stallHash = hash
+	} else if hash == m.stallHash {
+		m.failDeadlock(m.resident[0])
+	}
+}
+
+func (m *Machine) hashThreads() (hash uint64) {
+	for _, c := range m.resident {
+		for _, w := range c.warps {
+			hash = scramble(hash + uint64(crc32.ChecksumIEEE(w.local)))
+			for _, s := range w.Splits {
+				hash = scramble(hash + uint64(s.PC)<<32 + uint64(s.Mask))
+				for f := s.Frame; f != nil; f = f.Caller {
+					hash = hashRows(hash, f.rows)
+				}
+			}
+		}
+	}
+	return hash
+}
+
+func hashRows(hash uint64, rows []Row) uint64 {
+	for i := range rows {
+		for _, value := range &rows[i] {
+			hash = scramble(hash + value)
+		}
+	}
+	return hash
+}
+
+// failDeadlock stops the run and says what the cluster's warps wait for.
+func (m *Machine) failDeadlock(c *Cluster) {
+	var places, waiters []string
+	for _, w := range c.warps {
+		for _, s := range w.Splits {
+			place := m.describeWait(s)
+			if place == "" || slices.Contains(places, place) || len(places) == maxWaitersNamed {
+				continue
+			}
+			if places == nil || s.Wait == NotWaiting {
+				m.exec.bind(w, s)
+			}
+			places = append(places, place)
+			waiters = append(waiters, fmt.Sprintf("warp %d %s", w.Index, place))
+		}
+	}
+	message := "no thread can go on: " + strings.Join(waiters, "; ")
+	if m.started < m.kernel.clusters && c.anySpins() {
+		message += "; the grid's other blocks cannot start until one of those that run has finished"
+	}
+	panic(m.exec.fault(Deadlock, FirstLane(m.exec.Active), message))
+}
+
+func (m *Machine) describeWait(s *Split) string {
+	in := s.Instruction()
+	if in == nil {
+		return ""
+	}
+	line := m.module.Source.Line(in.Span.Start)
+	if s.Wait == NotWaiting {
+		return fmt.Sprintf("loops at line %d on a value that never changes", line)
+	}
+	return fmt.Sprintf("waits at line %d for %s", line, s.WaitsFor())
+}

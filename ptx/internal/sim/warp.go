@@ -1,0 +1,172 @@
+package sim
+
+import (
+	"math/bits"
+
+	"github.com/warpglass/warpglass/ptx/internal/alu"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() {
+	Register(lowerShuffle, "shfl")
+	Register(lowerVote, "vote")
+	Register(lowerMatch, "match")
+	Register(lowerRedux, "redux")
+	Register(lowerElect, "elect")
+	Register(lowerWarpBarrier, "bar.warp")
+	Register(lowerActiveMask, "activemask")
+}
+
+// resultPair returns the d and p of a first operand d|p; p is nil if it is left out.
+func (l *Lowering) resultPair() (d, p *syntax.Operand) {
+	first := l.Operand(0)
+	if first.Kind == syntax.Pair && len(first.Items) == 2 {
+		return &first.Items[0], &first.Items[1]
+	}
+	return first, nil
+}
+
+// shuffleSource returns the lane that a lane reads, and whether that lies within its segment.
+func shuffleSource(mode byte, lane int, b, c uint64) (int, bool) {
+	offset, segment := int(b&31), int(c>>8&31)
+	limit := lane&segment | int(c&31)&^segment
+	var source int
+	switch mode {
+	case 'u':
+		if source = lane - offset; source >= limit {
+			return source, true
+		}
+		return lane, false
+	case 'd':
+		source = lane + offset
+	case 'b':
+		source = lane ^ offset
+	default:
+		source = lane&segment | offset&^segment
+	}
+	if source <= limit {
+		return source, true
+	}
+	return lane, false
+}
+
+// shufflePattern remembers the sources for the last b and c that a whole warp agreed on.
+type shufflePattern struct {
+	b, c    uint64
+	known   bool
+	sources [WarpSize]uint8
+	valid   uint32
+}
+
+func (p *shufflePattern) set(mode byte, b, c uint64) {
+	*p = shufflePattern{b: b, c: c, known: true}
+	for lane := range WarpSize {
+		source, valid := shuffleSource(mode, lane, b, c)
+		p.sources[lane] = uint8(source)
+		p.valid |= bit(valid) << lane
+	}
+}
+
+func lowerShuffle(l *Lowering) Op {
+	mode := l.Choose("up", "down", "bfly", "idx")[0]
+	var pattern shufflePattern
+	c := &collective{compute: func(g *group, lanes uint32) {
+		if lanes == AllLanes && uniform(g.b) && uniform(g.c) {
+			if !pattern.known || pattern.b != g.b[0] || pattern.c != g.c[0] {
+				pattern.set(mode, g.b[0], g.c[0])
+			}
+			permute(g.result, g.a, &pattern.sources)
+			g.holds = pattern.valid
+			return
+		}
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := FirstLane(lanes)
+			source, valid := shuffleSource(mode, lane, g.b[lane], g.c[lane])
+			g.result[lane] = g.a[source]
+			g.holds |= bit(valid) << lane
+		}
+	}}
+	for i := range c.sources {
+		c.sources[i] = l.Source(l.Operand(i+1), syntax.B32)
+	}
+	d, p := l.resultPair()
+	return l.lowerCollective(c, d, p)
+}
+
+func lowerVote(l *Lowering) Op {
+	mode := l.Choose("all", "any", "uni", "ballot")
+	c := &collective{compute: func(g *group, lanes uint32) {
+		ballot := laneBits(g.a) & lanes
+		switch {
+		case mode == "ballot":
+			fill(g.result, uint64(ballot), lanes)
+		case ballot == lanes, mode == "any" && ballot != 0, mode == "uni" && ballot == 0:
+			g.holds |= lanes
+		}
+	}}
+	c.sources[0] = l.Source(l.Operand(1), syntax.Pred)
+	if mode == "ballot" {
+		return l.lowerCollective(c, l.Operand(0), nil)
+	}
+	return l.lowerCollective(c, nil, l.Operand(0))
+}
+
+func lowerMatch(l *Lowering) Op {
+	all := l.Choose("all", "any") == "all"
+	c := &collective{compute: func(g *group, lanes uint32) {
+		for rest := lanes; rest != 0; {
+			alike := lanesEqual(g.a, g.a[FirstLane(rest)]) & lanes
+			if all && alike != lanes {
+				fill(g.result, 0, lanes)
+				return
+			}
+			fill(g.result, uint64(alike), alike)
+			rest &^= alike
+		}
+		g.holds |= lanes
+	}}
+	c.sources[0] = l.Source(l.Operand(1), l.Type())
+	d, p := l.resultPair()
+	return l.lowerCollective(c, d, p)
+}
+
+func lowerRedux(l *Lowering) Op {
+	combine := l.combiner(false)
+	c := &collective{compute: func(g *group, lanes uint32) {
+		total := g.a[FirstLane(lanes)]
+		if l.Type() == syntax.F32 {
+			total = combine(total, total, 0) // so that .abs applies to a lone lane too
+		}
+		for rest := lanes & (lanes - 1); rest != 0; rest &= rest - 1 {
+			total = combine(total, g.a[FirstLane(rest)], 0)
+		}
+		fill(g.result, uint64(uint32(total)), lanes)
+	}}
+	c.sources[0] = l.Source(l.Operand(1), l.Type())
+	return l.lowerCollective(c, l.Operand(0), nil)
+}
+
+func (l *Lowering) combiner(global bool) func(old, b, c uint64) uint64 {
+	combine, err := alu.Combiner(l.Mnemonic, global)
+	if err != nil {
+		panic(refusal(err.Error()))
+	}
+	return combine
+}
+
+func lowerElect(l *Lowering) Op {
+	d, p := l.resultPair()
+	return l.lowerCollective(&collective{compute: func(g *group, lanes uint32) {
+		fill(g.result, uint64(bits.TrailingZeros32(lanes)), lanes)
+		g.holds |= lanes & -lanes
+	}}, d, p)
+}
+
+func lowerWarpBarrier(l *Lowering) Op {
+	return l.lowerCollective(&collective{object: WarpBarrier, compute: func(*group, uint32) {}}, nil, nil)
+}
+
+func lowerActiveMask(l *Lowering) Op {
+	d := l.Dest(l.Operand(0), syntax.B32)
+	return Op{Run: func(x *Exec, mask uint32) { fill(x.Row(d), uint64(mask), mask) }}
+}
