@@ -1,0 +1,39 @@
+package matrix
+
+import "slices"
+
+// A sparse A keeps two of every four units of a row, and each four bits of metadata say which two.
+// A unit is 16 bits for the 16- and 32-bit types, and a byte for the narrower ones.
+
+func (p *Product) unitBits() int { return min(max(p.A.Type.Bits(), 8), 16) }
+
+// nibbles returns how many groups of four units a row has.
+func (p *Product) nibbles() int { return p.K * p.A.Type.Bits() / p.unitBits() / 4 }
+
+func (p *Product) hasSparseShape() bool {
+	bits := p.K * p.A.Type.Bits()
+	return p.M == 16 && (bits == 256 || bits == 512) && p.A.Type.Bits() >= 4 && p.A.Type.Bits() <= 32
+}
+
+// nibble finds the metadata of a group among the four lanes that share its row.
+func (p *Product) nibble(metadata *Row, selector, row, group int) int {
+	first := row%8*4 + selector*p.nibbles()/4%4
+	if p.unitBits() == 16 {
+		return int(metadata[first+group/4] >> (row/8*16 + group%4*4) & 15)
+	}
+	return int(metadata[first+group/8*2+row/8] >> (group % 8 * 4) & 15)
+}
+
+// Expand returns the dense form of a sparse A, which is valid until the next call.
+func (p *Product) Expand(a []uint64, metadata *Row, selector int) []uint64 {
+	p.expanded = slices.Grow(p.expanded[:0], p.M*p.K)[:p.M*p.K]
+	clear(p.expanded)
+	bits, unit := p.A.Type.Bits(), p.unitBits()
+	for i, value := range a[:p.A.Size()] {
+		row, at := i/p.A.Columns, i%p.A.Columns*bits
+		group := at / unit / 2
+		choice := p.nibble(metadata, selector&3, row, group) >> (at / unit % 2 * 2) & 3
+		p.expanded[row*p.K+((4*group+choice)*unit+at%unit)/bits] = value
+	}
+	return p.expanded
+}
