@@ -70,16 +70,14 @@ func isLog(text string) bool {
 
 var logLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(ptxas|nvlink|nvcc)\b.*\b(info|warning|error|fatal) *:|bytes stack frame,|` +
-		`Compiling entry function|Function properties for|[Uu]sed \d+ registers,|REG:\d+ +STACK:\d+|, line \d+; (warning|error|fatal) *:|` +
+		`Compiling entry function|Function properties for|Used \d+ registers\s*$|[Uu]sed \d+ registers,|REG:\d+ +STACK:\d+|, line \d+; (warning|error|fatal) *:|` +
 		`\.cuh?\(\d+\): (error|warning)`)
 })
 
 func isLogLine(text string) bool {
-	if strings.HasPrefix(trimLeft(text), "//") ||
-		!containsAny(text, "ptxas", "nvlink", "nvcc", "frame", "function", "Function", "registers", "REG:", ", line ", "): ") {
-		return false
-	}
-	return logLine().MatchString(PlainCharacters(head(text)))
+	likely := containsAny(text, "bytes stack", "entry function", "properties for", " registers", "STACK:") ||
+		strings.Contains(text, ":") && containsAny(text, "info", "warning", "error", "fatal")
+	return likely && !strings.HasPrefix(trimLeft(text), "//") && logLine().MatchString(PlainCharacters(head(text)))
 }
 
 // head is as much of a text as is needed to tell its language.
