@@ -110,8 +110,7 @@ func lowerIsSpace(l *Lowering) Op {
 	a := l.Source(l.Operand(1), syntax.U64)
 	return eachLane(l.Dest(l.Operand(0), syntax.Pred), a, a, func(x *Exec, generic, _ uint64) uint64 {
 		space, address := x.Machine.Resolve(generic)
-		// A GPU keeps constants and kernel parameters in global memory.
-		inGlobal := wanted == syntax.Global && (space == syntax.Const || space == syntax.Param)
+		inGlobal := wanted == syntax.Global && space == syntax.Param
 		return uint64(bit(inGlobal || space == wanted && (space != syntax.Shared || anyBlock || address>>rankShift == 0)))
 	})
 }

@@ -77,6 +77,8 @@ func (am *addressMap) window(space syntax.Space) uint64 {
 	return 0
 }
 
+func (am *addressMap) readOnlyWindows() uint64 { return am.windows + 2<<am.windowShift }
+
 // Resolve returns the space that a generic address points into, and the address there.
 func (m *Machine) Resolve(generic uint64) (syntax.Space, uint64) {
 	am := &m.addresses
@@ -120,7 +122,8 @@ type place struct {
 // locate finds an address. The place has no Allocation if there is nothing.
 func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
 	m := x.Machine
-	if space == syntax.Generic {
+	// A GPU keeps constants and kernel parameters in global memory, and nvcc counts on that.
+	if space == syntax.Generic || space == syntax.Global && address >= m.addresses.readOnlyWindows() {
 		space, address = m.Resolve(address)
 	} else if space == syntax.Param && address < firstParam {
 		space = syntax.Local
