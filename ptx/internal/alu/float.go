@@ -180,9 +180,9 @@ func (d *decoder) floatExtremum(format *exact.Format) (f function, sources int) 
 	if !d.flag("abs") {
 		return f, sources
 	}
-	sign := format.Sign * truth(d.flag("xorsign"))
+	plain, sign := f, format.Sign*truth(d.flag("xorsign"))
 	return func(a, b, c uint64) uint64 {
-		result := f(format.Abs(a), format.Abs(b), format.Abs(c))
+		result := plain(format.Abs(a), format.Abs(b), format.Abs(c))
 		if format.IsNaN(result) {
 			return result
 		}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -123,14 +122,9 @@ func (m *Machine) checkFit() error {
 
 func (m *Machine) bind() error {
 	binder := &launch.Binder{
-		Module:  m.module,
-		Address: func(b *launch.Buffer) uint64 { return m.Buffer(b).Address },
-		TensorMap: func(t *launch.TensorMap) ([]byte, error) {
-			m.tensorMaps = append(m.tensorMaps, t)
-			encoded := make([]byte, launch.TensorMapSize)
-			binary.LittleEndian.PutUint64(encoded, tensorMapTag+uint64(len(m.tensorMaps)-1))
-			return encoded, nil
-		},
+		Module:    m.module,
+		Address:   func(b *launch.Buffer) uint64 { return m.Buffer(b).Address },
+		TensorMap: func(t *launch.TensorMap) ([]byte, error) { return m.encodeTensorMap(t), nil },
 		Texture: func(t *launch.Texture) (uint64, error) {
 			m.textures = append(m.textures, t)
 			return uint64(len(m.textures)), nil
@@ -145,17 +139,6 @@ func (m *Machine) bind() error {
 		if err := k.bind(binder, m.globalsOf(k)); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// tensorMapTag starts the bytes of a tensor map, which are opaque to a kernel.
-const tensorMapTag = 0x70616d74 << 32
-
-// TensorMap returns the launch's tensor map that these bytes stand for, or nil.
-func (m *Machine) TensorMap(encoded []byte) *launch.TensorMap {
-	if i := binary.LittleEndian.Uint64(encoded) - tensorMapTag; i < uint64(len(m.tensorMaps)) {
-		return m.tensorMaps[i]
 	}
 	return nil
 }

@@ -69,7 +69,6 @@ type Machine struct {
 	constMemory     []*Allocation
 	variableOf      map[*syntax.Variable]*Allocation // .global and .const
 	functionIndex   map[string]int
-	tensorMaps      []*launch.TensorMap
 	textures        []*launch.Texture
 	resident        []*Cluster
 

@@ -1,0 +1,226 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/alu"
+	"github.com/warpglass/warpglass/ptx/internal/matrix"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// An asynchronous copy lands as it is issued, which is one of the legal timings, so a wait for a
+// group has nothing to do. Package inflight finds the kernels that rely on that timing.
+
+func init() {
+	Register(lowerAsyncCopy, "cp.async")
+	Register(lowerBulkCopy, "cp.async.bulk", "cp.reduce.async.bulk")
+	Register(lowerAsyncStore, "st.async", "red.async")
+	Register(func(*Lowering) Op { return Op{Run: doNothing} }, "cp.async.commit_group", "cp.async.wait_group", "cp.async.wait_all",
+		"cp.async.bulk.commit_group", "cp.async.bulk.wait_group", "cp.async.bulk.prefetch")
+}
+
+// operandsBeforePolicy returns the number of operands, less a cache policy at the end.
+func (l *Lowering) operandsBeforePolicy() int {
+	return len(l.Operands) - int(bit(l.Has("L2::cache_hint")))
+}
+
+func lowerAsyncCopy(l *Lowering) Op {
+	size := int(l.Operand(2).Value)
+	if l.Operand(2).Kind != syntax.Int || size != 4 && size != 8 && size != 16 {
+		l.Refusef("it must copy 4, 8 or 16 bytes")
+	}
+	to, from, wanted := l.Address(l.Operand(0), syntax.Shared), l.Address(l.Operand(1), syntax.Global), l.sourceBytes(size)
+	load, store := &Site{Kind: Load, Space: syntax.Global, Align: size, Async: true}, &Site{Kind: Store, Space: syntax.Shared, Size: size, Async: true}
+	return Op{Run: func(x *Exec, mask uint32) {
+		var staged [WarpSize][16]byte
+		for sizes, left := x.Row(wanted), mask; left != 0; {
+			n := sizes[FirstLane(left)]
+			if n > uint64(size) {
+				x.Failf(OutOfBounds, FirstLane(left), "cp.async is to read %d bytes for a copy of %d", n, size)
+			}
+			alike := lanesEqual(sizes, n) & left
+			left, load.Size = left&^alike, int(n)
+			for a := x.Access(load, from, alike*bit(n > 0)); a.Next(); {
+				for rest := a.Mask; rest != 0; rest &= rest - 1 {
+					copy(staged[FirstLane(rest)][:], a.Bytes(FirstLane(rest)))
+				}
+			}
+		}
+		for a := x.Access(store, to, mask); a.Next(); {
+			for rest := a.Mask; rest != 0; rest &= rest - 1 {
+				copy(a.Bytes(FirstLane(rest)), staged[FirstLane(rest)][:])
+			}
+		}
+	}}
+}
+
+// sourceBytes returns how much of a cp.async comes from memory. The rest is zeros.
+func (l *Lowering) sourceBytes(size int) Value {
+	if l.operandsBeforePolicy() < 4 {
+		return l.Constant(uint64(size))
+	}
+	if l.declaredType(l.Operand(3)) != syntax.Pred {
+		return l.Source(l.Operand(3), syntax.U32)
+	}
+	ignored := l.Source(l.Operand(3), syntax.Pred)
+	return l.computed(func(x *Exec, row *Row) {
+		for lane, ignore := range x.Row(ignored) {
+			row[lane] = uint64(size) * (1 - ignore)
+		}
+	})
+}
+
+// port is one end of a copy that a single thread starts.
+type port struct {
+	Site
+	addresses Row
+	address   Address
+}
+
+func newPort(kind AccessKind, space syntax.Space, align int) *port {
+	p := &port{Site: Site{Kind: kind, Space: space, Align: align, Async: true}}
+	if kind == Atomic {
+		p.Order, p.Scope = Relaxed, DeviceScope
+	}
+	p.address = Address{Base: Value{fixed: &p.addresses}, Wrap: wrapOf(space)}
+	return p
+}
+
+func (p *port) at(lane int, address uint64) *Address {
+	p.addresses[lane] = address
+	return &p.address
+}
+
+// use hands a range of memory to a function, as one access by a lane.
+func (p *port) use(x *Exec, lane int, address uint64, size int, use func(memory []byte)) {
+	p.Size = size
+	for a := x.Access(&p.Site, p.at(lane, address), bit(size > 0)<<lane); a.Next(); {
+		use(a.Bytes(lane))
+	}
+}
+
+// reduction returns how memory takes in data of a type: by copying, or as the instruction combines.
+func reduction(m *syntax.Mnemonic, t syntax.Type, global bool) (func(memory, data []byte), error) {
+	if m.Op != "red" && !m.Has("reduce") {
+		return func(memory, data []byte) { copy(memory, data) }, nil
+	}
+	typed := *m
+	typed.Types = []syntax.Type{t}
+	combine, err := alu.Combiner(&typed, global)
+	size := t.Bytes()
+	return func(memory, data []byte) {
+		for at := 0; at+size <= len(memory); at += size {
+			Put(memory[at:], size, combine(Get(memory[at:], size), Get(data[at:], size), 0))
+		}
+	}, err
+}
+
+// delivery is the destination of a bulk copy, with the mbarrier that counts its bytes, if any.
+type delivery struct {
+	*port
+	barrier   *mbarrierOperand
+	signal    *port
+	multicast *Value // a bit for each block of the cluster that gets the data
+}
+
+// delivery lowers a destination whose mbarrier, if it has one, is operand i.
+func (l *Lowering) delivery(space syntax.Space, align, i int) *delivery {
+	kind := Store
+	if l.Op == "red" || l.Has("reduce") {
+		kind = Atomic
+	}
+	d := &delivery{port: newPort(kind, space, align)}
+	if space != syntax.Global {
+		d.barrier = l.mbarrierOperand(i, Atomic, Release)
+		d.signal = newPort(Atomic, space, 0)
+	}
+	if l.Has("multicast::cluster") {
+		d.multicast = new(l.Source(l.Operand(l.operandsBeforePolicy()-1), syntax.B16))
+	}
+	return d
+}
+
+// deliver lets write fill size bytes at each destination, and counts some as having come.
+func (d *delivery) deliver(x *Exec, lane int, address uint64, size, counted int, write func(memory []byte)) {
+	if d.barrier == nil {
+		d.use(x, lane, address, size, write)
+		return
+	}
+	one := func(address, barrier uint64) {
+		d.use(x, lane, address, size, write)
+		d.barrier.update(x, d.signal.at(lane, barrier), 1<<lane, func(_ int, b *Mbarrier) { b.Bytes -= int64(counted) })
+	}
+	barrier := d.barrier.Of(x, lane)
+	if d.multicast == nil {
+		one(address, barrier)
+		return
+	}
+	for ranks := uint32(x.Row(*d.multicast)[lane]); ranks != 0; ranks &= ranks - 1 {
+		one(x.Block.InBlock(address, FirstLane(ranks)), x.Block.InBlock(barrier, FirstLane(ranks)))
+	}
+}
+
+// copySpaces returns the state spaces of a bulk copy's destination and source.
+func (l *Lowering) copySpaces() (to, from syntax.Space) {
+	var spaces []syntax.Space
+	for _, modifier := range l.Modifiers {
+		if space := syntax.SpaceNamed(modifier); space == syntax.Shared || space == syntax.Global {
+			spaces = append(spaces, space)
+		}
+	}
+	if len(spaces) != 2 || !slices.Contains(spaces, syntax.Shared) {
+		l.Refusef("it needs two state spaces, at least one of them shared")
+	}
+	return spaces[0], spaces[1]
+}
+
+func (l *Lowering) reduction(space syntax.Space) func(memory, data []byte) {
+	apply, err := reduction(l.Mnemonic, l.Type(), space == syntax.Global)
+	if err != nil {
+		panic(refusal(err.Error()))
+	}
+	return apply
+}
+
+func lowerBulkCopy(l *Lowering) Op {
+	if l.Has("cp_mask") {
+		l.Refusef(".cp_mask needs a Blackwell GPU, and the simulator has not been checked against one")
+	}
+	toSpace, fromSpace := l.copySpaces()
+	to, from, sizes := l.Address(l.Operand(0), toSpace), l.Address(l.Operand(1), fromSpace), l.Source(l.Operand(2), syntax.U32)
+	source, dest, apply := newPort(Load, fromSpace, matrix.ChunkBytes), l.delivery(toSpace, matrix.ChunkBytes, 3), l.reduction(toSpace)
+	return Op{Run: func(x *Exec, mask uint32) {
+		for ; mask != 0; mask &= mask - 1 {
+			lane := FirstLane(mask)
+			size := int(x.Row(sizes)[lane])
+			if size%matrix.ChunkBytes != 0 {
+				x.Failf(Misaligned, lane, "a bulk copy moves a multiple of 16 bytes, not %d", size)
+			}
+			var data []byte
+			source.use(x, lane, from.Of(x, lane), size, func(memory []byte) { data = memory })
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, data) })
+		}
+	}}
+}
+
+// lowerAsyncStore lowers st.async and red.async, which send registers to a block of the cluster.
+func lowerAsyncStore(l *Lowering) Op {
+	if !l.Has("mbarrier::complete_tx::bytes") {
+		l.Refusef("without an mbarrier it needs a Blackwell GPU, and the simulator has not been checked against one")
+	}
+	size, width := l.memorySite(Store, Weak).Size, l.Type().Bytes()
+	to, values := l.Address(l.Operand(0), l.Space()), l.Sources(l.Operand(1), l.Type())
+	if len(values)*width != size || l.Space() == syntax.Global {
+		l.Refusef("its operands do not go with its modifiers")
+	}
+	dest, apply, data := l.delivery(l.Space(), size, 2), l.reduction(syntax.Shared), make([]byte, size)
+	return Op{Run: func(x *Exec, mask uint32) {
+		for ; mask != 0; mask &= mask - 1 {
+			lane := FirstLane(mask)
+			for i, v := range values {
+				Put(data[i*width:], width, x.Row(v)[lane])
+			}
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, data) })
+		}
+	}}
+}

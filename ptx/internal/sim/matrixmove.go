@@ -1,0 +1,179 @@
+package sim
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/matrix"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() {
+	Register(lowerTileTransfer, "ldmatrix", "stmatrix")
+	Register(lowerTileTranspose, "movmatrix")
+	Register(lowerFragmentTransfer, "wmma.load", "wmma.store")
+}
+
+// wholeWarp returns the Op of an instruction in which each of the 32 lanes has a part.
+func wholeWarp(run func(x *Exec)) Op {
+	return Op{Aligned: true, Run: func(x *Exec, mask uint32) {
+		if mask != AllLanes {
+			x.Failf(BarrierMisuse, FirstLane(mask), "%s needs all 32 lanes of the warp, and lane %d has exited or does not exist",
+				x.Instruction().Op, FirstLane(^mask))
+		}
+		run(x)
+	}}
+}
+
+// fragment is an operand that holds a matrix.
+type fragment struct {
+	*matrix.Fragment
+	registers []Value
+}
+
+func (l *Lowering) fragment(layout *matrix.Fragment, o *syntax.Operand, lower func(*syntax.Operand, syntax.Type) []Value) fragment {
+	t := syntax.B32
+	if layout.Type == syntax.F64 {
+		t = syntax.F64
+	}
+	registers := lower(o, t)
+	if len(registers) != layout.Registers() {
+		l.Refusef("one of its matrices takes %d registers, and is given %d", layout.Registers(), len(registers))
+	}
+	return fragment{layout, registers}
+}
+
+func (f fragment) read(x *Exec, elements []uint64) {
+	for i, v := range f.registers {
+		f.Gather(elements, i, x.Row(v))
+	}
+}
+
+func (f fragment) write(x *Exec, elements []uint64) {
+	for i, v := range f.registers {
+		f.Scatter(elements, i, x.Row(v))
+	}
+}
+
+func (l *Lowering) requirePlainTiles() {
+	if !l.Has("m8n8") || !l.Has("b16") {
+		l.Refusef("every form but .m8n8.b16 needs a Blackwell GPU, and the simulator has not been checked against one")
+	}
+}
+
+// transferOperands returns which way a matrix moves, its registers and its address.
+func (l *Lowering) transferOperands(layout *matrix.Fragment, loads bool) (AccessKind, fragment, *Address) {
+	if loads {
+		return Load, l.fragment(layout, l.Operand(0), l.Dests), l.Address(l.Operand(1), l.Space())
+	}
+	return Store, l.fragment(layout, l.Operand(1), l.Sources), l.Address(l.Operand(0), l.Space())
+}
+
+// lowerTileTransfer lowers ldmatrix and stmatrix, in which each lane gives the address of one row.
+func lowerTileTransfer(l *Lowering) Op {
+	l.requirePlainTiles()
+	count := int(l.Choose("x1", "x2", "x4")[1] - '0')
+	kind, tiles, address := l.transferOperands(l.tensorUnit().tiles(count, l.Has("trans")), l.Op == "ldmatrix")
+	site, rows := &Site{Kind: kind, Space: l.Space(), Size: matrix.ChunkBytes}, uint32(widthMask(8*count))
+	return wholeWarp(func(x *Exec) {
+		var elements [WarpSize * 8]uint64
+		if kind == Store {
+			tiles.read(x, elements[:])
+		}
+		for a := x.Access(site, address, rows); a.Next(); {
+			for rest := a.Mask; rest != 0; rest &= rest - 1 {
+				transferRow(kind, elements[FirstLane(rest)*8:][:8], a.Bytes(FirstLane(rest)))
+			}
+		}
+		if kind == Load {
+			tiles.write(x, elements[:])
+		}
+	})
+}
+
+func transferRow(kind AccessKind, elements []uint64, data []byte) {
+	for i := range elements {
+		if kind == Load {
+			elements[i] = uint64(binary.LittleEndian.Uint16(data[2*i:]))
+		} else {
+			binary.LittleEndian.PutUint16(data[2*i:], uint16(elements[i]))
+		}
+	}
+}
+
+func lowerTileTranspose(l *Lowering) Op {
+	l.requirePlainTiles()
+	unit := l.tensorUnit()
+	d, a := l.fragment(unit.tiles(1, true), l.Operand(0), l.Dests), l.fragment(unit.tiles(1, false), l.Operand(1), l.Sources)
+	return wholeWarp(func(x *Exec) {
+		var elements [8 * 8]uint64
+		a.read(x, elements[:])
+		d.write(x, elements[:])
+	})
+}
+
+// fragmentTransfer is a lowered wmma.load or wmma.store. Memory holds the matrix in lines, which
+// are its rows or its columns, a stride apart.
+type fragmentTransfer struct {
+	fragment
+	site      *Site
+	address   *Address
+	stride    Value
+	byColumns bool
+	run       int // how many of a lane's elements lie together in memory
+}
+
+func lowerFragmentTransfer(l *Lowering) Op {
+	shape, err := matrix.ShapeOf(l.Mnemonic)
+	if err != nil {
+		l.Refusef("%v", err)
+	}
+	role := l.Choose("a", "b", "c", "d")
+	layout := matrix.WarpFragment(role, shape, l.Type())
+	if layout == nil || !slices.Contains([]int{1, 4, 8, 16, 32, 64}, l.Type().Bits()) || l.Type().Bits() < 8 && role > "b" {
+		l.Refusef("its shape does not go with its type")
+	}
+	t := &fragmentTransfer{byColumns: (l.Choose("row", "col") == "col") != (role == "b"), run: 1}
+	var kind AccessKind
+	kind, t.fragment, t.address = l.transferOperands(layout, l.Has("load"))
+	t.stride = l.Constant(uint64(layout.Columns))
+	if row, _ := layout.At(0, min(1, layout.Count-1)); t.byColumns {
+		t.stride = l.Constant(uint64(layout.Rows))
+	} else if row == 0 {
+		t.run = layout.PerRegister()
+	}
+	if len(l.Operands) > 2 {
+		t.stride = l.Source(l.Operand(2), syntax.U32)
+	}
+	if t.site = (&Site{Kind: kind, Space: l.Space(), Size: t.run * l.Type().Bits() / 8}); t.site.Size == 0 {
+		l.Refusef("elements smaller than a byte must lie along K")
+	}
+	return wholeWarp(t.execute)
+}
+
+func (t *fragmentTransfer) execute(x *Exec) {
+	var bases, addresses Row
+	for lane := range bases {
+		bases[lane] = t.address.Of(x, lane)
+	}
+	strides, bits := *x.Row(t.stride), t.Type.Bits()
+	for element := 0; element < t.Count; element += t.run {
+		for lane := range addresses {
+			line, along := t.At(lane, element)
+			if t.byColumns {
+				line, along = along, line
+			}
+			addresses[lane] = bases[lane] + (uint64(line)*strides[lane]+uint64(along))*uint64(bits)/8
+		}
+		row, shift := x.Row(t.registers[element/t.PerRegister()]), element%t.PerRegister()*bits
+		for a := x.AccessAt(t.site, &addresses, AllLanes); a.Next(); {
+			for rest := a.Mask; rest != 0; rest &= rest - 1 {
+				if lane := FirstLane(rest); a.Kind == Load {
+					row[lane] = row[lane]&(1<<shift-1) | Get(a.Bytes(lane), a.Size)<<shift
+				} else {
+					Put(a.Bytes(lane), a.Size, row[lane]>>shift)
+				}
+			}
+		}
+	}
+}

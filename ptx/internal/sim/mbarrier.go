@@ -1,0 +1,208 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() {
+	Register(lowerMbarrierInit, "mbarrier.init")
+	Register(lowerMbarrierInvalidate, "mbarrier.inval")
+	Register(lowerMbarrierArrive, "mbarrier.arrive", "mbarrier.arrive_drop")
+	Register(lowerMbarrierBytes, "mbarrier.expect_tx", "mbarrier.complete_tx")
+	Register(lowerMbarrierWait, "mbarrier.test_wait", "mbarrier.try_wait")
+	Register(lowerPendingCount, "mbarrier.pending_count")
+	Register(lowerCopyArrive, "cp.async.mbarrier.arrive")
+}
+
+// Mbarrier is the state of an mbarrier object. Its bytes in shared memory are opaque, and unused here.
+type Mbarrier struct {
+	Address  uint64
+	Phase    int64 // how many have completed
+	Expected int64 // arrivals in each phase
+	Pending  int64 // arrivals that the present phase still needs
+	Bytes    int64 // that it still expects; negative if a copy has landed before being announced
+}
+
+// maxMbarrierCount bounds an mbarrier's arrivals, and its bytes either way.
+const maxMbarrierCount = 1<<20 - 1
+
+type mbarriers struct{ list []Mbarrier }
+
+func (m *mbarriers) Clone() (State, int) { return &mbarriers{slices.Clone(m.list)}, 40 * len(m.list) }
+
+var mbarriersKey = NewKey()
+
+// Mbarriers returns, by address, the block's initialised mbarriers.
+func (b *Block) Mbarriers() []Mbarrier {
+	if m, ok := b.Attached(mbarriersKey).(*mbarriers); ok {
+		return m.list
+	}
+	return nil
+}
+
+func findMbarrier(list []Mbarrier, address uint64) (int, bool) {
+	return slices.BinarySearchFunc(list, address, func(b Mbarrier, address uint64) int { return cmp.Compare(b.Address, address) })
+}
+
+// mbarrierOperand is the address of an mbarrier, with how the instruction uses it.
+type mbarrierOperand struct {
+	*Address
+	site  *Site
+	order Order
+}
+
+func (l *Lowering) mbarrierOperand(i int, kind AccessKind, order Order) *mbarrierOperand {
+	space := syntax.Generic
+	if l.Space() != syntax.Generic {
+		space = syntax.Shared // a copy's first state space may be that of its other end
+	}
+	site := &Site{Kind: kind, Space: space, Size: 8, Order: Relaxed, Scope: ClusterScope}
+	return &mbarrierOperand{l.Address(l.Operand(i), space), site, order}
+}
+
+// each calls use with the block and the shared address that each lane names.
+func (o *mbarrierOperand) each(x *Exec, address *Address, mask uint32, use func(lane int, owner *Block, address uint64)) {
+	for a := x.Access(o.site, address, mask); a.Next(); {
+		if a.Owner == nil {
+			x.Failf(OutOfBounds, FirstLane(a.Mask), "an mbarrier must lie in shared memory, and this one is in %s", a.Allocation.Name)
+		}
+		for rest := a.Mask; rest != 0; rest &= rest - 1 {
+			use(FirstLane(rest), a.Owner, a.Address(FirstLane(rest)))
+		}
+	}
+}
+
+func (x *Exec) mbarrier(lane int, owner *Block, address uint64) *Mbarrier {
+	list := owner.Mbarriers()
+	i, found := findMbarrier(list, address)
+	if !found {
+		x.Failf(BarrierMisuse, lane, "the mbarrier at shared address %#x is used, but mbarrier.init has not set it up", address)
+	}
+	return &list[i]
+}
+
+// update changes each lane's mbarrier, as a release, and completes the phases that then are done.
+func (o *mbarrierOperand) update(x *Exec, address *Address, mask uint32, change func(lane int, b *Mbarrier)) {
+	o.each(x, address, mask, func(lane int, owner *Block, address uint64) {
+		b := x.mbarrier(lane, owner, address)
+		change(lane, b)
+		switch {
+		case b.Pending < 0:
+			x.Failf(BarrierMisuse, lane, "the mbarrier has more arrivals in one phase than the %d that it expects", b.Expected)
+		case max(b.Bytes, -b.Bytes) > maxMbarrierCount:
+			x.Failf(BarrierMisuse, lane, "the mbarrier would be expecting %d bytes, and can count only to %d", b.Bytes, maxMbarrierCount)
+		}
+		event := Sync{Kind: Arrive, Object: MemoryBarrier, ID: int(address), Block: owner, Warp: x.Warp, Lanes: 1 << lane, Order: o.order, Scope: ClusterScope}
+		x.Notify(event)
+		if b.Pending == 0 && b.Bytes == 0 {
+			b.Phase, b.Pending = b.Phase+1, b.Expected
+			x.Notify(Sync{Kind: Complete, Object: MemoryBarrier, ID: event.ID, Block: owner})
+		}
+	})
+	x.Progress()
+}
+
+func lowerMbarrierInit(l *Lowering) Op {
+	o, counts := l.mbarrierOperand(0, Store, Weak), l.Source(l.Operand(1), syntax.U32)
+	o.site.Order = Weak
+	return Op{Run: func(x *Exec, mask uint32) {
+		o.each(x, o.Address, mask, func(lane int, owner *Block, address uint64) {
+			count := int64(x.Row(counts)[lane])
+			if count < 1 || count > maxMbarrierCount {
+				x.Failf(BarrierMisuse, lane, "an mbarrier expects from 1 to %d arrivals, not %d", maxMbarrierCount, count)
+			}
+			list := owner.Mbarriers()
+			i, found := findMbarrier(list, address)
+			if !found {
+				list = slices.Insert(list, i, Mbarrier{})
+				owner.Attach(mbarriersKey, &mbarriers{list})
+			}
+			list[i] = Mbarrier{Address: address, Expected: count, Pending: count}
+		})
+	}}
+}
+
+func lowerMbarrierInvalidate(l *Lowering) Op {
+	o := l.mbarrierOperand(0, Atomic, Relaxed)
+	return Op{Run: func(x *Exec, mask uint32) {
+		o.each(x, o.Address, mask, func(_ int, owner *Block, address uint64) {
+			if i, found := findMbarrier(owner.Mbarriers(), address); found {
+				owner.Attach(mbarriersKey, &mbarriers{slices.Delete(owner.Mbarriers(), i, i+1)})
+			}
+		})
+	}}
+}
+
+// An arrival's token has the parity of its phase in the top bit, and the arrivals then pending below.
+const tokenParity = 63
+
+func lowerMbarrierArrive(l *Lowering) Op {
+	o, tokens := l.mbarrierOperand(1, Atomic, OrderOf(l.Mnemonic, Release)), l.Dest(l.Operand(0), syntax.B64)
+	counts, bytes, drops := l.Constant(1), l.Constant(0), int64(bit(l.Has("arrive_drop")))
+	if l.Has("expect_tx") {
+		bytes = l.Source(l.Operand(2), syntax.U32)
+	} else if len(l.Operands) > 2 {
+		counts = l.Source(l.Operand(2), syntax.U32)
+	}
+	return Op{Run: func(x *Exec, mask uint32) {
+		o.update(x, o.Address, mask, func(lane int, b *Mbarrier) {
+			count, token := int64(x.Row(counts)[lane]), uint64(b.Phase)<<tokenParity|uint64(b.Pending)
+			b.Bytes += int64(x.Row(bytes)[lane])
+			b.Pending -= count
+			b.Expected -= count * drops
+			x.Row(tokens)[lane] = token
+		})
+	}}
+}
+
+func lowerMbarrierBytes(l *Lowering) Op {
+	o, bytes, sign := l.mbarrierOperand(0, Atomic, Relaxed), l.Source(l.Operand(1), syntax.U32), int64(1)
+	if l.Has("complete_tx") {
+		sign = -1
+	}
+	return Op{Run: func(x *Exec, mask uint32) {
+		o.update(x, o.Address, mask, func(lane int, b *Mbarrier) { b.Bytes += sign * int64(x.Row(bytes)[lane]) })
+	}}
+}
+
+// lowerCopyArrive arrives at once, since the thread's copies have all landed.
+func lowerCopyArrive(l *Lowering) Op {
+	o, count := l.mbarrierOperand(0, Atomic, Release), int64(bit(l.Has("noinc")))
+	return Op{Run: func(x *Exec, mask uint32) {
+		o.update(x, o.Address, mask, func(_ int, b *Mbarrier) { b.Pending -= count })
+	}}
+}
+
+func lowerMbarrierWait(l *Lowering) Op {
+	o, done := l.mbarrierOperand(1, Load, OrderOf(l.Mnemonic, Acquire)), l.Dest(l.Operand(0), syntax.Pred)
+	phases, shift := l.Source(l.Operand(2), syntax.B64), tokenParity*bit(!l.Has("parity"))
+	return Op{Run: func(x *Exec, mask uint32) {
+		passed, event := uint32(0), Sync{Kind: Leave, Object: MemoryBarrier, Warp: x.Warp, Order: o.order, Scope: ClusterScope}
+		o.each(x, o.Address, mask, func(lane int, owner *Block, address uint64) {
+			over := (uint64(x.mbarrier(lane, owner, address).Phase) ^ x.Row(phases)[lane]>>shift) & 1
+			if x.Row(done)[lane] = over; over == 0 {
+				return
+			}
+			// Lanes that pass the same mbarrier make one event.
+			if event.Lanes != 0 && (event.Block != owner || event.ID != int(address)) {
+				x.Notify(event)
+				event.Lanes = 0
+			}
+			event.Block, event.ID, event.Lanes, passed = owner, int(address), event.Lanes|1<<lane, passed|1<<lane
+		})
+		if passed != 0 {
+			x.Notify(event)
+		}
+		if passed != mask {
+			x.Spin()
+		}
+	}}
+}
+
+func lowerPendingCount(l *Lowering) Op {
+	token := l.Source(l.Operand(1), syntax.B64)
+	return eachLane(l.Dest(l.Operand(0), syntax.U32), token, token, func(_ *Exec, token, _ uint64) uint64 { return token & maxMbarrierCount })
+}

@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"github.com/warpglass/warpglass/ptx/internal/matrix"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+func init() { Register(lowerMultiply, "mma", "wmma.mma") }
+
+var tensorUnitKey = NewKey()
+
+// tensorUnit holds the layouts and the working room that a machine's matrix instructions share.
+type tensorUnit struct {
+	multipliers map[*syntax.Mnemonic]*multiplier
+	tileLayouts map[[2]int]*matrix.Fragment
+}
+
+// Clone implements State. Nothing in the unit outlasts an instruction, so snapshots share it.
+func (u *tensorUnit) Clone() (State, int) { return u, 0 }
+
+func (l *Lowering) tensorUnit() *tensorUnit {
+	unit, _ := l.kernel.machine.Attached(tensorUnitKey).(*tensorUnit)
+	if unit == nil {
+		unit = &tensorUnit{map[*syntax.Mnemonic]*multiplier{}, map[[2]int]*matrix.Fragment{}}
+		l.kernel.machine.Attach(tensorUnitKey, unit)
+	}
+	return unit
+}
+
+func (u *tensorUnit) tiles(count int, transposed bool) *matrix.Fragment {
+	key := [2]int{count, int(bit(transposed))}
+	if u.tileLayouts[key] == nil {
+		u.tileLayouts[key] = matrix.Tiles(count, transposed)
+	}
+	return u.tileLayouts[key]
+}
+
+// multiplier is a product with room for its matrices.
+type multiplier struct {
+	*matrix.Product
+	a, b, c []uint64
+}
+
+func (l *Lowering) multiplier() *multiplier {
+	unit := l.tensorUnit()
+	if unit.multipliers[l.Mnemonic] == nil {
+		p, err := matrix.NewProduct(l.Mnemonic)
+		if err != nil {
+			l.Refusef("%v", err)
+		}
+		unit.multipliers[l.Mnemonic] = &multiplier{p, make([]uint64, p.A.Size()), make([]uint64, p.B.Size()), make([]uint64, p.C.Size())}
+	}
+	return unit.multipliers[l.Mnemonic]
+}
+
+// denseA returns a function that gives the whole of A, once its stored elements have been read.
+// A sparse product has its metadata and selector from operand i on.
+func (l *Lowering) denseA(m *multiplier, i int) func(x *Exec) []uint64 {
+	if !m.Sparse {
+		return func(*Exec) []uint64 { return m.a }
+	}
+	metadata, selector := l.Source(l.Operand(i), syntax.B32), l.Source(l.Operand(i+1), syntax.B32)
+	return func(x *Exec) []uint64 { return m.Expand(m.a, x.Row(metadata), int(x.Row(selector)[0])) }
+}
+
+func lowerMultiply(l *Lowering) Op {
+	m := l.multiplier()
+	d, c := l.fragment(m.D, l.Operand(0), l.Dests), l.fragment(m.C, l.Operand(3), l.Sources)
+	a, b := l.fragment(m.A, l.Operand(1), l.Sources), l.fragment(m.B, l.Operand(2), l.Sources)
+	dense := l.denseA(m, 4)
+	return wholeWarp(func(x *Exec) {
+		a.read(x, m.a)
+		b.read(x, m.b)
+		c.read(x, m.c)
+		m.Multiply(dense(x), m.b, m.c)
+		d.write(x, m.c)
+	})
+}
