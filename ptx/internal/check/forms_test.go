@@ -13,14 +13,17 @@ import (
 
 // header is the oldest version and target that the table says will do.
 type header struct {
-	version syntax.Version
-	arch    isa.Arch
+	version  syntax.Version
+	arch     isa.Arch
+	samplers bool // apart from textures
 }
 
 // kernel puts each instruction on a line of its own, and returns the line of the first.
 func (h header) kernel(instructions []string) (string, int) {
 	text := fmt.Sprintf(".version %s\n.target %s\n", h.version, h.arch)
-	if h.version >= 23 {
+	if h.samplers {
+		text = strings.TrimSpace(text) + ", texmode_independent\n.global .samplerref sampler;\n"
+	} else if h.version >= 23 {
 		text += ".address_size 64\n"
 	}
 	if h.version >= 15 {
@@ -39,7 +42,7 @@ func (h header) kernel(instructions []string) (string, int) {
 }
 
 func headerFor(s isa.Signature) header {
-	h := header{14, isa.Arch{SM: 13}}
+	h := header{version: 14, arch: isa.Arch{SM: 13}}
 	if removed := s.Form.Removed.Version; removed != 0 {
 		h.version = min(h.version, removed-1)
 	}
@@ -67,7 +70,7 @@ func mnemonicsOf(f *isa.Form) []string {
 		for i, slot := range f.Slots {
 			if i == varied {
 				text += "." + name
-			} else if !slot.Optional {
+			} else if !slot.Optional || slot.Tied && varied == i-1 || varied == i+1 && f.Slots[varied].Tied {
 				text += "." + slot.Choices[0].Name
 			}
 		}
@@ -84,15 +87,17 @@ func mnemonicsOf(f *isa.Form) []string {
 	return all
 }
 
-func operandText(o isa.Operand) string {
+func operandText(o isa.Operand, isTensorMemory bool) string {
 	handle := map[string]string{"texture": "texture", "sampler": "texture", "surface": "surface"}
 	switch {
 	case o.Name == "":
 		return "_"
 	case o.Shape == isa.Address && handle[o.Name] != "":
 		return "[" + handle[o.Name] + "]"
-	case o.Shape == isa.Address:
+	case o.Shape == isa.Address && isTensorMemory:
 		return "[b32]"
+	case o.Shape == isa.Address:
+		return "[b64]"
 	case o.Shape == isa.Label:
 		return "label"
 	case o.Shape == isa.LabelList:
@@ -132,7 +137,14 @@ func instructionText(mnemonic string, s isa.Signature) string {
 	}
 	var operands []string
 	for _, o := range s.Operands {
-		operands = append(operands, operandText(o))
+		operands = append(operands, operandText(o, strings.HasPrefix(mnemonic, "tcgen05")))
+	}
+	// Two modifiers ask for a kind of address that the table does not tell apart.
+	switch {
+	case strings.Contains(mnemonic, "param::func"):
+		return "{ .param .b64 local; " + mnemonic + " " + strings.Replace(strings.Join(operands, ", "), "[b64]", "[local]", 1) + "; } ret"
+	case strings.Contains(mnemonic, "force_unnormalized_coords"):
+		operands[1] = "[sampler]"
 	}
 	return mnemonic + " " + strings.Join(operands, ", ")
 }
@@ -166,6 +178,7 @@ func checkEveryForm(t *testing.T, judge func(text string) map[int]string) {
 	batches, count := map[header][]string{}, 0
 	forms := eachSample(t, func(mnemonic string, s isa.Signature) {
 		h := headerFor(s)
+		h.samplers = strings.Contains(mnemonic, "force_unnormalized_coords")
 		batches[h] = append(batches[h], instructionText(mnemonic, s))
 		count++
 	})

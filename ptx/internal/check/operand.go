@@ -145,7 +145,10 @@ func (c *checker) vector(in *syntax.Instruction, o *syntax.Operand, want *isa.Op
 		length = 4
 	}
 	element := *want
-	element.Count, element.Leeway = 0, want.Leeway|isa.MayBeSpecial|isa.MayBeSymbol
+	element.Count, element.Leeway = 0, want.Leeway|isa.MayBeSpecial
+	if !written {
+		element.Leeway |= isa.MayBeSymbol
+	}
 	switch packedBits := want.Types[0].Bits() / max(length, 1); {
 	case length == want.Count && length > 0:
 	case want.Leeway.Has(isa.MayBePadded) && length > want.Count && (length == 2 || length == 4):
@@ -170,9 +173,10 @@ func (c *checker) vector(in *syntax.Instruction, o *syntax.Operand, want *isa.Op
 }
 
 // elements follows ptxas: a vector whose elements differ in type is untyped, so only their width counts.
+// Outside loads and stores, any vector is taken so.
 func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want *isa.Operand, written bool) *problem {
 	var first *syntax.Operand
-	mixed, sinks := false, 0
+	mixed, sinks := in.Op != "ld" && in.Op != "ldu" && in.Op != "st", 0
 	for i := range vector.Items {
 		switch item := &vector.Items[i]; {
 		case item.Kind == syntax.Sink:
@@ -191,7 +195,7 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 		return problemf(vector.Span, "at least one element must be a register")
 	}
 	if mixed {
-		want.Types = []syntax.Type{bitsType(want.Types[0].Bits())}
+		want.Types = []syntax.Type{bitsType(want.Types[0].Bits()), want.Types[0]}
 	}
 	for i := range vector.Items {
 		item := &vector.Items[i]
@@ -200,7 +204,8 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 			isConstant && !written && first != nil && (mixed || first.Var.Type.Class() == syntax.Bits) {
 			continue
 		}
-		if p := c.value(in, item, want, written); p != nil {
+		// ptxas lets a special register stand among the results, and drops what would go there.
+		if p := c.value(in, item, want, written && item.Kind != syntax.Special); p != nil {
 			return p
 		}
 	}

@@ -10,10 +10,12 @@ import (
 )
 
 func bitsType(bits int) syntax.Type {
-	if bits == 1 {
-		return syntax.Pred
+	for _, t := range [...]syntax.Type{syntax.B32, syntax.B64, syntax.B16, syntax.B8, syntax.B128, syntax.Pred} {
+		if t.Bits() == bits {
+			return t
+		}
 	}
-	return syntax.TypeNamed(fmt.Sprint("b", bits))
+	return syntax.NoType
 }
 
 func isInteger(t syntax.Type) bool { return t.Class() == syntax.Signed || t.Class() == syntax.Unsigned }
@@ -59,9 +61,9 @@ func wantedText(want *isa.Operand) string {
 func (c *checker) value(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand, written bool) *problem {
 	isPredicate := slices.Contains(want.Types, syntax.Pred)
 	switch {
-	case written && o.Kind == syntax.Special && !want.Leeway.Has(isa.MayBeSymbol):
+	case written && o.Kind == syntax.Special:
 		return problemf(o.Span, "%s is read-only, so it cannot take the result", c.quote(o.Span))
-	case written && (o.Kind != syntax.Reg && o.Kind != syntax.Special || o.Value != 0):
+	case written && (o.Kind != syntax.Reg || o.Value != 0):
 		return problemf(o.Span, "the result of %s goes in a register, which comes first, and %s is %s", in.Text, c.quote(o.Span), describe(o))
 	case o.Not && (written || !isPredicate):
 		return problemf(o.Span, "only a predicate that is read can be inverted with '!'")

@@ -19,6 +19,7 @@ type Form struct {
 type Slot struct {
 	Choices  []Choice
 	Optional bool
+	Tied     bool     // optional together with the slot before: both are filled or neither
 	Patterns []string // the choices as a reader wants them, with ranges such as m64n[8-256/8]k16 left folded
 }
 
@@ -67,13 +68,15 @@ func readForm(e *Entry, line string) *Form {
 func readSlots(text string) (string, []Slot) {
 	word := text[:slotLength(text)]
 	var slots []Slot
+	inBraces := false
 	for text = text[len(word):]; text != ""; {
-		slot := Slot{Optional: text[0] == '{'}
+		slot := Slot{Optional: text[0] == '{' || inBraces, Tied: inBraces}
 		text = strings.TrimLeft(text, "{.")
 		length := slotLength(text)
 		slot.add(text[:length], "")
 		slots = append(slots, slot)
-		text = strings.TrimPrefix(text[length:], "}")
+		rest, closed := strings.CutPrefix(text[length:], "}")
+		text, inBraces = rest, slot.Optional && !closed
 	}
 	return word, slots
 }

@@ -58,7 +58,8 @@ func (f *Form) Fit(m *syntax.Mnemonic) Fit {
 		}
 	}
 	for i := range f.Slots {
-		if fit.Chosen[i] == nil && !f.Slots[i].Optional {
+		partnered := f.Slots[i].Tied && fit.Chosen[i-1] != nil || i+1 < len(f.Slots) && f.Slots[i+1].Tied && fit.Chosen[i+1] != nil
+		if fit.Chosen[i] == nil && (!f.Slots[i].Optional || partnered) {
 			fit.Missing = append(fit.Missing, &f.Slots[i])
 		}
 	}
