@@ -116,6 +116,9 @@ func (d *decoder) floatElement(toType, fromType syntax.Type) function {
 	if d.flag("rna") {
 		mode = exact.NearestAway
 	}
+	if d.Has("ftz") && to == exact.F32 {
+		mode |= exact.FlushTiny
+	}
 	f := d.reformat(to, from, mode)
 	if d.flag("ftz") {
 		f = flushingSingles(f, to, from, mode)
@@ -125,7 +128,7 @@ func (d *decoder) floatElement(toType, fromType syntax.Type) function {
 	}
 	f = d.limited(f, to)
 	if to == exact.TF32 {
-		return inTF32Register(f, mode, d.Has("satfinite"))
+		return inTF32Register(f, mode)
 	}
 	return f
 }
@@ -157,15 +160,12 @@ func carriedNaN(x uint64, to, from *exact.Format) uint64 {
 	return truth(x&from.Sign != 0)*to.Sign | to.Infinity | 1<<(to.Fraction-1) | payload
 }
 
-// flushingSingles applies .ftz, which in a conversion touches f32 values only.
+// flushingSingles applies .ftz to a source. It touches only an f32, which also loses a NaN's payload.
 func flushingSingles(f function, to, from *exact.Format, mode exact.Mode) function {
 	flushSource := from == exact.F32 && (to != exact.F16 || mode != exact.Down && mode != exact.Up)
 	return func(a, _, _ uint64) uint64 {
 		if flushSource {
-			a = from.Flush(a)
-		}
-		if to == exact.F32 {
-			return to.Flush(f(a, 0, 0))
+			a = exact.Bits32(exact.Float32(from.Flush(a)))
 		}
 		return f(a, 0, 0)
 	}
@@ -182,7 +182,7 @@ func keptFinite(f function, format *exact.Format) function {
 }
 
 // inTF32Register moves a tf32 to where an f32 has the same bits.
-func inTF32Register(f function, mode exact.Mode, finite bool) function {
+func inTF32Register(f function, mode exact.Mode) function {
 	const unused = 13
 	return func(a, _, _ uint64) uint64 {
 		if mode == exact.NearestAway && exact.F32.IsNaN(a) {

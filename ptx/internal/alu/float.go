@@ -66,6 +66,9 @@ func (d *decoder) float() {
 // floatOperation returns the operation on one element, and how many sources it has.
 func (d *decoder) floatOperation(format *exact.Format) (f function, sources int) {
 	mode, rounded := d.rounding("")
+	if d.Has("ftz") && format != exact.F64 {
+		mode |= exact.FlushTiny
+	}
 	switch d.Op {
 	case "add":
 		return func(a, b, _ uint64) uint64 { return format.Add(a, b, mode) }, 2

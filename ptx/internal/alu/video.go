@@ -65,7 +65,7 @@ func (d *decoder) videoOperation(name string) func(x, y int64) int64 {
 		return func(x, y int64) int64 { return (x + y + int64(truth(x+y >= 0))) >> 1 }
 	case "shl":
 		amount := d.amount()
-		return func(x, y int64) int64 { return signExtend(uint64(x<<amount(uint64(y))), 34) }
+		return func(x, y int64) int64 { return x << amount(uint64(y)) }
 	case "shr":
 		amount := d.amount()
 		return func(x, y int64) int64 { return x >> amount(uint64(y)) }

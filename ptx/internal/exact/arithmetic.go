@@ -72,7 +72,7 @@ func (f *Format) Sqrt(a uint64, mode Mode) uint64 {
 // mode: an inexact sum has its last bit set, and a zero has the mode's sign. It must not overflow.
 func Sum(x, y float64, mode Mode) float64 {
 	sum := sumToOdd(x, y)
-	if sum == 0 && mode == Down {
+	if sum == 0 && mode&^FlushTiny == Down {
 		return math.Float64frombits((math.Float64bits(x) | math.Float64bits(y)) & (1 << 63))
 	}
 	return sum

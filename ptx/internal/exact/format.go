@@ -23,6 +23,10 @@ const (
 	NearestAway             // ties away from zero
 )
 
+// FlushTiny is a flag of a Mode, for formats below f64. It makes zero of a result that would lie
+// below the smallest normal number even after rounding to full precision.
+const FlushTiny Mode = 8
+
 // Format is a binary floating-point layout: a sign, an exponent and a fraction, with subnormals.
 type Format struct {
 	Fraction int    // bits after the binary point
@@ -100,7 +104,7 @@ func Pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
 
 // Round returns x rounded to the format. A format without infinities saturates.
 func (f *Format) Round(x float64, mode Mode) uint64 {
-	if f == F32 && mode == Nearest {
+	if f == F32 && (mode == Nearest || mode == Nearest|FlushTiny && math.Abs(x) >= 0x1p-126) {
 		return Bits32(float32(x))
 	}
 	raw := math.Float64bits(x)
@@ -141,6 +145,13 @@ func (f *Format) round(negative bool, significand uint64, exponent int, mode Mod
 // roundNormalized rounds a significand whose bit 63 is set and has the weight 2^top.
 func (f *Format) roundNormalized(negative bool, significand uint64, top int, mode Mode) uint64 {
 	field, drop := top+f.Bias, uint(63-f.Fraction)
+	flush, mode := mode&FlushTiny != 0, mode&^FlushTiny
+	if field < 1 && flush {
+		// Only a value that, moved between 1 and 2, rounds to 2 can reach the smallest normal number.
+		if field < 0 || f.Abs(f.roundNormalized(negative, significand, 0, mode)) != f.One()+1<<f.Fraction {
+			return f.signed(0, negative)
+		}
+	}
 	if field < 1 {
 		field, drop = 1, drop+uint(1-field)
 	}
