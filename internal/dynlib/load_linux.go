@@ -21,3 +21,6 @@ func FlushOutput() {
 		flush(0)
 	}
 }
+
+// Supported reports whether this build can load libraries.
+const Supported = true

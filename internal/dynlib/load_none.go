@@ -10,3 +10,6 @@ func bind(any, uintptr, string) error { return errors.ErrUnsupported }
 
 // FlushOutput has nothing to do in a build that loads no library.
 func FlushOutput() {}
+
+// Supported reports whether this build can load libraries.
+const Supported = false

@@ -29,3 +29,6 @@ func bind(function any, library uintptr, name string) error {
 
 // FlushOutput has nothing to do on Windows, where each DLL's C runtime flushes as the process exits.
 func FlushOutput() {}
+
+// Supported reports whether this build can load libraries.
+const Supported = true

@@ -45,7 +45,7 @@ func Assemble(ctx context.Context, ptx, arch string, maxRegisters int) (*Assembl
 		}
 		args = append(args, "--maxrregcount="+strconv.Itoa(maxRegisters))
 	}
-	return inScratch("module.ptx", []byte(ptx), func(dir string) (*Assembly, error) {
+	return inScratch("module.ptx", strings.NewReader(ptx), func(dir string) (*Assembly, error) {
 		assembled, err := run(ctx, dir, "ptxas", args...)
 		if err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ func Compile(ctx context.Context, source, arch string, flags []string) (*Compila
 	if _, missing := Find("nvcc"); missing != nil {
 		return compileWithNVRTC(ctx, source, args)
 	}
-	return inScratch(SourceName, []byte(source), func(dir string) (*Compilation, error) {
+	return inScratch(SourceName, strings.NewReader(source), func(dir string) (*Compilation, error) {
 		compiled, err := run(ctx, dir, "nvcc", append(args, "--ptx", "--output-file=-", SourceName)...)
 		if err != nil {
 			return nil, err

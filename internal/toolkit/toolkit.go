@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -149,13 +150,18 @@ func run(ctx context.Context, dir, name string, args ...string) (outcome, error)
 }
 
 // inScratch calls work with a fresh directory that holds one file, and removes it afterwards.
-func inScratch[T any](name string, content []byte, work func(dir string) (T, error)) (result T, err error) {
+func inScratch[T any](name string, content io.Reader, work func(dir string) (T, error)) (result T, err error) {
 	dir, err := os.MkdirTemp("", "warpglass-")
 	if err != nil {
 		return result, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+	file, err := os.Create(filepath.Join(dir, name))
+	if err != nil {
+		return result, err
+	}
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err != nil {
 		return result, err
 	}
 	return work(dir)

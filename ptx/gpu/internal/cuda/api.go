@@ -58,11 +58,13 @@ type api struct {
 	TexObjectCreate  func(texture *uint64, resource *resourceDescriptor, sampling *textureDescriptor, view uintptr) status `c:"cuTexObjectCreate"`
 	TexObjectDestroy func(texture uint64) status                                                                           `c:"cuTexObjectDestroy"`
 
-	ModuleGetTexRef      func(reference *uintptr, module uintptr, name string) status `c:"cuModuleGetTexRef,optional"`
-	TexRefSetArray       func(reference, array uintptr, flags uint32) status          `c:"cuTexRefSetArray,optional"`
-	TexRefSetAddressMode func(reference uintptr, dimension, mode int32) status        `c:"cuTexRefSetAddressMode,optional"`
-	TexRefSetFilterMode  func(reference uintptr, mode int32) status                   `c:"cuTexRefSetFilterMode,optional"`
-	TexRefSetFlags       func(reference uintptr, flags uint32) status                 `c:"cuTexRefSetFlags,optional"`
+	ModuleGetTexRef      func(reference *uintptr, module uintptr, name string) status                  `c:"cuModuleGetTexRef,optional"`
+	TexRefSetArray       func(reference, array uintptr, flags uint32) status                           `c:"cuTexRefSetArray,optional"`
+	TexRefSetAddress     func(offset *uintptr, reference uintptr, texels Address, size uintptr) status `c:"cuTexRefSetAddress_v2,optional"`
+	TexRefSetFormat      func(reference uintptr, format, channels int32) status                        `c:"cuTexRefSetFormat,optional"`
+	TexRefSetAddressMode func(reference uintptr, dimension int32, mode AddressMode) status             `c:"cuTexRefSetAddressMode,optional"`
+	TexRefSetFilterMode  func(reference uintptr, mode int32) status                                    `c:"cuTexRefSetFilterMode,optional"`
+	TexRefSetFlags       func(reference uintptr, flags uint32) status                                  `c:"cuTexRefSetFlags,optional"`
 }
 
 // The driver's enumerators that we use. The tests hold each against the toolkit's header.
@@ -81,6 +83,7 @@ const (
 	jitInfoLogSize  = 4
 	jitErrorLog     = 5
 	jitErrorLogSize = 6
+	jitOptimisation = 7
 	jitVerbose      = 12
 
 	functionMaxThreads         = 0
@@ -93,9 +96,10 @@ const (
 	attributeCooperative = 2
 	attributeCluster     = 4
 
-	memoryDevice  = 2
-	memoryArray   = 3
-	resourceArray = 0
+	memoryDevice   = 2
+	memoryArray    = 3
+	resourceArray  = 0
+	resourceLinear = 2
 
 	filterLinear          = 1
 	textureReadAsInteger  = 1
@@ -148,19 +152,22 @@ type memcpy3D struct {
 	rowBytes, height, depth uintptr
 }
 
-// resourceDescriptor is a CUDA_RESOURCE_DESC that holds an array.
+// resourceDescriptor is a CUDA_RESOURCE_DESC for an array or for linear memory.
 type resourceDescriptor struct {
-	_     structs.HostLayout
-	kind  int32
-	array uintptr
-	_     [120]byte
-	flags uint32
+	_        structs.HostLayout
+	kind     int32
+	texels   uintptr // the array, or the memory's address
+	format   int32
+	channels uint32
+	bytes    uintptr
+	_        [104]byte
+	flags    uint32
 }
 
 // textureDescriptor is a CUDA_TEXTURE_DESC.
 type textureDescriptor struct {
 	_           structs.HostLayout
-	addressMode [3]int32
+	addressMode [3]AddressMode
 	filterMode  int32
 	flags       uint32
 	_           [5]uint32 // anisotropy and mipmaps

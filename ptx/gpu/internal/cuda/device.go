@@ -38,6 +38,8 @@ type Info struct {
 // Device is one GPU. Only the goroutine that opened it may use it.
 type Device struct {
 	Info
+	Unoptimised bool // has Load compile as ptxas -O0 does
+
 	api      api
 	handle   int32
 	releases []func() status

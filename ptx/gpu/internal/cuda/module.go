@@ -32,6 +32,9 @@ func (d *Device) Load(ptx string) (module *Module, log string, err error) {
 	defer pinner.Unpin()
 	options := []int32{jitErrorLog, jitErrorLogSize, jitInfoLog, jitInfoLogSize, jitVerbose}
 	values := []uintptr{uintptr(unsafe.Pointer(&errorLog[0])), logBytes, uintptr(unsafe.Pointer(&infoLog[0])), logBytes, 1}
+	if d.Unoptimised {
+		options, values = append(options, jitOptimisation), append(values, 0)
+	}
 
 	module = &Module{device: d}
 	code := d.api.ModuleLoadDataEx(&module.handle, ptx, uint32(len(options)), &options[0], &values[0])
@@ -123,13 +126,13 @@ func (k *Kernel) Prepare(shape Shape) (blocksPerSM int, err error) {
 	return int(blocks), d.check(code, "computing the occupancy of "+k.name)
 }
 
-// Run launches the kernel with the bytes of each parameter, waits for it, and returns its time.
-func (k *Kernel) Run(shape Shape, args [][]byte) (milliseconds float64, err error) {
+// Start launches the kernel with the bytes of each parameter. Calling wait gives its time, or its fault.
+func (k *Kernel) Start(shape Shape, args [][]byte) (wait func() (milliseconds float64, err error), err error) {
 	d := k.device
 	var start, end uintptr
 	for _, event := range []*uintptr{&start, &end} {
 		if err := d.own(d.api.EventCreate(event, 0), "creating a timer", func() status { return d.api.EventDestroy(*event) }); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	var pinner runtime.Pinner
@@ -140,15 +143,18 @@ func (k *Kernel) Run(shape Shape, args [][]byte) (milliseconds float64, err erro
 		pinner.Pin(params[i])
 	}
 	if err := d.check(d.api.EventRecord(start, 0), "starting a timer"); err != nil {
-		return 0, err
+		return nil, err
 	}
 	if err := k.launch(shape, &params[0], &pinner); err != nil {
-		return 0, err
+		return nil, err
 	}
-	var elapsed float32
-	code := cmp.Or(d.api.EventRecord(end, 0), d.api.CtxSynchronize(), d.api.EventElapsedTime(&elapsed, start, end))
-	dynlib.FlushOutput()
-	return float64(elapsed), d.check(code, "running "+k.name)
+	recorded := d.api.EventRecord(end, 0)
+	return func() (float64, error) {
+		var elapsed float32
+		code := cmp.Or(d.api.CtxSynchronize(), recorded, d.api.EventElapsedTime(&elapsed, start, end))
+		dynlib.FlushOutput()
+		return float64(elapsed), d.check(code, "running "+k.name)
+	}, nil
 }
 
 func (k *Kernel) launch(s Shape, params *unsafe.Pointer, pinner *runtime.Pinner) error {

@@ -15,87 +15,94 @@ var arrayFormats = map[string]struct {
 	"f16": {0x10, 2}, "f32": {0x20, 4},
 }
 
-var addressModes = map[string]int32{"wrap": 0, "clamp": 1, "mirror": 2, "border": 3}
+// AddressMode is a CUaddress_mode.
+type AddressMode int32
+
+// The address modes.
+const (
+	Wrap AddressMode = iota
+	Clamp
+	Mirror
+	Border
+)
 
 // Texture describes a texture and how it is sampled.
 type Texture struct {
 	Texels      Address // densely packed, x varying fastest
 	Type        string
 	Channels    int
-	Size        [3]int    // zero for the dimensions that it lacks
-	AddressMode [3]string // wrap, clamp, mirror or border
+	Size        [3]int // zero for the dimensions that it lacks
+	AddressMode [3]AddressMode
+	InPlace     bool // reads the texels where they are, by index, rather than a copy
 	Linear      bool
 	Normalized  bool // coordinates run from 0 to 1
 	ReadAsFloat bool // integers are scaled into [0, 1] or [-1, 1]
 }
 
-// CreateTexture copies the texels as they are now and returns a texture object's handle.
+// CreateTexture returns a texture object's handle. Unless in place, it sees the texels as they are now.
 func (d *Device) CreateTexture(t Texture) (uint64, error) {
-	array, sampling, err := d.uploadTexture(t)
+	resource, err := d.placeTexels(t)
 	if err != nil {
 		return 0, err
 	}
 	var handle uint64
-	code := d.api.TexObjectCreate(&handle, &resourceDescriptor{kind: resourceArray, array: array}, sampling, 0)
+	code := d.api.TexObjectCreate(&handle, resource, describeSampling(t), 0)
 	return handle, d.own(code, "creating a texture", func() status { return d.api.TexObjectDestroy(handle) })
 }
 
-// BindTexture copies the texels as they are now and binds them to one of the module's .texref variables.
+// BindTexture is CreateTexture for one of the module's .texref variables.
 func (m *Module) BindTexture(name string, t Texture) error {
 	d := m.device
 	if d.api.ModuleGetTexRef == nil {
 		return errors.New("this driver no longer has texture references")
 	}
-	array, sampling, err := d.uploadTexture(t)
+	resource, err := d.placeTexels(t)
 	if err != nil {
 		return err
 	}
-	var reference uintptr
+	var reference, offset uintptr
 	if err := d.check(d.api.ModuleGetTexRef(&reference, m.handle, name), "finding the texture "+name); err != nil {
 		return err
 	}
-	code := cmp.Or(
-		d.api.TexRefSetArray(reference, array, textureOverrideFormat),
-		d.api.TexRefSetFilterMode(reference, sampling.filterMode),
-		d.api.TexRefSetFlags(reference, sampling.flags),
-	)
+	code := d.api.TexRefSetFormat(reference, arrayFormats[t.Type].code, int32(t.Channels))
+	if t.InPlace {
+		code = cmp.Or(code, d.api.TexRefSetAddress(&offset, reference, t.Texels, resource.bytes))
+	} else {
+		code = cmp.Or(code, d.api.TexRefSetArray(reference, resource.texels, textureOverrideFormat))
+	}
+	sampling := describeSampling(t)
+	code = cmp.Or(code, d.api.TexRefSetFilterMode(reference, sampling.filterMode), d.api.TexRefSetFlags(reference, sampling.flags))
 	for dimension, mode := range sampling.addressMode {
 		code = cmp.Or(code, d.api.TexRefSetAddressMode(reference, int32(dimension), mode))
 	}
 	return d.check(code, "binding the texture "+name)
 }
 
-func (d *Device) uploadTexture(t Texture) (array uintptr, sampling *textureDescriptor, err error) {
+func (d *Device) placeTexels(t Texture) (*resourceDescriptor, error) {
 	format, known := arrayFormats[t.Type]
 	if !known {
-		return 0, nil, fmt.Errorf("a GPU has no textures of %s", t.Type)
-	}
-	if sampling, err = describeSampling(t); err != nil {
-		return 0, nil, err
+		return nil, fmt.Errorf("a GPU has no textures of %s", t.Type)
 	}
 	width, height, depth := uintptr(t.Size[0]), uintptr(t.Size[1]), uintptr(t.Size[2])
-	code := d.api.Array3DCreate(&array, &arrayDescriptor{width: width, height: height, depth: depth, format: format.code, channels: uint32(t.Channels)})
-	if err := d.own(code, "allocating a texture", func() status { return d.api.ArrayDestroy(array) }); err != nil {
-		return 0, nil, err
+	rowBytes, channels := width*uintptr(t.Channels*format.bytes), uint32(t.Channels)
+	if t.InPlace {
+		return &resourceDescriptor{kind: resourceLinear, texels: uintptr(t.Texels), format: format.code, channels: channels, bytes: rowBytes}, nil
 	}
-	rowBytes := width * uintptr(t.Channels*format.bytes)
+	var array uintptr
+	code := d.api.Array3DCreate(&array, &arrayDescriptor{width: width, height: height, depth: depth, format: format.code, channels: channels})
+	if err := d.own(code, "allocating a texture", func() status { return d.api.ArrayDestroy(array) }); err != nil {
+		return nil, err
+	}
 	code = d.api.Memcpy3D(&memcpy3D{
 		from:     copySide{memoryType: memoryDevice, device: t.Texels, pitch: rowBytes, height: max(height, 1)},
 		to:       copySide{memoryType: memoryArray, array: array},
 		rowBytes: rowBytes, height: max(height, 1), depth: max(depth, 1),
 	})
-	return array, sampling, d.check(code, "filling a texture")
+	return &resourceDescriptor{kind: resourceArray, texels: array}, d.check(code, "filling a texture")
 }
 
-func describeSampling(t Texture) (*textureDescriptor, error) {
-	sampling := &textureDescriptor{}
-	for dimension, name := range t.AddressMode {
-		mode, known := addressModes[cmp.Or(name, "clamp")]
-		if !known {
-			return nil, fmt.Errorf("a GPU has no address mode %q", name)
-		}
-		sampling.addressMode[dimension] = mode
-	}
+func describeSampling(t Texture) *textureDescriptor {
+	sampling := &textureDescriptor{addressMode: t.AddressMode}
 	if t.Linear {
 		sampling.filterMode = filterLinear
 	}
@@ -105,5 +112,5 @@ func describeSampling(t Texture) (*textureDescriptor, error) {
 	if !t.ReadAsFloat && t.Type[0] != 'f' {
 		sampling.flags |= textureReadAsInteger
 	}
-	return sampling, nil
+	return sampling
 }

@@ -43,8 +43,13 @@ type Program struct {
 // each thread stores a checksum of every value that it computed, and then its registers.
 func (p *Program) OutputBytes() int { return 4*totalWords + p.Blocks*p.Threads*outputBytes }
 
-// Reduce removes every statement without which stillFails holds.
+// Reduce shrinks the launch to one warp and removes every statement, as far as stillFails holds.
 func (p *Program) Reduce(stillFails func() bool) {
+	whole := *p
+	p.Blocks, p.Threads = 1, min(p.Threads, 32)
+	if p.Input = p.Input[:p.Threads*inputBytes]; !stillFails() {
+		*p = whole
+	}
 	for shrunk := true; shrunk; {
 		shrunk = reduce(p.kernel, stillFails)
 		for _, function := range p.functions {

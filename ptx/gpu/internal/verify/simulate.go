@@ -1,0 +1,31 @@
+package verify
+
+import (
+	"context"
+
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// slice is how many warp-instructions run between looks at the clock.
+const slice = 1 << 16
+
+// Simulate runs a launch until it finishes or faults, or ctx ends.
+func Simulate(ctx context.Context, m *syntax.Module, l *launch.Launch, options sim.Options, observers ...*sim.Observer) (*sim.Machine, error) {
+	machine, err := sim.New(m, l, options)
+	if err != nil {
+		return nil, err
+	}
+	machine.Observe(observers...)
+	return machine, finish(ctx, machine)
+}
+
+func finish(ctx context.Context, machine *sim.Machine) error {
+	for machine.Run(slice) == sim.Running {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
