@@ -128,7 +128,7 @@ func (d *decoder) floatElement(toType, fromType syntax.Type) function {
 	}
 	f = d.limited(f, to)
 	if to == exact.TF32 {
-		return inTF32Register(f, mode)
+		return inTF32Register(f, mode, d.Has("satfinite"))
 	}
 	return f
 }
@@ -141,7 +141,7 @@ func (d *decoder) reformat(to, from *exact.Format, mode exact.Mode) function {
 		return keepingNaN(from, func(a uint64) uint64 { return to.Round(exact.Integral(from.Value(a), whole), mode) })
 	case plain && to == from && to.Fraction >= exact.F32.Fraction:
 		return func(a, _, _ uint64) uint64 { return a }
-	case plain && to == exact.F32 && from == exact.BF16:
+	case to == exact.F32 && from == exact.BF16 && !d.Has("ftz"):
 		return func(a, _, _ uint64) uint64 { return a << 16 }
 	case to == exact.F64 || from == exact.F64:
 		return func(a, _, _ uint64) uint64 {
@@ -182,11 +182,11 @@ func keptFinite(f function, format *exact.Format) function {
 }
 
 // inTF32Register moves a tf32 to where an f32 has the same bits.
-func inTF32Register(f function, mode exact.Mode) function {
+func inTF32Register(f function, mode exact.Mode, finite bool) function {
 	const unused = 13
 	return func(a, _, _ uint64) uint64 {
 		if mode == exact.NearestAway && exact.F32.IsNaN(a) {
-			return a >> unused << unused
+			return (a>>unused - truth(finite)) << unused // .rna is done on integers, where a NaN looks like an overflow
 		}
 		return f(a, 0, 0) << unused
 	}

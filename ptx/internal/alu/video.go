@@ -1,7 +1,6 @@
 package alu
 
 import (
-	"math/bits"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -74,25 +73,48 @@ func (d *decoder) videoOperation(name string) func(x, y int64) int64 {
 	return func(x, y int64) int64 { return int64(wanted.holds(x, y)) }
 }
 
+// GPUs since Maxwell lack most scalar video instructions, and what ptxas puts in their place differs
+// from the manual in corners. These functions follow what an H100 then computes.
+
 func (d *decoder) scalarVideo() {
 	result, aType, bType := d.videoTypes()
 	dest, aPart, bPart := d.part(0, result), d.part(1, aType), d.part(2, bType)
-	operation, saturate := d.videoOperation(d.Op[1:]), d.flag("sat")
-	first := func(a, b uint64) int64 {
-		x := operation(aPart.of(a), bPart.of(b))
-		if saturate {
-			return clamp(x, dest.bits, dest.signed)
+	operation, limit := d.videoOperation(d.Op[1:]), d.videoLimit(dest)
+	first := func(a, b uint64) int64 { return limit(operation(aPart.of(a), bPart.of(b))) }
+	switch name := d.take("add", "min", "max"); {
+	case name != "":
+		if d.Op == "vset" {
+			dest.signed = aPart.signed
 		}
-		return x
-	}
-	if name := d.take("add", "min", "max"); name != "" {
-		second := d.videoOperation(name)
-		d.define(func(a, b, c uint64) uint64 { return uint64(second(first(a, b), dest.of(c))) & ones(32) }, result, aType, bType, result)
-	} else if dest.bits < 32 {
-		d.define(func(a, b, c uint64) uint64 { return dest.mergedInto(c, first(a, b)) }, result, aType, bType, result)
-	} else {
+		second, flip := d.videoOperation(name), int64(signFlip(64, !dest.signed && name != "add"))
+		d.define(func(a, b, c uint64) uint64 {
+			return uint64(second(first(a, b)^flip, dest.of(c)^flip)) & ones(32)
+		}, result, aType, bType, result)
+	case dest.bits < 32:
+		drop := dest.at * int(truth(dest.bits == 16)) // .h1 takes the result's upper half, not its lower
+		d.define(func(a, b, c uint64) uint64 { return dest.mergedInto(c, first(a, b)>>drop) }, result, aType, bType, result)
+	default:
 		d.define(func(a, b, _ uint64) uint64 { return uint64(first(a, b)) & ones(32) }, result, aType, bType)
 	}
+}
+
+// videoLimit returns what becomes of the first operation's result.
+func (d *decoder) videoLimit(dest part) func(int64) int64 {
+	word := func(x int64) int64 { return int64(int32(x)) }
+	switch saturate, adds := d.flag("sat"), d.Op == "vadd" || d.Op == "vsub"; {
+	case !saturate && adds:
+		return word
+	case !saturate:
+		return func(x int64) int64 { return x }
+	case d.Op == "vshl" || d.Op == "vshr":
+		return func(x int64) int64 { return word(clamp(signExtend(uint64(x), 34), 32, dest.signed)) }
+	case dest.bits < 32:
+		highest := ones(dest.bits - int(truth(dest.signed)))
+		return func(x int64) int64 { return int64(min(uint64(x), highest)) }
+	case adds && !dest.signed:
+		return func(x int64) int64 { return word(max(x, 0)) }
+	}
+	return func(x int64) int64 { return clamp(x, 32, dest.signed) }
 }
 
 func (d *decoder) videoMad() {
@@ -109,14 +131,13 @@ func (d *decoder) videoMad() {
 	}
 	flipProduct, flipC := -truth(negateProduct), -truth(negateC)
 	d.define(func(a, b, c uint64) uint64 {
-		sum, _ := bits.Add64(uint64(aPart.of(a)*bPart.of(b))^flipProduct, uint64(extend(c^flipC, 32, signed)), one)
-		switch {
-		case !saturate:
-			return sum >> scale & ones(32)
-		case signed:
-			return uint64(clamp(int64(sum)>>scale, 32, true)) & ones(32)
+		product := uint64(int64(int32(aPart.of(a))) * int64(int32(bPart.of(b))))
+		sum := product ^ flipProduct + uint64(int32(c^flipC)) + one
+		scaled := int64(shiftRight(sum, uint64(scale), 64, signed))
+		if saturate {
+			scaled = clamp(scaled, 32, signed)
 		}
-		return min(sum>>scale, ones(32))
+		return uint64(scaled) & ones(32)
 	}, result, aType, bType, result)
 }
 

@@ -72,7 +72,7 @@ func NewProduct(m *syntax.Mnemonic) (*Product, error) {
 	if err := p.layOut(m, types[0], types[1], types[2], types[3]); err != nil {
 		return nil, err
 	}
-	p.chooseSummation(m.Op == "wgmma")
+	p.chooseSummation(m.Op)
 	return p, nil
 }
 

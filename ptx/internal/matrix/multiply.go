@@ -18,7 +18,7 @@ const (
 	narrowCut = 13 // wgmma on fp8
 )
 
-func (p *Product) chooseSummation(warpGroup bool) {
+func (p *Product) chooseSummation(opcode string) {
 	p.cut = wideCut
 	switch t := p.A.Type; {
 	case p.D.Type == syntax.S32:
@@ -27,7 +27,9 @@ func (p *Product) chooseSummation(warpGroup bool) {
 		p.sum = (*Product).sumDoubles
 	case p.Batches > 1:
 		p.sum = (*Product).sumSingles
-	case t.Bits() == 8 && !warpGroup:
+	case t == syntax.TF32 && opcode == "wmma":
+		p.sum = (*Product).sumInHalves
+	case t.Bits() == 8 && opcode != "wgmma":
 		p.sum = (*Product).sumInTwoPasses
 	default:
 		p.sum = (*Product).sumAligned
@@ -123,22 +125,26 @@ func (p *Product) sumSingles(i, j int, c uint64) uint64 {
 }
 
 func (p *Product) sumAligned(i, j int, c uint64) uint64 {
-	return p.round(p.aligned(i, j, 1, p.left.format.Value(c), exponentOf(p.left.format, c)))
+	return p.pass(i, j, p.K, 2, p.left.format, c)
+}
+
+func (p *Product) sumInHalves(i, j int, c uint64) uint64 {
+	half := p.K / 2
+	return p.pass(i+half, j+half, half, 2, p.top.format, p.pass(i, j, half, 2, p.left.format, c))
 }
 
 // sumInTwoPasses is mma on fp8, which an H100 does on f16: first the lower two of every four
 // terms, then the upper two, and C last.
 func (p *Product) sumInTwoPasses(i, j int, c uint64) uint64 {
 	to := p.top.format
-	first := p.round(p.aligned(i, j, 2, 0, noExponent))
-	second := p.round(p.aligned(i+2, j+2, 2, to.Value(first), exponentOf(to, first)))
+	second := p.pass(i+2, j+2, p.K-2, 4, to, p.pass(i, j, p.K-2, 4, to, 0))
 	return to.Round(exact.Sum(to.Value(second), p.left.format.Value(c), exact.Nearest), exact.Nearest)
 }
 
-// aligned sums c and the products of every stride-th pair of terms. Each is first cut off below
+// pass sums c and, of the next n products, a pair at every step. Each term is first cut off below
 // the same bit, which lies p.cut bits under the largest exponent.
-func (p *Product) aligned(i, j, stride int, c float64, largest int32) float64 {
-	n, step := p.K-2*(stride-1), 2*stride
+func (p *Product) pass(i, j, n, step int, cFormat *exact.Format, c uint64) uint64 {
+	largest := exponentOf(cFormat, c)
 	a, b := p.left.values[i:][:n], p.top.values[j:][:n]
 	aExponents, bExponents := p.left.exponents[i:][:n], p.top.exponents[j:][:n]
 	for k := 1; k < n; k += step {
@@ -146,14 +152,14 @@ func (p *Product) aligned(i, j, stride int, c float64, largest int32) float64 {
 	}
 	unit := max(int(largest), noExponent/2) - p.cut
 	scale := exact.Pow2(-unit)
-	sum := math.Trunc(c * scale)
+	sum := math.Trunc(cFormat.Value(c) * scale)
 	for k := 1; k < n; k += step {
 		sum += math.Trunc(a[k-1]*b[k-1]*scale) + math.Trunc(a[k]*b[k]*scale)
 	}
 	if sum == 0 {
 		return 0
 	}
-	return sum * exact.Pow2(unit)
+	return p.round(sum * exact.Pow2(unit))
 }
 
 func (p *Product) round(sum float64) uint64 {

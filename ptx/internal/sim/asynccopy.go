@@ -100,13 +100,13 @@ func (p *port) use(x *Exec, lane int, address uint64, size int, use func(memory 
 }
 
 // reduction returns how memory takes in data of a type: by copying, or as the instruction combines.
-func reduction(m *syntax.Mnemonic, t syntax.Type, global bool) (func(memory, data []byte), error) {
+func reduction(m *syntax.Mnemonic, t syntax.Type) (func(memory, data []byte), error) {
 	if m.Op != "red" && !m.Has("reduce") {
 		return func(memory, data []byte) { copy(memory, data) }, nil
 	}
 	typed := *m
 	typed.Types = []syntax.Type{t}
-	combine, err := alu.Combiner(&typed, global)
+	combine, err := alu.Combiner(&typed, t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
 	size := t.Bytes()
 	return func(memory, data []byte) {
 		for at := 0; at+size <= len(memory); at += size {
@@ -174,8 +174,8 @@ func (l *Lowering) copySpaces() (to, from syntax.Space) {
 	return spaces[0], spaces[1]
 }
 
-func (l *Lowering) reduction(space syntax.Space) func(memory, data []byte) {
-	apply, err := reduction(l.Mnemonic, l.Type(), space == syntax.Global)
+func (l *Lowering) reduction() func(memory, data []byte) {
+	apply, err := reduction(l.Mnemonic, l.Type())
 	if err != nil {
 		panic(refusal(err.Error()))
 	}
@@ -188,7 +188,7 @@ func lowerBulkCopy(l *Lowering) Op {
 	}
 	toSpace, fromSpace := l.copySpaces()
 	to, from, sizes := l.Address(l.Operand(0), toSpace), l.Address(l.Operand(1), fromSpace), l.Source(l.Operand(2), syntax.U32)
-	source, dest, apply := newPort(Load, fromSpace, matrix.ChunkBytes), l.delivery(toSpace, matrix.ChunkBytes, 3), l.reduction(toSpace)
+	source, dest, apply := newPort(Load, fromSpace, matrix.ChunkBytes), l.delivery(toSpace, matrix.ChunkBytes, 3), l.reduction()
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)
@@ -213,7 +213,7 @@ func lowerAsyncStore(l *Lowering) Op {
 	if len(values)*width != size || l.Space() == syntax.Global {
 		l.Refusef("its operands do not go with its modifiers")
 	}
-	dest, apply, data := l.delivery(l.Space(), size, 2), l.reduction(syntax.Shared), make([]byte, size)
+	dest, apply, data := l.delivery(l.Space(), size, 2), l.reduction(), make([]byte, size)
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)

@@ -75,7 +75,7 @@ func lowerTensorCopy(l *Lowering) Op {
 	} else {
 		c.global, c.fromShared = l.delivery(to, 1, 0).port, newPort(Load, syntax.Shared, boxAlignment)
 		for i, t := range matrix.ElementTypes {
-			if apply, err := reduction(l.Mnemonic, t, false); err == nil {
+			if apply, err := reduction(l.Mnemonic, t); err == nil {
 				c.reductions[i] = apply
 			}
 		}
@@ -114,6 +114,9 @@ func (c *tensorCopy) prepare(x *Exec, lane int) {
 func (c *tensorCopy) eachRow(x *Exec, lane int, use func(memory, row []byte)) {
 	for row := range c.tensor.Rows() {
 		address, start, end := c.tensor.Row(&c.origin, row)
+		if c.toShared == nil {
+			end = int(alignUp(uint64(end), matrix.ChunkBytes)) // a store finishes the chunk in which a row ends
+		}
 		c.global.use(x, lane, address, end-start, func(memory []byte) { use(memory, c.box[int(row)*c.tensor.Pitch():][start:end]) })
 	}
 }
