@@ -13,6 +13,9 @@ func (d *decoder) convert() {
 		d.packIntegers(to, from)
 		return
 	}
+	if d.Has("rs") {
+		d.fail("stochastic rounding needs a Blackwell GPU, and the simulator has not been checked against one")
+	}
 	var f function
 	switch toFloat, fromFloat := to.Class() == syntax.Float, from.Class() == syntax.Float; {
 	case toFloat && fromFloat:
