@@ -89,7 +89,7 @@ func lowerConvertAddress(l *Lowering) Op {
 	}
 	d, a := l.Dest(l.Operand(0), l.Type()), l.Source(source, l.Type())
 	if delta == 0 {
-		return Op{Run: moveRun(d, a)}
+		return Op{Run: moveRun(l.ref(d), l.ref(a))}
 	}
 	return eachLane(d, a, a, func(_ *Exec, address, _ uint64) uint64 { return (address + delta) & keep })
 }

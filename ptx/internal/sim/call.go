@@ -29,7 +29,7 @@ func (fn *Function) layOutLocals() {
 			if v.Space != syntax.RegSpace {
 				f.offset = fn.addLocal(v)
 			} else if i := slices.IndexFunc(fn.Registers, func(r syntax.Register) bool { return r.Decl == v }); i >= 0 {
-				f.row, f.rows = fn.rowOf[i], int32(max(v.Vector, 1)*rowsOf(v.Type))
+				f.row, f.rows = fn.rowOf[i], int32(fn.rowsOfRegister(int32(i)))
 			}
 			fn.formals = append(fn.formals, f)
 		}

@@ -10,7 +10,8 @@ type collective struct {
 	mnemonic *syntax.Mnemonic
 	object   SyncObject
 	members  Value
-	sources  [3]Value
+	oneMask  bool    // members is a constant
+	sources  []Value // at most three
 	prologue []RunFunc
 	compute  func(g *group, lanes uint32)
 }
@@ -18,9 +19,10 @@ type collective struct {
 // group holds the inputs and results of a collective. A predicate source is a row of 0 and 1; the
 // predicate result is a mask.
 type group struct {
-	a, b, c *Row
-	result  *Row
-	holds   uint32
+	a, b, c  *Row
+	result   *Row
+	holds    uint32
+	gathered bool // the lanes come from several instructions
 }
 
 // lowerCollective finishes the lowering of a collective. Without .sync, as before Volta, its
@@ -28,14 +30,13 @@ type group struct {
 func (l *Lowering) lowerCollective(c *collective, result, predicate *syntax.Operand) Op {
 	synced := l.Has("sync")
 	c.mnemonic, c.members = l.Mnemonic, l.Constant(AllLanes)
+	c.oneMask = !synced || l.isConstant(l.Operand(len(l.Operands)-1))
 	if synced {
 		c.members = l.Source(l.Operand(len(l.Operands)-1), syntax.B32)
 		l.op.gate, l.op.waiting = gateLanes, &waiting{collective: c}
 	}
-	for i := range c.sources {
-		if c.sources[i] == (Value{}) {
-			c.sources[i] = l.Constant(0)
-		}
+	for len(c.sources) < 3 {
+		c.sources = append(c.sources, l.Constant(0))
 	}
 	c.prologue = l.prologue
 	d, p := l.register(result), l.register(predicate)
@@ -66,7 +67,10 @@ func (c *collective) run(x *Exec, g *group, members *Row, mask uint32) {
 	g.holds = 0
 	for mask != 0 {
 		named := members[FirstLane(mask)]
-		lanes := mask & lanesEqual(members, named)
+		lanes := mask
+		if !c.oneMask || g.gathered {
+			lanes &= lanesEqual(members, named)
+		}
 		if omitted := lanes &^ uint32(named); omitted != 0 {
 			x.failMask(FirstLane(omitted), named)
 		}
@@ -82,7 +86,8 @@ func (x *Exec) failMask(lane int, members uint64) {
 	x.Failf(BarrierMisuse, lane, "lane %d executes %s, but its member mask %#08x leaves it out", lane, x.Instruction().Text, members)
 }
 
-// tryCollective clears the lanes that wait at a collective and whose members have all come.
+// tryCollective clears the lanes that wait at a collective and whose members have all come, with the
+// same member mask.
 func (m *Machine) tryCollective(w *Warp, c *collective) bool {
 	x := &m.exec
 	var inputs [4]Row
@@ -104,10 +109,13 @@ func (m *Machine) tryCollective(w *Warp, c *collective) bool {
 		}
 	}
 	var complete uint32
-	for rest := come; rest != 0; rest &= rest - 1 {
-		if uint32(members[FirstLane(rest)])&w.Live&^come == 0 {
-			complete |= rest & -rest
+	for come != 0 {
+		named := members[FirstLane(come)]
+		alike := come & lanesEqual(members, named)
+		if uint32(named)&w.Live&^alike == 0 {
+			complete |= alike
 		}
+		come &^= alike
 	}
 	if complete == 0 {
 		return false
@@ -148,7 +156,7 @@ func (m *Machine) clearCollective(w *Warp, c *collective, complete uint32) {
 	}
 	if n > 1 {
 		inputs, g := &m.exchangeInputs, &m.exchangeGroup
-		*g = group{a: &inputs[0], b: &inputs[1], c: &inputs[2], result: &w.exchange[0]}
+		*g = group{a: &inputs[0], b: &inputs[1], c: &inputs[2], result: &w.exchange[0], gathered: true}
 		c.run(&m.exec, g, &inputs[3], complete)
 		setPredicate(&w.exchange[1], g.holds, complete)
 	}

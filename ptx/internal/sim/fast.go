@@ -21,8 +21,23 @@ type fastForm struct {
 }
 
 type fastOperands struct {
-	d, a, b, c Value
+	d, a, b, c rowRef
 	k          uint32 // a constant b; for a comparison, all ones to negate it
+}
+
+// rowRef is a Value that gives its row without a branch or a bounds check.
+type rowRef struct {
+	first  **Row
+	offset uintptr
+}
+
+func (r rowRef) row() *Row { return (*Row)(unsafe.Add(unsafe.Pointer(*r.first), r.offset)) }
+
+func (l *Lowering) ref(v Value) rowRef {
+	if v.fixed != nil {
+		return rowRef{first: &v.fixed}
+	}
+	return rowRef{&l.kernel.machine.exec.first, uintptr(v.row) * rowBytes}
 }
 
 // Views of a row, on a little-endian host. A 32-bit view leaves the upper halves alone: they are zero.
@@ -47,7 +62,7 @@ func canonicalise(row *[2 * WarpSize]float32) {
 
 // fastArithmetic returns the instruction's fast path, or nil.
 func (l *Lowering) fastArithmetic() RunFunc {
-	if l.kernel.machine.plainArithmetic {
+	if l.kernel.machine.withoutFastPaths {
 		return nil
 	}
 	t := l.Type()
@@ -93,12 +108,12 @@ func (l *Lowering) plainOperands(types []syntax.Type) bool {
 }
 
 func (l *Lowering) fastOperands(types []syntax.Type) fastOperands {
-	var values [4]Value
+	var values [4]rowRef
 	for i, t := range types {
 		if i == 0 || t == syntax.Pred {
-			values[i] = l.register(&l.Operands[i])
+			values[i] = l.ref(l.register(&l.Operands[i]))
 		} else {
-			values[i] = l.Source(&l.Operands[i], t)
+			values[i] = l.ref(l.Source(&l.Operands[i], t))
 		}
 	}
 	return fastOperands{d: values[0], a: values[1], b: values[2], c: values[3]}
@@ -113,8 +128,8 @@ func (l *Lowering) bindFast(form fastForm, k uint32) RunFunc {
 	return form.bind(operands)
 }
 
-func moveRun(d, a Value) RunFunc {
-	return func(x *Exec, mask uint32) { copyLanes(x.Row(d), x.Row(a), mask) }
+func moveRun(d, a rowRef) RunFunc {
+	return func(_ *Exec, mask uint32) { copyLanes(d.row(), a.row(), mask) }
 }
 
 // fastComparison makes each test from <, <= or ==, by swapping the sources and negating the result.
@@ -183,17 +198,23 @@ func (l *Lowering) fastPredicateLogic() RunFunc {
 	if len(types) == 2 {
 		o.b = o.a
 	}
-	return func(x *Exec, mask uint32) {
-		a, b := uint32(x.Row(o.a)[0]), uint32(x.Row(o.b)[0])
-		setPredicate(x.Row(o.d), (a&b&both|(a^b)&differing)^invert, mask)
+	return func(_ *Exec, mask uint32) {
+		a, b := uint32(o.a.row()[0]), uint32(o.b.row()[0])
+		setPredicate(o.d.row(), (a&b&both|(a^b)&differing)^invert, mask)
 	}
 }
 
+// fusedF32 computes in double precision, which is right unless that lands on a tie.
 func fusedF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		d, a, b, c := x.Row(o.d), x.Row(o.a), x.Row(o.b), x.Row(o.c)
+	staged, inPlace := new(Row), o.d == o.a || o.d == o.b || o.d == o.c
+	return func(_ *Exec, mask uint32) {
+		d, a, b, c := o.d.row(), o.a.row(), o.b.row(), o.c.row()
 		if mask == AllLanes {
-			exact.FMA32Row(d, a, b, c)
+			if inPlace && fusedAwayFromTies(asF32(staged), asF32(a), asF32(b), asF32(c)) {
+				copyAll(d, staged)
+			} else if inPlace || !fusedAwayFromTies(asF32(d), asF32(a), asF32(b), asF32(c)) {
+				exact.FMA32Row(d, a, b, c)
+			}
 			return
 		}
 		for ; mask != 0; mask &= mask - 1 {
@@ -204,8 +225,8 @@ func fusedF32(o fastOperands) RunFunc {
 }
 
 func fusedF64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		d, a, b, c := x.Row(o.d), x.Row(o.a), x.Row(o.b), x.Row(o.c)
+	return func(_ *Exec, mask uint32) {
+		d, a, b, c := o.d.row(), o.a.row(), o.b.row(), o.c.row()
 		if mask == AllLanes {
 			exact.FMA64Row(d, a, b, c)
 			return

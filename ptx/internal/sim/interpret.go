@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -17,6 +18,8 @@ type Exec struct {
 
 	split  *Split
 	rows   []Row
+	first  *Row   // of rows
+	epoch  uint64 // changes whenever another split may have run
 	access Access
 }
 
@@ -53,6 +56,8 @@ func (x *Exec) Instruction() *syntax.Instruction { return &x.Frame.Function.Code
 func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s
 	x.Frame, x.rows, x.PC, x.Active = s.Frame, s.Frame.rows, s.PC, s.Mask
+	x.first = unsafe.SliceData(x.rows)
+	x.epoch++
 }
 
 // guarded returns the lanes of a split that execute an instruction.

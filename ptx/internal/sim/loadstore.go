@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -112,7 +113,7 @@ func lowerLoad(l *Lowering) Op {
 			}
 		}}
 	}
-	return Op{Run: run}
+	return Op{Run: l.withDirect(site, address, elements, run)}
 }
 
 // parameterValues returns what a load from a fixed place in a kernel's parameter gives, or nil.
@@ -134,14 +135,9 @@ func (l *Lowering) parameterValues(site *Site, elements []element) []uint64 {
 
 func (a *Access) load(e *element, row *Row) {
 	data, stride, size := a.data[e.offset:], a.stride, e.size
-	switch whole := a.Mask == AllLanes && stride == 0; {
-	case whole && size == 4:
-		gather32(row, &data[0], &a.Offsets)
-	case whole && size == 8:
-		gather64(row, &data[0], &a.Offsets)
-	case whole && size == 2:
-		gather16(row, &data[0], &a.Offsets)
-	default:
+	if a.Mask == AllLanes && stride == 0 {
+		moverOf(Load, size)(row, &data[0], &a.Offsets, 0)
+	} else {
 		for rest := a.Mask; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
 			row[lane] = Get(data[lane*stride+int(a.Offsets[lane]):], size)
@@ -170,25 +166,20 @@ func lowerStore(l *Lowering) Op {
 	}
 	site := l.memorySite(Store, Weak)
 	address, elements := l.Address(l.Operand(0), site.Space), l.memoryElements(l.Operand(1), l.Sources)
-	return Op{Run: func(x *Exec, mask uint32) {
+	return Op{Run: l.withDirect(site, address, elements, func(x *Exec, mask uint32) {
 		for a := x.Access(site, address, mask); a.Next(); {
 			for i := range elements {
 				a.store(&elements[i], x.Row(elements[i].value))
 			}
 		}
-	}}
+	})}
 }
 
 func (a *Access) store(e *element, row *Row) {
 	data, stride, size := a.data[e.offset:], a.stride, e.size
-	switch whole := a.Mask == AllLanes && stride == 0; {
-	case whole && size == 4:
-		scatter32(row, &data[0], &a.Offsets)
-	case whole && size == 8:
-		scatter64(row, &data[0], &a.Offsets)
-	case whole && size == 2:
-		scatter16(row, &data[0], &a.Offsets)
-	default:
+	if a.Mask == AllLanes && stride == 0 {
+		moverOf(Store, size)(row, &data[0], &a.Offsets, 0)
+	} else {
 		for rest := a.Mask; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
 			Put(data[lane*stride+int(a.Offsets[lane]):], size, row[lane])
@@ -210,4 +201,14 @@ func lowerBulkZero(l *Lowering) Op {
 			}
 		}
 	}}
+}
+
+// moverOf returns the function that loads or stores a whole row, at addresses that have been checked.
+func moverOf(kind AccessKind, size int) func(row *Row, data *byte, base *Row, delta uint64) {
+	return movers[kind][bits.TrailingZeros(uint(size))]
+}
+
+var movers = [...][4]func(row *Row, data *byte, base *Row, delta uint64){
+	Load:  {gather8, gather16, gather32, gather64},
+	Store: {scatter8, scatter16, scatter32, scatter64},
 }

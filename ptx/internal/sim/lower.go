@@ -72,6 +72,9 @@ type Function struct {
 	localSize   uint64
 	localAlign  uint64
 	spareFrames pool[Frame]
+
+	spans       map[Value]*span // while lowering: the base registers measured so far in this basic block
+	definitions []int32         // by register, found on demand
 }
 
 func (fn *Function) instruction(pc int32) *syntax.Instruction {
@@ -86,7 +89,7 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 	if fn := k.functions[source]; fn != nil {
 		return fn
 	}
-	fn := &Function{Function: source, Graph: cfg.Build(source), carry: noRow}
+	fn := &Function{Function: source, Graph: cfg.Build(source), carry: noRow, spans: map[Value]*span{}}
 	k.functions[source] = fn
 	fn.assignRows()
 	fn.layOutLocals()
@@ -94,6 +97,7 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 	for pc := range source.Code {
 		l := &Lowering{Instruction: &source.Code[pc], kernel: k, fn: fn, pc: int32(pc), op: &fn.code[pc]}
 		l.lower()
+		l.forgetSpans()
 	}
 	fn.code[len(source.Code)] = op{guard: noRow, gate: gateEnd, run: (*Exec).leaveFunction}
 	return fn
@@ -101,10 +105,15 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 
 func (fn *Function) assignRows() {
 	fn.rowOf = make([]int32, len(fn.Registers))
-	for i, register := range fn.Registers {
+	for i := range fn.rowOf {
 		fn.rowOf[i] = int32(fn.rowCount)
-		fn.rowCount += max(register.Decl.Vector, 1) * rowsOf(register.Decl.Type)
+		fn.rowCount += fn.rowsOfRegister(int32(i))
 	}
+}
+
+func (fn *Function) rowsOfRegister(reg int32) int {
+	decl := fn.Registers[reg].Decl
+	return max(decl.Vector, 1) * rowsOf(decl.Type)
 }
 
 func rowsOf(t syntax.Type) int { return max(t.Bits()/64, 1) }

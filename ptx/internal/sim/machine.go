@@ -56,21 +56,21 @@ type Machine struct {
 	Attachments
 	progress
 
-	module          *syntax.Module
-	launch          *launch.Launch
-	limits          Limits
-	seeded          bool
-	plainArithmetic bool // leave out the fast paths, for tests to compare with
-	addresses       addressMap
-	pointerSize     int
-	kernels         []*Kernel
-	buffers         []*Allocation // by launch.Buffer.Index
-	globals         []*Allocation
-	constMemory     []*Allocation
-	variableOf      map[*syntax.Variable]*Allocation // .global and .const
-	functionIndex   map[string]int
-	textures        []*launch.Texture
-	resident        []*Cluster
+	module           *syntax.Module
+	launch           *launch.Launch
+	limits           Limits
+	seeded           bool
+	withoutFastPaths bool // for tests to compare with
+	addresses        addressMap
+	pointerSize      int
+	kernels          []*Kernel
+	buffers          []*Allocation // by launch.Buffer.Index
+	globals          []*Allocation
+	constMemory      []*Allocation
+	variableOf       map[*syntax.Variable]*Allocation // .global and .const
+	functionIndex    map[string]int
+	textures         []*launch.Texture
+	resident         []*Cluster
 
 	observers                                []*Observer
 	traced, watchesBranches, watchesAccesses bool

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/alu"
@@ -210,4 +211,40 @@ func (l *Lowering) upperHalf(o *syntax.Operand) Value {
 		l.refuseOperand(o, "a .b128 register")
 	}
 	return Value{row: l.register(o).row + 1}
+}
+
+// isConstant reports whether an operand is a number, or a register that can only hold one number here.
+func (l *Lowering) isConstant(o *syntax.Operand) bool {
+	if o.Kind != syntax.Reg {
+		return o.Kind == syntax.Int
+	}
+	pc, g := l.fn.onlyDefinition(o.Reg), l.fn.Graph
+	if pc < 0 {
+		return false
+	}
+	in, from, here := &l.fn.Code[pc], g.BlockOf[pc], g.BlockOf[l.pc]
+	return in.Op == "mov" && in.Guard == nil && len(in.Operands) == 2 && in.Operands[1].Kind == syntax.Int &&
+		in.Operands[0].Kind == syntax.Reg && in.Operands[0].Selector == "" && g.Dom.Dominates(from, here) && (from != here || pc < l.pc)
+}
+
+// onlyDefinition returns the one instruction that writes a register, or a negative number.
+func (fn *Function) onlyDefinition(reg int32) int32 {
+	const none, several = -1, -2
+	if fn.definitions == nil {
+		fn.definitions = slices.Repeat([]int32{none}, len(fn.Registers))
+		for pc := range fn.Code {
+			if len(fn.Code[pc].Operands) == 0 {
+				continue
+			}
+			// Results come first. Taking a first operand that is only read for one errs on the safe side.
+			fn.Code[pc].Operands[0].Walk(func(o *syntax.Operand) {
+				if o.Kind == syntax.Reg && fn.definitions[o.Reg] == none {
+					fn.definitions[o.Reg] = int32(pc)
+				} else if o.Kind == syntax.Reg {
+					fn.definitions[o.Reg] = several
+				}
+			})
+		}
+	}
+	return fn.definitions[reg]
 }

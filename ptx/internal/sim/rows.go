@@ -44,7 +44,7 @@ func fill(row *Row, value uint64, mask uint32) {
 
 func copyLanes(to, from *Row, mask uint32) {
 	if mask == AllLanes {
-		*to = *from
+		copyAll(to, from)
 		return
 	}
 	for ; mask != 0; mask &= mask - 1 {

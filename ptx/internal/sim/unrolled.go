@@ -164,6 +164,185 @@ func fillAll(row *Row, value uint64) {
 	row[31] = value
 }
 
+// copyAll copies every lane.
+func copyAll(to, from *Row) {
+	to[0] = from[0]
+	to[1] = from[1]
+	to[2] = from[2]
+	to[3] = from[3]
+	to[4] = from[4]
+	to[5] = from[5]
+	to[6] = from[6]
+	to[7] = from[7]
+	to[8] = from[8]
+	to[9] = from[9]
+	to[10] = from[10]
+	to[11] = from[11]
+	to[12] = from[12]
+	to[13] = from[13]
+	to[14] = from[14]
+	to[15] = from[15]
+	to[16] = from[16]
+	to[17] = from[17]
+	to[18] = from[18]
+	to[19] = from[19]
+	to[20] = from[20]
+	to[21] = from[21]
+	to[22] = from[22]
+	to[23] = from[23]
+	to[24] = from[24]
+	to[25] = from[25]
+	to[26] = from[26]
+	to[27] = from[27]
+	to[28] = from[28]
+	to[29] = from[29]
+	to[30] = from[30]
+	to[31] = from[31]
+}
+
+// measure returns the least and the greatest of the lanes, and their OR.
+func measure(row *Row) (low, high, bits uint64) {
+	low = row[0]
+	low, high, bits = min(low, row[0]), max(high, row[0]), bits|row[0]
+	low, high, bits = min(low, row[1]), max(high, row[1]), bits|row[1]
+	low, high, bits = min(low, row[2]), max(high, row[2]), bits|row[2]
+	low, high, bits = min(low, row[3]), max(high, row[3]), bits|row[3]
+	low, high, bits = min(low, row[4]), max(high, row[4]), bits|row[4]
+	low, high, bits = min(low, row[5]), max(high, row[5]), bits|row[5]
+	low, high, bits = min(low, row[6]), max(high, row[6]), bits|row[6]
+	low, high, bits = min(low, row[7]), max(high, row[7]), bits|row[7]
+	low, high, bits = min(low, row[8]), max(high, row[8]), bits|row[8]
+	low, high, bits = min(low, row[9]), max(high, row[9]), bits|row[9]
+	low, high, bits = min(low, row[10]), max(high, row[10]), bits|row[10]
+	low, high, bits = min(low, row[11]), max(high, row[11]), bits|row[11]
+	low, high, bits = min(low, row[12]), max(high, row[12]), bits|row[12]
+	low, high, bits = min(low, row[13]), max(high, row[13]), bits|row[13]
+	low, high, bits = min(low, row[14]), max(high, row[14]), bits|row[14]
+	low, high, bits = min(low, row[15]), max(high, row[15]), bits|row[15]
+	low, high, bits = min(low, row[16]), max(high, row[16]), bits|row[16]
+	low, high, bits = min(low, row[17]), max(high, row[17]), bits|row[17]
+	low, high, bits = min(low, row[18]), max(high, row[18]), bits|row[18]
+	low, high, bits = min(low, row[19]), max(high, row[19]), bits|row[19]
+	low, high, bits = min(low, row[20]), max(high, row[20]), bits|row[20]
+	low, high, bits = min(low, row[21]), max(high, row[21]), bits|row[21]
+	low, high, bits = min(low, row[22]), max(high, row[22]), bits|row[22]
+	low, high, bits = min(low, row[23]), max(high, row[23]), bits|row[23]
+	low, high, bits = min(low, row[24]), max(high, row[24]), bits|row[24]
+	low, high, bits = min(low, row[25]), max(high, row[25]), bits|row[25]
+	low, high, bits = min(low, row[26]), max(high, row[26]), bits|row[26]
+	low, high, bits = min(low, row[27]), max(high, row[27]), bits|row[27]
+	low, high, bits = min(low, row[28]), max(high, row[28]), bits|row[28]
+	low, high, bits = min(low, row[29]), max(high, row[29]), bits|row[29]
+	low, high, bits = min(low, row[30]), max(high, row[30]), bits|row[30]
+	low, high, bits = min(low, row[31]), max(high, row[31]), bits|row[31]
+	return low, high, bits
+}
+
+// fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.
+// It is if the double-precision sum rounds alike when moved a little either way.
+func fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool {
+	var sum float64
+	var outer float32
+	var unsure uint32
+	sum = float64(float64(a[2*0])*float64(b[2*0])) + float64(c[2*0])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*0], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*1])*float64(b[2*1])) + float64(c[2*1])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*1], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*2])*float64(b[2*2])) + float64(c[2*2])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*2], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*3])*float64(b[2*3])) + float64(c[2*3])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*3], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*4])*float64(b[2*4])) + float64(c[2*4])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*4], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*5])*float64(b[2*5])) + float64(c[2*5])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*5], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*6])*float64(b[2*6])) + float64(c[2*6])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*6], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*7])*float64(b[2*7])) + float64(c[2*7])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*7], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*8])*float64(b[2*8])) + float64(c[2*8])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*8], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*9])*float64(b[2*9])) + float64(c[2*9])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*9], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*10])*float64(b[2*10])) + float64(c[2*10])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*10], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*11])*float64(b[2*11])) + float64(c[2*11])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*11], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*12])*float64(b[2*12])) + float64(c[2*12])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*12], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*13])*float64(b[2*13])) + float64(c[2*13])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*13], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*14])*float64(b[2*14])) + float64(c[2*14])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*14], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*15])*float64(b[2*15])) + float64(c[2*15])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*15], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*16])*float64(b[2*16])) + float64(c[2*16])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*16], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*17])*float64(b[2*17])) + float64(c[2*17])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*17], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*18])*float64(b[2*18])) + float64(c[2*18])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*18], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*19])*float64(b[2*19])) + float64(c[2*19])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*19], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*20])*float64(b[2*20])) + float64(c[2*20])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*20], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*21])*float64(b[2*21])) + float64(c[2*21])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*21], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*22])*float64(b[2*22])) + float64(c[2*22])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*22], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*23])*float64(b[2*23])) + float64(c[2*23])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*23], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*24])*float64(b[2*24])) + float64(c[2*24])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*24], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*25])*float64(b[2*25])) + float64(c[2*25])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*25], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*26])*float64(b[2*26])) + float64(c[2*26])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*26], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*27])*float64(b[2*27])) + float64(c[2*27])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*27], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*28])*float64(b[2*28])) + float64(c[2*28])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*28], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*29])*float64(b[2*29])) + float64(c[2*29])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*29], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*30])*float64(b[2*30])) + float64(c[2*30])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*30], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	sum = float64(float64(a[2*31])*float64(b[2*31])) + float64(c[2*31])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*31], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	return unsure == 0
+}
+
 // uniform reports whether all lanes are equal.
 func uniform(row *Row) bool {
 	first, differs := row[0], uint64(0)
@@ -309,227 +488,299 @@ func offsetsWithin(offsets, base *Row, delta, last uint64) uint64 {
 	return all | room&(1<<63)
 }
 
+// gather8 reads at offsets that have been checked.
+func gather8(row *Row, data *byte, base *Row, delta uint64) {
+	row[0] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
+	row[1] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
+	row[2] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
+	row[3] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
+	row[4] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
+	row[5] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
+	row[6] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
+	row[7] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
+	row[8] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
+	row[9] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
+	row[10] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
+	row[11] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
+	row[12] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
+	row[13] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
+	row[14] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
+	row[15] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
+	row[16] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
+	row[17] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
+	row[18] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
+	row[19] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
+	row[20] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
+	row[21] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
+	row[22] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
+	row[23] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
+	row[24] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
+	row[25] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
+	row[26] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
+	row[27] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
+	row[28] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
+	row[29] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
+	row[30] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
+	row[31] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
+}
+
+// scatter8 writes at offsets that have been checked.
+func scatter8(row *Row, data *byte, base *Row, delta uint64) {
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint8(row[0])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint8(row[1])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint8(row[2])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint8(row[3])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint8(row[4])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint8(row[5])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint8(row[6])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint8(row[7])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint8(row[8])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint8(row[9])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint8(row[10])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint8(row[11])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint8(row[12])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint8(row[13])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint8(row[14])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint8(row[15])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint8(row[16])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint8(row[17])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint8(row[18])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint8(row[19])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint8(row[20])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint8(row[21])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint8(row[22])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint8(row[23])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint8(row[24])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint8(row[25])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint8(row[26])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint8(row[27])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint8(row[28])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint8(row[29])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint8(row[30])
+	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint8(row[31])
+}
+
 // gather16 reads at offsets that have been checked.
-func gather16(row *Row, data *byte, offsets *Row) {
-	row[0] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[0])))
-	row[1] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[1])))
-	row[2] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[2])))
-	row[3] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[3])))
-	row[4] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[4])))
-	row[5] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[5])))
-	row[6] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[6])))
-	row[7] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[7])))
-	row[8] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[8])))
-	row[9] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[9])))
-	row[10] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[10])))
-	row[11] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[11])))
-	row[12] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[12])))
-	row[13] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[13])))
-	row[14] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[14])))
-	row[15] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[15])))
-	row[16] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[16])))
-	row[17] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[17])))
-	row[18] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[18])))
-	row[19] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[19])))
-	row[20] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[20])))
-	row[21] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[21])))
-	row[22] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[22])))
-	row[23] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[23])))
-	row[24] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[24])))
-	row[25] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[25])))
-	row[26] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[26])))
-	row[27] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[27])))
-	row[28] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[28])))
-	row[29] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[29])))
-	row[30] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[30])))
-	row[31] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[31])))
+func gather16(row *Row, data *byte, base *Row, delta uint64) {
+	row[0] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
+	row[1] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
+	row[2] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
+	row[3] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
+	row[4] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
+	row[5] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
+	row[6] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
+	row[7] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
+	row[8] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
+	row[9] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
+	row[10] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
+	row[11] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
+	row[12] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
+	row[13] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
+	row[14] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
+	row[15] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
+	row[16] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
+	row[17] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
+	row[18] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
+	row[19] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
+	row[20] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
+	row[21] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
+	row[22] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
+	row[23] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
+	row[24] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
+	row[25] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
+	row[26] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
+	row[27] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
+	row[28] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
+	row[29] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
+	row[30] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
+	row[31] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
 }
 
 // scatter16 writes at offsets that have been checked.
-func scatter16(row *Row, data *byte, offsets *Row) {
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[0])) = uint16(row[0])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[1])) = uint16(row[1])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[2])) = uint16(row[2])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[3])) = uint16(row[3])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[4])) = uint16(row[4])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[5])) = uint16(row[5])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[6])) = uint16(row[6])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[7])) = uint16(row[7])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[8])) = uint16(row[8])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[9])) = uint16(row[9])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[10])) = uint16(row[10])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[11])) = uint16(row[11])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[12])) = uint16(row[12])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[13])) = uint16(row[13])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[14])) = uint16(row[14])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[15])) = uint16(row[15])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[16])) = uint16(row[16])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[17])) = uint16(row[17])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[18])) = uint16(row[18])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[19])) = uint16(row[19])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[20])) = uint16(row[20])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[21])) = uint16(row[21])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[22])) = uint16(row[22])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[23])) = uint16(row[23])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[24])) = uint16(row[24])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[25])) = uint16(row[25])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[26])) = uint16(row[26])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[27])) = uint16(row[27])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[28])) = uint16(row[28])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[29])) = uint16(row[29])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[30])) = uint16(row[30])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), offsets[31])) = uint16(row[31])
+func scatter16(row *Row, data *byte, base *Row, delta uint64) {
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint16(row[0])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint16(row[1])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint16(row[2])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint16(row[3])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint16(row[4])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint16(row[5])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint16(row[6])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint16(row[7])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint16(row[8])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint16(row[9])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint16(row[10])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint16(row[11])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint16(row[12])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint16(row[13])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint16(row[14])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint16(row[15])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint16(row[16])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint16(row[17])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint16(row[18])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint16(row[19])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint16(row[20])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint16(row[21])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint16(row[22])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint16(row[23])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint16(row[24])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint16(row[25])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint16(row[26])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint16(row[27])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint16(row[28])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint16(row[29])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint16(row[30])
+	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint16(row[31])
 }
 
 // gather32 reads at offsets that have been checked.
-func gather32(row *Row, data *byte, offsets *Row) {
-	row[0] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[0])))
-	row[1] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[1])))
-	row[2] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[2])))
-	row[3] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[3])))
-	row[4] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[4])))
-	row[5] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[5])))
-	row[6] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[6])))
-	row[7] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[7])))
-	row[8] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[8])))
-	row[9] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[9])))
-	row[10] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[10])))
-	row[11] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[11])))
-	row[12] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[12])))
-	row[13] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[13])))
-	row[14] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[14])))
-	row[15] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[15])))
-	row[16] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[16])))
-	row[17] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[17])))
-	row[18] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[18])))
-	row[19] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[19])))
-	row[20] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[20])))
-	row[21] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[21])))
-	row[22] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[22])))
-	row[23] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[23])))
-	row[24] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[24])))
-	row[25] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[25])))
-	row[26] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[26])))
-	row[27] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[27])))
-	row[28] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[28])))
-	row[29] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[29])))
-	row[30] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[30])))
-	row[31] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[31])))
+func gather32(row *Row, data *byte, base *Row, delta uint64) {
+	row[0] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
+	row[1] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
+	row[2] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
+	row[3] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
+	row[4] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
+	row[5] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
+	row[6] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
+	row[7] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
+	row[8] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
+	row[9] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
+	row[10] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
+	row[11] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
+	row[12] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
+	row[13] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
+	row[14] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
+	row[15] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
+	row[16] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
+	row[17] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
+	row[18] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
+	row[19] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
+	row[20] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
+	row[21] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
+	row[22] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
+	row[23] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
+	row[24] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
+	row[25] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
+	row[26] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
+	row[27] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
+	row[28] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
+	row[29] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
+	row[30] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
+	row[31] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
 }
 
 // scatter32 writes at offsets that have been checked.
-func scatter32(row *Row, data *byte, offsets *Row) {
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[0])) = uint32(row[0])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[1])) = uint32(row[1])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[2])) = uint32(row[2])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[3])) = uint32(row[3])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[4])) = uint32(row[4])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[5])) = uint32(row[5])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[6])) = uint32(row[6])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[7])) = uint32(row[7])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[8])) = uint32(row[8])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[9])) = uint32(row[9])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[10])) = uint32(row[10])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[11])) = uint32(row[11])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[12])) = uint32(row[12])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[13])) = uint32(row[13])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[14])) = uint32(row[14])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[15])) = uint32(row[15])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[16])) = uint32(row[16])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[17])) = uint32(row[17])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[18])) = uint32(row[18])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[19])) = uint32(row[19])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[20])) = uint32(row[20])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[21])) = uint32(row[21])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[22])) = uint32(row[22])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[23])) = uint32(row[23])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[24])) = uint32(row[24])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[25])) = uint32(row[25])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[26])) = uint32(row[26])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[27])) = uint32(row[27])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[28])) = uint32(row[28])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[29])) = uint32(row[29])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[30])) = uint32(row[30])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), offsets[31])) = uint32(row[31])
+func scatter32(row *Row, data *byte, base *Row, delta uint64) {
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint32(row[0])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint32(row[1])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint32(row[2])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint32(row[3])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint32(row[4])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint32(row[5])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint32(row[6])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint32(row[7])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint32(row[8])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint32(row[9])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint32(row[10])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint32(row[11])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint32(row[12])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint32(row[13])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint32(row[14])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint32(row[15])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint32(row[16])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint32(row[17])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint32(row[18])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint32(row[19])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint32(row[20])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint32(row[21])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint32(row[22])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint32(row[23])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint32(row[24])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint32(row[25])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint32(row[26])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint32(row[27])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint32(row[28])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint32(row[29])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint32(row[30])
+	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint32(row[31])
 }
 
 // gather64 reads at offsets that have been checked.
-func gather64(row *Row, data *byte, offsets *Row) {
-	row[0] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[0]))
-	row[1] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[1]))
-	row[2] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[2]))
-	row[3] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[3]))
-	row[4] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[4]))
-	row[5] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[5]))
-	row[6] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[6]))
-	row[7] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[7]))
-	row[8] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[8]))
-	row[9] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[9]))
-	row[10] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[10]))
-	row[11] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[11]))
-	row[12] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[12]))
-	row[13] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[13]))
-	row[14] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[14]))
-	row[15] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[15]))
-	row[16] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[16]))
-	row[17] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[17]))
-	row[18] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[18]))
-	row[19] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[19]))
-	row[20] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[20]))
-	row[21] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[21]))
-	row[22] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[22]))
-	row[23] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[23]))
-	row[24] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[24]))
-	row[25] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[25]))
-	row[26] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[26]))
-	row[27] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[27]))
-	row[28] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[28]))
-	row[29] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[29]))
-	row[30] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[30]))
-	row[31] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[31]))
+func gather64(row *Row, data *byte, base *Row, delta uint64) {
+	row[0] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[0]+delta))
+	row[1] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[1]+delta))
+	row[2] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[2]+delta))
+	row[3] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[3]+delta))
+	row[4] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[4]+delta))
+	row[5] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[5]+delta))
+	row[6] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[6]+delta))
+	row[7] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[7]+delta))
+	row[8] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[8]+delta))
+	row[9] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[9]+delta))
+	row[10] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[10]+delta))
+	row[11] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[11]+delta))
+	row[12] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[12]+delta))
+	row[13] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[13]+delta))
+	row[14] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[14]+delta))
+	row[15] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[15]+delta))
+	row[16] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[16]+delta))
+	row[17] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[17]+delta))
+	row[18] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[18]+delta))
+	row[19] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[19]+delta))
+	row[20] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[20]+delta))
+	row[21] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[21]+delta))
+	row[22] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[22]+delta))
+	row[23] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[23]+delta))
+	row[24] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[24]+delta))
+	row[25] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[25]+delta))
+	row[26] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[26]+delta))
+	row[27] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[27]+delta))
+	row[28] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[28]+delta))
+	row[29] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[29]+delta))
+	row[30] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[30]+delta))
+	row[31] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[31]+delta))
 }
 
 // scatter64 writes at offsets that have been checked.
-func scatter64(row *Row, data *byte, offsets *Row) {
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[0])) = row[0]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[1])) = row[1]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[2])) = row[2]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[3])) = row[3]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[4])) = row[4]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[5])) = row[5]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[6])) = row[6]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[7])) = row[7]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[8])) = row[8]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[9])) = row[9]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[10])) = row[10]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[11])) = row[11]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[12])) = row[12]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[13])) = row[13]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[14])) = row[14]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[15])) = row[15]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[16])) = row[16]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[17])) = row[17]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[18])) = row[18]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[19])) = row[19]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[20])) = row[20]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[21])) = row[21]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[22])) = row[22]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[23])) = row[23]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[24])) = row[24]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[25])) = row[25]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[26])) = row[26]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[27])) = row[27]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[28])) = row[28]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[29])) = row[29]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[30])) = row[30]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), offsets[31])) = row[31]
+func scatter64(row *Row, data *byte, base *Row, delta uint64) {
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = row[0]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = row[1]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = row[2]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = row[3]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = row[4]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = row[5]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = row[6]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = row[7]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = row[8]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = row[9]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = row[10]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = row[11]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = row[12]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = row[13]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = row[14]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = row[15]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = row[16]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = row[17]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = row[18]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = row[19]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = row[20]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = row[21]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = row[22]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = row[23]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = row[24]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = row[25]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = row[26]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = row[27]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = row[28]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = row[29]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = row[30]
+	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = row[31]
 }
 
 func mulLow32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -573,10 +824,10 @@ func mulLow32(o fastOperands) RunFunc {
 }
 
 func mulLow64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -620,10 +871,10 @@ func mulLow64(o fastOperands) RunFunc {
 }
 
 func mulHighU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -667,10 +918,10 @@ func mulHighU32(o fastOperands) RunFunc {
 }
 
 func mulHighS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
-		d := asS32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
+		d := asS32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -714,10 +965,10 @@ func mulHighS32(o fastOperands) RunFunc {
 }
 
 func mulWideU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -761,10 +1012,10 @@ func mulWideU32(o fastOperands) RunFunc {
 }
 
 func mulWideS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
-		d := asS64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
+		d := asS64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -808,11 +1059,11 @@ func mulWideS32(o fastOperands) RunFunc {
 }
 
 func madLow32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		c := asU32(x.Row(o.c))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		c := asU32(o.c.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -856,11 +1107,11 @@ func madLow32(o fastOperands) RunFunc {
 }
 
 func madWideU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		c := asU64(x.Row(o.c))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		c := asU64(o.c.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -904,11 +1155,11 @@ func madWideU32(o fastOperands) RunFunc {
 }
 
 func madWideS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
-		c := asS64(x.Row(o.c))
-		d := asS64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
+		c := asS64(o.c.row())
+		d := asS64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -952,9 +1203,9 @@ func madWideS32(o fastOperands) RunFunc {
 }
 
 func not32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -998,10 +1249,10 @@ func not32(o fastOperands) RunFunc {
 }
 
 func minS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
-		d := asS32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
+		d := asS32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1045,10 +1296,10 @@ func minS32(o fastOperands) RunFunc {
 }
 
 func maxS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
-		d := asS32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
+		d := asS32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1092,9 +1343,9 @@ func maxS32(o fastOperands) RunFunc {
 }
 
 func widenU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1138,9 +1389,9 @@ func widenU32(o fastOperands) RunFunc {
 }
 
 func widenS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		d := asS64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		d := asS64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1184,9 +1435,9 @@ func widenS32(o fastOperands) RunFunc {
 }
 
 func narrow64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1230,9 +1481,9 @@ func narrow64(o fastOperands) RunFunc {
 }
 
 func floatOfS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		d := asF32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		d := asF32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1276,10 +1527,10 @@ func floatOfS32(o fastOperands) RunFunc {
 }
 
 func addF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
-		d := asF32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
+		d := asF32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1327,10 +1578,10 @@ func addF32(o fastOperands) RunFunc {
 }
 
 func subF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
-		d := asF32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
+		d := asF32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1378,10 +1629,10 @@ func subF32(o fastOperands) RunFunc {
 }
 
 func mulF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
-		d := asF32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
+		d := asF32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1429,10 +1680,10 @@ func mulF32(o fastOperands) RunFunc {
 }
 
 func divF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
-		d := asF32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
+		d := asF32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1480,11 +1731,11 @@ func divF32(o fastOperands) RunFunc {
 }
 
 func select64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		c := x.Row(o.c)[0]
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		c := o.c.row()[0]
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1528,11 +1779,11 @@ func select64(o fastOperands) RunFunc {
 }
 
 func select32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		c := x.Row(o.c)[0]
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		c := o.c.row()[0]
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1576,10 +1827,10 @@ func select32(o fastOperands) RunFunc {
 }
 
 func add32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
 		k := o.k
-		d := asU32(x.Row(o.d))
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1623,10 +1874,10 @@ func add32ByConstant(o fastOperands) RunFunc {
 }
 
 func and32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
 		k := o.k
-		d := asU32(x.Row(o.d))
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1670,10 +1921,10 @@ func and32ByConstant(o fastOperands) RunFunc {
 }
 
 func mulLow32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
 		k := o.k
-		d := asU32(x.Row(o.d))
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1717,10 +1968,10 @@ func mulLow32ByConstant(o fastOperands) RunFunc {
 }
 
 func add32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1764,10 +2015,10 @@ func add32(o fastOperands) RunFunc {
 }
 
 func sub32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1811,10 +2062,10 @@ func sub32(o fastOperands) RunFunc {
 }
 
 func and32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1858,10 +2109,10 @@ func and32(o fastOperands) RunFunc {
 }
 
 func or32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1905,10 +2156,10 @@ func or32(o fastOperands) RunFunc {
 }
 
 func xor32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1952,10 +2203,10 @@ func xor32(o fastOperands) RunFunc {
 }
 
 func left32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1999,10 +2250,10 @@ func left32(o fastOperands) RunFunc {
 }
 
 func rightU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU32(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2046,10 +2297,10 @@ func rightU32(o fastOperands) RunFunc {
 }
 
 func left32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
 		k := o.k
-		d := asU32(x.Row(o.d))
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2093,10 +2344,10 @@ func left32ByConstant(o fastOperands) RunFunc {
 }
 
 func rightU32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
 		k := o.k
-		d := asU32(x.Row(o.d))
+		d := asU32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2140,10 +2391,10 @@ func rightU32ByConstant(o fastOperands) RunFunc {
 }
 
 func rightS32ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
 		k := o.k
-		d := asS32(x.Row(o.d))
+		d := asS32(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2187,10 +2438,10 @@ func rightS32ByConstant(o fastOperands) RunFunc {
 }
 
 func add64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2234,10 +2485,10 @@ func add64(o fastOperands) RunFunc {
 }
 
 func sub64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2281,10 +2532,10 @@ func sub64(o fastOperands) RunFunc {
 }
 
 func and64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2328,10 +2579,10 @@ func and64(o fastOperands) RunFunc {
 }
 
 func or64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2375,10 +2626,10 @@ func or64(o fastOperands) RunFunc {
 }
 
 func xor64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2422,10 +2673,10 @@ func xor64(o fastOperands) RunFunc {
 }
 
 func left64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU32(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2469,10 +2720,10 @@ func left64(o fastOperands) RunFunc {
 }
 
 func rightU64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU32(x.Row(o.b))
-		d := asU64(x.Row(o.d))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU32(o.b.row())
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2516,10 +2767,10 @@ func rightU64(o fastOperands) RunFunc {
 }
 
 func left64ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
 		k := o.k
-		d := asU64(x.Row(o.d))
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2563,10 +2814,10 @@ func left64ByConstant(o fastOperands) RunFunc {
 }
 
 func rightU64ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
 		k := o.k
-		d := asU64(x.Row(o.d))
+		d := asU64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2610,10 +2861,10 @@ func rightU64ByConstant(o fastOperands) RunFunc {
 }
 
 func rightS64ByConstant(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS64(x.Row(o.a))
+	return func(_ *Exec, mask uint32) {
+		a := asS64(o.a.row())
 		k := o.k
-		d := asS64(x.Row(o.d))
+		d := asS64(o.d.row())
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2657,9 +2908,9 @@ func rightS64ByConstant(o fastOperands) RunFunc {
 }
 
 func lessU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] < b[0]) << 0
 		holds |= bit(a[2] < b[2]) << 1
@@ -2693,14 +2944,14 @@ func lessU32(o fastOperands) RunFunc {
 		holds |= bit(a[58] < b[58]) << 29
 		holds |= bit(a[60] < b[60]) << 30
 		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func lessS32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS32(x.Row(o.a))
-		b := asS32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asS32(o.a.row())
+		b := asS32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] < b[0]) << 0
 		holds |= bit(a[2] < b[2]) << 1
@@ -2734,14 +2985,14 @@ func lessS32(o fastOperands) RunFunc {
 		holds |= bit(a[58] < b[58]) << 29
 		holds |= bit(a[60] < b[60]) << 30
 		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func lessU64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] < b[0]) << 0
 		holds |= bit(a[1] < b[1]) << 1
@@ -2775,14 +3026,14 @@ func lessU64(o fastOperands) RunFunc {
 		holds |= bit(a[29] < b[29]) << 29
 		holds |= bit(a[30] < b[30]) << 30
 		holds |= bit(a[31] < b[31]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func lessS64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asS64(x.Row(o.a))
-		b := asS64(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asS64(o.a.row())
+		b := asS64(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] < b[0]) << 0
 		holds |= bit(a[1] < b[1]) << 1
@@ -2816,14 +3067,14 @@ func lessS64(o fastOperands) RunFunc {
 		holds |= bit(a[29] < b[29]) << 29
 		holds |= bit(a[30] < b[30]) << 30
 		holds |= bit(a[31] < b[31]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func lessF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] < b[0]) << 0
 		holds |= bit(a[2] < b[2]) << 1
@@ -2857,14 +3108,14 @@ func lessF32(o fastOperands) RunFunc {
 		holds |= bit(a[58] < b[58]) << 29
 		holds |= bit(a[60] < b[60]) << 30
 		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func equalU32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU32(x.Row(o.a))
-		b := asU32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asU32(o.a.row())
+		b := asU32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] == b[0]) << 0
 		holds |= bit(a[2] == b[2]) << 1
@@ -2898,14 +3149,14 @@ func equalU32(o fastOperands) RunFunc {
 		holds |= bit(a[58] == b[58]) << 29
 		holds |= bit(a[60] == b[60]) << 30
 		holds |= bit(a[62] == b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func equalU64(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asU64(x.Row(o.a))
-		b := asU64(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asU64(o.a.row())
+		b := asU64(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] == b[0]) << 0
 		holds |= bit(a[1] == b[1]) << 1
@@ -2939,14 +3190,14 @@ func equalU64(o fastOperands) RunFunc {
 		holds |= bit(a[29] == b[29]) << 29
 		holds |= bit(a[30] == b[30]) << 30
 		holds |= bit(a[31] == b[31]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func equalF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] == b[0]) << 0
 		holds |= bit(a[2] == b[2]) << 1
@@ -2980,14 +3231,14 @@ func equalF32(o fastOperands) RunFunc {
 		holds |= bit(a[58] == b[58]) << 29
 		holds |= bit(a[60] == b[60]) << 30
 		holds |= bit(a[62] == b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }
 
 func atMostF32(o fastOperands) RunFunc {
-	return func(x *Exec, mask uint32) {
-		a := asF32(x.Row(o.a))
-		b := asF32(x.Row(o.b))
+	return func(_ *Exec, mask uint32) {
+		a := asF32(o.a.row())
+		b := asF32(o.b.row())
 		var holds uint32
 		holds |= bit(a[0] <= b[0]) << 0
 		holds |= bit(a[2] <= b[2]) << 1
@@ -3021,6 +3272,6 @@ func atMostF32(o fastOperands) RunFunc {
 		holds |= bit(a[58] <= b[58]) << 29
 		holds |= bit(a[60] <= b[60]) << 30
 		holds |= bit(a[62] <= b[62]) << 31
-		setPredicate(x.Row(o.d), holds^o.k, mask)
+		setPredicate(o.d.row(), holds^o.k, mask)
 	}
 }

@@ -70,8 +70,9 @@ func (p *shufflePattern) set(mode byte, b, c uint64) {
 func lowerShuffle(l *Lowering) Op {
 	mode := l.Choose("up", "down", "bfly", "idx")[0]
 	var pattern shufflePattern
+	constant := l.isConstant(l.Operand(2)) && l.isConstant(l.Operand(3))
 	c := &collective{compute: func(g *group, lanes uint32) {
-		if lanes == AllLanes && uniform(g.b) && uniform(g.c) {
+		if lanes == AllLanes && (constant && !g.gathered || uniform(g.b) && uniform(g.c)) {
 			if !pattern.known || pattern.b != g.b[0] || pattern.c != g.c[0] {
 				pattern.set(mode, g.b[0], g.c[0])
 			}
@@ -86,8 +87,8 @@ func lowerShuffle(l *Lowering) Op {
 			g.holds |= bit(valid) << lane
 		}
 	}}
-	for i := range c.sources {
-		c.sources[i] = l.Source(l.Operand(i+1), syntax.B32)
+	for i := range 3 {
+		c.sources = append(c.sources, l.Source(l.Operand(i+1), syntax.B32))
 	}
 	d, p := l.resultPair()
 	return l.lowerCollective(c, d, p)
@@ -104,7 +105,7 @@ func lowerVote(l *Lowering) Op {
 			g.holds |= lanes
 		}
 	}}
-	c.sources[0] = l.Source(l.Operand(1), syntax.Pred)
+	c.sources = []Value{l.Source(l.Operand(1), syntax.Pred)}
 	if mode == "ballot" {
 		return l.lowerCollective(c, l.Operand(0), nil)
 	}
@@ -125,7 +126,7 @@ func lowerMatch(l *Lowering) Op {
 		}
 		g.holds |= lanes
 	}}
-	c.sources[0] = l.Source(l.Operand(1), l.Type())
+	c.sources = []Value{l.Source(l.Operand(1), l.Type())}
 	d, p := l.resultPair()
 	return l.lowerCollective(c, d, p)
 }
@@ -142,7 +143,7 @@ func lowerRedux(l *Lowering) Op {
 		}
 		fill(g.result, uint64(uint32(total)), lanes)
 	}}
-	c.sources[0] = l.Source(l.Operand(1), l.Type())
+	c.sources = []Value{l.Source(l.Operand(1), l.Type())}
 	return l.lowerCollective(c, l.Operand(0), nil)
 }
 

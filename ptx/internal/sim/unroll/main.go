@@ -123,21 +123,21 @@ func (f *form) at(lane any) string {
 func (f *form) byConstant() bool { return strings.Contains(f.expression, "K") }
 
 func (w *writer) form(f *form) {
-	w.line("func %s(o fastOperands) RunFunc {\nreturn func(x *Exec, mask uint32) {", f.name)
+	w.line("func %s(o fastOperands) RunFunc {\nreturn func(_ *Exec, mask uint32) {", f.name)
 	for i, t := range strings.Fields(f.sources) {
 		switch name := "abc"[i : i+1]; {
 		case t == "pred":
-			w.line("c := x.Row(o.c)[0]")
+			w.line("c := o.c.row()[0]")
 		case i == 1 && f.byConstant():
 			w.line("k := o.k")
 		default:
-			w.line("%s := as%s(x.Row(o.%[1]s))", name, strings.ToUpper(t))
+			w.line("%s := as%s(o.%[1]s.row())", name, strings.ToUpper(t))
 		}
 	}
 	if f.result == "pred" {
 		w.line("var holds uint32")
 		w.eachLane(func(lane int) string { return fmt.Sprintf("holds |= bit(%s) << %d", f.at(lane), lane) })
-		w.line("setPredicate(x.Row(o.d), holds^o.k, mask)")
+		w.line("setPredicate(o.d.row(), holds^o.k, mask)")
 	} else {
 		w.assignments(f)
 	}
@@ -146,7 +146,7 @@ func (w *writer) form(f *form) {
 
 func (w *writer) assignments(f *form) {
 	mayBeNaN := f.result == "f32" && strings.HasPrefix(f.sources, "f32")
-	w.line("d := as%s(x.Row(o.d))", strings.ToUpper(f.result))
+	w.line("d := as%s(o.d.row())", strings.ToUpper(f.result))
 	w.line("if mask != AllLanes {\nfor ; mask != 0; mask &= mask - 1 {\nlane := FirstLane(mask)")
 	if mayBeNaN {
 		w.line("d[2*lane] = canonical(%s)", f.at("lane"))
@@ -188,6 +188,14 @@ func (w *writer) perLane(doc, signature, prologue, statement, epilogue string) {
 
 func (w *writer) helpers() {
 	w.perLane("fillAll sets every lane.", "fillAll(row *Row, value uint64)", "", "row[#] = value", "")
+	w.perLane("copyAll copies every lane.", "copyAll(to, from *Row)", "", "to[#] = from[#]", "")
+	w.perLane("measure returns the least and the greatest of the lanes, and their OR.", "measure(row *Row) (low, high, bits uint64)",
+		"\nlow = row[0]", "low, high, bits = min(low, row[#]), max(high, row[#]), bits|row[#]", "return low, high, bits\n")
+	w.perLane("fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.\n"+
+		"// It is if the double-precision sum rounds alike when moved a little either way.",
+		"fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool", "\nvar sum float64\nvar outer float32\nvar unsure uint32",
+		"sum = float64(float64(a[2*#])*float64(b[2*#])) + float64(c[2*#])\nouter = float32(sum * (1 + 0x1p-52))\n"+
+			"d[2*#], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))", "return unsure == 0\n")
 	w.perLane("uniform reports whether all lanes are equal.", "uniform(row *Row) bool",
 		"\nfirst, differs := row[0], uint64(0)", "differs |= row[#] ^ first", "return differs == 0\n")
 	w.perLane("permute gives each lane the value of its source lane.", "permute(to, from *Row, sources *[WarpSize]uint8)",
@@ -196,9 +204,9 @@ func (w *writer) helpers() {
 		"// and otherwise is the OR of the sums.", "offsetsWithin(offsets, base *Row, delta, last uint64) uint64",
 		"\nvar all, room, offset uint64", "offset = base[#] + delta\noffsets[#], all, room = offset, all|offset, room|(last-offset)",
 		"return all | room&(1<<63)\n")
-	for _, width := range []int{16, 32, 64} {
-		word := fmt.Sprintf("*(*uint%d)(unsafe.Add(unsafe.Pointer(data), offsets[#]))", width)
-		signature := fmt.Sprintf("%d(row *Row, data *byte, offsets *Row)", width)
+	for _, width := range []int{8, 16, 32, 64} {
+		word := fmt.Sprintf("*(*uint%d)(unsafe.Add(unsafe.Pointer(data), base[#]+delta))", width)
+		signature := fmt.Sprintf("%d(row *Row, data *byte, base *Row, delta uint64)", width)
 		w.perLane(fmt.Sprintf("gather%d reads at offsets that have been checked.", width), "gather"+signature, "", "row[#] = "+convert(word, width, 64), "")
 		w.perLane(fmt.Sprintf("scatter%d writes at offsets that have been checked.", width), "scatter"+signature, "", word+" = "+convert("row[#]", 64, width), "")
 	}

@@ -1,0 +1,134 @@
+package sim
+
+import (
+	"unsafe"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// A plain load or store by a whole warp that nobody observes goes directly to memory: if its lowest
+// and highest address lie in one allocation, all do. Compilers unroll loops into many accesses
+// from one base register, and those measure it only once.
+
+// span is what the lanes of a base register hold.
+type span struct {
+	low, high, bits uint64 // bits is the OR of all
+	epoch           uint64 // when it was measured
+}
+
+// direct is the fast path of one load or store.
+type direct struct {
+	base     rowRef
+	offset   uint64
+	size     uint64
+	space    syntax.Space
+	stores   bool
+	span     *span
+	measures bool        // it is the first access of its basic block through this value of the base
+	last     *Allocation // where it went before
+	elements []directElement
+}
+
+type directElement struct {
+	row    rowRef
+	offset uint64
+	move   func(row *Row, data *byte, base *Row, delta uint64)
+}
+
+// withDirect puts the fast path, where there is one, before the general way to run an access.
+func (l *Lowering) withDirect(site *Site, address *Address, elements []element, general RunFunc) RunFunc {
+	d := &direct{
+		base: l.ref(address.Base), offset: address.Offset, size: uint64(site.Size), space: site.Space,
+		stores: site.Kind == Store, last: &Allocation{},
+	}
+	if d.space == syntax.Generic {
+		d.space = syntax.Global
+	}
+	if site.Order != Weak || d.space == syntax.Local || d.space == syntax.Param || d.stores && d.space == syntax.Const ||
+		l.kernel.machine.withoutFastPaths {
+		return general
+	}
+	for _, e := range elements {
+		move := moverOf(site.Kind, e.size)
+		if !d.stores && (e.extends() || e.value == address.Base && len(elements) > 1) {
+			return general
+		}
+		d.elements = append(d.elements, directElement{l.ref(e.value), uint64(e.offset), move})
+	}
+	d.span, d.measures = l.spanOf(address.Base)
+	return func(x *Exec, mask uint32) {
+		if mask != AllLanes || x.Machine.watchesAccesses {
+			general(x, mask)
+			return
+		}
+		base, s := d.base.row(), d.span
+		if d.measures || s.epoch != x.epoch {
+			s.low, s.high, s.bits = measure(base)
+			s.epoch = x.epoch
+		}
+		if !d.fits(d.last) && !d.relocate(x) || d.stores && d.last.dirty != nil {
+			general(x, mask)
+			return
+		}
+		data, delta := unsafe.SliceData(x.Block.Shared), d.offset
+		if d.space != syntax.Shared {
+			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
+		}
+		x.Machine.changes += int64(bit(d.stores))
+		for i := range d.elements {
+			e := &d.elements[i]
+			e.move(e.row.row(), data, base, delta+e.offset)
+		}
+	}
+}
+
+// fits reports whether every lane's access is aligned and inside an allocation.
+func (d *direct) fits(a *Allocation) bool {
+	s := d.span
+	first, length := s.low+d.offset-a.Address, s.high-s.low
+	return (s.bits|d.offset)&(d.size-1)|(first|length|(a.Size-d.size-first-length))>>62 == 0
+}
+
+// relocate finds the allocation anew. A block from malloc is left to the general way: it may be freed.
+func (d *direct) relocate(x *Exec) bool {
+	hint := 0
+	a := find(x.Machine.Allocations(d.space), d.span.low+d.offset, &hint)
+	if a == nil || a.Heap || !d.fits(a) {
+		return false
+	}
+	d.last = a
+	return true
+}
+
+// spanOf returns where an access keeps the span of its base, and whether it must measure it itself.
+func (l *Lowering) spanOf(base Value) (s *span, measures bool) {
+	if s := l.fn.spans[base]; s != nil {
+		return s, false
+	}
+	s = &span{}
+	if l.Guard == nil && base.fixed == nil {
+		l.fn.spans[base] = s
+	}
+	return s, true
+}
+
+// forgetSpans drops the spans that no longer hold after this instruction.
+func (l *Lowering) forgetSpans() {
+	g := l.fn.Graph
+	if len(l.fn.spans) == 0 {
+		return
+	}
+	if g.Blocks[g.BlockOf[l.pc]].End == l.pc+1 {
+		clear(l.fn.spans)
+	}
+	for i := range l.Operands {
+		l.Operands[i].Walk(func(o *syntax.Operand) {
+			if o.Kind != syntax.Reg {
+				return
+			}
+			for part := range l.fn.rowsOfRegister(o.Reg) {
+				delete(l.fn.spans, Value{row: l.fn.rowOf[o.Reg] + int32(part)})
+			}
+		})
+	}
+}
