@@ -117,6 +117,10 @@ func emulatedFMA(a, b, c float64) float64 {
 	bHigh, bLow := halves(b)
 	productLost := float64(aHigh*bHigh) - rounded + float64(aHigh*bLow) + float64(aLow*bHigh) + float64(aLow*bLow)
 	sum, sumLost := twoSum(rounded, c)
+	// Only a small part with a handful of significant bits can bring the sum to a tie.
+	if small := sumLost + productLost; small == 0 || math.Float64bits(small)<<20 != 0 {
+		return sum + small
+	}
 	return sum + sumToOdd(sumLost, productLost)
 }
 

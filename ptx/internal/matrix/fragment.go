@@ -17,17 +17,19 @@ type Fragment struct {
 	cells []int32 // by element and then lane: row*Columns + column
 }
 
+// newFragment returns nil unless the lanes' first elements make up the whole matrix.
 func newFragment(rows, columns int, t syntax.Type, count int, at func(lane, element int) (row, column int)) *Fragment {
 	f := &Fragment{Rows: rows, Columns: columns, Type: t, Count: count, cells: make([]int32, count*lanes)}
-	if count == 0 || count%f.PerRegister() != 0 {
+	if count*lanes < f.Size() || count%f.PerRegister() != 0 {
 		return nil
 	}
+	taken := make([]bool, f.Size())
 	for i := range f.cells {
 		row, column := at(i%lanes, i/lanes)
-		if row >= rows || column >= columns {
+		if row >= rows || column >= columns || i < f.Size() && taken[row*columns+column] {
 			return nil
 		}
-		f.cells[i] = int32(row*columns + column)
+		f.cells[i], taken[row*columns+column] = int32(row*columns+column), true
 	}
 	return f
 }
