@@ -66,6 +66,9 @@ func (c *checker) callee(site syntax.CallSite) (*syntax.Function, *problem) {
 	case signature == nil:
 		return nil, problemf(target.Span, "a call through a register ends in the label of a .callprototype or .calltargets")
 	case signature.Kind == syntax.LabelRef && signature.Label.Directive != nil:
+		if d := signature.Label.Directive; d.Name == "calltargets" && len(d.Args) > 0 {
+			return d.Args[0].Func, nil
+		}
 		return signature.Label.Directive.Prototype, nil
 	}
 	return nil, nil
@@ -84,6 +87,8 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 		case o.Kind == syntax.Int || o.Kind == syntax.Float32 || o.Kind == syntax.Float64 || o.Kind == syntax.Sink && noun == "result":
 		case o.Kind != syntax.Reg && (o.Kind != syntax.Symbol || o.Var.Space != syntax.Param):
 			return problemf(o.Span, "%s is %s, but a call passes registers, constants and .param variables", c.quote(o.Span), describe(o))
+		case o.Kind == syntax.Reg && wanted[i].Dims != nil && size != 0 && !o.Var.Inferred:
+			return problemf(o.Span, "%s %d of the function is an array, which is passed as a .param variable", noun, i+1)
 		case o.Selector == "" && size != 0 && o.Var.Size() != size && o.Var.Type != syntax.NoType && !o.Var.Inferred:
 			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), counted(int(o.Var.Size()), "byte"), noun, i+1, size)
 		}

@@ -92,8 +92,8 @@ func problemf(span syntax.Span, format string, args ...any) *problem {
 
 // unknownf reports what the table does not know, which in a newer version of PTX may well be right.
 func (c *checker) unknownf(span syntax.Span, format string, args ...any) {
-	if c.version > isa.Latest {
-		c.list.Addf(diag.Warning, span, "%s (as of PTX %s; this module is newer)", fmt.Sprintf(format, args...), isa.Latest)
+	if c.version > syntax.Latest {
+		c.list.Addf(diag.Warning, span, "%s (as of PTX %s; this module is newer)", fmt.Sprintf(format, args...), syntax.Latest)
 		return
 	}
 	c.list.Errorf(span, format, args...)

@@ -26,8 +26,8 @@ func (c *checker) header() {
 	}
 	span := m.Declarations[0].Extent()
 	switch {
-	case m.Version > isa.Latest:
-		c.list.Addf(diag.Warning, span, "PTX %s is newer than the %s that Warpglass knows; what it does not recognise is only a warning", m.Version, isa.Latest)
+	case m.Version > syntax.Latest:
+		c.list.Addf(diag.Warning, span, "PTX %s is newer than the %s that Warpglass knows; what it does not recognise is only a warning", m.Version, syntax.Latest)
 	case m.Version < 10 || m.Version%10 > lastMinor[m.Version/10]:
 		c.list.Errorf(span, "there is no PTX version %s", m.Version)
 		c.version = 0

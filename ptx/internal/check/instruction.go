@@ -63,7 +63,7 @@ func mnemonicSpan(in *syntax.Instruction) syntax.Span {
 
 func (c *checker) unknownMnemonic(in *syntax.Instruction, r *rule) {
 	if r.wrong == nil {
-		if c.guessWork -= 1000; c.guessWork < 0 && c.version > isa.Latest {
+		if c.guessWork -= 1000; c.guessWork < 0 && c.version > syntax.Latest {
 			return
 		}
 		r.wrong = c.explain(in.Mnemonic)

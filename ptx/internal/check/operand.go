@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -88,6 +89,9 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 		if class := o.Var.Type.Class(); class == syntax.Float || class == syntax.Predicate || o.Var.Type == syntax.B128 || isVector(&base) {
 			return problemf(o.Span, "'%s' is %s, but an address must be an integer", syntax.Shorten(o.Name), describe(&base))
 		}
+		if want.Space == syntax.Global && c.module.AddressSize == 64 && o.Var.Type.Bits() == 32 {
+			c.list.Addf(diag.Warning, o.Span, "'%s' has 32 bits, but a global address has 64 in this module", syntax.Shorten(o.Name))
+		}
 	case syntax.Int:
 		if want.Space != syntax.Local && c.version >= 30 {
 			return problemf(o.Span, "only .local memory can be addressed by a plain number; put the address in a register")
@@ -95,6 +99,9 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 	case syntax.Symbol:
 		return c.spaceOf(in, o, want.Space)
 	case syntax.Special:
+		if o.Selector != "" {
+			return problemf(o.Span, "copy %s.%s into a register with mov first", o.Name, syntax.Shorten(o.Selector))
+		}
 	default:
 		return problemf(o.Span, "an address is a register or a variable with an optional offset, and this is %s", describe(&base))
 	}
@@ -215,12 +222,12 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 func (c *checker) selector(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {
 	isElement := len(o.Selector) == 1 && strings.Contains("xyzwrgba", o.Selector)
 	switch {
-	case o.Selector == "" && (want.Selector == nil || want.Selector.Optional):
+	case o.Selector == "":
 	case want.Selector != nil && want.Selector.Find(o.Selector) != nil:
 	case o.Kind == syntax.Special && isElement && specialOf(o).Vector:
 	case o.Kind == syntax.Reg && isElement && o.Var.Vector > 0:
 	case want.Selector != nil:
-		return problemf(o.Span, "%s needs a selector here: %s", in.Text, oneOf(".", want.Selector.Patterns))
+		return problemf(o.Span, "the parts that %s can select here are %s", in.Text, oneOf(".", want.Selector.Patterns))
 	default:
 		return problemf(o.Span, "'%s' has no part '.%s'", syntax.Shorten(o.Name), syntax.Shorten(o.Selector))
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-// Latest is the newest PTX version that the table covers.
-const Latest syntax.Version = 92
-
 // Arch is a target architecture such as sm_90a.
 type Arch struct {
 	SM     int

@@ -36,10 +36,8 @@ func (o Operand) String() string {
 		return "p{|q}"
 	case o.Leeway.Has(MayPair):
 		return o.Name + "{|p}"
-	case o.Selector != nil && o.Selector.Optional:
-		return o.Name + "{.part}"
 	case o.Selector != nil:
-		return o.Name + ".part"
+		return o.Name + "{.part}"
 	}
 	return o.Name
 }

@@ -1,8 +1,13 @@
 package syntax
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/spelling"
 )
 
 // beginDirective takes the directive's name; endDirective closes its span.
@@ -227,5 +232,30 @@ func (p *parser) parseFunctionDirectives(f *Function) {
 }
 
 func (p *parser) unknownDirective(span Span, name string) {
-	p.failf(span, "'.%s' is not a directive that can stand here", Shorten(name))
+	if p.module.Version > Latest {
+		p.list.Addf(diag.Warning, span, "Warpglass does not know the directive '.%s' and passes over it", Shorten(name))
+		p.failed = true
+		return
+	}
+	known := slices.Concat(otherDirectives, slices.Sorted(maps.Keys(functionDirectives)))
+	p.failf(span, "'.%s' is not a directive that can stand here%s", Shorten(name), p.didYouMean(name, known))
+}
+
+var otherDirectives = strings.Fields("version target address_size entry func visible extern weak reg param local shared global const pragma loc file section alias")
+
+// foreignWords maps what CUDA and C say to PTX's word for it.
+var foreignWords = map[string]string{
+	"kernel": "entry", "function": "func", "constant": "const", "maxthreads": "maxntid", "launch_bounds": "maxntid",
+	"float": "f32", "double": "f64", "half": "f16", "int": "s32", "i32": "s32", "i64": "s64", "uint": "u32", "bool": "pred",
+}
+
+func (p *parser) didYouMean(word string, known []string) string {
+	meant := foreignWords[word]
+	if meant == "" && !p.list.Full() && !slices.Contains(known, word) {
+		meant = spelling.Closest(word, slices.Values(known))
+	}
+	if meant == "" {
+		return ""
+	}
+	return "; did you mean '." + meant + "'?"
 }

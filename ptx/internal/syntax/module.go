@@ -27,6 +27,9 @@ func (p *parser) parseTopLevel() []Node {
 	isFragment := p.module.Version == 0
 	switch name := p.dotted(); {
 	case name == "address_size":
+		if p.module.AddressSize != 0 || len(p.scopes[0].names) > 0 {
+			p.errorf(p.token.Span, ".address_size stands once, right after .target")
+		}
 		d := p.beginDirective()
 		p.module.AddressSize = p.pushCount("32 or 64")
 		return []Node{p.popArguments(d)}

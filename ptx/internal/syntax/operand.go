@@ -98,6 +98,9 @@ func (p *parser) parseOffset() uint64 {
 		p.failf(ahead.Span, "only a constant can be added here; compute the sum with an add instruction first")
 		return 0
 	}
+	if p.token.Kind == '-' {
+		p.errorf(p.token.Span, "an offset is always added, even a negative one: write '+-' for '-'")
+	}
 	return uint64(p.parseInteger("an offset"))
 }
 
@@ -169,6 +172,9 @@ func (p *parser) parseInitialiser() Operand {
 	case after == '(':
 		p.next()
 		call := p.parseEnclosed(Call, ')', (*parser).parseInitialiser)
+		if len(call.Items) != 1 {
+			p.failf(call.Span, "%s takes one address", Shorten(name))
+		}
 		call.Name, call.Value = name, p.parseOffset()
 		call.Span = p.since(first.Start)
 		return call

@@ -46,7 +46,7 @@ type parser struct {
 // statement. Names without a declaration are left to the checker.
 func Parse(text *source.Text, list *diag.List) []*Module {
 	p := &parser{source: text, text: text.Clean, list: list, scanner: NewScanner(text.Clean, 0),
-		specials: map[string]*Detail{}, expansions: len(text.Clean)}
+		specials: map[string]*Detail{}, expansions: min(len(text.Clean), 1<<20)}
 	p.next()
 	var modules []*Module
 	for p.token.Kind != EOF {

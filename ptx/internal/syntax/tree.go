@@ -12,6 +12,9 @@ type Span = source.Span
 // Version is a PTX ISA version as major*10 + minor; zero means that none was declared.
 type Version int
 
+// Latest is the newest version that Warpglass knows. In a newer module, what is unknown is only a warning.
+const Latest Version = 92
+
 // Module is everything from one .version directive to the next.
 type Module struct {
 	Source      *source.Text

@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
 )
 
 // parseAttributes reads what stands before a variable's name, in any order.
@@ -13,7 +15,7 @@ func (p *parser) parseAttributes(linkage string) Variable {
 		word, span := p.dotted(), p.token.Span
 		p.next()
 		if !p.applyAttribute(&v, word) && !reported {
-			p.errorf(span, "'.%s' does not belong here: a declaration has one state space and one type, such as .b32, .u64 or .f32", Shorten(word))
+			p.unknownAttribute(span, word)
 			reported = true
 		}
 	}
@@ -25,6 +27,18 @@ func (p *parser) parseAttributes(linkage string) Variable {
 		p.errorf(p.since(v.Span.Start), "this declaration needs a type, such as .b32, .u64 or .f32")
 	}
 	return v
+}
+
+var usualAttributes = strings.Fields("b32 b64 b16 b8 u32 u64 s32 s64 f32 f64 pred reg param local shared global const align ptr")
+
+func (p *parser) unknownAttribute(span Span, word string) {
+	severity, hint := diag.Error, ""
+	if TypeNamed(word) == NoType && SpaceNamed(word) == Generic {
+		if hint = p.didYouMean(word, usualAttributes); p.module.Version > Latest {
+			severity = diag.Warning
+		}
+	}
+	p.list.Addf(severity, span, "'.%s' does not belong here: a declaration has one state space and one type, such as .b32, .u64 or .f32%s", Shorten(word), hint)
 }
 
 func (p *parser) applyAttribute(v *Variable, word string) bool {
