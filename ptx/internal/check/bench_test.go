@@ -19,17 +19,25 @@ func benchmarkText(b *testing.B, text string) {
 	}
 }
 
-// The same modules over and over: small ones, so that what each module costs to set up counts too.
+// One module with many copies of a kernel from nvcc.
 func BenchmarkParseAndCheck(b *testing.B) {
+	modules := ptxastest.Modules(b)
+	text := modules[slices.IndexFunc(modules, func(m ptxastest.Module) bool { return m.Name == "reduce_shuffle.ptx" })].Text
+	head, kernel, _ := strings.Cut(text, ".visible .entry ")
+	for _, megabytes := range []int{1, 10} {
+		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
+			benchmarkText(b, head+numbered(".visible .entry copy#"+kernel, megabytes*(1<<20/len(kernel))))
+		})
+	}
+}
+
+// The worst case among valid texts: modules so small that setting each one up takes much of the time.
+func BenchmarkManySmallModules(b *testing.B) {
 	var all strings.Builder
 	for _, module := range ptxastest.Modules(b) {
 		all.WriteString(module.Text)
 	}
-	for _, megabytes := range []int{1, 10} {
-		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
-			benchmarkText(b, strings.Repeat(all.String(), megabytes*(1<<20/all.Len())))
-		})
-	}
+	benchmarkText(b, strings.Repeat(all.String(), 20))
 }
 
 func BenchmarkParseAndCheckWild(b *testing.B) {

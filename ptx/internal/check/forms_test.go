@@ -159,7 +159,7 @@ func eachSample(t *testing.T, visit func(mnemonic string, s isa.Signature)) (for
 			for _, form := range e.Forms() {
 				forms++
 				for _, mnemonic := range mnemonicsOf(form) {
-					own := slices.DeleteFunc(isa.Match(syntax.NewMnemonic(mnemonic)), func(s isa.Signature) bool { return s.Form != form })
+					own := slices.DeleteFunc(slices.Clone(isa.Match(syntax.NewMnemonic(mnemonic))), func(s isa.Signature) bool { return s.Form != form })
 					if len(own) == 0 {
 						t.Errorf("%s does not match the form that it was written from", mnemonic)
 					}

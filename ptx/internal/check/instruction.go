@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -31,11 +32,8 @@ func (c *checker) instruction(in *syntax.Instruction) {
 			continue
 		}
 		p := c.operands(in, option, r)
-		if p == nil && option.lack != "" {
-			c.reportOnce(mnemonicSpan(in), option.lack)
-		}
 		if p == nil {
-			c.unusual(in)
+			c.fitted(in, option)
 			return
 		}
 		if first == nil || p.span.Start > first.span.Start {
@@ -52,6 +50,16 @@ func (c *checker) instruction(in *syntax.Instruction) {
 		return
 	}
 	c.unknownf(first.span, "%s", first.message)
+}
+
+func (c *checker) fitted(in *syntax.Instruction, option *option) {
+	switch {
+	case option.lack != "":
+		c.reportOnce(mnemonicSpan(in), option.lack)
+	case option.Ignored != "":
+		c.list.Addf(diag.Warning, mnemonicSpan(in), "'.%s' is one modifier too many; ptxas lets it pass, but it means nothing here", syntax.Shorten(option.Ignored))
+	}
+	c.unusual(in)
 }
 
 // mnemonicSpan stays inside the instruction even if spaces stood between its modifiers.
@@ -138,9 +146,6 @@ func (c *checker) unusual(in *syntax.Instruction) {
 }
 
 func (c *checker) memoryAccess(in *syntax.Instruction) {
-	if len(in.Operands) < 2 {
-		return
-	}
 	if data := max(len(in.Operands[0].Items), len(in.Operands[1].Items)); data > 1 {
 		bits, space := data*in.Type().Bits(), in.Space()
 		if bits > 256 || bits > 128 && (space != syntax.Global && space != syntax.Generic || in.Type() == syntax.B128) {

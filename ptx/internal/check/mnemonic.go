@@ -18,14 +18,16 @@ type rule struct {
 }
 
 type option struct {
-	isa.Signature
+	*isa.Signature
 	lack string // the whole message, if the header does not allow it
 }
 
 func (c *checker) ruleFor(m *syntax.Mnemonic) rule {
 	r := rule{Info: isa.Describe(m)}
 	var unavailable []option
-	for _, s := range isa.Match(m) {
+	signatures := isa.Match(m)
+	for i := range signatures {
+		s := &signatures[i]
 		switch o := (option{s, c.lackOf(m, s)}); {
 		case c.isGone(s.Form) && r.Flags.Has(isa.Deprecated):
 			o.lack = fmt.Sprintf("from PTX %s on, %s no longer exists for %s; write %[2]s.sync and add a mask of the lanes, such as 0xffffffff",
@@ -50,7 +52,7 @@ func (c *checker) isGone(f *isa.Form) bool {
 	return f.GoneIn(c.version, c.arch)
 }
 
-func (c *checker) lackOf(m *syntax.Mnemonic, s isa.Signature) string {
+func (c *checker) lackOf(m *syntax.Mnemonic, s *isa.Signature) string {
 	for _, feature := range s.Features {
 		switch lack := c.lacks(feature.Need); {
 		case lack == "":
@@ -62,7 +64,10 @@ func (c *checker) lackOf(m *syntax.Mnemonic, s isa.Signature) string {
 			return m.Text + " " + lack
 		}
 	}
-	if bits := m.VectorLength() * m.Type().Bits(); bits > 128 && (m.Op == "ld" || m.Op == "st") {
+	if m.Op != "ld" && m.Op != "st" {
+		return ""
+	}
+	if bits := m.VectorLength() * m.Type().Bits(); bits > 128 {
 		if lack := c.lacks(isa.Need{Version: 88, Archs: []isa.Arch{{SM: 100}}}); lack != "" {
 			return fmt.Sprintf("moving %d bits at once %s", bits, lack)
 		}
@@ -115,7 +120,7 @@ func (c *checker) explain(m *syntax.Mnemonic) *problem {
 	fit, wanted := nearest[0], wantedModifiers(nearest)
 	switch {
 	case fit.Exact():
-		return problemf(whole, "the name %s must come first and in one piece", fit.Form.Entry.Name)
+		return problemf(whole, "%s is one word to ptxas, so the other modifiers must follow it", fit.Lead())
 	case fit.Extra == nil:
 		return problemf(whole, "%s needs %s%s", text, kindOf(wanted), oneOf(".", wanted))
 	}
@@ -159,7 +164,7 @@ func (c *checker) nearestFits(m *syntax.Mnemonic) []isa.Fit {
 	lowest := 0
 	for _, e := range isa.Entries(m.Op) {
 		for _, form := range e.Forms() {
-			if c.isGone(form) {
+			if c.isGone(form) || form.Unlisted {
 				continue
 			}
 			fit := form.Fit(m)

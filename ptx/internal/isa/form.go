@@ -13,6 +13,7 @@ type Form struct {
 	Operands []Operand
 	Need     Need
 	Removed  Need // the form is gone where both the version and the target reach this; zero if never
+	Unlisted bool // ptxas takes it, though the manual does not have it
 }
 
 // Slot is the place of one modifier.
@@ -51,6 +52,7 @@ func (e *Entry) Forms() []*Form {
 
 func readForm(e *Entry, line string) *Form {
 	f := &Form{Entry: e}
+	line, f.Unlisted = strings.CutPrefix(line, "~ ")
 	line, removed, _ := strings.Cut(line, " !")
 	line, need, _ := strings.Cut(line, " @")
 	f.Need, f.Removed = readNeed(need), readNeed(removed)

@@ -34,6 +34,7 @@ type Entry struct {
 	category Category
 	parts    []string // of Name, after the opcode
 	lines    []string // the forms, unread
+	ignored  []string // modifiers that ptxas lets pass without heeding them
 	read     sync.Once
 	forms    []*Form
 }
@@ -48,18 +49,17 @@ func Families() []*Family { return table().families }
 func Entries(op string) []*Entry { return table().byOpcode[op] }
 
 // Lookup returns the entry that a mnemonic belongs to, or nil if the table lacks it.
-func Lookup(m *syntax.Mnemonic) *Entry {
+func Lookup(m *syntax.Mnemonic) *Entry { return resolve(m).entry }
+
+// longestNamedBy is the best guess for a mnemonic that no form takes.
+func longestNamedBy(m *syntax.Mnemonic) *Entry {
 	var best *Entry
 	for _, e := range Entries(m.Op) {
-		if e.namedBy(m) && (best == nil || len(e.parts) > len(best.parts) || len(e.parts) == len(best.parts) && e.takes(m)) {
+		if e.namedBy(m) && (best == nil || len(e.parts) > len(best.parts)) {
 			best = e
 		}
 	}
 	return best
-}
-
-func (e *Entry) takes(m *syntax.Mnemonic) bool {
-	return slices.ContainsFunc(e.Forms(), func(f *Form) bool { return f.Fit(m).Exact() })
 }
 
 // Opcodes returns every opcode, sorted.

@@ -3,6 +3,7 @@ package isa
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -12,6 +13,7 @@ type Signature struct {
 	Form     *Form
 	Operands []Operand
 	Features []Feature
+	Ignored  string // as in Fit
 }
 
 // Feature is a part of an instruction that not every version and target has.
@@ -26,6 +28,7 @@ type Fit struct {
 	Chosen  []*Choice // by slot; nil for an empty one
 	Extra   []int     // indices of the modifiers that found no slot
 	Missing []*Slot   // required and empty
+	Ignored string    // a modifier that found no slot, but that ptxas lets pass
 }
 
 // orderedKind groups the modifiers whose order among themselves carries meaning. Zero is any other.
@@ -42,7 +45,14 @@ func orderedKind(modifier string) int {
 }
 
 // repeatable are the modifiers that ptxas lets stand twice.
-var repeatable = []string{"sat"}
+var repeatable = []string{"sat", "sync", "approx", "cc", "relu", "satfinite"}
+
+func (e *Entry) ignores(m *syntax.Mnemonic, index int) bool {
+	modifier := m.Modifiers[index]
+	return slices.Contains(e.ignored, modifier) || slices.Contains(e.ignored, stem(modifier)) ||
+		slices.Contains(repeatable, modifier) && slices.Contains(m.Modifiers[:index], modifier) ||
+		modifier == "pred" && len(m.Types) > 1 && slices.Index(m.Types, syntax.Pred) == len(m.Types)-1
+}
 
 // Fit puts each modifier into the first free slot that takes it.
 func (f *Form) Fit(m *syntax.Mnemonic) Fit {
@@ -50,11 +60,14 @@ func (f *Form) Fit(m *syntax.Mnemonic) Fit {
 	var next [4]int
 	for i, modifier := range m.Modifiers {
 		kind := orderedKind(modifier)
-		slot := fit.place(modifier, next[kind])
-		if slot < 0 && (!slices.Contains(repeatable, modifier) || !slices.Contains(m.Modifiers[:i], modifier)) {
-			fit.Extra = append(fit.Extra, i)
-		} else if kind != 0 {
+		switch slot := fit.place(modifier, next[kind]); {
+		case slot >= 0 && kind != 0:
 			next[kind] = slot + 1
+		case slot >= 0:
+		case f.Entry.ignores(m, i):
+			fit.Ignored = modifier
+		default:
+			fit.Extra = append(fit.Extra, i)
 		}
 	}
 	for i := range f.Slots {
@@ -80,20 +93,60 @@ func (fit *Fit) place(modifier string, from int) int {
 // Exact reports whether every modifier has its slot and every required slot its modifier.
 func (fit Fit) Exact() bool { return fit.Extra == nil && fit.Missing == nil }
 
-// Leads reports whether the entry's name opens the mnemonic, where ptxas reads that name as one word.
-func (e *Entry) Leads(m *syntax.Mnemonic) bool {
-	return e.flags.Has(anyOrder) || strings.HasPrefix(m.Text, e.Name)
+// Lead returns how the mnemonic must start, since ptxas reads a name such as "mul.lo" as one word.
+// The fit must be exact.
+func (fit Fit) Lead() string {
+	switch e := fit.Form.Entry; {
+	case e.flags.Has(anyOrder):
+		return ""
+	case e.flags.Has(leading):
+		return e.Name + "." + fit.Chosen[len(e.parts)].Name
+	default:
+		return e.Name
+	}
 }
 
 // Match returns every operand list that the mnemonic takes, in any version and on any target.
-func Match(m *syntax.Mnemonic) []Signature {
+// The result is shared, and must not be changed.
+func Match(m *syntax.Mnemonic) []Signature { return resolve(m).signatures }
+
+type resolution struct {
+	entry      *Entry
+	signatures []Signature
+}
+
+// resolved keeps valid mnemonics from one module, and one keystroke, to the next.
+var resolved = struct {
+	sync.Mutex
+	byText map[string]resolution
+}{byText: map[string]resolution{}}
+
+func resolve(m *syntax.Mnemonic) resolution {
+	const mostKept = 4096
+	resolved.Lock()
+	defer resolved.Unlock()
+	r, known := resolved.byText[m.Text]
+	if known {
+		return r
+	}
+	if r.signatures = search(m); r.signatures == nil {
+		return resolution{entry: longestNamedBy(m)}
+	}
+	if r.entry = r.signatures[0].Form.Entry; len(resolved.byText) == mostKept {
+		clear(resolved.byText)
+	}
+	resolved.byText[strings.Clone(m.Text)] = r // a copy lets the document be freed
+	return r
+}
+
+func search(m *syntax.Mnemonic) []Signature {
 	var signatures []Signature
 	for _, e := range Entries(m.Op) {
-		if !e.namedBy(m) || !e.Leads(m) {
+		if !e.namedBy(m) {
 			continue
 		}
 		for _, form := range e.Forms() {
-			if fit := form.Fit(m); fit.Exact() {
+			if fit := form.Fit(m); fit.Exact() && strings.HasPrefix(m.Text, fit.Lead()) {
 				signatures = append(signatures, fit.signatures(m)...)
 			}
 		}
@@ -103,7 +156,7 @@ func Match(m *syntax.Mnemonic) []Signature {
 
 // signatures returns one signature for each choice of the optional operands, the shortest first.
 func (fit Fit) signatures(m *syntax.Mnemonic) []Signature {
-	base := Signature{Form: fit.Form, Features: []Feature{{Need: fit.Form.Need}}}
+	base := Signature{Form: fit.Form, Ignored: fit.Ignored, Features: []Feature{{Need: fit.Form.Need}}}
 	for _, choice := range fit.Chosen {
 		if choice != nil && choice.Need.Version != 0 {
 			base.Features = append(base.Features, Feature{Modifier: choice.Name, Need: choice.Need})

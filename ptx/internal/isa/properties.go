@@ -29,6 +29,7 @@ const (
 	NoResult                        // writes no register
 	Accumulates                     // also reads the registers that it writes
 	twoResults                      // writes its first two operands
+	leading                         // the modifier after its name must also come first
 	anyOrder                        // the modifiers in its name need not come first
 
 	// EndsBlock covers the instructions that, unless guarded, never reach the next one.
@@ -40,7 +41,7 @@ var flagsByName = map[string]Flags{
 	"store": WritesMemory, "atomic": Atomic | ReadsMemory | WritesMemory, "warp": WarpWide, "barrier": Barrier,
 	"wait": Waits, "fence": Fence, "async": Async, "approx": Approximate, "carry": ReadsCarry,
 	"uniform": UniformResult, "varying": VaryingResult, "effect": SideEffect, "deprecated": Deprecated,
-	"void": NoResult, "accumulate": Accumulates, "two": twoResults, "anyorder": anyOrder,
+	"void": NoResult, "accumulate": Accumulates, "leading": leading, "two": twoResults, "anyorder": anyOrder,
 }
 
 // Has reports whether any of the wanted flags is set.

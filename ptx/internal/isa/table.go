@@ -52,6 +52,7 @@ func (t *index) readFamily(id, text string) {
 	t.families = append(t.families, family)
 	var section string
 	var category Category
+	var ignored []string
 	for line := range strings.Lines(text) {
 		keyword, rest, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		switch keyword {
@@ -60,6 +61,8 @@ func (t *index) readFamily(id, text string) {
 				e := family.Entries[len(family.Entries)-1]
 				e.lines = append(e.lines, strings.TrimSpace(rest))
 			}
+		case "ignore":
+			ignored = strings.Fields(rest)
 		case "family":
 			family.Title = rest
 		case "section":
@@ -67,7 +70,7 @@ func (t *index) readFamily(id, text string) {
 			section, category = anchor, categoriesByName[name]
 		case "op":
 			e := readEntry(rest, section, category)
-			e.Family = family
+			e.Family, e.ignored = family, ignored
 			family.Entries = append(family.Entries, e)
 			op, _, _ := strings.Cut(e.Name, ".")
 			t.byOpcode[op] = append(t.byOpcode[op], e)

@@ -41,3 +41,19 @@ func (o Operand) String() string {
 	}
 	return o.Name
 }
+
+// String writes the form as the manual would: "add{.sat}.u32|s32 d, a, b".
+func (f *Form) String() string {
+	text, _, _ := strings.Cut(f.Entry.Name, ".")
+	for _, slot := range f.Slots {
+		switch choices := "." + strings.Join(slot.Patterns, "|"); {
+		case slot.Tied:
+			text = strings.TrimSuffix(text, "}") + choices + "}"
+		case slot.Optional:
+			text += "{" + choices + "}"
+		default:
+			text += choices
+		}
+	}
+	return strings.TrimSpace(text + " " + OperandsText(f.Operands))
+}

@@ -32,6 +32,9 @@ func (c constant) float() float64 {
 }
 
 func parseNumber(text string) (constant, bool) {
+	if prefix, n := splitNumber(text); prefix == "" && (text[0] != '0' || len(text) == 1) {
+		return signed(int64(n)), true
+	}
 	if len(text) > 1 && text[0] == '0' {
 		switch text[1] | 0x20 {
 		case 'f':

@@ -69,12 +69,12 @@ func (p *parser) parseBody(f *Function) {
 	if !f.Synthetic {
 		p.accept('{')
 	}
-	p.code, p.location = p.code[:0], nil
+	p.location = nil
 	if !p.parseStatements(f) && !f.Synthetic {
 		p.errorf(p.lastByte(), "'%s' is cut off: the body that opens on line %d has no closing '}'", Shorten(f.Name), p.source.Line(opening.Start))
 		f.Damaged = true
 	}
-	f.Code = slices.Clone(p.code)
+	f.Code, p.code = slices.Clip(p.code), p.code[len(p.code):]
 	f.BodySpan = p.since(opening.Start)
 }
 
@@ -106,7 +106,7 @@ func (p *parser) parseStatements(f *Function) bool {
 }
 
 func (p *parser) addStatement(f *Function, node Node) {
-	f.Statements = append(f.Statements, Statement{int32(len(p.code)), node})
+	f.Statements = push(f.Statements, Statement{int32(len(p.code)), node})
 }
 
 func (p *parser) parseNested(f *Function) bool {
@@ -139,7 +139,7 @@ func (p *parser) parseLocalDirective(f *Function) {
 		if f.Entry && v.Space == Param && 0 < p.module.Version && p.module.Version < 14 {
 			f.Params = append(f.Params, v)
 		} else {
-			f.Locals = append(f.Locals, v)
+			f.Locals = push(f.Locals, v)
 		}
 	}
 }
@@ -171,14 +171,14 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 	case in.Op == "call":
 		in.Operands = p.parseList((*parser).parseCallOperand)
 	default:
-		in.Operands = p.parseList((*parser).parseOperand)
+		in.Operands = p.parseOperands()
 	}
 	if !p.endStatement() {
 		f.Damaged = true
 		return
 	}
 	in.Span.End = p.lastEnd
-	p.code = append(p.code, in)
+	p.code = push(p.code, in)
 }
 
 // isLabel takes the colon after a word. A word alone on its line is a label that lost its colon,
@@ -217,7 +217,7 @@ func (p *parser) parseLabel(f *Function, name string, span Span) {
 	case "callprototype":
 		label.Directive = p.parseCallPrototype()
 	}
-	f.Labels = append(f.Labels, label)
+	f.Labels = push(f.Labels, label)
 	p.addStatement(f, label)
 }
 

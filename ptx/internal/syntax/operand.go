@@ -5,10 +5,28 @@ func (p *parser) parseList(item func(*parser) Operand) []Operand {
 	base := len(p.stack)
 	for more := true; more && !p.failed; more = !p.failed && p.accept(',') {
 		operand := item(p)
-		p.stack = append(p.stack, operand)
+		p.stack = push(p.stack, operand)
 	}
 	items := p.operands.clone(p.stack[base:])
 	p.stack = p.stack[:base]
+	p.await(items)
+	return items
+}
+
+// parseOperands is parseList for an instruction, where most of the time goes: it copies nothing,
+// and takes a name that a comma or a semicolon follows without looking for anything else.
+func (p *parser) parseOperands() []Operand {
+	const usualMost = 8
+	items := p.outermost.room(usualMost)
+	for more := true; more; more = !p.failed && p.accept(',') {
+		if end := p.scanner.byteAt(int(p.token.End)); (end == ',' || end == ';') && p.isName(p.token) {
+			items = append(items, p.resolve(p.word(), p.token.Span))
+			p.next()
+		} else {
+			items = append(items, p.parseOperand())
+		}
+	}
+	items = p.outermost.keep(items)
 	p.await(items)
 	return items
 }

@@ -34,10 +34,15 @@ type parser struct {
 	pending   []*Operand // names that a later label or function may still declare
 	specials  map[string]*Detail
 
-	stack      []Operand // operands of the lists being read
-	code       []Instruction
+	stack      []Operand     // operands of the lists being read
+	code       []Instruction // of the current function, with room after it for those of the next
+	denseRoom  int           // members that register ranges may still be given room for before they are used
+	expected   int           // members that were given room, and that the list of registers has none for yet
 	operands   slab[Operand]
+	outermost  slab[Operand] // instructions' own operands, which are read in place
 	details    slab[Detail]
+	variables  slab[Variable]
+	bindings   slab[binding]
 	directives slab[Directive]
 	places     slab[Location]
 }
@@ -47,6 +52,9 @@ type parser struct {
 func Parse(text *source.Text, list *diag.List) []*Module {
 	p := &parser{source: text, text: text.Clean, list: list, scanner: NewScanner(text.Clean, 0),
 		specials: map[string]*Detail{}, expansions: min(len(text.Clean), 1<<20)}
+	// Room for all instructions at once spares copying them; few are shorter than 16 bytes.
+	p.code = make([]Instruction, 0, min(strings.Count(p.text, ";"), len(p.text)/16))
+	p.denseRoom = len(p.text) / 16
 	p.next()
 	var modules []*Module
 	for p.token.Kind != EOF {
@@ -57,7 +65,11 @@ func Parse(text *source.Text, list *diag.List) []*Module {
 
 func (p *parser) next() {
 	p.lastEnd = p.token.End
-	p.token = nextCode(&p.scanner)
+	if p.token = p.scanner.Next(); p.token.Kind == CommentToken {
+		startsLine := p.token.StartsLine
+		p.token = nextCode(&p.scanner)
+		p.token.StartsLine = p.token.StartsLine || startsLine
+	}
 }
 
 func nextCode(s *Scanner) Token {

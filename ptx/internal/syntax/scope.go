@@ -1,8 +1,7 @@
 package syntax
 
 import (
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/special"
 )
@@ -11,6 +10,7 @@ import (
 type scope struct {
 	names   map[string]*binding
 	ranges  map[string]*nameRange
+	recent  [8]*nameRange // spares hashing the same few prefixes for every register
 	labels  map[string]*Detail
 	pending int // where this scope's part of parser.pending starts
 }
@@ -57,7 +57,7 @@ func (p *parser) closeScope() {
 func (p *parser) await(operands []Operand) {
 	for i := range operands {
 		if operand := &operands[i]; operand.Kind == Undeclared {
-			p.pending = append(p.pending, operand)
+			p.pending = push(p.pending, operand)
 		}
 	}
 }
@@ -68,12 +68,12 @@ func splitNumber(name string) (string, int) {
 	for end > 0 && isDigit(name[end-1]) {
 		end--
 	}
-	if end == len(name) {
+	if end == len(name) || len(name)-end > 18 {
 		return name, -1
 	}
-	n, err := strconv.Atoi(name[end:])
-	if err != nil {
-		return name, -1
+	n := 0
+	for _, digit := range []byte(name[end:]) {
+		n = n*10 + int(digit-'0')
 	}
 	return name[:end], n
 }
@@ -83,7 +83,7 @@ func (p *parser) lookup(name string) *binding {
 	for i := len(p.scopes) - 1; i >= 0; i-- {
 		s := &p.scopes[i]
 		if n >= 0 {
-			if r := s.ranges[prefix]; r != nil && int64(n) < r.decl.Range {
+			if r := s.rangeOf(prefix); r != nil && int64(n) < r.decl.Range {
 				return p.member(r, name, n)
 			}
 		}
@@ -94,8 +94,22 @@ func (p *parser) lookup(name string) *binding {
 	return unbound
 }
 
+func (s *scope) rangeOf(prefix string) *nameRange {
+	if s.ranges == nil || prefix == "" {
+		return nil
+	}
+	slot := &s.recent[(int(prefix[len(prefix)-1])/2+len(prefix)*3)%len(s.recent)]
+	if *slot == nil || (*slot).decl.Name != prefix {
+		*slot = s.ranges[prefix]
+	}
+	return *slot
+}
+
 func (p *parser) member(r *nameRange, name string, n int) *binding {
-	b := r.sparse[n]
+	var b *binding
+	if r.sparse != nil {
+		b = r.sparse[n]
+	}
 	switch {
 	case b != nil:
 	case n < len(r.dense):
@@ -117,7 +131,8 @@ func (p *parser) member(r *nameRange, name string, n int) *binding {
 }
 
 func (p *parser) bindVariable(name string, v *Variable) binding {
-	b := binding{Kind: Symbol, Reg: -1, Detail: p.details.add(Detail{Name: name, Var: v})}
+	b := binding{Kind: Symbol, Reg: -1, Detail: &p.details.take(1)[0]}
+	b.Detail.Name, b.Detail.Var = name, v // field by field, which costs fewer write barriers
 	if v.Space == RegSpace {
 		b.Kind = Reg
 	}
@@ -127,8 +142,11 @@ func (p *parser) bindVariable(name string, v *Variable) binding {
 // resolve turns a word such as "%r1", "%tid.x" or "table" into an operand.
 func (p *parser) resolve(word string, span Span) Operand {
 	name, selector := word, ""
-	if dot := strings.IndexByte(word, '.'); dot >= 0 {
-		name, selector = word[:dot], word[dot+1:]
+	for i := range len(word) { // names are too short for IndexByte to pay
+		if word[i] == '.' {
+			name, selector = word[:i], word[i+1:]
+			break
+		}
 	}
 	b := p.lookup(name)
 	if b == unbound {
@@ -139,7 +157,10 @@ func (p *parser) resolve(word string, span Span) Operand {
 			return p.predefined(word, name, selector, span)
 		}
 		b.Reg, b.user = int32(len(p.function.Registers)), p.function
-		p.function.Registers = append(p.function.Registers, Register{name, b.Detail.Var})
+		if p.expected > 0 {
+			p.function.Registers, p.expected = slices.Grow(p.function.Registers, p.expected+8), 0
+		}
+		p.function.Registers = push(p.function.Registers, Register{name, b.Detail.Var})
 	}
 	operand := Operand{Kind: b.Kind, Reg: b.Reg, Span: span, Detail: b.Detail}
 	if selector != "" {
@@ -194,7 +215,14 @@ func (p *parser) declareVariable(v *Variable) {
 		if s.ranges == nil {
 			s.ranges = map[string]*nameRange{}
 		}
-		s.ranges[v.Name] = &nameRange{decl: v}
+		r := &nameRange{decl: v}
+		if v.Range <= int64(p.denseRoom) {
+			p.denseRoom -= int(v.Range)
+			r.dense = p.bindings.take(int(v.Range))
+			p.expected += int(v.Range)
+		}
+		s.ranges[v.Name] = r
+		clear(s.recent[:])
 		return
 	}
 	prefix, n := splitNumber(v.Name)

@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 // slab hands out values from shared chunks, since one allocation per node would dominate parsing.
 type slab[T any] struct {
 	free  []T
@@ -19,6 +21,20 @@ func (s *slab[T]) take(n int) []T {
 	return taken
 }
 
+// room returns an empty slice for at least n values. Append to it and hand it to keep, with no other call between.
+func (s *slab[T]) room(n int) []T {
+	if n > len(s.free) {
+		s.chunk = min(max(2*s.chunk, 2*n), 2048)
+		s.free = make([]T, s.chunk)
+	}
+	return s.free[:0]
+}
+
+func (s *slab[T]) keep(values []T) []T {
+	s.free = s.free[min(len(values), len(s.free)):]
+	return slices.Clip(values)
+}
+
 func (s *slab[T]) add(value T) *T {
 	slot := &s.take(1)[0]
 	*slot = value
@@ -32,4 +48,12 @@ func (s *slab[T]) clone(values []T) []T {
 	taken := s.take(len(values))
 	copy(taken, values)
 	return taken
+}
+
+// push appends, but doubles a full slice: append's gentler growth copies a long one five times over.
+func push[T any](values []T, value T) []T {
+	if len(values) == cap(values) {
+		values = slices.Grow(values, max(len(values), 8))
+	}
+	return append(values, value)
 }

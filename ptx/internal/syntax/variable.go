@@ -84,7 +84,7 @@ func (p *parser) parseName(what string) (string, Span) {
 
 // parseDeclarator reads one name with its sizes and initialiser, and declares it. It returns nil without a name.
 func (p *parser) parseDeclarator(attributes Variable) *Variable {
-	v := &attributes
+	v := p.variables.add(attributes)
 	if v.Name, v.NameSpan = p.parseName("a name"); v.Name == "" {
 		return nil
 	}
