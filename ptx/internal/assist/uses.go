@@ -91,7 +91,7 @@ func walkModule(m *syntax.Module, bodies bool, visit visitor) {
 		case *syntax.Variable:
 			walkVariable(m, node, visit)
 		case *syntax.Function:
-			if !node.Synthetic {
+			if !node.Synthetic && node.Name != "" {
 				visit(identity{name: node.Name}, Use{node.NameSpan, Declared})
 			}
 			if bodies {
