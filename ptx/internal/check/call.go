@@ -57,10 +57,7 @@ func (c *checker) callee(site syntax.CallSite) (*syntax.Function, *problem) {
 	case target.Kind == syntax.FuncRef && target.Func.Entry:
 		return nil, problemf(target.Span, "%s is a kernel, which can be launched but not called", c.quote(target.Span))
 	case target.Kind == syntax.FuncRef:
-		if c.version != 0 && c.declaredAt[target.Name] > target.Span.Start {
-			return nil, problemf(target.Span, "%s is called before it is declared; put it, or its prototype, above this function", c.quote(target.Span))
-		}
-		return target.Func, nil
+		return target.Func, c.tooEarly(target)
 	case target.Kind != syntax.Reg:
 		return nil, problemf(target.Span, "%s is %s, and only a function or a register can be called", c.quote(target.Span), describe(target))
 	case signature == nil:
@@ -72,6 +69,13 @@ func (c *checker) callee(site syntax.CallSite) (*syntax.Function, *problem) {
 		return signature.Label.Directive.Prototype, nil
 	}
 	return nil, nil
+}
+
+func (c *checker) tooEarly(function *syntax.Operand) *problem {
+	if c.version != 0 && c.declaredAt[function.Name] > function.Span.Start {
+		return problemf(function.Span, "%s is used before it is declared; put it, or its prototype, further up", c.quote(function.Span))
+	}
+	return nil
 }
 
 func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, wanted []*syntax.Variable, noun string) *problem {
@@ -87,10 +91,15 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 		case o.Kind == syntax.Int || o.Kind == syntax.Float32 || o.Kind == syntax.Float64 || o.Kind == syntax.Sink && noun == "result":
 		case o.Kind != syntax.Reg && (o.Kind != syntax.Symbol || o.Var.Space != syntax.Param):
 			return problemf(o.Span, "%s is %s, but a call passes registers, constants and .param variables", c.quote(o.Span), describe(o))
-		case o.Kind == syntax.Reg && wanted[i].Dims != nil && size != 0 && !o.Var.Inferred:
-			return problemf(o.Span, "%s %d of the function is an array, which is passed as a .param variable", noun, i+1)
-		case o.Selector == "" && size != 0 && o.Var.Size() != size && o.Var.Type != syntax.NoType && !o.Var.Inferred:
+		case o.Kind == syntax.Symbol && isAmong(o.Var, c.function.Params):
+			return problemf(o.Span, "a parameter cannot be passed on as it is; load %s into a register first", c.quote(o.Span))
+		case o.Selector != "" || size == 0 || o.Var.Type == syntax.NoType || o.Var.Inferred:
+		case o.Var.Size() != size:
 			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), counted(int(o.Var.Size()), "byte"), noun, i+1, size)
+		case (o.Var.Dims == nil) != (wanted[i].Dims == nil):
+			return problemf(o.Span, "%s and %s %d of the function must both be arrays, or neither", c.quote(o.Span), noun, i+1)
+		case o.Var.Dims == nil && o.Var.Vector == wanted[i].Vector && !holds(o.Var.Type, wanted[i].Type):
+			return problemf(o.Span, "%s is .%s, but %s %d of the function is .%s", c.quote(o.Span), o.Var.Type, noun, i+1, wanted[i].Type)
 		}
 	}
 	return nil

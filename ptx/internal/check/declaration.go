@@ -3,8 +3,11 @@ package check
 import (
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
+
+const constantBytes, staticSharedBytes = 64 << 10, 48 << 10
 
 var declarable = []syntax.Type{
 	syntax.NoType, // reported by the parser
@@ -20,6 +23,8 @@ func (c *checker) signature(f *syntax.Function) {
 			c.list.Errorf(v.Span, "a kernel's parameter is declared with .param, not .%s", v.Space)
 		case v.Space != syntax.Param && v.Space != syntax.RegSpace:
 			c.list.Errorf(v.Span, "a parameter is declared with .param or .reg, not .%s", v.Space)
+		case f.Entry && slices.Contains(v.Dims, 0):
+			c.list.Errorf(v.Span, "a kernel's array parameter needs a size")
 		default:
 			c.variable(v)
 		}
@@ -41,7 +46,7 @@ func (c *checker) signature(f *syntax.Function) {
 
 func sameParameters(a, b []*syntax.Variable) bool {
 	return slices.EqualFunc(a, b, func(a, b *syntax.Variable) bool {
-		return a.Type == syntax.NoType || b.Type == syntax.NoType || a.Size() == b.Size()
+		return a.Type == syntax.NoType || b.Type == syntax.NoType || a.Size() == b.Size() && a.Space == b.Space
 	})
 }
 
@@ -76,6 +81,8 @@ func (c *checker) variable(v *syntax.Variable) {
 		c.list.Errorf(v.Span, "registers cannot form an array; write %s<%d> for numbered ones", syntax.Shorten(v.Name), v.Dims[0])
 	case v.Dims != nil && v.Dims[0] == 0 && v.Init == nil && v.Linkage != "extern" && v.Space != syntax.Param:
 		c.list.Errorf(v.Span, "the array '%s' needs a size, an initialiser or .extern", syntax.Shorten(v.Name))
+	case v.Space == syntax.Const && v.Size() > constantBytes, v.Space == syntax.Shared && v.Size() > staticSharedBytes && c.arch.Suffix != "a":
+		c.list.Addf(diag.Warning, v.NameSpan, "'%s' has %d bytes, but ptxas allows 64 KB of constant and 48 KB of static shared memory", syntax.Shorten(v.Name), v.Size())
 	case v.Type == syntax.B128:
 		c.require(v.Span, "the type .b128", 83, 70)
 	}
@@ -129,6 +136,17 @@ func (c *checker) initialValue(v *syntax.Variable, value *syntax.Operand) *probl
 		}
 	case syntax.Reg, syntax.Special, syntax.Sink:
 		return problemf(value.Span, "an initial value must be a constant or an address")
+	case syntax.FuncRef:
+		return c.tooEarly(value)
+	case syntax.Symbol:
+		if space := value.Var.Space; space != syntax.Global && space != syntax.Const && !value.Var.Inferred {
+			return problemf(value.Span, "a .%s variable has no address until the kernel runs", space)
+		}
+	case syntax.Call:
+		if value.Name != "generic" && value.Name[0] != '0' {
+			return problemf(value.Span, "an initialiser can apply generic() or a mask such as 0xff00(), but not '%s'", syntax.Shorten(value.Name))
+		}
+		c.allDeclared(value, false)
 	default:
 		c.allDeclared(value, false)
 	}

@@ -86,6 +86,8 @@ func (c *checker) target(d *syntax.Directive) {
 	for _, arg := range d.Args {
 		arch, isArch := isa.ParseArch(arg.Name)
 		switch first := arch.FirstVersion(); {
+		case arg.Name == "map_f64_to_f32" && c.arch.SM >= 13:
+			c.list.Errorf(arg.Span, "map_f64_to_f32 is only for targets before sm_13, which have no double precision")
 		case targetOptions[arg.Name] != 0:
 			c.require(arg.Span, "the option "+arg.Name, targetOptions[arg.Name], 0)
 		case !isArch || first == 0:

@@ -152,12 +152,26 @@ func (c *checker) memoryAccess(in *syntax.Instruction) {
 			c.unknownf(mnemonicSpan(in), "%s would move %d bits at once; the most is 128, or 256 in global memory", in.Text, bits)
 		}
 	}
-	if v := in.Operands[0].Var; in.Op == "st" && v != nil && v.Space == syntax.Param && c.isParameter(v, c.function.Params) {
-		c.list.Errorf(in.Operands[0].Span, "'%s' is an input of this function and cannot be written", syntax.Shorten(v.Name))
+	address := &in.Operands[0]
+	if in.Op == "ld" {
+		address = &in.Operands[1]
+	}
+	switch v := address.Var; {
+	case v == nil || v.Space != syntax.Param || v.Inferred:
+	case isAmong(v, c.function.Params):
+		if in.Op == "st" {
+			c.list.Errorf(address.Span, "'%s' is an input of this function and cannot be written", syntax.Shorten(v.Name))
+		}
+	case isAmong(v, c.function.Returns):
+		if in.Op == "ld" {
+			c.list.Errorf(address.Span, "'%s' is a result of this function and cannot be read", syntax.Shorten(v.Name))
+		}
+	case in.Guard != nil:
+		c.list.Errorf(in.Guard.Span, "the loads and stores around a call cannot have a guard; branch around the whole call")
 	}
 }
 
-// isParameter relies on a list's variables standing together in the text.
-func (c *checker) isParameter(v *syntax.Variable, list []*syntax.Variable) bool {
+// isAmong relies on a list's variables standing together in the text.
+func isAmong(v *syntax.Variable, list []*syntax.Variable) bool {
 	return len(list) > 0 && !v.Inferred && list[0].NameSpan.Start <= v.NameSpan.Start && v.NameSpan.Start <= list[len(list)-1].NameSpan.Start
 }

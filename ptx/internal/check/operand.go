@@ -112,7 +112,9 @@ func (c *checker) spaceOf(in *syntax.Instruction, o *syntax.Operand, space synta
 	switch actual := o.Var.Space; {
 	case len(o.Items) > 0 && o.Items[0].Kind == syntax.Undeclared:
 		return problemf(o.Span, "the index is not declared")
-	case actual == space, o.Var.Type.Class() == syntax.Opaque, actual == syntax.Tex, actual == syntax.Param && space == syntax.Local:
+	case len(o.Items) > 0 && o.Var.Dims == nil && !o.Var.Inferred:
+		return problemf(o.Span, "'%s' is not an array", syntax.Shorten(o.Name))
+	case actual == space, o.Var.Type.Class() == syntax.Opaque, actual == syntax.Tex, actual == syntax.Param && space == syntax.Local && (!c.function.Entry || in.Op == "cvta"):
 		return nil
 	case space != syntax.Generic:
 		return problemf(o.Span, "'%s' is a .%s variable, but %s works on .%s memory", syntax.Shorten(o.Name), actual, in.Text, space)

@@ -90,7 +90,7 @@ func (c *checker) value(in *syntax.Instruction, o *syntax.Operand, want *isa.Ope
 	case syntax.Symbol:
 		return c.symbol(in, o, want)
 	case syntax.FuncRef:
-		return nil
+		return c.tooEarly(o)
 	case syntax.Address:
 		return problemf(o.Span, "%s cannot read memory; load %s into a register with ld first", in.Text, c.quote(o.Span))
 	}

@@ -45,7 +45,7 @@ func parseNumber(text string) (constant, bool) {
 			return constant{kind: Float64, bits: bits}, err == nil && len(text) == 18
 		}
 	}
-	if strings.IndexByte(text, '_') >= 0 {
+	if strings.ContainsAny(text, "_oO") {
 		return constant{}, false
 	}
 	digits, unsigned := strings.CutSuffix(text, "U")

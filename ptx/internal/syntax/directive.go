@@ -157,6 +157,9 @@ func (p *parser) parseFile() *Directive {
 		parts = append(parts, part.Name)
 		p.stack = append(p.stack, part)
 	}
+	if _, taken := p.module.Files[number]; taken && !p.failed {
+		p.errorf(d.Span, "there is already a file with the number %d", number)
+	}
 	p.module.Files[number] = strings.Join(parts, "/")
 	for !p.failed && p.accept(',') {
 		p.pushCount("the file's time stamp or size")

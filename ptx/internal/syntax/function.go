@@ -161,7 +161,7 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 		p.parseLabel(f, word, span)
 		return
 	}
-	for p.token.Kind == DotToken && !p.token.StartsLine {
+	for p.continuesMnemonic() {
 		word += p.word()
 		p.next()
 	}
@@ -181,13 +181,18 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 	p.code = push(p.code, in)
 }
 
+// continuesMnemonic takes a modifier after white space; on a new line only a type, which no statement starts with.
+func (p *parser) continuesMnemonic() bool {
+	return p.token.Kind == DotToken && (!p.token.StartsLine || TypeNamed(p.dotted()) != NoType)
+}
+
 // isLabel takes the colon after a word. A word alone on its line is a label that lost its colon,
 // unless it is one of the few instructions without operands.
 func (p *parser) isLabel(word string, span Span) bool {
 	if p.accept(':') {
 		return true
 	}
-	if !p.token.StartsLine || strings.Contains(word, ".") || slices.Contains([]string{"ret", "exit", "trap", "brkpt"}, word) {
+	if !p.token.StartsLine || p.continuesMnemonic() || strings.Contains(word, ".") || slices.Contains([]string{"ret", "exit", "trap", "brkpt"}, word) {
 		return false
 	}
 	if p.token.Kind == EOF || !p.startsStatement() && p.word() != "ret" {

@@ -97,8 +97,12 @@ func (p *parser) parseValue() Operand {
 		value := p.parseConstant()
 		return Operand{Kind: value.kind, Span: p.since(first.Start), Value: value.bits, Detail: noDetail}
 	}
-	operand := p.resolve(p.word(), p.token.Span)
-	p.next()
+	word, span := p.word(), p.token.Span
+	if p.next(); len(p.dotted()) == 1 { // "%tid .x"
+		word += p.word()
+		p.next()
+	}
+	operand := p.resolve(word, span)
 	if p.token.Kind == '[' && operand.Kind != Reg {
 		p.parseIndex(&operand)
 	}
