@@ -68,6 +68,8 @@ func (c *checker) checkFunction(f *syntax.Function) {
 		switch node := statement.Node.(type) {
 		case *syntax.Variable:
 			c.localVariable(node)
+		case *syntax.Directive:
+			c.directive(node)
 		case *syntax.Label:
 			if node.Directive != nil {
 				c.directive(node.Directive)

@@ -45,7 +45,7 @@ func orderedKind(modifier string) int {
 }
 
 // repeatable are the modifiers that ptxas lets stand twice.
-var repeatable = []string{"sat", "sync", "approx", "cc", "relu", "satfinite"}
+var repeatable = []string{"sat", "sync", "approx", "cc", "relu", "satfinite", "uni"}
 
 func (e *Entry) ignores(m *syntax.Mnemonic, index int) bool {
 	modifier := m.Modifiers[index]

@@ -72,6 +72,9 @@ func (p *parser) parseAnywhere() *Directive {
 func (p *parser) parseRawLine() *Directive {
 	line := p.word()
 	d := p.directives.add(Directive{Span: p.token.Span, Name: "@@"})
+	if line[0] == '@' && !strings.HasPrefix(line, "@@DWARF") {
+		p.errorf(d.Span, "a guard has one '@'")
+	}
 	if line[0] == '#' {
 		d.Name = "#"
 		if marker := strings.TrimLeft(strings.TrimPrefix(strings.TrimSpace(line[1:]), "line"), " \t"); marker == "" || !isDigit(marker[0]) {
