@@ -2,7 +2,10 @@ package launch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/spelling"
 )
 
 // Error is a mistake in a launch.
@@ -58,12 +61,10 @@ func hint(name string, choices []string) string {
 	if len(choices) == 0 {
 		return "there are none"
 	}
-	best, bestDistance := "", 1+min(len(name)/3+1, 3)
+	best := spelling.Closest(name, slices.Values(choices))
 	for _, choice := range choices {
-		if d := editDistance(strings.ToLower(name), strings.ToLower(choice)); d < bestDistance {
-			best, bestDistance = choice, d
-		} else if best == "" && len(name) > 3 && strings.Contains(choice, name) {
-			best = choice
+		if best == "" && len(name) > 3 && strings.Contains(choice, name) {
+			best = choice // as a C++ name is in its mangled form
 		}
 	}
 	if best != "" {
@@ -72,27 +73,6 @@ func hint(name string, choices []string) string {
 		return fmt.Sprintf("expected one of %s and %d more", strings.Join(choices[:listed], ", "), len(choices)-listed)
 	}
 	return "expected one of " + strings.Join(choices, ", ")
-}
-
-func editDistance(a, b string) int {
-	if longest := max(len(a), len(b)); longest > 256 {
-		return longest
-	}
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 // FormatSize writes a number of bytes for people, as in "1.5 GiB".

@@ -23,6 +23,8 @@ var (
 type Options struct {
 	Files  fs.FS // where "file" is looked up; with none, a launch that names a file is refused
 	Memory int64 // the most bytes in all buffers together; zero means DefaultMemory
+	// Inputs replace the contents of buffers, by name. Each is raw little-endian bytes or a .npy file.
+	Inputs map[string][]byte
 }
 
 type parser struct {

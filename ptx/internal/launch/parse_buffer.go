@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -28,6 +29,9 @@ func (p *parser) allBuffers(f field) {
 			p.buffer(member)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.Inputs)) {
+		p.bufferNamed(field{&node{kind: stringNode, line: f.around, text: name}, "buffers", f.around, p})
+	}
 	// A head may hold the address of a buffer further down.
 	for _, member := range members {
 		if head := member.get("head"); head.present() && p.err == nil {
@@ -40,13 +44,43 @@ func (p *parser) allBuffers(f field) {
 func (p *parser) buffer(f field) {
 	b := p.launch.AddBuffer(f.key, Contents{})
 	p.buffers[b.Name] = b
-	kind, count, form := f.get("type"), f.get("count"), f.oneOf(formFields)
+	kind, form := f.get("type"), f.oneOf(formFields)
 	b.Type = Type(kind.choice(typeNames...))
 	if !kind.present() && (!form.present() || form.key != "file" || !isNPY(form.text)) {
 		kind.unexpected("one of " + strings.Join(typeNames, ", "))
 	}
+	if input, ok := p.Inputs[b.Name]; ok {
+		f.input(b, input, kind.present())
+	} else {
+		p.describedContents(f, b, form)
+	}
+	if p.used += b.Size(); p.used > p.Memory {
+		p.overLimit(f, p.used)
+	}
+	if expect := f.get("expect"); expect.present() && expect.object(expectFields) {
+		b.Expect = p.expectation(expect, b)
+	}
+}
+
+// input gives a buffer contents from outside the file, which also set its size.
+func (f field) input(b *Buffer, data []byte, typed bool) {
+	b.Form, b.Data, b.Path = Base64, data, "its input"
+	if HasNPYMagic(data) {
+		b.Shape = f.npy(&b.Contents, typed)
+	}
+	f.countElements(&b.Contents)
+}
+
+func (f field) countElements(c *Contents) {
+	if c.Count = int64(len(c.Data) / c.Type.Size()); c.Size() != int64(len(c.Data)) {
+		f.failf("holds %d bytes; expected a multiple of %d, the size of %s", len(c.Data), c.Type.Size(), c.Type)
+	}
+}
+
+func (p *parser) describedContents(f field, b *Buffer, form field) {
+	count := f.get("count")
 	if form.present() {
-		b.Shape = p.contents(form, &b.Contents, kind.present())
+		b.Shape = p.contents(form, &b.Contents, f.get("type").present())
 	} else if !count.present() {
 		f.failf(`expected "count", "values", "base64" or "file"`)
 	}
@@ -55,9 +89,6 @@ func (p *parser) buffer(f field) {
 	} else if count.integerOr(0, maxCount, b.Count) != b.Count {
 		count.failf(`is %s, but %q holds %d elements; "fill" repeats a list`, count.text, form.key, b.Count)
 	}
-	if p.used += b.Size(); p.used > p.Memory {
-		p.overLimit(f, p.used)
-	}
 	if shape := f.get("shape"); shape.present() {
 		if b.Shape = shape.sizes(1, maxRank, maxCount); product(b.Shape) != b.Count {
 			shape.failf("makes %d elements, but the buffer has %d", product(b.Shape), b.Count)
@@ -65,9 +96,6 @@ func (p *parser) buffer(f field) {
 	}
 	if b.Uninitialized = f.get("uninitialized").flag(); b.Uninitialized {
 		f.forbid(`cannot be given together with "uninitialized"`, slices.Concat(formFields, []string{"head"})...)
-	}
-	if expect := f.get("expect"); expect.present() && expect.object(expectFields) {
-		b.Expect = p.expectation(expect, b)
 	}
 }
 
@@ -111,9 +139,7 @@ func (p *parser) contents(f field, c *Contents, typed bool) (shape []int64) {
 		f.random(c)
 	}
 	if c.listed() {
-		if c.Count = int64(len(c.Data) / c.Type.Size()); c.Size() != int64(len(c.Data)) {
-			f.failf("holds %d bytes; expected a multiple of %d, the size of %s", len(c.Data), c.Type.Size(), c.Type)
-		}
+		f.countElements(c)
 	}
 	return shape
 }
