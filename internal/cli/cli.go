@@ -1,0 +1,100 @@
+// Package cli holds the commands of the warpglass program. Each is one file that registers itself.
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+// Exit statuses.
+const (
+	statusOK     = 0
+	statusFailed = 1 // the input has errors, a check has findings or a comparison differs
+	statusMisuse = 2 // a wrong call or an unreadable file
+)
+
+// errFailed ends a command with statusFailed after it has printed why. Any other error is printed
+// and gives statusMisuse, unless it is wrapped by failed.
+var errFailed = errors.New("failed")
+
+type failure struct{ error }
+
+// failed marks an error as the input's fault rather than the caller's.
+func failed(err error) error { return failure{err} }
+
+var commands []func() kong.Option
+
+// command registers a command from its file's init. T holds the flags and has Run(*env) error;
+// its Help() string, if any, gives the examples.
+func command[T any](name, help string, tags ...string) {
+	commands = append(commands, func() kong.Option { return kong.DynamicCommand(name, help, "", new(T), tags...) })
+}
+
+// version is set by release builds.
+var version string
+
+func programVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+const description = `Read, draw and run NVIDIA PTX, and make sense of ptxas build logs.
+
+Examples:
+
+	warpglass                                   serve the page
+	warpglass inspect kernel.ptx                list kernels and mistakes
+	warpglass graph kernel.ptx > kernel.svg     draw the control flow
+	warpglass run kernel.ptx                    simulate an inferred launch
+	nvcc -Xptxas -v a.cu 2>&1 | warpglass log -`
+
+// Main runs the program and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var root struct {
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	exited := -1
+	options := []kong.Option{
+		kong.Name("warpglass"), kong.Description(description), kong.Writers(stdout, stderr),
+		kong.Vars{"version": "warpglass " + programVersion()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(status int) { exited = status }),
+	}
+	for _, option := range commands {
+		options = append(options, option())
+	}
+	parsed, err := kong.Must(&root, options...).Parse(args)
+	if exited >= 0 {
+		return exited
+	}
+	if err != nil {
+		return report(stderr, fmt.Errorf("%w (see warpglass --help)", err))
+	}
+	e := &env{stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
+	err = parsed.Run(e)
+	if flushErr := e.stdout.Flush(); err == nil {
+		err = flushErr
+	}
+	return report(stderr, err)
+}
+
+func report(stderr io.Writer, err error) int {
+	switch {
+	case err == nil:
+		return statusOK
+	case errors.Is(err, errFailed):
+		return statusFailed
+	}
+	_, _ = fmt.Fprintln(stderr, "warpglass:", printable(err.Error()))
+	if errors.As(err, new(failure)) {
+		return statusFailed
+	}
+	return statusMisuse
+}

@@ -1,0 +1,109 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/warpglass/warpglass/internal/rpc"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/source"
+)
+
+type openRequest struct {
+	// Unwrap is set for a paste or a file: the page will then show the text without its wrapping.
+	Unwrap bool `json:"unwrap"`
+}
+
+// summary is a lighter Outline: it needs no graph and no demangling, which would delay a huge module.
+type summary struct {
+	Kind        paste.Kind          `json:"kind"`
+	SetAside    []string            `json:"setAside"`
+	Advice      string              `json:"advice"`
+	Unwrapped   bool                `json:"unwrapped"`
+	Diagnostics []engine.Diagnostic `json:"diagnostics"`
+	Modules     []moduleSummary     `json:"modules"`
+	Symbols     []symbol            `json:"symbols"`
+}
+
+type moduleSummary struct {
+	Version string `json:"version"`
+	Target  string `json:"target"`
+}
+
+type symbol struct {
+	engine.Ref
+	Kind    string `json:"kind"` // "kernel", "function" or "variable"
+	Detail  string `json:"detail"`
+	Size    int    `json:"size"` // instructions
+	Line    int    `json:"line"`
+	EndLine int    `json:"endLine"`
+}
+
+type readableName struct {
+	Short string `json:"short"`
+	Full  string `json:"full"`
+}
+
+func init() {
+	feature(func(table rpc.Table, session *Session) {
+		var given string
+		rpc.HandleData(table, "open", func(request openRequest, data []byte) (summary, error) {
+			pasted, err := paste.Read(data)
+			if err != nil {
+				return summary{}, err
+			}
+			given = pasted.Text.Given
+			unwrapped := request.Unwrap && pasted.Text.Clean != given
+			if unwrapped {
+				pasted.Text = source.Plain(pasted.Text.Clean)
+			}
+			session.Document = engine.New(pasted)
+			return summarise(session.Document, unwrapped), nil
+		})
+		rpc.Handle(table, "text", func(request struct{ Original bool }) (rpc.Bytes, error) {
+			if request.Original {
+				return rpc.Bytes(given), nil
+			}
+			return rpc.Bytes(session.Document.Source.Given), nil
+		})
+		rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (paste.Kind, error) {
+			pasted, err := paste.Read(data)
+			return pasted.Kind, err
+		})
+		rpc.Handle(table, "demangle", func(symbols []string) ([]readableName, error) {
+			readable := make([]readableName, len(symbols))
+			for i, symbol := range symbols {
+				full := names.Full(symbol)
+				readable[i] = readableName{cmp.Or(names.Shorten(full), symbol), full}
+			}
+			return readable, nil
+		})
+	})
+}
+
+func summarise(d *engine.Document, unwrapped bool) summary {
+	s := summary{Kind: d.Paste.Kind, SetAside: append([]string{}, d.Paste.Notes...), Advice: d.Paste.Advice, Unwrapped: unwrapped,
+		Diagnostics: d.Messages(), Modules: []moduleSummary{}, Symbols: []symbol{}}
+	for i, m := range d.Modules {
+		s.Modules = append(s.Modules, moduleSummary{m.Version.String(), m.Arch()})
+		add := func(name, kind, detail string, size int, span source.Span) {
+			s.Symbols = append(s.Symbols, symbol{engine.Ref{Module: i + 1, Name: name}, kind, detail, size,
+				d.Source.Line(span.Start), d.Source.Line(max(span.Start, span.End-1))})
+		}
+		for _, f := range m.Functions {
+			kind := "function"
+			if f.Entry {
+				kind = "kernel"
+			}
+			if f.HasBody {
+				add(f.Name, kind, "", len(f.Code), f.Span)
+			}
+		}
+		for _, v := range m.Variables {
+			add(v.Name, "variable", fmt.Sprintf(".%s .%s", v.Space, engine.TypeText(v)), 0, v.Span)
+		}
+	}
+	return s
+}
