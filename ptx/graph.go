@@ -12,3 +12,12 @@ type (
 	GraphLoop  = diagram.Loop
 	GraphGroup = diagram.Group
 )
+
+// Graph returns the control-flow graph of a function.
+func (d *Document) Graph(ref Ref) (*Graph, error) {
+	_, function, err := d.engine.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	return diagram.Describe(d.engine.Source, d.engine.Graph(function)), nil
+}

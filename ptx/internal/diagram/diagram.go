@@ -87,9 +87,13 @@ func Describe(text *source.Text, g *cfg.Graph) *Graph {
 		code[i] = Line{Line: text.Line(span.Start), Text: oneLine(text.Slice(span))}
 	}
 	for i, b := range g.Blocks {
+		// A fragment begins with made-up loads of its inputs, which have no text.
+		for b.Start < b.End && code[b.Start].Text == "" {
+			b.Start++
+		}
 		block := Block{Label: b.Label, Code: code[b.Start:b.End:b.End], Loop: int(b.Loop), Leaves: b.Leaves, Unreachable: !b.Reachable}
 		last := g.Last(int32(i))
-		if last != nil {
+		if b.Start < b.End {
 			block.FirstLine, block.LastLine = code[b.Start].Line, text.Line(last.Span.End-1)
 		} else {
 			block.FirstLine = text.Line(max(fn.Span.End-1, 0))

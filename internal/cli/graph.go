@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/web"
+)
+
+func init() {
+	command[graphCommand]("graph", "Draw a function's control-flow graph as SVG.")
+}
+
+type graphCommand struct {
+	File   string          `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Kernel string          `placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
+	Module int             `placeholder:"N" help:"Look only in the Nth module of the file."`
+	Detail web.GraphDetail `enum:"full,short,outline" default:"full" help:"How much code to show: full, short (long blocks and idioms folded) or outline."`
+	JSON   bool            `help:"Print the blocks, edges and loops as one JSON document instead."`
+}
+
+func (*graphCommand) Help() string {
+	return "Examples:\n\n\twarpglass graph kernel.ptx > kernel.svg\n\twarpglass graph app.ptx --kernel reduce --detail outline > reduce.svg"
+}
+
+func (c *graphCommand) Run(e *env) error {
+	document, err := e.open(c.File)
+	if err != nil {
+		return err
+	}
+	diagnostics := document.Diagnostics()
+	broken := hasErrors(diagnostics)
+	if broken {
+		e.warnf("%s", describeDiagnostics(c.File, document, diagnostics))
+	}
+	graph, err := document.Graph(ptx.Ref{Module: c.Module, Name: c.Kernel})
+	if err != nil {
+		err = fmt.Errorf("%s: %w", displayName(c.File), err)
+		// Naming a function that a sound file lacks is the caller's mistake.
+		if _, nothingToDraw := document.Graph(ptx.Ref{}); broken || nothingToDraw != nil {
+			return failed(err)
+		}
+		return err
+	}
+	if c.JSON {
+		err = e.printJSON(graph)
+	} else {
+		_, err = e.stdout.WriteString(web.GraphSVG(graph, c.Detail))
+	}
+	if err == nil && broken {
+		return errFailed
+	}
+	return err
+}

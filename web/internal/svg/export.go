@@ -1,0 +1,33 @@
+package svg
+
+import (
+	_ "embed"
+	"regexp"
+
+	"github.com/warpglass/warpglass/web/internal/highlight"
+	"github.com/warpglass/warpglass/web/internal/layout"
+)
+
+//go:embed graph.css
+var styleSheet string
+
+// fixedStyles puts each variable's fallback in its place, as drawing programs know no CSS variables.
+func fixedStyles() string {
+	return regexp.MustCompile(`/\*.*\*/|var\([\w-]+, ([^)]*)\)`).ReplaceAllString(styleSheet, "$1") + highlight.FixedCSS(false)
+}
+
+// Document returns the whole drawing as an SVG file that needs nothing else.
+func (d *Drawing) Document() string {
+	const inset, headingHeight, headingLimit = 14, 34, 100
+	width := max(d.placed.Width, 2*inset+max(codeWidth(d.graph.Title, headingLimit), smallWidth(d.summary(), headingLimit)))
+	height := d.placed.Height + headingHeight
+	var c canvas
+	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="cfg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n", width, height)
+	c.hover("Control flow of " + d.graph.Title + ": " + d.summary())
+	c.printf("\n<style>%s</style>\n"+`<rect class="cfg-paper" width="%d" height="%d"/>`, fixedStyles(), width, height)
+	c.text("cfg-heading", inset, 24, d.graph.Title, headingLimit)
+	c.text("cfg-caption", inset, 41, d.summary(), headingLimit)
+	c.printf("\n"+`<g transform="translate(0 %d)">%s</g>`+"\n</svg>\n", headingHeight,
+		d.Markup(Window{Rect: layout.Rect{W: d.placed.Width, H: d.placed.Height}}))
+	return c.String()
+}

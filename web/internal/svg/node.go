@@ -1,0 +1,165 @@
+package svg
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/warpglass/warpglass/ptx"
+)
+
+// Sizes in pixels, which graph.css agrees with.
+const (
+	headerHeight = 24
+	rowHeight    = 17
+	bodyPadding  = 4
+	padding      = 9
+	chevronWidth = 16
+	badgeHeight  = 16
+	minWidth     = 216
+	widthStep    = 24 // neighbours of equal width look calmer
+	arrowLength  = 7
+)
+
+// Limits in characters. What is cut off shows on hovering.
+const (
+	codeLimit    = 60
+	noteLimit    = 36
+	labelLimit   = 44
+	titleLimit   = 28
+	captionLimit = 56
+)
+
+// A block of more than longBlock instructions folds to its first and last few.
+const longBlock, foldedHead, foldedTail = 14, 5, 4
+
+// node is one box of the drawing: a block, or a folded region.
+type node struct {
+	block  int
+	region *region // if folded
+	within *region
+
+	key, title, lines string
+	class             string
+	badges            []ptx.GraphBadge
+	rows              []row
+	foldable, folded  bool
+
+	gutter, noteAt int // from the left side to the code and to the notes
+}
+
+// row is an instruction, or words in place of some.
+type row struct {
+	*ptx.GraphLine
+	words   string
+	unfolds bool
+}
+
+func blockNode(g *ptx.Graph, index int, key string, within *region, options Options) node {
+	b := &g.Blocks[index]
+	n := node{block: index, within: within, key: key, title: blockTitle(g, index), lines: span(b.FirstLine, b.LastLine), class: "cfg-node"}
+	if b.Unreachable {
+		n.class += " cfg-unreachable"
+		n.badges = append(n.badges, ptx.GraphBadge{Text: "unreachable", Detail: "No path from the entry leads here."})
+	}
+	if badge, ok := exitBadge(b); ok {
+		n.badges = append(n.badges, badge)
+	}
+	n.badges = append(n.badges, b.Badges...)
+	head, tail := foldedHead, foldedTail
+	n.foldable = len(b.Code) > longBlock
+	if options.Detail == Outline {
+		head, tail, n.foldable = 0, 1, len(b.Code) > 1
+	}
+	n.folded = n.foldable && options.folded(key, options.Detail == Short || options.Detail == Outline)
+	n.rows = make([]row, 0, min(len(b.Code), longBlock)+1)
+	if b.Caption != "" {
+		n.rows = append(n.rows, row{words: b.Caption})
+	}
+	for i := 0; i < len(b.Code); i++ {
+		r := row{GraphLine: &b.Code[i]}
+		if n.folded && i == head {
+			hidden := len(b.Code) - head - tail
+			r.words, r.unfolds = "··· "+counted(hidden, "more instruction"), true
+			i += hidden - 1
+		}
+		n.rows = append(n.rows, r)
+	}
+	n.gutter = padding + smallWidth(strconv.Itoa(b.LastLine), codeLimit) + padding
+	return n
+}
+
+func blockTitle(g *ptx.Graph, index int) string {
+	switch b := &g.Blocks[index]; {
+	case index == 0:
+		return cmp.Or(b.Label, "entry")
+	case len(b.Code) == 0:
+		return cmp.Or(b.Label, "end")
+	default:
+		return cmp.Or(b.Label, "block "+strconv.Itoa(index))
+	}
+}
+
+func exitBadge(b *ptx.GraphBlock) (ptx.GraphBadge, bool) {
+	badge := ptx.GraphBadge{Text: "return", Tone: "info"}
+	switch b.Leaves {
+	case "":
+		return badge, false
+	case "end":
+		return ptx.GraphBadge{Text: "ends", Tone: "info", Detail: "The code ends here without a ret."}, true
+	case "exit":
+		badge.Text = "exit"
+	case "trap":
+		badge.Text, badge.Tone = "trap", "warning"
+	}
+	if b.Code[len(b.Code)-1].Text[0] == '@' {
+		badge.Text, badge.Detail = "may "+badge.Text, "Threads whose guard holds stop here, and the others fall through."
+	} else {
+		badge.Text += "s"
+	}
+	return badge, true
+}
+
+func foldedNode(r *region) node {
+	n := node{block: r.first, region: r, within: r.parent, key: r.key, title: r.title, lines: span(r.firstLine, r.lastLine),
+		class: "cfg-node cfg-folded cfg-" + r.kind, foldable: true, folded: true, gutter: padding}
+	if r.caption != "" {
+		n.rows = append(n.rows, row{words: r.caption})
+	}
+	n.rows = append(n.rows, row{words: counted(r.blocks, "block") + ", " + counted(r.instructions, "instruction"), unfolds: true})
+	return n
+}
+
+func badgeWidth(b ptx.GraphBadge) int { return smallWidth(b.Text, titleLimit) + 12 }
+
+func (n *node) titleEnd() int {
+	end := padding + codeWidth(n.title, captionLimit)
+	if n.foldable {
+		end += chevronWidth
+	}
+	return end
+}
+
+// size returns the room that the node needs, and settles where its notes begin.
+func (n *node) size() (width, height int) {
+	header := n.titleEnd() + 2*padding + smallWidth(n.lines, titleLimit)
+	for _, b := range n.badges {
+		header += badgeWidth(b) + padding/2
+	}
+	body, notes := 0, 0
+	for _, r := range n.rows {
+		if r.words != "" {
+			body = max(body, n.gutter+smallWidth(r.words, captionLimit))
+			continue
+		}
+		end := n.gutter + codeWidth(r.Text, codeLimit)
+		if body = max(body, end); r.Note != "" {
+			n.noteAt, notes = max(n.noteAt, end+2*padding), max(notes, smallWidth(r.Note, noteLimit))
+		}
+	}
+	width = max(minWidth, header+padding, max(body, n.noteAt+notes)+padding)
+	height = headerHeight
+	if len(n.rows) > 0 {
+		height += len(n.rows)*rowHeight + 2*bodyPadding
+	}
+	return (width + widthStep - 1) / widthStep * widthStep, height
+}
