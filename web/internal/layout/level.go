@@ -60,6 +60,7 @@ type link struct {
 	from, to     end
 	straight, up bool
 	labelWidth   int
+	fan          int // of a switch's links, the place left or right of the middle one
 
 	lane             *lane
 	fromX, toX       int

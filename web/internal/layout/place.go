@@ -37,7 +37,7 @@ func (l *level) place() {
 	var stack, upward []*column
 	for _, c := range slices.Backward(l.chains) {
 		if c.boxes == nil {
-			c.fork = slices.MinFunc(c.lane.links, func(a, b *link) int { return cmp.Compare(a.from.row, b.from.row) }).from.box
+			c.branchAt(slices.MinFunc(c.lane.links, func(a, b *link) int { return cmp.Compare(a.from.row, b.from.row) }))
 		}
 		switch {
 		case c.goesUp():
@@ -52,7 +52,7 @@ func (l *level) place() {
 	slices.SortStableFunc(upward, func(a, b *column) int { return cmp.Compare(b.lane.last-b.lane.first, a.lane.last-a.lane.first) })
 	for stack = append(upward, stack...); len(stack) > 0; {
 		c := stack[len(stack)-1]
-		slices.SortStableFunc(c.branches, func(a, b *column) int { return cmp.Compare(a.fork.row, b.fork.row) })
+		slices.SortStableFunc(c.branches, func(a, b *column) int { return cmp.Or(a.fork.row-b.fork.row, abs(b.fan)-abs(a.fan)) })
 		stack = append(stack[:len(stack)-1], c.branches...)
 		pieces = c.appendPieces(pieces[:0])
 		shift := o.shiftFor(c, pieces)
@@ -63,6 +63,8 @@ func (l *level) place() {
 		c.moveBy(shift)
 	}
 }
+
+func abs(n int) int { return max(n, -n) }
 
 func (c *column) goesUp() bool { return c.boxes == nil && c.lane.links[0].up }
 
@@ -96,8 +98,11 @@ func (o outline) shiftFor(c *column, pieces []piece) int {
 	if c.boxes == nil && c.fork.kind == nodeBox {
 		toLeft, toRight = min(toLeft, fork-outOffset), max(toRight, fork+outOffset)
 	}
-	if c.goesUp() {
+	if c.goesUp() || c.fan < 0 {
 		return toLeft
+	}
+	if c.fan > 0 {
+		return toRight
 	}
 	// Where neither side is in the way, going back towards the main chain avoids a staircase.
 	main := c.mainAxis()

@@ -95,6 +95,7 @@ type column struct {
 	lane     *lane
 	fork     *box      // the box that it branches from, if any
 	branches []*column // those that branch from it
+	fan      int
 	placed   bool
 }
 
@@ -106,14 +107,15 @@ type lane struct {
 
 func (l *level) stringChains() {
 	for _, b := range l.boxes {
-		b.fitLabels()
+		b.prepareExits()
 	}
 	for _, b := range l.boxes {
 		if k := b.straightIn(); k != nil {
 			b.above, k.from.below, b.chain = k, k, k.from.chain
 			b.x = k.from.axis() - k.to.axis()
 		} else {
-			b.chain = &column{number: len(l.chains), fork: b.lowestSource()}
+			b.chain = &column{number: len(l.chains)}
+			b.chain.branchAt(b.lowestIn())
 			l.chains = append(l.chains, b.chain)
 		}
 		b.chain.boxes = append(b.chain.boxes, b)
@@ -134,25 +136,31 @@ func (b *box) straightIn() *link {
 		if k.straight {
 			return k
 		}
-		if !k.from.fallsThrough && (best == nil || k.from.chain.number < best.from.chain.number) {
+		if !k.from.fallsThrough && k.fan == 0 && (best == nil || k.from.chain.number < best.from.chain.number) {
 			best = k
 		}
 	}
 	return best
 }
 
-func (b *box) lowestSource() *box {
-	var lowest *box
+func (c *column) branchAt(k *link) {
+	if k != nil {
+		c.fork, c.fan = k.from.box, k.fan
+	}
+}
+
+func (b *box) lowestIn() *link {
+	var lowest *link
 	for _, k := range b.in {
-		if !k.up && (lowest == nil || k.from.row > lowest.row) {
-			lowest = k.from.box
+		if !k.up && (lowest == nil || k.from.row > lowest.from.row) {
+			lowest = k
 		}
 	}
 	return lowest
 }
 
-// fitLabels widens a node until the labels of its edges fit under it.
-func (b *box) fitLabels() {
+// prepareExits widens a node until the labels of its edges fit under it, and fans out a switch.
+func (b *box) prepareExits() {
 	widest, total := 0, 0
 	for _, k := range b.out {
 		widest, total = max(widest, k.labelWidth), total+k.slot()
@@ -161,7 +169,10 @@ func (b *box) fitLabels() {
 	switch {
 	case b.kind != nodeBox:
 	case len(b.out) > 2:
-		b.width = max(b.width, total+laneGap)
+		b.width = max(b.width, total+widest+2*laneGap)
+		for i, k := range b.out {
+			k.fan = i - len(b.out)/2
+		}
 	default:
 		b.width = max(b.width, 2*(widest+outOffset+labelGap))
 	}

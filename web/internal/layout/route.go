@@ -85,14 +85,22 @@ func (b *box) spreadOutPorts() {
 			right.fromX = right.sidePort(axis+outOffset, axis+outOffset, b.x+b.width-right.labelWidth-labelGap)
 		}
 	default:
-		spare := b.width - laneGap
-		for _, k := range b.out {
-			spare -= k.slot()
-		}
-		x := b.x + laneGap + spare/2
-		for _, k := range b.out {
-			k.fromX, x = x, x+k.slot()
-		}
+		b.fanOutPorts()
+	}
+}
+
+// fanOutPorts lines up a switch's ports, each with its label, with the straight one as near the axis as fits.
+func (b *box) fanOutPorts() {
+	total := 0
+	for _, k := range b.out {
+		k.fromX, total = total, total+k.slot()
+	}
+	start := (b.width - total + laneGap) / 2
+	if b.below != nil {
+		start = min(max(b.width/2-b.below.fromX, laneGap), b.width-total)
+	}
+	for _, k := range b.out {
+		k.fromX += b.x + start
 	}
 }
 
@@ -110,7 +118,7 @@ func (k *link) inPort(x int) int {
 	switch {
 	case k.to.kind != nodeBox || len(k.to.in) == 1:
 		return axis
-	case !k.up && k.to.x+laneGap <= x && x <= k.to.x+k.to.width-laneGap && (x == axis || max(x-axis, axis-x) >= inOffset):
+	case !k.up && k.to.x+laneGap <= x && x <= k.to.x+k.to.width-laneGap && (x == axis || abs(x-axis) >= inOffset):
 		return x
 	case k == k.to.above:
 		return axis
