@@ -1,6 +1,10 @@
 package svg
 
-import "github.com/warpglass/warpglass/web/internal/layout"
+import (
+	"cmp"
+
+	"github.com/warpglass/warpglass/web/internal/layout"
+)
 
 // Scene is the geometry of a drawing, from which the page finds lines and blocks, draws its
 // minimap and places overlays.
@@ -13,7 +17,7 @@ type Scene struct {
 	RowHeight int          `json:"rowHeight"`
 	Nodes     []SceneNode  `json:"nodes"`
 	Frames    []SceneFrame `json:"frames"`
-	Edges     [][2]int     `json:"edges"`  // pairs of nodes
+	Edges     [][4]int     `json:"edges"`  // two nodes, and the x and y of a place for a tag
 	Blocks    [][3]int     `json:"blocks"` // each block's first line, last line and node
 }
 
@@ -38,7 +42,7 @@ type SceneFrame struct {
 func (d *Drawing) Scene() *Scene {
 	s := &Scene{Name: d.graph.Name, Summary: d.summary(), Width: d.placed.Width, Height: d.placed.Height,
 		RowTop: headerHeight + bodyPadding, RowHeight: rowHeight, Nodes: make([]SceneNode, len(d.nodes)),
-		Frames: make([]SceneFrame, len(d.frames)), Edges: make([][2]int, len(d.edges)), Blocks: make([][3]int, len(d.nodeOf))}
+		Frames: make([]SceneFrame, len(d.frames)), Edges: make([][4]int, len(d.edges)), Blocks: make([][3]int, len(d.nodeOf))}
 	for i := range d.nodes {
 		s.Nodes[i] = d.nodes[i].describe(d.placed.Nodes[i])
 	}
@@ -46,7 +50,8 @@ func (d *Drawing) Scene() *Scene {
 		s.Frames[i] = SceneFrame{d.placed.Regions[i].Box, r.key}
 	}
 	for i, e := range d.edges {
-		s.Edges[i] = [2]int{e.from, e.to}
+		tag := tagPlace(d.placed.Edges[i])
+		s.Edges[i] = [4]int{e.from, e.to, tag.X, tag.Y}
 	}
 	for i, b := range d.graph.Blocks {
 		s.Blocks[i] = [3]int{b.FirstLine, b.LastLine, d.nodeOf[i]}
@@ -68,4 +73,18 @@ func (n *node) describe(box layout.Rect) SceneNode {
 		s.Frame = n.within.key
 	}
 	return s
+}
+
+// tagPlace returns a point on a route that is past its label, yet before it can merge with another.
+func tagPlace(route layout.Route) layout.Point {
+	const clearance = 26
+	p := route.Points
+	y := p[0].Y + layout.LabelHeight/2
+	if route.Label.W > 0 {
+		y += layout.LabelHeight
+	}
+	if len(p) == 2 || p[1].Y > y || route.Label.W == 0 {
+		return layout.Point{X: p[0].X, Y: y}
+	}
+	return layout.Point{X: p[1].X + cmp.Compare(p[2].X, p[1].X)*min(distance(p[1], p[2]), clearance), Y: p[1].Y}
 }
