@@ -25,6 +25,8 @@ type Options struct {
 	Folds  map[string]bool `json:"folds"`  // by the key in a data-fold attribute: folded, or open, whatever Detail says
 }
 
+func (o Options) abridged() bool { return o.Detail == Short || o.Detail == Outline }
+
 func (o Options) folded(key string, otherwise bool) bool {
 	if folded, chosen := o.Folds[key]; chosen {
 		return folded
@@ -54,8 +56,7 @@ func New(g *ptx.Graph, options Options) *Drawing {
 	d := &Drawing{graph: g, nodes: make([]node, 0, len(g.Blocks)), nodeOf: make([]int, len(g.Blocks))}
 	keys := blockKeys(g)
 	inner := nestRegions(g, keys)
-	abridged := options.Detail == Short || options.Detail == Outline
-	for _, r := range settle(g, inner, func(r *region) bool { return options.folded(r.key, r.startsFolded && abridged) }) {
+	for _, r := range settle(g, inner, func(r *region) bool { return options.folded(r.key, r.startsFolded && options.abridged()) }) {
 		if r.foldedInto == nil {
 			r.frame, d.frames = len(d.frames), append(d.frames, r)
 		}

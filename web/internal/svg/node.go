@@ -65,27 +65,30 @@ func blockNode(g *ptx.Graph, index int, key string, within *region, options Opti
 		n.badges = append(n.badges, badge)
 	}
 	n.badges = append(n.badges, b.Badges...)
-	head, tail := foldedHead, foldedTail
-	n.foldable = len(b.Code) > longBlock
-	if options.Detail == Outline {
-		head, tail, n.foldable = 0, 1, len(b.Code) > 1
-	}
-	n.folded = n.foldable && options.folded(key, options.Detail == Short || options.Detail == Outline)
+	n.foldable = len(b.Code) > longBlock || options.Detail == Outline && len(b.Code) > 1
+	n.folded = n.foldable && options.folded(key, options.abridged())
 	n.rows = make([]row, 0, min(len(b.Code), longBlock)+1)
 	if b.Caption != "" {
 		n.rows = append(n.rows, row{words: b.Caption})
 	}
-	for i := 0; i < len(b.Code); i++ {
-		r := row{GraphLine: &b.Code[i]}
-		if n.folded && i == head {
-			hidden := len(b.Code) - head - tail
-			r.words, r.unfolds = "··· "+counted(hidden, "more instruction"), true
-			i += hidden - 1
-		}
-		n.rows = append(n.rows, r)
+	switch end := len(b.Code); {
+	case !n.folded:
+		n.show(b.Code)
+	case options.Detail == Outline:
+		n.show(b.Code[end-1:])
+	default:
+		n.show(b.Code[:foldedHead])
+		n.rows = append(n.rows, row{&b.Code[foldedHead], "··· " + counted(end-foldedHead-foldedTail, "more instruction"), true})
+		n.show(b.Code[end-foldedTail:])
 	}
 	n.gutter = padding + smallWidth(strconv.Itoa(b.LastLine), codeLimit) + padding
 	return n
+}
+
+func (n *node) show(code []ptx.GraphLine) {
+	for i := range code {
+		n.rows = append(n.rows, row{GraphLine: &code[i]})
+	}
 }
 
 func blockTitle(g *ptx.Graph, index int) string {

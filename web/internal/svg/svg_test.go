@@ -100,12 +100,12 @@ func TestLongBlocksFold(t *testing.T) {
 	}{
 		{Options{}, 20},
 		{Options{Detail: Short}, 10},
-		{Options{Detail: Outline}, 2},
+		{Options{Detail: Outline}, 1},
 		{Options{Detail: Short, Folds: map[string]bool{"+0": false}}, 20},
 	} {
 		rows := New(g, c.options).Scene().Nodes[0].Rows
-		if len(rows) != c.rows || rows[0] != 6 || rows[len(rows)-1] != 25 {
-			t.Errorf("%v shows lines %v, want %d rows from 6 to 25", c.options, rows, c.rows)
+		if len(rows) != c.rows || rows[len(rows)-1] != 25 {
+			t.Errorf("%v shows lines %v, want %d rows that end at 25", c.options, rows, c.rows)
 		}
 	}
 }
