@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx"
+)
+
+func init() {
+	command[runCommand]("run", "Run a kernel in the simulator.")
+}
+
+type runCommand struct {
+	File        string            `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Launch      string            `short:"l" xor:"launch,print" placeholder:"FILE" help:"A launch file. Without one, a launch is inferred."`
+	Kernel      string            `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first)."`
+	Module      int               `placeholder:"N" help:"The module, counting from 1, where several hold the kernel."`
+	PrintLaunch bool              `xor:"print" help:"Print the inferred launch file instead of running it."`
+	In          map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Read a buffer from a raw or .npy file."`
+	Out         map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Write a buffer to a file after the run: .npy if its name ends so, otherwise raw."`
+	Seed        uint64            `placeholder:"N" help:"Run warps and blocks in another legal order."`
+	JSON        bool              `help:"Print one JSON document."`
+	limitFlags  `group:"Limits:"`
+}
+
+type limitFlags struct {
+	MaxInstructions uint32 `placeholder:"MILLIONS" help:"Millions of warp-instructions (default: 250)."`
+	MaxMemory       uint32 `placeholder:"MIB" help:"MiB of buffers, variables and running threads (default: 1024)."`
+	MaxHeap         uint32 `placeholder:"MIB" help:"MiB that the kernel's malloc can hand out (default: 8)."`
+	MaxCallDepth    uint32 `placeholder:"N" help:"Nested calls (default: 1024)."`
+	MaxOutput       uint32 `placeholder:"MIB" help:"MiB that the kernel can print (default: 1)."`
+}
+
+func (f limitFlags) limits() ptx.Limits {
+	return ptx.Limits{
+		Instructions: int64(f.MaxInstructions) * 1e6, Memory: int64(f.MaxMemory) << 20, Heap: int64(f.MaxHeap) << 20,
+		CallDepth: int(f.MaxCallDepth), Output: int64(f.MaxOutput) << 20,
+	}
+}
+
+func (*runCommand) Help() string {
+	return `Exits with 1 if the kernel faults or a buffer differs from the launch file's "expect".
+
+Examples:
+
+	warpglass run kernel.ptx
+	warpglass run kernel.ptx --kernel saxpy --print-launch > launch.json
+	warpglass run kernel.ptx --launch launch.json --in x=x.npy --out y=y.npy`
+}
+
+func (c *runCommand) Run(e *env) error {
+	options, err := c.options(e)
+	if err != nil {
+		return err
+	}
+	document, err := e.open(c.File)
+	if err != nil {
+		return err
+	}
+	if c.PrintLaunch {
+		return c.printLaunch(e, document, options.Kernel)
+	}
+	result, err := document.Run(context.Background(), options)
+	if err != nil {
+		return c.cannotStart(e, document, err)
+	}
+	if c.JSON {
+		err = e.printJSON(result)
+	} else {
+		printRun(e, c.File, document, result)
+	}
+	if err = errors.Join(err, c.writeBuffers(result)); err == nil && !result.Passed {
+		return errFailed
+	}
+	return err
+}
+
+func (c *runCommand) options(e *env) (options ptx.RunOptions, err error) {
+	options = ptx.RunOptions{Kernel: ptx.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Limits: c.limits(), Inputs: map[string][]byte{}}
+	if c.Launch == "-" && c.File == "-" {
+		return options, errors.New("only one of the PTX and the launch file can come from standard input")
+	} else if c.Launch != "" {
+		if options.Launch, err = e.read(c.Launch); err != nil {
+			return options, err
+		} else if len(options.Launch) >= readLimit {
+			return options, failed(errors.New(`the launch file is larger than 64 MB; give large buffers as "file"`))
+		}
+		options.Files = os.DirFS(filepath.Dir(c.Launch))
+	}
+	for name, path := range c.In {
+		if options.Inputs[name], err = readInput(path, options.Limits.Memory); err != nil {
+			return options, err
+		}
+	}
+	return options, nil
+}
+
+// readInput reads a buffer's file, unless it is plainly past the memory limit.
+func readInput(path string, limit int64) ([]byte, error) {
+	const defaultLimit, header = 1 << 30, 1 << 16
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	limit = cmp.Or(limit, defaultLimit) + header
+	tooLarge := failed(fmt.Errorf("%s is larger than the memory limit; --max-memory raises it", path))
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(data)) > limit {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+func (c *runCommand) printLaunch(e *env, document *ptx.Document, kernel ptx.Ref) error {
+	inferred, err := document.InferLaunch(kernel)
+	if err != nil {
+		return c.cannotStart(e, document, err)
+	}
+	for _, note := range inferred.Notes {
+		e.warnf("note: %s\n", note)
+	}
+	e.printf("%s", inferred.File)
+	return nil
+}
+
+// cannotStart reports why nothing ran. With --json the reason is also the last diagnostic.
+func (c *runCommand) cannotStart(e *env, document *ptx.Document, cause error) error {
+	diagnostics := document.Diagnostics()
+	if strings.Contains(cause.Error(), "memory limit") {
+		cause = fmt.Errorf("%w; --max-memory raises it", cause)
+	}
+	if !c.JSON {
+		e.warnf("%s", describeDiagnostics(c.File, document, errorsAmong(diagnostics)))
+		return failed(cause)
+	}
+	err := e.printJSON(ptx.RunResult{
+		Buffers: map[string]ptx.Buffer{}, Findings: []ptx.Finding{}, Counters: map[string]int64{},
+		Diagnostics: append(diagnostics, ptx.Diagnostic{Severity: "error", Message: cause.Error()}),
+	})
+	return cmp.Or(err, failed(cause))
+}
+
+func (c *runCommand) writeBuffers(result *ptx.RunResult) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Out)) {
+		buffer, ok := result.Buffers[name]
+		if !ok {
+			return fmt.Errorf("--out: the launch has no buffer %q; it has %s", name, strings.Join(bufferNames(result), ", "))
+		} else if !result.Finished {
+			continue // half a result must not pass for a whole one
+		}
+		data, err := buffer.Data, error(nil)
+		if strings.EqualFold(filepath.Ext(c.Out[name]), ".npy") {
+			data, err = ptx.EncodeNPY(buffer)
+		}
+		if err != nil {
+			return err
+		} else if err := os.WriteFile(c.Out[name], data, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx"
+)
+
+func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult) {
+	if inferred := result.Inferred; inferred != nil {
+		e.printf("Inferred a launch for %s; --print-launch shows it.\n", inferred.Kernel)
+		for _, note := range inferred.Notes {
+			e.printf("  %s\n", note)
+		}
+		e.printf("\n")
+	}
+	if result.Stdout != "" {
+		e.printf("%s\n\n", strings.TrimSuffix(result.Stdout, "\n"))
+	}
+	printRunBuffers(e, result)
+	e.printf("%s", describeDiagnostics(path, document, errorsAmong(result.Diagnostics)))
+	printRunFindings(e, path, document, result.Findings)
+	if result.OverLimit {
+		e.printf("The --max-… flags raise the limits; see warpglass run --help.\n")
+	}
+	outcome := "Finished"
+	if !result.Finished {
+		outcome = "Stopped"
+	}
+	e.printf("%s after %d thread-instructions (%d warp-instructions).\n", outcome, result.ThreadInstructions, result.WarpInstructions)
+}
+
+func errorsAmong(diagnostics []ptx.Diagnostic) []ptx.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(diagnostics), func(d ptx.Diagnostic) bool { return d.Severity != "error" })
+}
+
+func bufferNames(result *ptx.RunResult) []string {
+	return slices.SortedFunc(maps.Keys(result.Buffers), func(a, b string) int { return result.Buffers[a].Index - result.Buffers[b].Index })
+}
+
+func printRunBuffers(e *env, result *ptx.RunResult) {
+	if len(result.Buffers) == 0 {
+		return
+	}
+	rows := []string{"buffer\ttype\tchanged\tvalues"}
+	for _, name := range bufferNames(result) {
+		b := result.Buffers[name]
+		values := strings.Join(b.First, " ")
+		if int64(len(b.First)) < b.Count {
+			values += " …"
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s[%d]\t%d\t%s", name, b.Type, b.Count, b.Changed, values))
+	}
+	e.printTable(rows)
+	e.printf("\n")
+	for _, name := range bufferNames(result) {
+		if b := result.Buffers[name]; b.Expectation != nil {
+			printExpectation(e, name, b)
+		}
+	}
+}
+
+func printExpectation(e *env, name string, b ptx.Buffer) {
+	c := b.Expectation
+	if c.Differing == 0 {
+		e.printf("%s is as expected.\n", name)
+		return
+	}
+	e.printf("%s is not as expected in %d of %s:\n", name, c.Differing, plural(int(b.Count), "element"))
+	var rows []string
+	for _, d := range c.First {
+		distance := fmt.Sprintf("0x%x, not 0x%x", d.GotBits, d.WantBits)
+		if d.ULP > 0 && strings.Contains(b.Type, "f") {
+			distance = fmt.Sprintf("%d ulp", d.ULP)
+		}
+		rows = append(rows, fmt.Sprintf("  %s[%d]\tis %s,\texpected %s\t(%s)", name, d.Index, d.Got, d.Want, distance))
+	}
+	e.printTable(rows)
+}
+
+func printRunFindings(e *env, path string, document *ptx.Document, findings []ptx.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	lines := strings.Split(document.Text(), "\n")
+	for _, f := range findings {
+		e.printf("%s:%d: %s: %s\n", displayName(path), f.Line, f.Kind, f.Message)
+		if f.Line >= 1 && f.Line <= len(lines) {
+			e.printf("    %.200s\n", strings.Join(strings.Fields(lines[f.Line-1]), " "))
+		}
+		e.printf("    in block (%d, %d, %d), thread (%d, %d, %d)\n", f.Block[0], f.Block[1], f.Block[2], f.Thread[0], f.Thread[1], f.Thread[2])
+	}
+}

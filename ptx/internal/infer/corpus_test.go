@@ -1,0 +1,82 @@
+package infer
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/internal/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// eachKernel infers a launch for at most perModule kernels of each module in the corpus's files.
+func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name string, r Result)) {
+	for _, file := range corpus.Glob(tb, patterns...) {
+		document, err := engine.Open(corpus.Read(tb, file))
+		if err != nil {
+			tb.Fatal(err)
+		}
+		for _, m := range document.Modules {
+			done := 0
+			for _, f := range m.Functions {
+				if !f.Entry || !f.HasBody || f.Damaged || done == perModule {
+					continue
+				}
+				done++
+				name, r := file+" "+syntax.Shorten(f.Name), Launch(m, f)
+				if r.Fault != nil {
+					name += fmt.Sprintf(":%d", document.Source.Line(r.Fault.Span.Start))
+				}
+				l, err := launch.Parse(r.Launch.Format(), launch.Options{})
+				if err == nil {
+					err = l.Check(m)
+				}
+				if err != nil {
+					tb.Errorf("%s: %v", name, err)
+				}
+				visit(name, r)
+			}
+		}
+	}
+}
+
+// BenchmarkCorpus reports how many of the corpus's kernels run on their inferred launch.
+// With WARPGLASS_LIST set it names the others.
+func BenchmarkCorpus(b *testing.B) {
+	for _, group := range []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx", "wild/*.ptx"} {
+		b.Run(strings.Split(group, "/")[0], func(b *testing.B) {
+			var counts map[string]float64
+			for b.Loop() {
+				counts = map[string]float64{}
+				eachKernel(b, -1, []string{group}, func(name string, r Result) {
+					outcome := "faulted"
+					switch {
+					case r.Fault == nil && r.Works:
+						outcome = "worked"
+					case r.Fault == nil:
+						outcome = "idle"
+					case r.Fault.Kind == sim.Unsupported:
+						outcome = "unsimulated"
+					}
+					if counts[outcome]++; outcome != "worked" && os.Getenv("WARPGLASS_LIST") != "" {
+						fmt.Printf("%s %s %s\n", outcome, name, faultText(r.Fault))
+					}
+				})
+			}
+			for outcome, count := range counts {
+				b.ReportMetric(count, outcome)
+			}
+		})
+	}
+}
+
+func faultText(fault *sim.Fault) string {
+	if fault == nil {
+		return ""
+	}
+	return fault.Message
+}

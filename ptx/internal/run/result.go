@@ -1,0 +1,120 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Result is what a run did.
+type Result struct {
+	// Passed means no finding, no error among the diagnostics, and every buffer as expected.
+	Passed   bool              `json:"passed"`
+	Finished bool              `json:"finished"` // every thread ran to its end
+	Buffers  map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault
+	Stdout   string            `json:"stdout"`   // what the kernels printed
+	Findings []Finding         `json:"findings"`
+	// Diagnostics are those of the text, and an error if the run met a limit or an instruction that is not simulated.
+	Diagnostics        []engine.Diagnostic `json:"diagnostics"`
+	OverLimit          bool                `json:"overLimit,omitempty"`
+	Counters           map[string]int64    `json:"counters"`
+	ThreadInstructions int64               `json:"threadInstructions"`
+	WarpInstructions   int64               `json:"warpInstructions"`
+	Inferred           *Inferred           `json:"inferred,omitempty"` // the launch, if none was given
+}
+
+// Buffer is a buffer after a run.
+type Buffer struct {
+	Index   int      `json:"index"` // its place in the launch file
+	Type    string   `json:"type"`
+	Count   int64    `json:"count"`
+	Shape   []int64  `json:"shape,omitempty"`
+	Data    []byte   `json:"base64"`  // little-endian
+	First   []string `json:"first"`   // its first few elements, as text
+	Changed int      `json:"changed"` // how many elements differ from before the run
+	// Expectation compares it with the launch file's "expect", if it has one and the run finished.
+	Expectation *launch.Comparison `json:"expectation,omitempty"`
+}
+
+// Finding is a mistake that the kernel made.
+type Finding struct {
+	// Kind is "out-of-bounds", "misaligned", "uninitialized", "race", "barrier", "deadlock" or "trap".
+	Kind    string    `json:"kind"`
+	Line    int       `json:"line"`
+	Message string    `json:"message"`
+	Block   [3]uint32 `json:"block"`
+	Thread  [3]uint32 `json:"thread"`
+}
+
+const (
+	previewLength     = 8
+	listedDifferences = 10
+)
+
+// Result describes a machine of this job that has stopped. It shares the machine's memory.
+func (j *Job) Result(machine *sim.Machine) *Result {
+	r := &Result{
+		Finished: machine.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(machine.Output()),
+		Findings: []Finding{}, Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
+		ThreadInstructions: machine.ThreadInstructions(), WarpInstructions: machine.Steps(), Inferred: j.Inferred,
+	}
+	if fault := machine.Fault(); fault != nil {
+		r.addFault(j.Document, fault)
+	}
+	r.Passed = r.Finished && !slices.ContainsFunc(r.Diagnostics, func(d engine.Diagnostic) bool { return d.Severity == "error" })
+	binder := launch.Binder{Module: j.Module, Address: func(b *launch.Buffer) uint64 { return machine.Buffer(b).Address }}
+	for _, b := range j.Launch.Buffers {
+		buffer := describe(b, machine.Buffer(b).Bytes(), &binder)
+		if b.Expect != nil && r.Finished {
+			comparison := launch.Compare(b.Type, buffer.Data, b.Expect.Bytes(), b.Expect.Tolerance, listedDifferences)
+			buffer.Expectation, r.Passed = &comparison, r.Passed && comparison.Differing == 0
+		}
+		r.Buffers[b.Name] = buffer
+	}
+	return r
+}
+
+func describe(b *launch.Buffer, data []byte, binder *launch.Binder) Buffer {
+	buffer := Buffer{Index: b.Index, Type: b.Type.String(), Count: b.Count, Shape: b.Shape, Data: data, First: []string{}}
+	if data == nil {
+		buffer.Data = []byte{}
+	}
+	for i := range int(min(b.Count, previewLength)) {
+		buffer.First = append(buffer.First, b.Type.Text(b.Type.Get(data, i)))
+	}
+	before := make([]byte, b.Size())
+	_ = binder.Fill(b, before) // a head with a texture's handle merely counts as changed
+	buffer.Changed = launch.Compare(b.Type, data, before, nil, 0).Differing
+	return buffer
+}
+
+func faultLine(d *engine.Document, fault *sim.Fault) int {
+	return d.Source.Line(faultSpan(fault).Start)
+}
+
+// faultSpan falls back on the function's name for an instruction that is not in the text.
+func faultSpan(fault *sim.Fault) syntax.Span {
+	if fault.Span.Start == fault.Span.End && fault.Function != nil {
+		return fault.Function.NameSpan
+	}
+	return fault.Span
+}
+
+func (r *Result) addFault(d *engine.Document, fault *sim.Fault) {
+	if fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
+		r.Findings = append(r.Findings, Finding{string(fault.Kind), faultLine(d, fault), fault.Message, fault.Block, fault.Thread})
+		return
+	}
+	message, at := fault.Message, d.Source.Range(faultSpan(fault))
+	if fault.Instruction != nil {
+		message += fmt.Sprintf(" (block %v, thread %v)", launch.Dim(fault.Block), launch.Dim(fault.Thread))
+	}
+	r.OverLimit = fault.Kind == sim.OverLimit
+	r.Diagnostics = append(r.Diagnostics, engine.Diagnostic{
+		Severity: "error", Line: at.From.Line, Column: at.From.Column, EndLine: at.To.Line, EndColumn: at.To.Column, Message: message,
+	})
+}

@@ -1,0 +1,142 @@
+// Package run takes a document and a launch file to a simulator that is ready to start, and a
+// simulator that has stopped to plain results. The command line and the page both go through it.
+package run
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/infer"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Options say what to run and how. The zero value runs the first kernel on an inferred launch.
+type Options struct {
+	// Launch is the text of a launch file. Without one a launch is inferred for Kernel.
+	Launch []byte
+	// Kernel names the kernel to infer a launch for. With a launch file only its Module counts.
+	Kernel engine.Ref
+	// Files is where a launch file's "file" fields are looked up. Without it they are refused.
+	Files fs.FS
+	// Inputs replace the contents of buffers, by name, with raw little-endian bytes or a .npy file.
+	Inputs map[string][]byte
+	// Seed picks another legal schedule. Zero runs blocks, warps and lanes in order.
+	Seed   uint64
+	Limits sim.Limits
+}
+
+// Inferred is a launch made up from a kernel's code.
+type Inferred struct {
+	Kernel string   `json:"kernel"`
+	File   string   `json:"file"`  // a launch file
+	Notes  []string `json:"notes"` // what was assumed, and what went wrong in a trial run
+}
+
+// Infer makes up a launch for a kernel.
+func Infer(d *engine.Document, ref engine.Ref) (*Inferred, error) {
+	m, kernel, err := d.Find(ref)
+	if err != nil {
+		return nil, err
+	} else if !kernel.Entry {
+		return nil, fmt.Errorf("%s is a device function (.func); only a kernel (.entry) can be launched", syntax.Shorten(kernel.Name))
+	} else if err := blockingError(d, m, []*launch.Step{{Kernel: kernel.Name}}); err != nil {
+		return nil, err
+	}
+	result := infer.Launch(m, kernel)
+	notes := append([]string{}, result.Notes...)
+	if fault := result.Fault; fault != nil && fault.Kind == sim.OverLimit {
+		notes = append(notes, "No launch was found on which this kernel ends quickly.")
+	} else if fault != nil {
+		notes = append(notes, fmt.Sprintf("No launch was found that runs through. This one stops at line %d: %s.", faultLine(d, fault), fault.Message))
+	} else if !result.Works {
+		notes = append(notes, "On this launch the kernel writes nothing to global memory.")
+	}
+	return &Inferred{Kernel: kernel.Name, File: string(result.Launch.Format()), Notes: notes}, nil
+}
+
+// Job is a launch that fits its module.
+type Job struct {
+	Options
+	Document *engine.Document
+	Module   *syntax.Module
+	Launch   *launch.Launch
+	Inferred *Inferred // nil if a launch file was given
+}
+
+// Prepare reads or infers the launch and checks it. A mistake in it is a *launch.Error.
+func Prepare(d *engine.Document, options Options) (_ *Job, err error) {
+	if err := d.RequirePTX(); err != nil {
+		return nil, err
+	}
+	j := &Job{Options: options, Document: d}
+	file, modules := options.Launch, d.Modules
+	if n := options.Kernel.Module; n < 0 || n > len(modules) {
+		return nil, fmt.Errorf("there is no module %d: the text holds %d", n, len(modules))
+	} else if n > 0 {
+		modules = modules[n-1 : n]
+	}
+	if file == nil {
+		if j.Inferred, err = Infer(d, options.Kernel); err != nil {
+			return nil, err
+		}
+		file = []byte(j.Inferred.File)
+	}
+	if j.Launch, err = launch.Parse(file, launch.Options{Files: options.Files, Memory: options.Limits.Memory, Inputs: options.Inputs}); err != nil {
+		return nil, err
+	}
+	if j.Module, err = j.Launch.Module(modules); err != nil {
+		return nil, err
+	}
+	if err := blockingError(d, j.Module, j.Launch.Steps); err != nil {
+		return nil, err
+	}
+	return j, j.Launch.Check(j.Module)
+}
+
+// blockingError returns the module's first error, unless it lies in a kernel that does not run.
+func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) error {
+	runs := map[string]bool{}
+	for _, step := range steps {
+		if runs[step.Kernel] = true; step.OptiX != nil {
+			runs[step.OptiX.Miss], runs[step.OptiX.ClosestHit] = true, true
+		}
+	}
+	holds := func(span syntax.Span, at int32) bool { return span.Start <= at && at <= span.End }
+	for _, item := range d.Diagnostics.Items {
+		blocks := item.Severity == diag.Error && holds(m.Span, item.Span.Start)
+		for i := 0; blocks && i < len(m.Functions); i++ {
+			f := m.Functions[i]
+			blocks = !f.Entry || runs[f.Name] || !holds(f.Span, item.Span.Start)
+		}
+		if blocks {
+			return fmt.Errorf("the PTX cannot run until its errors are fixed, first at line %d: %s", d.Source.Line(item.Span.Start), item.Message)
+		}
+	}
+	return nil
+}
+
+// Machine returns a new simulator for the job, which has not started.
+func (j *Job) Machine() (*sim.Machine, error) {
+	return sim.New(j.Module, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
+}
+
+// Run simulates the job to its end.
+func (j *Job) Run(ctx context.Context) (*Result, error) {
+	const slice = 100_000 // warp-instructions between looks at ctx
+	machine, err := j.Machine()
+	if err != nil {
+		return nil, err
+	}
+	// Checkers and counters join here, through machine.Observe, and add to the result below.
+	for machine.Run(slice) == sim.Running {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return j.Result(machine), nil
+}
