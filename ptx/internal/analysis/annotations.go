@@ -1,0 +1,237 @@
+package analysis
+
+// Annotations gather the analyses into plain data that the page, the terminal and the report all show.
+// Lines are those of the file as given. Notes are split into layers here, so that no viewer needs to know PTX.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Annotations is what can be said about one function without running it.
+type Annotations struct {
+	Name      string `json:"name"`
+	Title     string `json:"title"` // demangled
+	FirstLine int    `json:"firstLine"`
+	LastLine  int    `json:"lastLine"`
+	Kind      string `json:"kind"`              // in words: a kernel, a device function, or which OptiX program
+	Skipped   string `json:"skipped,omitempty"` // why most fields are empty
+	// Shape is the block that accesses were judged for, and ShapeSource where it came from, or "assumed".
+	Shape       string `json:"shape"`
+	ShapeSource string `json:"shapeSource"`
+
+	Parameters   []Parameter   `json:"parameters"`
+	Notes        []Note        `json:"notes"`
+	Branches     []Branch      `json:"branches"`
+	Loops        []Loop        `json:"loops"`
+	Accesses     []Access      `json:"accesses"`
+	Idioms       []Idiom       `json:"idioms"`
+	Advice       []Advice      `json:"advice"`
+	Pressure     Pressure      `json:"pressure"`
+	Mix          []Share       `json:"mix"`
+	Blocks       []Block       `json:"blocks"`
+	Calls        []Call        `json:"calls"`
+	RuntimeCalls []RuntimeCall `json:"runtimeCalls"`
+}
+
+// Parameter is one of the function's parameters.
+type Parameter struct {
+	Name  string `json:"name"`  // as Options.Renames knows it
+	Shown string `json:"shown"` // as the notes call it
+	Type  string `json:"type"`
+	Line  int    `json:"line"`
+}
+
+// Note belongs to one instruction.
+type Note struct {
+	Line int    `json:"line"`
+	Text string `json:"text,omitempty"` // what it does, as a statement of CUDA
+	// Key marks the few notes that tell the function's story: named values, memory accesses, branches and calls.
+	Key  bool `json:"key,omitempty"`
+	Live int  `json:"live"` // registers live after it; an estimate
+	// SourceFile and SourceLine are what the latest .loc gave, if any; for inlined code, the outermost call.
+	SourceFile int `json:"sourceFile,omitempty"`
+	SourceLine int `json:"sourceLine,omitempty"`
+}
+
+// Idiom is a stretch of code with a name.
+type Idiom struct {
+	Name   string `json:"name"`
+	Detail string `json:"detail,omitempty"`
+	About  string `json:"about"`
+	Line   int    `json:"line"`
+	// Ranges are the first and last line of each unbroken part.
+	Ranges       [][2]int `json:"ranges"`
+	Instructions int      `json:"instructions"`
+	Blocks       []int32  `json:"blocks,omitempty"` // if it consists of whole blocks of the graph
+	Folds        bool     `json:"folds"`            // its name can stand in for its code
+	Cold         bool     `json:"cold,omitempty"`   // it almost never runs, and is best folded from the start
+}
+
+// Block is a block of the graph with its instruction mix.
+type Block struct {
+	FirstLine int     `json:"firstLine"`
+	LastLine  int     `json:"lastLine"`
+	Mix       []Share `json:"mix"`
+}
+
+// Annotate runs every analysis.
+func (f *Function) Annotate() *Annotations {
+	source := f.module.Source
+	a := &Annotations{
+		Name: f.fn.Name, Title: names.Short(f.fn.Name), FirstLine: source.Line(f.fn.Span.Start), LastLine: source.Range(f.fn.Span).To.Line,
+		Kind: cmp.Or(f.module.ProgramKind(f.fn), explain.Function(f.fn).Text), Shape: f.shape.String(), ShapeSource: f.shape.source,
+		Mix: f.module.mix(f.code), Calls: f.module.CallGraph(f.fn), Loops: f.Loops(), Branches: f.Branches(), Idioms: f.Idioms(), Advice: f.Advice(),
+	}
+	for k, param := range f.fn.Params {
+		name := f.parameterName(k)
+		typ := param.Type.String()
+		if len(param.Dims) > 0 {
+			typ = fmt.Sprintf("%d bytes", param.Size())
+		}
+		a.Parameters = append(a.Parameters, Parameter{name, f.renames.Name(name), typ, source.Line(param.NameSpan.Start)})
+	}
+	if f.live == nil {
+		a.Skipped = fmt.Sprintf("This function is too large to analyse: the limits are %d instructions, and %d for its blocks times the registers that pass between them.", maxInstructions, maxLivenessBits)
+		return a
+	}
+	for _, b := range f.graph.Blocks {
+		if b.End > b.Start {
+			a.Blocks = append(a.Blocks, Block{f.line(b.Start), f.line(b.End - 1), f.module.mix(f.code[b.Start:b.End])})
+		}
+	}
+	for _, x := range f.accesses() {
+		a.Accesses = append(a.Accesses, x.Access)
+	}
+	f.addNotes(a)
+	return a
+}
+
+func (f *Function) addNotes(a *Annotations) {
+	e := f.expressions()
+	a.Notes = make([]Note, 0, len(f.code))
+	for i, live := range f.pressure() {
+		in, i := &f.code[i], int32(i)
+		if in.Span.Start == in.Span.End { // made up to complete a fragment
+			continue
+		}
+		note := Note{Line: f.line(i), Live: live}
+		if f.head[i] != none {
+			note.Text, note.Key = e.statement(i)
+			if call, text := e.runtimeCall(i); text != "" {
+				a.RuntimeCalls = append(a.RuntimeCalls, call)
+			}
+		}
+		for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
+			note.SourceFile, note.SourceLine = loc.File, loc.Line
+		}
+		if a.Notes = append(a.Notes, note); live > a.Pressure.Peak {
+			a.Pressure = Pressure{live, note.Line}
+		}
+	}
+}
+
+// statement writes a reachable instruction as a line of CUDA.
+func (e *expressions) statement(i int32) (text string, key bool) {
+	in, v := &e.code[i], e.head[i]
+	place, args := e.places[v], e.arguments[v]
+	switch {
+	case e.isBranch(v) && in.Op == "brx":
+		return "switch (" + e.note(v) + ")", true
+	case e.isBranch(v):
+		return "if (" + e.note(v) + ")" + e.destination(i), true
+	case in.Op == "call":
+		_, text = e.runtimeCall(i)
+		if target := in.CallSite().Target; text == "" && target != nil && strings.HasPrefix(target.Name, "_Z") {
+			text = names.Short(target.Name) + "(…)"
+		}
+	case in.Op == "bar" && in.Has("sync") && !in.Has("warp") && len(in.Operands) == 1:
+		text = "__syncthreads()"
+	case place != nil && in.Op == "st" && len(args) == 1:
+		text = e.text(place) + " = " + e.list(args)
+	case place != nil && in.Op == "st":
+		text = e.run(place, len(args)) + " = {" + e.list(args) + "}"
+	case place != nil && len(args) > 0:
+		operation := in.OneOf("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas")
+		text = fmt.Sprintf("%s(&%s, %s)", cmp.Or(atomics[operation], "atomic"), e.text(place), e.list(args))
+	case place != nil:
+		text = e.run(place, in.VectorLength())
+	case e.values[v].reg == none:
+	case e.note(v) != "" && (e.names[v] != "" || e.renamed(v)):
+		text = e.assignment(v)
+	default:
+		return e.note(v), false
+	}
+	return text, text != ""
+}
+
+var atomics = map[string]string{
+	"add": "atomicAdd", "min": "atomicMin", "max": "atomicMax", "and": "atomicAnd", "or": "atomicOr", "xor": "atomicXor",
+	"inc": "atomicInc", "dec": "atomicDec", "exch": "atomicExch", "cas": "atomicCAS",
+}
+
+// run writes an element, or the several that start there.
+func (e *expressions) run(place *node, length int) string {
+	if length == 1 || place.name != "" {
+		return e.text(place)
+	}
+	return fmt.Sprintf("%s (×%d)", e.text(place), length)
+}
+
+// destination says where a guarded instruction at a block's end leads, if that has a word in C.
+func (f *Function) destination(i int32) string {
+	b := &f.graph.Blocks[f.graph.BlockOf[i]]
+	switch {
+	case b.Leaves == "trap":
+		return " __trap()"
+	case b.Leaves != "":
+		return " return"
+	case len(b.Succs) < 2:
+		return ""
+	case b.Succs[0].Back:
+		return " repeat"
+	case f.onlyLeaves(b.Succs[0].To) && f.graph.Blocks[b.Succs[0].To].Leaves != "trap":
+		return " return"
+	case b.Loop != none && !f.graph.InLoop(b.Succs[0].To, b.Loop):
+		return " break"
+	}
+	return " goto " + f.graph.Blocks[b.Succs[0].To].Label
+}
+
+// Idioms lists the idioms in source order.
+func (f *Function) Idioms() (idioms []Idiom) {
+	if f.live == nil {
+		return nil
+	}
+	for _, found := range f.idioms() {
+		item := Idiom{
+			Name: found.name, Detail: found.detail, About: found.about, Line: f.line(found.instructions[0]),
+			Instructions: len(found.instructions), Blocks: found.blocks, Folds: found.folds, Cold: found.name == rangeReduction,
+		}
+		for k, i := range found.instructions {
+			if k == 0 || i != found.instructions[k-1]+1 {
+				item.Ranges = append(item.Ranges, [2]int{f.firstLine(i, found.blocks != nil), 0})
+			}
+			item.Ranges[len(item.Ranges)-1][1] = f.module.Source.Range(f.code[i].Span).To.Line
+		}
+		idioms = append(idioms, item)
+	}
+	return idioms
+}
+
+// firstLine returns an instruction's line, or with labelled that of a label on it.
+func (f *Function) firstLine(i int32, labelled bool) int {
+	at, found := slices.BinarySearchFunc(f.fn.Statements, i, func(s syntax.Statement, i int32) int { return cmp.Compare(s.Before, i) })
+	for ; labelled && found && at < len(f.fn.Statements) && f.fn.Statements[at].Before == i; at++ {
+		if label, isLabel := f.fn.Statements[at].Node.(*syntax.Label); isLabel {
+			return f.module.Source.Line(label.Span.Start)
+		}
+	}
+	return f.line(i)
+}

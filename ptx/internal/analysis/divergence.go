@@ -1,0 +1,288 @@
+package analysis
+
+// A branch on a varying value also makes other values vary. Where its paths meet again, lanes bring different
+// writes of one register; and where lanes leave a loop in different rounds, they take different values with them.
+// Meeting points are found by giving each way out of the branch a colour and carrying the colours forward: a block
+// that receives two is one. Every doubt, and any function that would take too long, resolves to "can diverge".
+
+import (
+	"container/heap"
+	"fmt"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+type use struct{ user, arg int32 }
+
+// splits is what the divergent branches found so far do to the rest of the function.
+type splits struct {
+	joins  []int32       // by block: a branch whose paths meet there, or none
+	under  []int32       // by block: a branch that lets only some lanes in, or none
+	late   map[use]int32 // uses of a value from a loop that lanes leave apart, with the branch to blame
+	parted []bool        // by loop
+	rank   []int32       // by block: its place in reverse postorder
+	budget int
+}
+
+func newSplits(f *Function) splits {
+	blocks := len(f.graph.Blocks)
+	s := splits{
+		joins: filled(blocks, int32(none)), under: filled(blocks, int32(none)), late: map[use]int32{},
+		parted: make([]bool, len(f.graph.Loops)), rank: make([]int32, blocks), budget: 50_000 + 32*len(f.values),
+	}
+	for rank, block := range f.graph.Order {
+		s.rank[block] = int32(rank)
+	}
+	return s
+}
+
+type rankHeap []int32
+
+func (h rankHeap) Len() int           { return len(h) }
+func (h rankHeap) Less(i, j int) bool { return h[i] < h[j] }
+func (h rankHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *rankHeap) Push(x any)        { *h = append(*h, x.(int32)) }
+func (h *rankHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+// diverge records the consequences of a branch, given as its head value, going both ways.
+func (l *lanes) diverge(branch int32) {
+	g, from := l.graph, l.values[branch].block
+	rejoin := g.Blocks[from].Rejoin
+	if l.split.budget < 0 || len(g.Blocks[from].Succs) < 2 {
+		return
+	}
+	colours, queue, tangled := map[int32]int32{}, &rankHeap{}, false
+	reach := func(e cfg.Edge, colour int32) {
+		around := e.Back && g.InLoop(from, g.Blocks[e.To].Loop)
+		loop := g.Blocks[e.To].Loop
+		// Lanes that go round a loop before they rejoin inside it arrive from different rounds.
+		tangled = tangled || around && e.To != rejoin && rejoin != none && g.InLoop(rejoin, loop) || loop != none && g.Loops[loop].Irreducible
+		switch earlier, reached := colours[e.To]; {
+		case e.Back && !around:
+		case !reached:
+			if colours[e.To] = colour; e.To != rejoin && !around {
+				heap.Push(queue, l.split.rank[e.To])
+			}
+		case earlier != colour:
+			colours[e.To] = e.To
+			l.join(e.To, branch)
+		}
+	}
+	for k, e := range g.Blocks[from].Succs {
+		reach(e, ^int32(k))
+	}
+	for loop := g.Blocks[from].Loop; loop != none && (rejoin == none || !g.InLoop(rejoin, loop)); loop = g.Loops[loop].Parent {
+		l.split.budget -= len(g.Loops[loop].Blocks)
+		l.part(loop, branch)
+		for k, e := range g.LoopExits(loop) {
+			if e.From != from {
+				reach(e, ^int32(k+len(g.Blocks)*(int(loop)+1)))
+			}
+		}
+	}
+	for ; queue.Len() > 0 && l.split.budget >= 0; l.split.budget-- {
+		block := g.Order[heap.Pop(queue).(int32)]
+		l.split.under[block] = branch
+		for _, e := range g.Blocks[block].Succs {
+			if !l.leavesLoopOf(from, e) || rejoin != none && g.InLoop(rejoin, g.Blocks[from].Loop) {
+				reach(e, colours[block])
+			}
+		}
+	}
+	if tangled {
+		l.untangle(branch, rejoin)
+	}
+	if l.split.budget < 0 {
+		l.giveUp(branch)
+	}
+}
+
+func (l *lanes) leavesLoopOf(block int32, e cfg.Edge) bool {
+	loop := l.graph.Blocks[block].Loop
+	return loop != none && l.graph.InLoop(e.From, loop) && !l.graph.InLoop(e.To, loop)
+}
+
+func (l *lanes) join(block, branch int32) {
+	if l.split.joins[block] == none {
+		l.split.joins[block] = branch
+		for _, phi := range l.phis[block] {
+			l.dirty.add(phi)
+		}
+	}
+}
+
+// part records that lanes leave a loop in different rounds.
+func (l *lanes) part(loop, branch int32) {
+	if !l.split.parted[loop] {
+		l.split.parted[loop] = true
+		l.markLate(l.graph.Loops[loop].Blocks, branch, func(block int32) bool { return l.graph.InLoop(block, loop) })
+	}
+}
+
+func (l *lanes) markLate(blocks []int32, branch int32, inside func(block int32) bool) {
+	for _, block := range blocks {
+		for v := l.spans[block].first; v < l.spans[block].end; v++ {
+			l.split.budget--
+			for _, user := range l.users[v] {
+				if !inside(l.values[user].block) {
+					l.split.late[use{user, v}] = branch
+					l.dirty.add(user)
+				}
+			}
+		}
+	}
+}
+
+// between returns the blocks that lanes can reach from a block before they rejoin.
+func (f *Function) between(from, rejoin int32) (blocks []int32, inside map[int32]bool) {
+	inside = map[int32]bool{}
+	for at, block := -1, from; ; block = blocks[at] {
+		for _, e := range f.graph.Blocks[block].Succs {
+			if e.To != rejoin && !inside[e.To] {
+				inside[e.To], blocks = true, append(blocks, e.To)
+			}
+		}
+		if at++; at == len(blocks) {
+			return blocks, inside
+		}
+	}
+}
+
+// untangle handles control flow that colours cannot follow: paths may meet anywhere before they rejoin.
+func (l *lanes) untangle(branch, rejoin int32) {
+	blocks, inside := l.between(l.values[branch].block, rejoin)
+	for _, block := range blocks {
+		l.join(block, branch)
+	}
+	if rejoin != none {
+		l.join(rejoin, branch)
+	}
+	l.markLate(blocks, branch, func(block int32) bool { return inside[block] })
+}
+
+func (l *lanes) giveUp(branch int32) {
+	for _, block := range l.graph.Order {
+		l.join(block, branch)
+		if l.graph.Blocks[block].Loop != none {
+			l.markLate([]int32{block}, branch, func(other int32) bool { return other == block })
+		}
+	}
+}
+
+// Branch says whether the lanes of a warp can go different ways at a line.
+type Branch struct {
+	Line      int    `json:"line"`
+	Block     int    `json:"block"`
+	Condition string `json:"condition"`           // under which the branch is taken; for brx.idx, its index
+	Otherwise string `json:"otherwise,omitempty"` // under which it is not
+	Divergent bool   `json:"divergent"`
+	Verdict   string `json:"verdict"`
+	Why       []Step `json:"why,omitempty"` // from the branch back to what varies
+	// RejoinLine is where the lanes meet again, or zero if that is only at the function's end.
+	RejoinLine int `json:"rejoinLine,omitempty"`
+}
+
+// Step is one link in the chain from a divergent branch back to its cause.
+type Step struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// maxChain is the most steps shown; the source of the variation is always the last.
+const maxChain = 8
+
+// Branches describes every reachable conditional branch, return and exit, in source order.
+func (f *Function) Branches() []Branch {
+	if f.live == nil {
+		return nil
+	}
+	var branches []Branch
+	l, e := f.certain(), f.expressions()
+	for block := range int32(len(f.graph.Blocks)) {
+		b := &f.graph.Blocks[block]
+		if b.End == b.Start || !b.Reachable || !f.isBranch(f.head[b.End-1]) {
+			continue
+		}
+		head := f.head[b.End-1]
+		branch := Branch{Line: f.line(b.End - 1), Block: int(block), Condition: e.text(e.full[head]), Verdict: "uniform: every lane of a warp goes the same way"}
+		if f.code[b.End-1].Op != "brx" {
+			branch.Otherwise = e.text(negate(e.full[head]))
+		}
+		if !l.of[head].uniform() {
+			branch.Divergent, branch.Why = true, l.chain(head)
+			branch.Verdict = "can diverge: " + branch.Why[len(branch.Why)-1].Text
+			if f.shape.assumed && f.likely().of[head].uniform() {
+				branch.Verdict += "; it is uniform if the block is " + f.shape.String()
+			}
+			if b.Rejoin != none && f.graph.Blocks[b.Rejoin].Start < int32(len(f.code)) && len(b.Succs) > 1 {
+				branch.RejoinLine = f.line(f.graph.Blocks[b.Rejoin].Start)
+			}
+		}
+		branches = append(branches, branch)
+	}
+	return branches
+}
+
+// source follows causes to their end, remembering the answers (plus one) so that long chains are walked once.
+func (l *lanes) source(v int32) int32 {
+	memo := l.sources
+	var path []int32
+	for memo[v] == 0 {
+		memo[v] = v + 1
+		if path = append(path, v); l.cause[v] != none {
+			v = l.cause[v]
+		}
+	}
+	for _, visited := range path {
+		memo[visited] = memo[v]
+	}
+	return memo[v] - 1
+}
+
+func (l *lanes) chain(branch int32) []Step {
+	e, source := l.expressions(), l.source(branch)
+	var steps []Step
+	for v, hops := l.cause[branch], 0; v != none && v != source && hops < 4*maxChain && len(steps) < maxChain-1; v, hops = l.cause[v], hops+1 {
+		switch val := &l.values[v]; {
+		case l.isBranch(v):
+			steps = append(steps, Step{l.line(val.instr), "lanes went different ways here, and so hold different values"})
+		case val.kind == headValue && val.reg != none && l.origin[v] == v && e.note(v) != "":
+			steps = append(steps, Step{l.line(val.instr), e.assignment(v)})
+		}
+	}
+	line := l.module.Source.Line(l.fn.NameSpan.Start)
+	if i := l.values[source].instr; i != none {
+		line = l.line(i)
+	}
+	return append(steps, Step{line, l.describeSource(source)})
+}
+
+func (l *lanes) describeSource(v int32) string {
+	val := &l.values[v]
+	if val.instr == none {
+		return l.expressions().registerName(val.reg) + " may differ between lanes"
+	}
+	in, flags := &l.code[val.instr], l.info(val.instr).Flags
+	special := slices.IndexFunc(in.Operands, func(o syntax.Operand) bool { return o.Kind == syntax.Special })
+	switch {
+	case special >= 0:
+		return explain.CUDAName(in.Operands[special].Name, in.Operands[special].Selector) + " differs between lanes"
+	case flags.Has(isa.Atomic):
+		return "an atomic operation gives each lane its own answer"
+	case flags.Has(isa.Calls):
+		return "a call may give each lane its own result"
+	case in.Space() == syntax.Param:
+		return "a function's arguments and results may differ between lanes"
+	case in.Op == "ld":
+		return "each lane loads its own data"
+	}
+	return fmt.Sprintf("%s may give each lane its own result", in.Op)
+}

@@ -1,0 +1,142 @@
+package analysis
+
+// An address is shown as array[index]. It is flattened into a sum of scaled terms; the one unscaled term that
+// is a pointer becomes the array, and the rest, divided by the size of an element, the index. Flattening stops
+// where an index was widened, because the narrow expression below is the one that the programmer wrote.
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// maxTerms bounds the length of a flattened address, and maxFlattening the work of getting there.
+const (
+	maxTerms      = 6
+	maxFlattening = 40
+)
+
+type scaled struct {
+	node  *node
+	scale int64
+}
+
+type sum struct {
+	terms    []scaled
+	constant int64
+	steps    int
+}
+
+func (e *expressions) flatten(s *sum, n *node, scale int64) {
+	s.steps++
+	if n.op == opRegister && e.names[n.value] == "" && !e.renamed(n.value) && e.isPointerSum(n.value) && s.steps < maxFlattening {
+		n = e.full[n.value]
+	}
+	value, isConstant := n.integer()
+	switch open := len(s.terms) < maxTerms && isInteger(n.typ); {
+	case isConstant:
+		s.constant += value * scale
+	case n.op == opWindow, n.op == opCast && n.typ.Bits() == n.from.Bits(), n.op == opCast && n.visible().op == opSymbol:
+		e.flatten(s, n.args[0], scale)
+	case open && n.op == "+":
+		e.flatten(s, n.args[0], scale)
+		e.flatten(s, n.args[1], scale)
+	case open && n.op == "-":
+		e.flatten(s, n.args[0], scale)
+		e.flatten(s, n.args[1], -scale)
+	case open && n.op == "*" && n.args[1].op == opConstant:
+		factor, _ := n.args[1].integer()
+		e.flatten(s, n.args[0], scale*factor)
+	case open && (n.op == "^" || n.op == "|" || n.op == "&") && sharedScale(n) > 1:
+		// Compilers scale before they mask; (i*4) ^ 8 is the source's i ^ 2.
+		mask, _ := n.args[1].integer()
+		unscaled := operation(n.op, n.typ, n.args[0].args[0], constant(uint64(mask/sharedScale(n)), n.typ))
+		s.terms = append(s.terms, scaled{unscaled, scale * sharedScale(n)})
+	default:
+		s.terms = append(s.terms, scaled{n, scale})
+	}
+}
+
+// sharedScale returns the power of two by which both sides of a bitwise operation are multiplied, or 1.
+func sharedScale(n *node) int64 {
+	if mask, fixed := n.args[1].integer(); fixed && n.args[0].op == "*" {
+		if scale, fixed := n.args[0].args[1].integer(); fixed && scale > 0 && scale&(scale-1) == 0 && mask%scale == 0 {
+			return scale
+		}
+	}
+	return 1
+}
+
+// isPointerSum reports whether a value that was too large to write in place is worth opening up for an address.
+func (e *expressions) isPointerSum(v int32) bool {
+	n := e.full[v]
+	return (n.op == "+" || n.op == "*" || n.op == "-" || n.op == opWindow) && e.current(n)
+}
+
+// pointerRank says how surely a term is the pointer of its sum; zero for not at all.
+func (e *expressions) pointerRank(t scaled) int {
+	n := t.node.visible()
+	switch {
+	case t.scale != 1:
+		return 0
+	case n.op == opSymbol:
+		return 4
+	case t.node.op == opCast:
+		return 0
+	case n.op == opInput && n.value != none:
+		return 3
+	case n.op == opRegister && e.rootOfValue(n.value) != root{}:
+		return 2
+	case n.op == opRegister, n.op == opElement, n.op == opSelect:
+		return 1
+	}
+	return 0
+}
+
+// element returns the element that an access addresses, or nil.
+func (e *expressions) element(v int32, in *syntax.Instruction, address *syntax.Operand) *node {
+	s := sum{constant: int64(address.Value)}
+	switch base := e.read(v, address); {
+	case address.Base == syntax.Symbol:
+		s.terms = []scaled{{&node{op: opSymbol, name: address.Name, size: 1}, 1}}
+	case base != none:
+		e.flatten(&s, e.use(base), 1)
+	}
+	if len(s.terms) == 0 {
+		return nil
+	}
+	pointer := slices.MaxFunc(s.terms, func(a, b scaled) int { return e.pointerRank(a) - e.pointerRank(b) })
+	if e.pointerRank(pointer) == 0 {
+		return nil
+	}
+	at := slices.Index(s.terms, pointer)
+	terms := slices.Delete(s.terms, at, at+1)
+	size := int64(max(in.Type().Bytes(), 1))
+	if s.constant%size != 0 || slices.ContainsFunc(terms, func(t scaled) bool { return t.scale%size != 0 }) {
+		size = 1
+	}
+	index := constant(0, syntax.S64)
+	for k, t := range terms {
+		if t.scale < 0 && k > 0 {
+			index = operation("-", syntax.S64, index, multiply(syntax.S64, t.node, constant(uint64(-t.scale/size), syntax.S64)))
+		} else {
+			index = add(syntax.S64, index, multiply(syntax.S64, t.node, constant(uint64(t.scale/size), syntax.S64)))
+		}
+	}
+	n := operation(opElement, in.Type(), pointer.node, add(syntax.S64, index, constant(uint64(s.constant/size), syntax.S64)))
+	n.value, n.bits = v, uint64(size)
+	if variable := e.root(v, address).variable; len(terms) == 0 && s.constant == 0 && pointer.node.op == opSymbol && variable != nil &&
+		variable.Size() == int64(in.Type().Bytes()*in.VectorLength()) {
+		n.name = variable.Name // the whole variable needs no index
+	}
+	return n
+}
+
+// nameComponents calls the results of loading a whole OptiX vector, which never changes, pixelID.x and so on.
+func (e *expressions) nameComponents(v int32, in *syntax.Instruction, place *node) {
+	if length := in.VectorLength(); in.Op == "ld" && place.name != "" && len(e.module.optix()) > 0 && length > 1 && length <= 4 {
+		for k, result := range e.results(e.values[v].instr) {
+			e.christen(result, e.symbolName(place.name)+"."+"xyzw"[k%4:k%4+1])
+		}
+	}
+}

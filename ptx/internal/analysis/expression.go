@@ -1,0 +1,346 @@
+package analysis
+
+// A value is shown as a tree built from the trees of its operands, as long as they are small; a large operand,
+// or one that mentions a register which has since been overwritten, is called by its register's name instead.
+// That bounds both the work and the length of a note. Conversions between integers stay in the tree, so that
+// it computes exactly what the register holds, but are not printed: CUDA source would leave them implicit too.
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// The operators that are not spelled as in C.
+const (
+	opConstant = "constant"
+	opRegister = "register" // a value, by the name of its register
+	opInput    = "input"    // a parameter or special register, which never changes
+	opSymbol   = "symbol"
+	opCast     = "cast"    // between integer types, from args[0] read as from
+	opConvert  = "convert" // shown as a C cast
+	opWindow   = "window"  // between a generic address and one of a state space
+	opCall     = "call"
+	opFused    = "fma"
+	opNegate   = "negate"
+	opSelect   = "?:"
+	opElement  = "[]" // args[0] + args[1]×bits bytes, and the value loaded from there
+)
+
+// The largest operands that are written out in place.
+const (
+	inlineIntegers   = 9
+	inlineFloats     = 5
+	inlinePredicates = 19
+)
+
+type node struct {
+	op      string
+	typ     syntax.Type // of the result, or for a comparison of the operands
+	from    syntax.Type
+	bits    uint64
+	name    string
+	value   int32
+	size    int
+	flushes bool // a comparison that takes subnormals as zero
+	args    []*node
+	in      *syntax.Instruction // for an operation whose exact meaning is that of an instruction
+}
+
+func operation(op string, typ syntax.Type, args ...*node) *node {
+	n := &node{op: op, typ: typ, args: args, size: 1}
+	if op == opCast || op == opWindow {
+		n.size = 0
+	}
+	for _, arg := range args {
+		n.size += arg.size
+	}
+	return n
+}
+
+func constant(bits uint64, typ syntax.Type) *node {
+	return &node{op: opConstant, typ: typ, bits: bits, size: 1}
+}
+
+func (n *node) integer() (int64, bool) {
+	if n.op != opConstant || !isInteger(n.typ) {
+		return 0, false
+	}
+	return signExtend(n.bits, n.typ.Bits()), true
+}
+
+// visible returns the node below any conversions that are not printed.
+func (n *node) visible() *node {
+	for n.op == opCast || n.op == opWindow {
+		n = n.args[0]
+	}
+	return n
+}
+
+type expressions struct {
+	*Function
+	full      []*node           // by value; for a branch, its condition
+	places    map[int32]*node   // by head value: the element that a load, store or atomic addresses
+	names     map[int32]string  // the values called x, y, i and so on
+	arguments map[int32][]*node // by head value: what a store, atomic or call is given
+	lasting   map[int32]bool    // those whose name outlives their register
+	divisions map[int32]division
+
+	at         int32   // the value being built
+	shadowed   []int32 // by value: below this number, its register holds a later one
+	lastChange int32   // the latest value at which memory may have changed
+	parameters map[*syntax.Variable]string
+	symbols    map[string]string // demangled
+}
+
+func (f *Function) buildExpressions() *expressions {
+	e := &expressions{
+		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
+		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
+	}
+	for k, param := range f.fn.Params {
+		e.parameters[param] = f.parameterName(k)
+	}
+	e.nameInductions()
+	for v := range int32(len(f.values)) {
+		val := &f.values[v]
+		if e.at = v; v == f.spans[val.block].first {
+			e.lastChange = v
+		}
+		if val.kind == headValue {
+			e.full[v] = e.translate(v, &f.code[val.instr])
+		}
+		if e.full[v] == nil {
+			e.full[v] = e.register(v)
+		} else if axis := globalIndexAxis(f.term(v)); axis != "" && f.origin[v] == v {
+			e.christen(v, axis)
+		}
+		if val.kind != entryValue && val.reg != none {
+			e.shadowed[val.shadows] = max(e.shadowed[val.shadows], f.spans[val.block].scopeEnd)
+		}
+	}
+	return e
+}
+
+// christen names a value for what it is rather than for where it is kept.
+func (e *expressions) christen(v int32, name string) { e.names[v], e.lasting[v] = name, !e.renamed(v) }
+
+// parameterName returns param0, param1 … for the names that compilers make up, and keeps any other.
+func (f *Function) parameterName(k int) string {
+	name, numbered := f.fn.Params[k].Name, "_param_"+strconv.Itoa(k)
+	if len(name) > 24 || len(name) > len(numbered) && name[len(name)-len(numbered):] == numbered {
+		return "param" + strconv.Itoa(k)
+	}
+	return name
+}
+
+func (e *expressions) register(v int32) *node { return &node{op: opRegister, value: v, size: 1} }
+
+func (e *expressions) registerName(reg int32) string {
+	if reg == e.carry() {
+		return "carry"
+	}
+	return e.renames.Name(e.fn.Registers[reg].Name)
+}
+
+func (e *expressions) renamed(v int32) bool {
+	reg := e.values[v].reg
+	return reg != none && reg != e.carry() && e.renames[e.fn.Registers[reg].Name] != ""
+}
+
+// current reports whether everything that n mentions still has the value that it had when n was computed.
+func (e *expressions) current(n *node) bool {
+	switch {
+	case n.op == opRegister:
+		return e.shadowed[n.value] <= e.at || e.lasting[n.value]
+	case n.op == opElement && n.value < e.lastChange && e.code[e.values[n.value].instr].Space() != syntax.Const:
+		return false
+	}
+	return !slices.ContainsFunc(n.args, func(arg *node) bool { return !e.current(arg) })
+}
+
+// use returns how the value being built refers to v.
+func (e *expressions) use(v int32) *node {
+	n, limit := e.full[v], inlineIntegers
+	switch {
+	case n.typ == syntax.Pred || comparisons[n.op] != "":
+		limit = inlinePredicates
+	case n.typ.Class() == syntax.Float && n.op != opElement, len(e.users[v]) > 1 && n.typ.Bits() < 64:
+		limit = inlineFloats
+	}
+	if n.op == opElement && len(e.users[v]) > 1 {
+		limit = 0
+	}
+	if n.op != opRegister && (e.names[v] != "" || e.renamed(v) || n.size > limit) || !e.current(n) {
+		return e.register(v)
+	}
+	return n
+}
+
+// operand returns a source operand read as a type, or nil if it cannot be written as an expression.
+func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
+	switch o.Kind {
+	case syntax.Int:
+		return constant(o.Value, typ)
+	case syntax.Float32:
+		return reinterpret(constant(o.Value, syntax.F32), typ)
+	case syntax.Float64:
+		if typ == syntax.F32 {
+			return constant(narrow(o.Value), typ)
+		}
+		return constant(o.Value, syntax.F64)
+	case syntax.Special:
+		if o.Name == "WARP_SZ" {
+			return constant(warpSize, typ)
+		}
+		if name := explain.CUDAName(o.Name, o.Selector); name[0] != '%' {
+			return &node{op: opInput, name: name, value: none, size: 1}
+		}
+	case syntax.Symbol:
+		return e.symbol(o, typ)
+	case syntax.Reg:
+		v := e.read(e.at, o)
+		if v == none || o.Selector != "" || o.Minus || o.Value != 0 {
+			return nil
+		}
+		if o.Not {
+			return negate(e.use(v))
+		}
+		return reinterpret(e.use(v), typ)
+	}
+	return nil
+}
+
+func (e *expressions) symbol(o *syntax.Operand, typ syntax.Type) *node {
+	n := &node{op: opSymbol, typ: typ, name: o.Name, size: 1}
+	if name := e.parameters[o.Var]; name != "" {
+		n.name = "&" + name
+	}
+	return add(typ, n, constant(o.Value, typ))
+}
+
+// reinterpret makes visible that an integer instruction works on a float's bits, or the reverse.
+func reinterpret(n *node, typ syntax.Type) *node {
+	wantsFloat, isFloat := typ == syntax.F32 || typ == syntax.F64, n.typ == syntax.F32 || n.typ == syntax.F64
+	switch {
+	case n.op == opConstant && (typ.Class() != syntax.Bits || !isFloat):
+		return constant(n.bits, typ)
+	case n.op == opRegister || n.op == opInput || n.op == opElement || n.op == opConstant || n.op == opSelect || typ == syntax.Pred:
+		return n
+	case wantsFloat && isInteger(n.typ):
+		return bitCast(n, typ)
+	case isFloat && isInteger(typ) && typ.Class() != syntax.Bits:
+		return bitCast(n, typ)
+	}
+	return n
+}
+
+func bitCast(n *node, typ syntax.Type) *node {
+	cast := operation(opCall, typ, n)
+	cast.name = map[bool]string{true: "asFloat", false: "asInt"}[typ.Class() == syntax.Float]
+	return cast
+}
+
+// asBits is reinterpret for the bitwise instructions, whose untyped operands are integers.
+func asBits(n *node, typ syntax.Type) *node {
+	switch {
+	case n.typ != syntax.F32 && n.typ != syntax.F64 || n.op == opElement:
+		return n
+	case n.op == opConstant:
+		return constant(n.bits, typ)
+	}
+	return bitCast(n, typ)
+}
+
+func cast(n *node, to, from syntax.Type) *node {
+	if value, ok := n.integer(); ok {
+		if from.Class() == syntax.Signed {
+			return constant(uint64(signExtend(uint64(value), from.Bits())), to)
+		}
+		return constant(truncate(uint64(value), from.Bits()), to)
+	}
+	if n.op == opCast && n.args[0].op == opCast && n.args[0].args[0].op == opCast {
+		return nil // casts cost no size, so their depth needs a bound of its own
+	}
+	result := operation(opCast, to, n)
+	result.from = from
+	return result
+}
+
+func add(typ syntax.Type, a, b *node) *node {
+	if _, ok := a.integer(); ok {
+		a, b = b, a
+	}
+	if y, ok := b.integer(); ok {
+		if x, both := a.integer(); both {
+			return constant(uint64(x+y), typ)
+		}
+		if a.op == "+" && a.typ.Bits() == typ.Bits() {
+			if x, nested := a.args[1].integer(); nested {
+				return add(typ, a.args[0], constant(uint64(x+y), typ))
+			}
+		}
+		if y == 0 {
+			return a
+		}
+	} else if b.visible().op == "*" && a.visible().op == opInput && a.visible().value == none {
+		a, b = b, a // blockIdx.x*blockDim.x + threadIdx.x, whichever way round it was compiled
+	}
+	return operation("+", typ, a, b)
+}
+
+func multiply(typ syntax.Type, a, b *node) *node {
+	if _, ok := a.integer(); ok || len(b.visible().name) == 10 && b.visible().name[:8] == "blockIdx" {
+		a, b = b, a
+	}
+	if y, ok := b.integer(); ok {
+		if x, both := a.integer(); both {
+			return constant(uint64(x*y), typ)
+		}
+		if a.op == "*" && a.typ.Bits() == typ.Bits() {
+			if x, nested := a.args[1].integer(); nested {
+				return multiply(typ, a.args[0], constant(uint64(x*y), typ))
+			}
+		}
+		if y == 1 {
+			return a
+		}
+	}
+	return operation("*", typ, a, b)
+}
+
+// comparisons maps each comparison to its opposite.
+var comparisons = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+// negate returns the opposite of a condition, without a "!" where that is exact.
+func negate(n *node) *node {
+	switch opposite := comparisons[n.op]; {
+	case n.op == "!":
+		return n.args[0]
+	case n.op == opConstant:
+		return constant(n.bits&1^1, syntax.Pred)
+	case n.op == "&&":
+		return operation("||", syntax.Pred, negate(n.args[0]), negate(n.args[1]))
+	case n.op == "||":
+		return operation("&&", syntax.Pred, negate(n.args[0]), negate(n.args[1]))
+	case opposite != "" && (isInteger(n.typ) || n.op == "==" || n.op == "!="): // NaN fails both < and >=
+		flipped := *n
+		flipped.op = opposite
+		return &flipped
+	}
+	return operation("!", syntax.Pred, n)
+}
+
+func (e *expressions) parameter(v int32, address *syntax.Operand) *node {
+	name := e.parameters[address.Var]
+	if name == "" || address.Base != syntax.Symbol {
+		return nil
+	}
+	if len(address.Var.Dims) > 0 || address.Value != 0 {
+		name = fmt.Sprintf("%s.at%d", e.renames.Name(name), address.Value)
+	}
+	return &node{op: opInput, name: name, value: v, size: 1}
+}

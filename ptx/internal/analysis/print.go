@@ -1,0 +1,218 @@
+package analysis
+
+// Expressions are printed as a CUDA programmer would type them: products tight, sums spaced, and brackets
+// wherever C's precedence is easy to misremember, as between a shift, a mask and a comparison.
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Precedences, loosest first.
+const (
+	loosest = iota
+	either
+	both
+	bitwise
+	comparing
+	shifting
+	adding
+	multiplying
+	unary
+	primary
+)
+
+var precedences = map[string]int{
+	opSelect: loosest, "||": either, "&&": both, "&": bitwise, "|": bitwise, "^": bitwise, "<<": shifting, ">>": shifting,
+	"==": comparing, "!=": comparing, "<": comparing, "<=": comparing, ">": comparing, ">=": comparing,
+	"+": adding, "-": adding, opFused: adding, "*": multiplying, "/": multiplying, "%": multiplying,
+	"!": unary, "~": unary, opNegate: unary, opConvert: unary,
+}
+
+func precedence(n *node) int {
+	if p, listed := precedences[n.op]; listed {
+		return p
+	}
+	return primary
+}
+
+// tight writes n, in brackets if it binds more loosely than least.
+func (e *expressions) tight(n *node, least int) string {
+	n = n.visible()
+	text := e.text(n)
+	if precedence(n) < least || n.op == opConstant && least >= multiplying && strings.Contains(text, "/") {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func (e *expressions) text(n *node) string {
+	switch n = n.visible(); n.op {
+	case opConstant:
+		return constantText(n, false)
+	case opRegister:
+		return e.name(n.value)
+	case opInput:
+		return e.renames.Name(n.name)
+	case opSymbol:
+		return e.symbolName(n.name)
+	case opCall:
+		if direction, funnel := strings.CutPrefix(n.name, "__funnelshift_"); funnel && len(n.args) == 3 && e.text(n.args[0]) == e.text(n.args[1]) {
+			return "rot" + direction + "(" + e.list(n.args[1:]) + ")"
+		}
+		return n.name + "(" + e.list(n.args) + ")"
+	case opConvert:
+		return "(" + n.name + ")" + e.tight(n.args[0], unary)
+	case opNegate:
+		return "-" + e.tight(n.args[0], primary)
+	case "!", "~":
+		return n.op + e.tight(n.args[0], unary)
+	case opFused:
+		return e.tight(n.args[0], multiplying) + "*" + e.tight(n.args[1], unary) + e.addend(n.args[2], multiplying)
+	case opSelect:
+		return e.tight(n.args[0], either) + " ? " + e.tight(n.args[1], either) + " : " + e.tight(n.args[2], either)
+	case opElement:
+		return e.elementText(n)
+	}
+	return e.binary(n)
+}
+
+func (e *expressions) binary(n *node) string {
+	a, b, p := n.args[0].visible(), n.args[1].visible(), precedence(n)
+	regroups := a.op == n.op && p != comparing && p != shifting
+	left, right := p, p+1
+	switch {
+	case n.op == "+" && isInteger(n.typ):
+		return e.tight(a, adding) + e.addend(b, adding)
+	case n.op == "+":
+		return e.tight(a, adding) + e.addend(b, multiplying)
+	case n.op == "*" && a.op != "*":
+		return e.tight(a, unary) + "*" + e.tight(b, unary)
+	case n.op == "*":
+		return e.tight(a, multiplying) + "*" + e.tight(b, unary)
+	case p == bitwise || p == shifting:
+		if left, right = unary, unary; regroups {
+			left = p
+		}
+		if p == bitwise && b.op == opConstant {
+			return e.tight(a, left) + " " + n.op + " " + constantText(b, true)
+		}
+	case p == comparing:
+		left, right = adding, adding
+	case p == either || p == both:
+		if left, right = comparing, comparing; regroups {
+			left = p
+		}
+		if b.op == n.op {
+			right = p
+		}
+	}
+	return e.tight(a, left) + " " + n.op + " " + e.tight(b, right)
+}
+
+// addend writes " + n", or " - 1" rather than " + -1".
+func (e *expressions) addend(n *node, least int) string {
+	text := e.tight(n, least)
+	if magnitude, negative := strings.CutPrefix(text, "-"); negative && n.visible().op == opConstant {
+		return " - " + magnitude
+	}
+	return " + " + text
+}
+
+func (e *expressions) elementText(n *node) string {
+	if n.name != "" {
+		return e.symbolName(n.name)
+	}
+	array, index := e.tight(n.args[0], primary), e.text(n.args[1])
+	if int(n.bits) < n.typ.Bytes() {
+		return fmt.Sprintf("*(%s*)((char*)%s%s)", n.typ, array, e.addend(n.args[1], adding))
+	}
+	return array + "[" + index + "]"
+}
+
+func (e *expressions) list(args []*node) string {
+	texts := make([]string, len(args))
+	for k, arg := range args {
+		texts[k] = e.text(arg)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func constantText(n *node, mask bool) string {
+	switch width := n.typ.Bits(); {
+	case n.typ == syntax.Pred:
+		return strconv.FormatBool(n.bits&1 != 0)
+	case n.typ == syntax.F32 || n.typ == syntax.F64:
+		return explain.Float(n.bits, width)
+	case width == 0 || width > 64:
+		return strconv.FormatInt(int64(n.bits), 10)
+	case n.typ.Class() == syntax.Float, mask && truncate(n.bits, width) > 255:
+		return fmt.Sprintf("%#x", truncate(n.bits, width))
+	case n.typ.Class() == syntax.Unsigned && signExtend(n.bits, width) < -4096:
+		return strconv.FormatUint(truncate(n.bits, width), 10)
+	default:
+		return strconv.FormatInt(signExtend(n.bits, width), 10)
+	}
+}
+
+// symbolName returns the user's name for a variable, or the last part of its demangled one.
+func (e *expressions) symbolName(symbol string) string {
+	if renamed := e.renames[symbol]; renamed != "" {
+		return renamed
+	}
+	if strings.HasPrefix(symbol, "__local_depot") {
+		return "stack"
+	}
+	if !strings.HasPrefix(symbol, "_Z") {
+		return symbol
+	}
+	if e.symbols[symbol] == "" {
+		full := names.Full(symbol)
+		e.symbols[symbol] = full[strings.LastIndex(full, ":")+1:]
+	}
+	return e.symbols[symbol]
+}
+
+// name returns what a value is called where it is mentioned.
+func (e *expressions) name(v int32) string {
+	if e.values[v].reg == none {
+		return "?"
+	}
+	if name := e.names[v]; name != "" && !e.renamed(v) {
+		return name
+	}
+	return e.registerName(e.values[v].reg)
+}
+
+// reference returns a value's expression if it is short, and otherwise its name.
+func (e *expressions) reference(v int32) string {
+	switch {
+	case v == none:
+		return "a value of the launch"
+	case e.names[v] != "" || e.renamed(v) || e.full[v].size > inlineFloats:
+		return e.name(v)
+	}
+	return e.text(e.full[v])
+}
+
+// note returns the expression of an instruction's result, or "" if there is nothing to add to its name.
+func (e *expressions) note(v int32) string {
+	if n := e.full[v]; n.op != opRegister || n.value != v {
+		return e.text(n)
+	}
+	return ""
+}
+
+func (e *expressions) assignment(v int32) string {
+	name, text := e.name(v), e.note(v)
+	if op := e.full[v].op; (op == "+" || op == "-") && isInteger(e.full[v].typ) && e.text(e.full[v].args[0]) == name {
+		sign, step, _ := strings.Cut(text[len(name)+1:], " ")
+		return name + " " + sign + "= " + step
+	}
+	return name + " = " + text
+}

@@ -1,0 +1,236 @@
+package analysis
+
+// An access is judged by laying the lanes' known offsets onto sectors or banks, exactly as the hardware's
+// counters do, for the worst warp of the block. The unknown start is taken to be aligned, and every lane to be
+// active, so the figures describe the access pattern rather than one launch.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+const (
+	sectorBytes = 32
+	banks       = 32
+	bankBytes   = 4
+	maxThreads  = 1024
+)
+
+// blockShape is the block that strides are worked out for.
+type blockShape struct {
+	size    [3]int
+	assumed bool
+	source  string
+}
+
+func (s blockShape) String() string {
+	text := fmt.Sprintf("%d×%d×%d", s.size[0], s.size[1], s.size[2])
+	return strings.TrimSuffix(strings.TrimSuffix(text, "×1"), "×1")
+}
+
+func validShape(size [3]int) bool {
+	return slices.Min(size[:]) > 0 && slices.Max(size[:]) <= maxThreads && size[0]*size[1]*size[2] <= maxThreads
+}
+
+func shapeOf(fn *syntax.Function, launched [3]int) blockShape {
+	if validShape(launched) {
+		return blockShape{size: launched, source: "from the launch"}
+	}
+	if d := fn.Directive("reqntid"); d != nil {
+		size := [3]int{1, 1, 1}
+		for axis := range min(len(d.Args), 3) {
+			size[axis] = int(min(d.Args[axis].Value, maxThreads+1))
+		}
+		if validShape(size) {
+			return blockShape{size: size, source: "from .reqntid"}
+		}
+	}
+	size := [3]int{128, 1, 1}
+	for i := range fn.Code {
+		for k := range fn.Code[i].Operands {
+			if o := &fn.Code[i].Operands[k]; o.Kind == syntax.Special && o.Name == "%tid" && o.Selector != "x" {
+				size = [3]int{warpSize, 4, 1}
+			}
+		}
+	}
+	return blockShape{size: size, assumed: true, source: "assumed"}
+}
+
+// The kinds of access.
+const (
+	Coalesced    = "coalesced"
+	Strided      = "strided"
+	Broadcast    = "broadcast"
+	ConflictFree = "conflict-free"
+	BankConflict = "bank conflict"
+	Unknown      = "unknown"
+)
+
+// Access says how a load, store or atomic spreads over the lanes of a warp.
+type Access struct {
+	Line  int    `json:"line"`
+	Space string `json:"space"`
+	Bytes int    `json:"bytes"` // per lane
+	Kind  string `json:"kind"`
+	// Stride is the bytes from each lane to the next, if that is one constant.
+	Stride *int64 `json:"stride,omitempty"`
+	// Ways is how many times more sectors or shared-memory passes it takes than the same data would need at best.
+	Ways    int    `json:"ways,omitempty"`
+	Label   string `json:"label"`
+	Verdict string `json:"verdict"`
+}
+
+type access struct {
+	Access
+	instr   int32
+	space   syntax.Space
+	address pattern
+}
+
+func (f *Function) findAccesses() []access {
+	var accesses []access
+	l, judged := f.likely(), map[accessKey]Access{}
+	for i := range int32(len(f.code)) {
+		in := &f.code[i]
+		address := addressOperand(in)
+		if f.head[i] == none || address == nil || !slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) || in.Space() == syntax.Param {
+			continue
+		}
+		if _, virtual := f.module.optix()[f.root(f.head[i], address).variable]; virtual {
+			continue // OptiX replaces these with its own storage
+		}
+		a := access{instr: i, space: in.Space(), address: l.operand(f.head[i], address)}
+		if a.space == syntax.Generic {
+			a.space = f.root(f.head[i], address).space
+		}
+		key := accessKey{a.space, max(in.Type().Bytes(), 1) * in.VectorLength(), a.address.state, a.address.offsets, a.address.rows, a.address.pitch}
+		if _, done := judged[key]; !done {
+			judged[key] = f.judge(key, l.threads)
+		}
+		a.Access = judged[key]
+		a.Line = f.line(i)
+		accesses = append(accesses, a)
+	}
+	return accesses
+}
+
+// accessKey is all that a verdict depends on. Unrolled code repeats a few of them many times.
+type accessKey struct {
+	space         syntax.Space
+	bytes         int
+	state         patternState
+	offsets, rows *vector
+	pitch         int32
+}
+
+func (f *Function) judge(key accessKey, threads int) Access {
+	a := Access{Space: key.space.String(), Bytes: key.bytes, Stride: key.stride(threads)}
+	set := func(kind, label, format string, args ...any) Access {
+		a.Kind, a.Label, a.Verdict = kind, label, fmt.Sprintf(format, args...)
+		return a
+	}
+	apart := "in a fixed pattern"
+	if a.Stride != nil {
+		apart = fmt.Sprintf("%d bytes apart", max(*a.Stride, -*a.Stride))
+	}
+	switch same := a.Stride != nil && *a.Stride == 0; {
+	case key.state != regular:
+		return set(Unknown, "stride unknown", "the address depends on data, or on the path that each lane took, so only a run can tell")
+	case same && key.space == syntax.Local:
+		return set(Coalesced, "coalesced", "every lane uses the same slot of its own local memory, and the hardware interleaves those")
+	case same:
+		return set(Broadcast, "broadcast", "every lane uses the same address")
+	case key.space == syntax.Local:
+		return set(Strided, "scattered", "lanes use different slots of their local memory, which the hardware cannot merge")
+	case key.space == syntax.Const:
+		return set(Strided, "serialised", "constant memory serves one address at a time, and lanes are %s", apart)
+	case key.space == syntax.Shared && key.rows != nil:
+		return set(Unknown, "banks unknown", "the banks depend on the value of %s", f.expressions().reference(key.pitch))
+	case key.space == syntax.Shared:
+		if a.Ways = key.worst(threads, key.conflictWays); a.Ways > 1 {
+			return set(BankConflict, fmt.Sprintf("%d-way bank conflict", a.Ways), "lanes are %s, so up to %d of them queue at one bank", apart, a.Ways)
+		}
+		return set(ConflictFree, "no bank conflict", "lanes are %s, and no bank is asked for two different words at once", apart)
+	}
+	sectors := key.worst(threads, func(lanes []place) int { return distinct(lanes, sectorBytes, key.bytes) })
+	needed := key.worst(threads, func(lanes []place) int { return (distinct(lanes, 1, 1)*key.bytes + sectorBytes - 1) / sectorBytes })
+	switch a.Ways = sectors / needed; {
+	case a.Ways > 1 && key.rows != nil:
+		pitch := f.expressions().reference(key.pitch)
+		return set(Strided, "strided by "+pitch, "the distance between lanes grows with %s: unless that is small, a warp touches %d sectors of 32 bytes where %d would do", pitch, sectors, needed)
+	case a.Ways > 1 && a.Stride == nil:
+		return set(Strided, "scattered", "a warp touches %d sectors of 32 bytes where %d would do", sectors, needed)
+	case a.Ways > 1:
+		return set(Strided, fmt.Sprintf("stride %d B", *a.Stride), "lanes are %s, so a warp touches %d sectors of 32 bytes where %d would do", apart, sectors, needed)
+	}
+	return set(Coalesced, "coalesced", "lanes are %s and fill the %d sectors of 32 bytes that a warp touches", apart, sectors)
+}
+
+func (key accessKey) stride(threads int) *int64 {
+	if key.state != regular || key.rows != nil {
+		return nil
+	}
+	stride := key.offsets.get(min(1, threads-1)) - key.offsets.get(0)
+	for t := 1; t < threads; t++ {
+		if t%warpSize != 0 && key.offsets.get(t)-key.offsets.get(t-1) != stride {
+			return nil
+		}
+	}
+	return &stride
+}
+
+// place is one lane's address: a row, and bytes from the lowest address of that row.
+type place struct{ row, offset int64 }
+
+// worst returns the largest measure of any warp.
+func (key accessKey) worst(threads int, measure func([]place) int) int {
+	result := 1
+	for first := 0; first < threads; first += warpSize {
+		lanes, lowest := make([]place, min(warpSize, threads-first)), map[int64]int64{}
+		for lane := range lanes {
+			p := place{key.rows.get(first + lane), key.offsets.get(first + lane)}
+			if low, seen := lowest[p.row]; !seen || p.offset < low {
+				lowest[p.row] = p.offset
+			}
+			lanes[lane] = p
+		}
+		for lane := range lanes {
+			lanes[lane].offset -= lowest[lanes[lane].row]
+		}
+		result = max(result, measure(lanes))
+	}
+	return result
+}
+
+// distinct counts the units of memory that lanes touch with accesses of some bytes.
+func distinct(lanes []place, unit int64, bytes int) int {
+	var units []place
+	for _, p := range lanes {
+		for u := p.offset / unit; u <= (p.offset+int64(bytes)-1)/unit; u++ {
+			if !slices.Contains(units, place{p.row, u}) {
+				units = append(units, place{p.row, u})
+			}
+		}
+	}
+	return len(units)
+}
+
+// conflictWays returns the most words that one bank must serve at once. Wide accesses are served to a half or a
+// quarter of the warp at a time.
+func (key accessKey) conflictWays(lanes []place) int {
+	ways, words := 1, max(key.bytes/bankBytes, 1)
+	for group := range slices.Chunk(lanes, max(warpSize/words, 1)) {
+		var asked [banks][]int64
+		for _, p := range group {
+			word := p.offset / bankBytes
+			if bank := &asked[word&(banks-1)]; !slices.Contains(*bank, word) {
+				*bank = append(*bank, word)
+				ways = max(ways, len(*bank))
+			}
+		}
+	}
+	return ways
+}
