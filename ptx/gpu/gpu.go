@@ -1,0 +1,116 @@
+// Package gpu runs launch files on a real NVIDIA GPU and holds the simulator against it.
+//
+// The CUDA driver is loaded at run time, without cgo, on Linux and Windows. Each run happens in a
+// child process, a fresh copy of the calling program that this package takes over while it is being
+// initialised, so a kernel that faults or never ends cannot harm the caller.
+package gpu
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
+	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// DefaultTimeout bounds a GPU run, compilation included, unless Options say otherwise.
+const DefaultTimeout = 30 * time.Second
+
+// Device describes a GPU and its driver.
+type Device = cuda.Info
+
+// Options say where and how to run. The zero value is ready to use.
+type Options struct {
+	Device       int           // counted from 0, as the driver does
+	Module       int           // counted from 1; zero means the first that has the kernel
+	Timeout      time.Duration // of each run on the GPU
+	StackBytes   int           // for each thread; zero leaves the driver's default
+	Memory       int64         // the most bytes in the launch's buffers; zero means the simulator's default
+	Instructions int64         // the simulator's budget in warp-instructions; zero means its default
+	Files        fs.FS         // where the launch's "file" buffers are looked up
+	Record       bool          // return the run as a recorded case too
+}
+
+// Diagnostic is a message about the PTX or the launch.
+type Diagnostic struct {
+	Severity string `json:"severity"`
+	Line     int    `json:"line"` // in the text as given; zero if it concerns no line
+	Message  string `json:"message"`
+}
+
+func failure(line int, format string, args ...any) Diagnostic {
+	return Diagnostic{"error", line, fmt.Sprintf(format, args...)}
+}
+
+// Describe returns what the driver says of a GPU, or an error that tells what is missing.
+func Describe(ctx context.Context, device int) (Device, error) { return runner.Describe(ctx, device) }
+
+// job is a module with a launch that fits it.
+type job struct {
+	Options
+	module *syntax.Module
+	launch *launch.Launch
+}
+
+func openModules(text []byte, number int) ([]*syntax.Module, error) {
+	document, err := engine.Open(text)
+	if err == nil {
+		err = document.RequirePTX()
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(document.Modules) == 0:
+		return nil, errors.New("the text holds no module")
+	case number < 0 || number > len(document.Modules):
+		return nil, fmt.Errorf("there is no module %d: the text holds %d", number, len(document.Modules))
+	case number > 0:
+		return document.Modules[number-1 : number], nil
+	}
+	return document.Modules, nil
+}
+
+func prepare(text, launchFile []byte, options Options) (*job, error) {
+	modules, err := openModules(text, options.Module)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Options: options}
+	if j.launch, err = launch.Parse(launchFile, launch.Options{Files: options.Files, Memory: options.Memory}); err != nil {
+		return nil, err
+	}
+	for _, step := range j.launch.Steps {
+		if step.OptiX != nil {
+			return nil, errors.New("an OptiX program needs the OptiX runtime, so the CUDA driver cannot launch it; the simulator can")
+		}
+	}
+	if j.module, err = j.launch.Module(modules); err != nil {
+		return nil, err
+	}
+	if launch.AddressType(j.module).Size() != 8 {
+		return nil, errors.New("this module has 32-bit addresses, which no current driver runs; the simulator does")
+	}
+	return j, j.launch.Check(j.module)
+}
+
+func (j *job) limits() sim.Limits {
+	return sim.Limits{Memory: j.Memory, Instructions: j.Instructions, Output: runner.PrintfBytes}
+}
+
+var errTimeLimit = errors.New("time limit")
+
+// onDevice runs a form of the module in a child process.
+func (j *job) onDevice(ctx context.Context, ptx string, unoptimised bool) (runner.Reply, error) {
+	limit := cmp.Or(j.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the GPU run was stopped at its %w of %v", errTimeLimit, limit))
+	defer cancel()
+	return runner.Isolated(ctx, ptx, j.launch, runner.Settings{Device: j.Device, StackBytes: j.StackBytes, Unoptimised: unoptimised})
+}
