@@ -19,9 +19,10 @@ type Options struct {
 // Serve answers requests on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
 	server := &http.Server{
-		Handler:           pageHandler{options.Page},
+		Handler:           newHandler(options, IsLoopback(listener.Addr()), defaultLimits),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 	}
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -30,4 +31,28 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 		return err
 	}
 	return nil
+}
+
+// IsLoopback reports whether only this machine can connect to an address.
+func IsLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
+
+func newHandler(options Options, loopback bool, limits limits) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", pageHandler{options.Page})
+	mux.Handle("/api/", newAPI(options.File, loopback, limits))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if loopback {
+			// A page that can run code here must not lie under another site's buttons.
+			w.Header().Set("Content-Security-Policy", "frame-ancestors 'self'")
+			if !isLoopbackHost(r.Host) {
+				http.Error(w, "this server answers only to localhost and loopback addresses", http.StatusForbidden)
+				return
+			}
+		}
+		mux.ServeHTTP(w, r)
+	})
 }

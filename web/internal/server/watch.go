@@ -1,0 +1,104 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/warpglass/warpglass/internal/toolkit"
+)
+
+const (
+	pollInterval = 100 * time.Millisecond
+	textLimit    = 64 << 20
+)
+
+// fileState is one version of the followed file. Without Content or Problem, nothing has changed.
+type fileState struct {
+	Version string `json:"version"`
+	Content []byte `json:"content,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// versionOf returns something that changes when the file does, or "" while it is missing or empty,
+// as it is in the middle of a build.
+func versionOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d-%d", info.ModTime().UnixNano(), info.Size())
+}
+
+// watchFile answers once the file differs from the version that the page has and has stopped changing.
+func (a *api) watchFile(r *http.Request) (any, error) {
+	if a.file == "" {
+		return nil, refusal{http.StatusNotFound, "the server was started without a file"}
+	}
+	known := r.URL.Query().Get("after")
+	ctx, cancel := context.WithTimeout(r.Context(), a.limits.watch)
+	defer cancel()
+	for version := versionOf(a.file); ; {
+		select {
+		case <-ctx.Done():
+			return fileState{Version: known}, nil
+		case <-time.After(pollInterval):
+		}
+		previous := version
+		if version = versionOf(a.file); version == previous && version != known && version != "" {
+			state := fileState{Version: version}
+			var err error
+			if state.Content, err = a.readFile(r.Context()); err != nil {
+				state.Problem = err.Error()
+			}
+			return state, nil
+		}
+	}
+}
+
+// How ELF and PE files, fatbins, archives and x64 COFF objects begin.
+var binaryMagics = []string{"\x7fELF", "MZ\x90", "\x50\xed\x55\xba", "!<arch>\n", "\x64\x86"}
+
+// readFile returns the file or, for a binary, the PTX in it.
+func (a *api) readFile(ctx context.Context) ([]byte, error) {
+	file, err := os.Open(a.file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, textLimit+1))
+	isBinary := slices.ContainsFunc(binaryMagics, func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) })
+	switch {
+	case err != nil:
+		return nil, err
+	case !isBinary && len(content) > textLimit:
+		return nil, fmt.Errorf("the file is larger than the limit of %d MB", textLimit>>20)
+	case !isBinary:
+		return content, nil
+	case !a.loopback:
+		return nil, errors.New("the file is a binary, and cuobjdump is off because other machines can reach this server")
+	}
+	ctx, cancel := context.WithTimeout(ctx, a.limits.time)
+	defer cancel()
+	if err := a.waitForSlot(ctx); err != nil {
+		return nil, err
+	}
+	defer func() { <-a.slots }()
+	text, err := toolkit.Extract(ctx, io.MultiReader(bytes.NewReader(content), file))
+	return []byte(text), err
+}
+
+func (a *api) waitForSlot(ctx context.Context) error {
+	select {
+	case a.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
