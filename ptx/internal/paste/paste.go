@@ -7,6 +7,7 @@ package paste
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -60,6 +61,9 @@ func Read(data []byte) (Result, error) {
 	given, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return Result{}, fmt.Errorf("decoding the input: %w", err)
+	}
+	if !strings.Contains(given, "\n") {
+		given = strings.ReplaceAll(given, "\r", "\n") // so that lines are counted as an editor shows them
 	}
 	text, notes := source.Plain(given), []string(nil)
 	if adviseOnBinary(given) == "" {

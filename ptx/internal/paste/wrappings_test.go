@@ -175,7 +175,7 @@ var anyCode = map[string]func(string) string{
 
 func blame(n int, line string) string {
 	commit := []string{"3fa9c01e (Ada King ", "^b77d2e0 (Li Wu    ", "c0ffee12 (O. Brook "}[n%3]
-	return fmt.Sprintf("%s 2024-05-%02d 10:00:00 +0100 %2d) %s", commit, n%3+1, n, line)
+	return fmt.Sprintf("%s 2024-05-%02d 10:00:00 +0100 %4d) %s", commit, n%3+1, n, line)
 }
 
 // wholeCode are the wrappings that are taken off modules and CUDA kernels, but not off fragments.
