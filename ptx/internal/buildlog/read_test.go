@@ -152,6 +152,10 @@ func TestFiguresFindTheirKernel(t *testing.T) {
 			a + entryLine("a", "sm_90") + frameLines("a", 1, 0, 0) + usageLine(10) + frameLines("a", 2, 0, 0) + usageLine(20),
 			"a sm_80 regs=10 frame=1 stores=0 loads=0 shared=64 ?\na sm_90 regs=20 frame=2 stores=0 loads=0 shared=64 ?\n",
 		},
+		"jobs and bare carriage returns": {
+			strings.ReplaceAll("1>"+a+"2>"+b+"2>"+usageLine(20)+"1>"+usageLine(10), "\n", "\r"),
+			"a sm_80 regs=10 shared=64\nb sm_80 regs=20 shared=64\n",
+		},
 		"named jobs": {
 			"[x] " + a + "[y] " + b + "[y] " + usageLine(20) + "[x] " + usageLine(10),
 			"a sm_80 regs=10 shared=64\nb sm_80 regs=20 shared=64\n",

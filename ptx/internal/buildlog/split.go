@@ -52,7 +52,7 @@ func plainLine(line string, marked bool) string {
 	if hasEscapedBreak(line) {
 		return escapedBreaks.Replace(line)
 	}
-	if strings.Count(line, "ptxas ") > 1 || strings.Count(line, "nvlink ") > 1 {
+	if (strings.Count(line, "ptxas ") > 1 || strings.Count(line, "nvlink ") > 1) && !strings.Contains(line, "\n") {
 		return lostBreaks.Replace(line)
 	}
 	return line

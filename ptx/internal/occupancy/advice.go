@@ -43,13 +43,15 @@ func Explain(q Query) (Report, error) {
 	return r, nil
 }
 
-func describe(resources []string) string {
-	names := map[string]string{Registers: "registers", Shared: "shared memory", Warps: "warp slots", Blocks: "block slots", Barriers: "barriers"}
-	words := make([]string, len(resources))
-	for i, resource := range resources {
-		words[i] = names[resource]
+// limitNames names the resources that have no room for another block.
+func limitNames(a Arch, q Query) string {
+	var names []string
+	for _, limit := range limits(a, q) {
+		if limit.Blocks == blocks(a, q) {
+			names = append(names, limit.Name)
+		}
 	}
-	return strings.Join(words, " and ")
+	return strings.Join(names, " and ")
 }
 
 func cause(a Arch, q Query, r Result) string {
@@ -61,11 +63,11 @@ func cause(a Arch, q Query, r Result) string {
 	case q.Shared > a.SharedPerBlock:
 		return fmt.Sprintf("The kernel cannot be launched: a block on %s has at most %d bytes of shared memory.", a.Name, a.SharedPerBlock)
 	case r.BlocksPerSM == 0:
-		return fmt.Sprintf("The kernel cannot be launched: one block needs more %s than an SM can give it.", describe(r.LimitedBy))
+		return fmt.Sprintf("The kernel cannot be launched: one block needs more %s than an SM can give it.", limitNames(a, q))
 	case r.WarpsPerSM == a.Warps:
 		return "Occupancy is full: every warp slot of the SM is in use."
 	}
-	return fmt.Sprintf("Limited by %s: an SM has room for %s of %d threads.", describe(r.LimitedBy), count(r.BlocksPerSM, "block"), q.Block)
+	return fmt.Sprintf("Limited by %s: an SM has room for %s of %d threads.", r.Limit, count(r.BlocksPerSM, "block"), q.Block)
 }
 
 // nextThreshold lowers registers and shared memory, each no further than it must, to fit another block.

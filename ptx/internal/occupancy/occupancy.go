@@ -59,7 +59,9 @@ type Threshold struct {
 // Limit is the number of blocks that one resource has room for.
 type Limit struct {
 	Resource string `json:"resource"`
-	Blocks   int    `json:"blocks"`
+	// Name is the resource in words.
+	Name   string `json:"name"`
+	Blocks int    `json:"blocks"`
 }
 
 const (
@@ -103,7 +105,7 @@ func calculate(a Arch, q Query) Result {
 	case a.Warps:
 		r.Limit = Unlimited
 	default:
-		r.Limit = describe(r.LimitedBy)
+		r.Limit = limitNames(a, q)
 	}
 	return r
 }
@@ -117,7 +119,11 @@ func limits(a Arch, q Query) [5]Limit {
 		byBarriers = a.Barriers / q.Barriers
 	}
 	return [...]Limit{
-		{Registers, byRegisters(a, q)}, {Shared, byShared(a, q)}, {Warps, byWarps}, {Blocks, a.Blocks}, {Barriers, byBarriers},
+		{Registers, "registers", byRegisters(a, q)},
+		{Shared, "shared memory", byShared(a, q)},
+		{Warps, "warp slots", byWarps},
+		{Blocks, "block slots", a.Blocks},
+		{Barriers, "barriers", byBarriers},
 	}
 }
 

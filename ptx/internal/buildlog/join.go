@@ -1,0 +1,141 @@
+package buildlog
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Joined is a log laid over the PTX that it was made from.
+type Joined struct {
+	// Figures has a note for each function of the PTX that the log reports on.
+	Figures []Mark `json:"figures"`
+	// Messages are those that have a place in the PTX.
+	Messages []Mark `json:"messages"`
+	// Related is false if nothing in the log is about this PTX.
+	Related bool `json:"related"`
+}
+
+// Mark is something that a log says about a line of PTX.
+type Mark struct {
+	Line     int           `json:"line"`
+	Severity diag.Severity `json:"severity"`
+	Text     string        `json:"text"`
+}
+
+// Join finds the place in some PTX of each figure and message of a log.
+func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
+	records := map[string][]entry{}
+	Each(log, func(f *Function, k *Kernel) { records[f.Name] = append(records[f.Name], entry{f, k}) })
+	j := Joined{Figures: []Mark{}, Messages: []Mark{}}
+	starts := map[string]int{}
+	for _, m := range modules {
+		for _, f := range m.Functions {
+			if !f.HasBody {
+				continue
+			}
+			line, list := text.Line(f.Span.Start), records[f.Name]
+			if starts[f.Name] = cmp.Or(starts[f.Name], line); list == nil {
+				list = records[names.Full(f.Name)] // the log may have been through a demangler
+			}
+			if list != nil {
+				j.Figures = append(j.Figures, Mark{line, diag.Note, figuresOf(closestTo(m.Arch(), list))})
+			}
+		}
+	}
+	lines := strings.Split(text.Given, "\n")
+	file := likeliestFile(log.Messages, lines)
+	for _, m := range log.Messages {
+		line := starts[m.Function]
+		if m.SourceLine > 0 && m.SourceLine <= len(lines) && (m.Source == file && file != "" || m.Source == "" && line > 0) {
+			line = m.SourceLine
+		}
+		if line > 0 {
+			j.Messages = append(j.Messages, Mark{line, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + m.Message + "\n" + m.Explanation)})
+		}
+	}
+	j.Related = len(j.Figures)+len(j.Messages) > 0
+	return j
+}
+
+// closestTo picks the record for an architecture if there is one, and among equals the one that spills most.
+func closestTo(arch string, records []entry) entry {
+	best := records[0]
+	for _, e := range records[1:] {
+		if matches := e.Arch == arch; matches != (best.Arch == arch) {
+			if matches {
+				best = e
+			}
+		} else if heavierFirst(e, best) < 0 {
+			best = e
+		}
+	}
+	return best
+}
+
+func figuresOf(e entry) string {
+	var parts []string
+	if e.Registers != nil {
+		parts = append(parts, count(*e.Registers, "register"))
+	}
+	if n := value(e.Shared); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d B shared", n))
+	}
+	if n, _ := stack(e.Function); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d B stack", n))
+	}
+	if spilled(e) > 0 {
+		parts = append(parts, fmt.Sprintf("spills %d B out, %d B in", value(e.SpillStores), value(e.SpillLoads)))
+	} else if e.FrameLine > 0 {
+		parts = append(parts, "no spills")
+	}
+	if share := percentOf(e); share != nil {
+		parts = append(parts, fmt.Sprintf("%d%% occupancy", *share))
+	}
+	if e.Arch == "" {
+		return strings.Join(parts, " · ")
+	}
+	return e.Arch + ": " + strings.Join(parts, " · ")
+}
+
+// likeliestFile picks, of the files that messages are about, the one whose quoted words are most
+// often on the lines named. It picks none if every message speaks against its file.
+func likeliestFile(messages []Message, lines []string) string {
+	scores := map[string]int{}
+	for _, m := range messages {
+		_, quoted, hasQuote := strings.Cut(m.Message, "'")
+		quoted, _, _ = strings.Cut(quoted, "'")
+		switch {
+		case m.Source == "":
+		case m.SourceLine < 1 || m.SourceLine > len(lines):
+			scores[m.Source] -= 2
+		case !hasQuote:
+			scores[m.Source]++
+		case hasWordOf(quoted, lines[m.SourceLine-1]):
+			scores[m.Source] += 4
+		case strings.HasPrefix(m.Message, "Unsupported .version"), strings.Contains(m.Message, "requires"):
+			scores[m.Source]++ // these quote a feature's name, which need not be in the code
+		}
+	}
+	best := ""
+	for _, m := range messages {
+		if scores[m.Source] > scores[best] {
+			best = m.Source
+		}
+	}
+	return best
+}
+
+func hasWordOf(quoted, line string) bool {
+	for word := range strings.FieldsFuncSeq(quoted, func(c rune) bool { return c == '.' || c == ' ' }) {
+		if strings.Contains(line, word) {
+			return true
+		}
+	}
+	return false
+}
