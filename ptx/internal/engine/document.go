@@ -12,6 +12,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/check"
 	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/format"
 	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/paste"
 	"github.com/warpglass/warpglass/ptx/internal/source"
@@ -58,6 +59,14 @@ func (d *Document) Graph(f *syntax.Function) *cfg.Graph {
 		graph, _ = d.graphs.LoadOrStore(f, cfg.Build(f))
 	}
 	return graph.(*cfg.Graph)
+}
+
+// Format returns the PTX without its wrapping, neatly laid out.
+func (d *Document) Format() (string, error) {
+	if err := d.RequirePTX(); err != nil {
+		return "", err
+	}
+	return format.Text(d.Source.Clean), nil
 }
 
 // Ref names a function of a document.

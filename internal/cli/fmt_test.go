@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFmtCommand(t *testing.T) {
+	const (
+		untidy = ".version 8.0\r\n.target sm_80\r\n.entry k() { ret ; }"
+		tidy   = ".version 8.0\n.target sm_80\n.entry k()\n{\n    ret;\n}\n"
+		fenced = "Why is this slow?\n\n```\n" + untidy + "\n```\n"
+	)
+	broken := strings.Replace(untidy, "ret", "rett", 1)
+	for _, c := range []struct {
+		input, flags          string
+		status                int
+		stdout, stderr, after string
+	}{
+		{untidy, "", statusOK, tidy, "", untidy},
+		{fenced, "", statusOK, tidy, "", fenced},
+		{broken, "", statusFailed, strings.Replace(tidy, "ret", "rett", 1), "k.ptx:3:", broken},
+		{"ptxas info    : Used 8 registers\n", "", statusFailed, "", "build log", "ptxas info    : Used 8 registers\n"},
+		{untidy, "-w", statusOK, "", "", tidy},
+		{fenced, "-w", statusFailed, "", "would lose", fenced},
+		{broken, "-w", statusFailed, "", "k.ptx:3:", broken},
+	} {
+		path := filepath.Join(t.TempDir(), "k.ptx")
+		if err := os.WriteFile(path, []byte(c.input), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var stdout, stderr strings.Builder
+		status := Main(append([]string{"fmt", path}, strings.Fields(c.flags)...), nil, &stdout, &stderr)
+		after, _ := os.ReadFile(path)
+		if status != c.status || stdout.String() != c.stdout || !strings.Contains(stderr.String(), c.stderr) || string(after) != c.after {
+			t.Errorf("fmt %s of %q: status %d, printed %q and %q, left %q", c.flags, c.input, status, stdout.String(), stderr.String(), after)
+		}
+	}
+}
