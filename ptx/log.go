@@ -1,12 +1,8 @@
 package ptx
 
 import (
-	"cmp"
-	"errors"
-
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 	"github.com/warpglass/warpglass/ptx/internal/occupancy"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
 )
 
 // The parts of a LogReport.
@@ -50,16 +46,9 @@ type LogReport struct {
 // ReadLog reads the output of ptxas, nvlink, the driver's JIT compiler or cuobjdump -res-usage, inside
 // any build tool's output. It fails on input that is too large, or is code or a binary and not a log.
 func ReadLog(data []byte, options LogOptions) (*LogReport, error) {
-	pasted, err := paste.Read(data)
+	log, _, err := buildlog.Open(data, options.Block)
 	if err != nil {
 		return nil, err
-	}
-	log := buildlog.Read(pasted.Text.Given, options.Block)
-	if len(log.Kernels)+len(log.Functions)+len(log.Messages)+len(log.OtherMessages) == 0 {
-		isCode := pasted.Kind == paste.PTX || pasted.Kind == paste.CUDA
-		if isBinary := pasted.Text.Given == "" && len(data) > len("\ufeff"); isCode || isBinary {
-			return nil, errors.New("not a build log. " + cmp.Or(pasted.Advice, "This is code: compile it with ptxas -v or nvcc -Xptxas -v, and give the output."))
-		}
 	}
 	if options.Demangle {
 		buildlog.Demangle(log)

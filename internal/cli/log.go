@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/logreport"
 	"github.com/warpglass/warpglass/ptx"
 )
 
@@ -82,7 +83,6 @@ func readLog(e *env, path string, options ptx.LogOptions) (*ptx.LogReport, error
 }
 
 func (c *logCommand) print(e *env, report *ptx.LogReport) error {
-	var w logWriter = &plainLog{}
 	switch c.Format {
 	case "json":
 		return e.printJSON(report)
@@ -91,13 +91,9 @@ func (c *logCommand) print(e *env, report *ptx.LogReport) error {
 			e.warnf("%s\n", report.Summary.Verdict)
 		}
 		for _, breach := range report.Breaches {
-			e.warnf("%s\n", atLogLine(breach.Line, breach.Message))
+			e.warnf("%s\n", logreport.AtLine(breach.Line, breach.Message))
 		}
-		return writeLogCSV(e.stdout, report)
-	case "markdown":
-		w = &markdownLog{}
 	}
-	writeLogReport(w, report, c.Functions)
-	_, err := e.stdout.WriteString(w.String())
-	return err
+	e.printf("%s", logreport.Format(report, c.Format, c.Functions))
+	return nil
 }

@@ -23,15 +23,19 @@ type Joined struct {
 
 // Mark is something that a log says about a line of PTX.
 type Mark struct {
-	Line     int           `json:"line"`
+	Line int `json:"line"`
+	// Index is that of the message in the log, or of the function in the order of Each.
+	Index    int           `json:"index"`
 	Severity diag.Severity `json:"severity"`
 	Text     string        `json:"text"`
 }
 
 // Join finds the place in some PTX of each figure and message of a log.
 func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
-	records := map[string][]entry{}
-	Each(log, func(f *Function, k *Kernel) { records[f.Name] = append(records[f.Name], entry{f, k}) })
+	records, indexes := map[string][]entry{}, map[*Function]int{}
+	Each(log, func(f *Function, k *Kernel) {
+		records[f.Name], indexes[f] = append(records[f.Name], entry{f, k}), len(indexes)
+	})
 	j := Joined{Figures: []Mark{}, Messages: []Mark{}}
 	starts := map[string]int{}
 	for _, m := range modules {
@@ -44,19 +48,20 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 				list = records[names.Full(f.Name)] // the log may have been through a demangler
 			}
 			if list != nil {
-				j.Figures = append(j.Figures, Mark{line, diag.Note, figuresOf(closestTo(m.Arch(), list))})
+				e := closestTo(m.Arch(), list)
+				j.Figures = append(j.Figures, Mark{line, indexes[e.Function], diag.Note, figuresOf(e)})
 			}
 		}
 	}
 	lines := strings.Split(text.Given, "\n")
 	file := likeliestFile(log.Messages, lines)
-	for _, m := range log.Messages {
+	for i, m := range log.Messages {
 		line := starts[m.Function]
 		if m.SourceLine > 0 && m.SourceLine <= len(lines) && (m.Source == file && file != "" || m.Source == "" && line > 0) {
 			line = m.SourceLine
 		}
 		if line > 0 {
-			j.Messages = append(j.Messages, Mark{line, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + m.Message + "\n" + m.Explanation)})
+			j.Messages = append(j.Messages, Mark{line, i, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + m.Message + "\n" + m.Explanation)})
 		}
 	}
 	j.Related = len(j.Figures)+len(j.Messages) > 0

@@ -3,9 +3,13 @@
 package buildlog
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/paste"
 )
 
 // Log is what a build log says. Sizes are in bytes, and a figure that the log does not give is nil.
@@ -92,6 +96,26 @@ type Message struct {
 // DefaultBlock is the block size that occupancy assumes unless told another.
 const DefaultBlock = 256
 
+// Open reads a file or a paste, and returns its text too. It refuses code and binaries.
+func Open(data []byte, block int) (log *Log, text string, err error) {
+	pasted, err := paste.Read(data)
+	if err != nil {
+		return nil, "", err
+	}
+	text = pasted.Text.Given
+	log = Read(text, block)
+	isCode, isBinary := pasted.Kind == paste.PTX || pasted.Kind == paste.CUDA, text == "" && len(data) > len("\ufeff")
+	if IsEmpty(log) && (isCode || isBinary) {
+		return nil, "", errors.New("not a build log. " + cmp.Or(pasted.Advice, "This is code: compile it with ptxas -v or nvcc -Xptxas -v, and give the output."))
+	}
+	return log, text, nil
+}
+
+// IsEmpty reports whether a log has neither a function nor a message.
+func IsEmpty(log *Log) bool {
+	return len(log.Kernels)+len(log.Functions)+len(log.Messages)+len(log.OtherMessages) == 0
+}
+
 // Read reads a log and works out each kernel's occupancy at a block size, DefaultBlock if 0.
 func Read(text string, block int) *Log {
 	log := parse(text)
@@ -145,10 +169,10 @@ func Needs(k *Function, block int) occupancy.Query {
 }
 
 // Failed reports whether a log holds an error.
-func Failed(log *Log) bool { return firstError(log) != nil }
+func Failed(log *Log) bool { return Cause(log) != nil }
 
-// firstError returns the error that is most likely the cause of the others.
-func firstError(log *Log) *Message {
+// Cause returns the error that is most likely the cause of the others, or nil.
+func Cause(log *Log) *Message {
 	var first *Message
 	for _, messages := range [][]Message{log.Messages, log.OtherMessages} {
 		for i := range messages {

@@ -114,7 +114,7 @@ func heavierFirst(a, b entry) int {
 }
 
 func verdict(log *Log, s Summary) string {
-	if m := firstError(log); m != nil {
+	if m := Cause(log); m != nil {
 		where := ""
 		if m.Output != "" {
 			where = " at " + m.Output

@@ -2,105 +2,116 @@ package page
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 	"github.com/warpglass/warpglass/ptx/internal/occupancy"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
 )
 
-// logRequest names one of the logs that the page holds at once: the open one, one joined to PTX, one to compare with.
+// logRequest names one of the logs that the page holds at once: the one shown, and its baseline.
 type logRequest struct {
 	Slot  string `json:"slot"`
 	Block int    `json:"block"`
 }
 
+// logView is the part of a log that no block size changes.
 type logView struct {
-	Summary  buildlog.Summary   `json:"summary"`
-	Block    int                `json:"block"`
 	Rows     []logRow           `json:"rows"`
 	Messages []buildlog.Message `json:"messages"`
-	Modules  []buildlog.Module  `json:"modules"`
+	// Cause is the index of the message that failed the build, or -1.
+	Cause   int               `json:"cause"`
+	Modules []buildlog.Module `json:"modules"`
 }
 
 type logRow struct {
 	*buildlog.Function
 	// Kernel is the row of the kernel that the function was compiled for: its own for a kernel, -1 for none.
-	Kernel    int               `json:"kernel"`
-	Occupancy *occupancy.Result `json:"occupancy,omitempty"`
-	Needs     *occupancy.Query  `json:"needs,omitempty"`
+	Kernel int `json:"kernel"`
 }
 
-type occupancyView struct {
-	Report occupancy.Report `json:"report"`
-	Curves occupancy.Curves `json:"curves"`
+// logAssessment is what follows from a log at one block size.
+type logAssessment struct {
+	Summary buildlog.Summary `json:"summary"`
+	Fits    []logFit         `json:"fits"`
 }
 
-var errNoLog = errors.New("the log is no longer open")
+// A logFit is the occupancy of the kernels that have the same needs, as most of a large build's do.
+type logFit struct {
+	*occupancy.Result
+	Needs occupancy.Query `json:"needs"`
+	Rows  []int           `json:"rows"`
+}
 
 func init() {
 	feature(func(table rpc.Table, session *Session) {
 		logs := map[string]*buildlog.Log{}
-		rpc.HandleData(table, "log.read", func(request logRequest, data []byte) (logView, error) {
-			pasted, err := paste.Read(data)
-			if err != nil {
-				return logView{}, err
-			}
-			log := buildlog.Read(pasted.Text.Given, request.Block)
+		rpc.HandleData(table, "log.decode", decodeLog)
+		rpc.HandleData(table, "log.read", func(request logRequest, text []byte) (logView, error) {
+			log := buildlog.Read(string(text), request.Block)
 			buildlog.Demangle(log)
 			logs[request.Slot] = log
 			return viewLog(log), nil
 		})
-		rpc.Handle(table, "log.block", func(request logRequest) (logView, error) {
-			log := logs[request.Slot]
-			if log == nil {
-				return logView{}, errNoLog
-			}
-			buildlog.SetBlock(log, request.Block)
-			return viewLog(log), nil
+		rpc.Handle(table, "log.assess", func(request logRequest) (logAssessment, error) {
+			return assessLog(logs[request.Slot], request.Block), nil
 		})
-		rpc.Handle(table, "log.compare", func(request struct{ Before, After string }) (buildlog.Comparison, error) {
-			before, after := logs[request.Before], logs[request.After]
-			if before == nil || after == nil {
-				return buildlog.Comparison{}, errNoLog
+		rpc.Handle(table, "log.compare", func(request struct{ Before, After logRequest }) (buildlog.Comparison, error) {
+			for _, side := range []logRequest{request.Before, request.After} {
+				buildlog.SetBlock(logs[side.Slot], side.Block)
 			}
-			return buildlog.Compare(before, after), nil
+			return buildlog.Compare(logs[request.Before.Slot], logs[request.After.Slot]), nil
 		})
 		rpc.Handle(table, "log.join", func(request logRequest) (buildlog.Joined, error) {
-			log := logs[request.Slot]
-			if log == nil {
-				return buildlog.Joined{}, errNoLog
-			}
-			return buildlog.Join(log, session.Document.Source, session.Document.Modules), nil
-		})
-		rpc.Handle(table, "occupancy.archs", func(struct{}) ([]occupancy.Arch, error) { return occupancy.Archs(), nil })
-		rpc.Handle(table, "occupancy", func(query occupancy.Query) (view occupancyView, err error) {
-			if view.Report, err = occupancy.Explain(query); err == nil {
-				view.Curves, err = occupancy.Plot(query)
-			}
-			return view, err
+			buildlog.SetBlock(logs[request.Slot], request.Block)
+			return buildlog.Join(logs[request.Slot], session.Document.Source, session.Document.Modules), nil
 		})
 	})
 }
 
+// decodeLog returns the text of a second file, one that goes beside the open document, if it is a log.
+func decodeLog(_ struct{}, data []byte) (rpc.Bytes, error) {
+	log, text, err := buildlog.Open(data, 0)
+	if err == nil && buildlog.IsEmpty(log) {
+		err = errors.New("no kernel and no message is in this text. Build with nvcc -Xptxas -v, and give the output")
+	}
+	return rpc.Bytes(text), err
+}
+
 func viewLog(log *buildlog.Log) logView {
 	view := logView{
-		Summary: buildlog.Summarize(log), Block: log.Block, Rows: []logRow{},
-		Messages: append(append([]buildlog.Message{}, log.Messages...), log.OtherMessages...), Modules: append([]buildlog.Module{}, log.Modules...),
+		Rows: []logRow{}, Cause: -1, Modules: append([]buildlog.Module{}, log.Modules...),
+		Messages: append(slices.Clip(log.Messages), log.OtherMessages...),
+	}
+	if cause := buildlog.Cause(log); cause != nil {
+		view.Cause = slices.Index(view.Messages, *cause)
 	}
 	kernel := -1
 	buildlog.Each(log, func(f *buildlog.Function, k *buildlog.Kernel) {
-		row := logRow{Function: f}
 		if k == nil {
 			kernel = -1
 		} else if f == &k.Function {
 			kernel = len(view.Rows)
-			if row.Occupancy = k.Occupancy; k.Occupancy != nil {
-				row.Needs = new(buildlog.Needs(f, log.Block))
-			}
 		}
-		row.Kernel = kernel
-		view.Rows = append(view.Rows, row)
+		view.Rows = append(view.Rows, logRow{f, kernel})
 	})
 	return view
+}
+
+func assessLog(log *buildlog.Log, block int) logAssessment {
+	buildlog.SetBlock(log, block)
+	fits, known, row := []logFit{}, map[*occupancy.Result]int{}, 0
+	for i := range log.Kernels {
+		k := &log.Kernels[i]
+		if k.Occupancy != nil {
+			at, seen := known[k.Occupancy]
+			if !seen {
+				at, known[k.Occupancy] = len(fits), len(fits)
+				fits = append(fits, logFit{Result: k.Occupancy, Needs: buildlog.Needs(&k.Function, log.Block)})
+			}
+			fits[at].Rows = append(fits[at].Rows, row)
+		}
+		row += 1 + len(k.Functions)
+	}
+	return logAssessment{buildlog.Summarize(log), fits}
 }

@@ -1,4 +1,5 @@
-package cli
+// Package logreport sets what a build log says as text, Markdown or CSV, for the command and the page's export.
+package logreport
 
 import (
 	"cmp"
@@ -13,8 +14,8 @@ import (
 // messagesShown bounds the messages of a report for people; JSON has them all.
 const messagesShown = 50
 
-// A logWriter sets the parts of a log's report in one format. All text that it is given is plain.
-type logWriter interface {
+// A writer sets the parts of a log's report in one format. All text that it is given is plain.
+type writer interface {
 	fmt.Stringer
 	heading(text string)
 	paragraph(text string)
@@ -22,42 +23,57 @@ type logWriter interface {
 	table(head []string, rows [][]string)
 }
 
-func writeLogReport(w logWriter, r *ptx.LogReport, allFunctions bool) {
+// Format sets a report as "csv", as "markdown", or else as plain text. CSV has every device
+// function; the others have only the heaviest unless allFunctions is set.
+func Format(r *ptx.LogReport, format string, allFunctions bool) string {
+	var w writer = &plain{}
+	switch format {
+	case "csv":
+		return formatCSV(r)
+	case "markdown":
+		w = &markdown{}
+	}
+	write(w, r, allFunctions)
+	return w.String()
+}
+
+func write(w writer, r *ptx.LogReport, allFunctions bool) {
 	w.paragraph(r.Summary.Verdict)
 	for _, finding := range r.Summary.Findings {
 		w.item(finding)
 	}
-	writeLogMessages(w, slices.Concat(r.Messages, r.OtherMessages))
+	writeMessages(w, slices.Concat(r.Messages, r.OtherMessages))
 	if len(r.Kernels) > 0 {
 		w.heading(fmt.Sprintf("Kernels (occupancy assumes blocks of %d threads)", r.Block))
-		w.table(logKernelRows(r))
+		w.table(kernelRows(r))
 	}
 	if allFunctions && r.Summary.Functions > 0 {
 		w.heading("Device functions")
-		w.table(logFunctionRows(r))
+		w.table(functionRows(r))
 	} else if len(r.Summary.Heaviest) > 0 && r.Summary.Functions > 0 {
 		w.heading("Most spills and stack, in bytes")
-		w.table(logHeaviestRows(r.Summary))
+		w.table(heaviestRows(r.Summary))
 	}
 	if r.Comparison != nil {
-		writeLogComparison(w, r.Comparison)
+		writeComparison(w, r.Comparison)
 	}
 	if len(r.Breaches) > 0 {
 		w.heading("Breaches")
 	}
 	for _, breach := range r.Breaches {
-		w.item(atLogLine(breach.Line, breach.Message))
+		w.item(AtLine(breach.Line, breach.Message))
 	}
 }
 
-func atLogLine(line int, text string) string {
+// AtLine puts a line of the log, unless it is 0, before a text.
+func AtLine(line int, text string) string {
 	if line == 0 {
 		return text
 	}
 	return fmt.Sprintf("line %d: %s", line, text)
 }
 
-func writeLogMessages(w logWriter, messages []ptx.LogMessage) {
+func writeMessages(w writer, messages []ptx.LogMessage) {
 	if len(messages) == 0 {
 		return
 	}
@@ -73,36 +89,36 @@ func writeLogMessages(w logWriter, messages []ptx.LogMessage) {
 				details = append(details, "Try: "+m.Try)
 			}
 		}
-		w.item(logMessageLine(m), details...)
+		w.item(messageLine(m), details...)
 	}
 	if more := len(messages) - messagesShown; more > 0 {
-		w.item(fmt.Sprintf("and %d more, which --json lists", more))
+		w.item(fmt.Sprintf("and %d more, which the JSON form lists", more))
 	}
 }
 
-func logMessageLine(m ptx.LogMessage) string {
+func messageLine(m ptx.LogMessage) string {
 	text := fmt.Sprintf("%s: %s", m.Severity, m.Message)
 	if m.Source != "" {
 		text += fmt.Sprintf(" (%s, line %d)", m.Source, m.SourceLine)
 	}
-	return atLogLine(m.Line, text)
+	return AtLine(m.Line, text)
 }
 
-func logFigure(figure *int) string {
-	if figure == nil {
+func figure(n *int) string {
+	if n == nil {
 		return ""
 	}
-	return strconv.Itoa(*figure)
+	return strconv.Itoa(*n)
 }
 
-func logName(f ptx.LogFunction) string {
+func markedName(f ptx.LogFunction) string {
 	if f.Uncertain {
 		return f.Short + " ?"
 	}
 	return f.Short
 }
 
-func logKernelRows(r *ptx.LogReport) (head []string, rows [][]string) {
+func kernelRows(r *ptx.LogReport) (head []string, rows [][]string) {
 	for _, k := range r.Kernels {
 		var share, limit, next string
 		if o := k.Occupancy; o != nil {
@@ -115,20 +131,20 @@ func logKernelRows(r *ptx.LogReport) (head []string, rows [][]string) {
 			}
 		}
 		rows = append(rows, []string{
-			logName(k.Function), k.Arch, logFigure(k.Registers), logFigure(k.Shared), logFigure(cmp.Or(k.StackFrame, k.TotalStack)),
-			logFigure(k.SpillStores), logFigure(k.SpillLoads), share, limit, strings.TrimSpace(next), strconv.Itoa(k.Line),
+			markedName(k.Function), k.Arch, figure(k.Registers), figure(k.Shared), figure(cmp.Or(k.StackFrame, k.TotalStack)),
+			figure(k.SpillStores), figure(k.SpillLoads), share, limit, strings.TrimSpace(next), strconv.Itoa(k.Line),
 		})
 	}
 	return []string{"kernel", "arch", "registers", "shared", "stack", "spill st", "spill ld", "occupancy", "limited by", "more fit at", "line"}, rows
 }
 
-var logFunctionHead = []string{"function", "in kernel", "arch", "stack", "spill st", "spill ld", "line"}
+var functionHead = []string{"function", "in kernel", "arch", "stack", "spill st", "spill ld", "line"}
 
-func logFunctionRows(r *ptx.LogReport) (head []string, rows [][]string) {
+func functionRows(r *ptx.LogReport) (head []string, rows [][]string) {
 	add := func(kernel string, functions []ptx.LogFunction) {
 		for _, f := range functions {
 			rows = append(rows, []string{
-				logName(f), kernel, f.Arch, logFigure(cmp.Or(f.StackFrame, f.TotalStack)), logFigure(f.SpillStores), logFigure(f.SpillLoads), strconv.Itoa(f.Line),
+				markedName(f), kernel, f.Arch, figure(cmp.Or(f.StackFrame, f.TotalStack)), figure(f.SpillStores), figure(f.SpillLoads), strconv.Itoa(f.Line),
 			})
 		}
 	}
@@ -136,19 +152,19 @@ func logFunctionRows(r *ptx.LogReport) (head []string, rows [][]string) {
 		add(k.Short, k.Functions)
 	}
 	add("", r.Functions)
-	return logFunctionHead, rows
+	return functionHead, rows
 }
 
-func logHeaviestRows(s ptx.LogSummary) (head []string, rows [][]string) {
+func heaviestRows(s ptx.LogSummary) (head []string, rows [][]string) {
 	for _, h := range s.Heaviest {
 		rows = append(rows, []string{
 			h.Short, h.Kernel, h.Arch, strconv.Itoa(h.StackFrame), strconv.Itoa(h.SpillStores), strconv.Itoa(h.SpillLoads), strconv.Itoa(h.Line),
 		})
 	}
-	return logFunctionHead, rows
+	return functionHead, rows
 }
 
-func writeLogComparison(w logWriter, c *ptx.LogComparison) {
+func writeComparison(w writer, c *ptx.LogComparison) {
 	w.heading(fmt.Sprintf("Since the baseline: %d changed, %d unchanged", len(c.Changes), c.Unchanged))
 	var rows [][]string
 	for _, change := range c.Changes {
@@ -164,9 +180,9 @@ func writeLogComparison(w logWriter, c *ptx.LogComparison) {
 		w.table([]string{"change", "function", "in kernel", "arch", "figures"}, rows)
 	}
 	for _, m := range c.NewMessages[:min(len(c.NewMessages), messagesShown)] {
-		w.item("new at " + logMessageLine(m))
+		w.item("new at " + messageLine(m))
 	}
 	for _, m := range c.GoneMessages[:min(len(c.GoneMessages), messagesShown)] {
-		w.item("gone from the baseline's " + logMessageLine(m))
+		w.item("gone from the baseline's " + messageLine(m))
 	}
 }

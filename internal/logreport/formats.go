@@ -1,9 +1,8 @@
-package cli
+package logreport
 
 import (
 	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,25 +22,25 @@ func usedColumns(head []string, rows [][]string) (used []int, numeric []bool) {
 	return used, numeric
 }
 
-// plainLog sets a report for a terminal.
-type plainLog struct{ strings.Builder }
+// plain sets a report for a terminal.
+type plain struct{ strings.Builder }
 
 const (
-	plainLogWidth = 110
-	// widestLogColumn keeps one huge name from padding every row.
-	widestLogColumn = 80
+	plainWidth = 110
+	// widestColumn keeps one huge name from padding every row.
+	widestColumn = 80
 )
 
-func (w *plainLog) heading(text string) { w.WriteString("\n" + text + "\n") }
+func (w *plain) heading(text string) { w.WriteString("\n" + text + "\n") }
 
-func (w *plainLog) paragraph(text string) { w.WriteString(printable(text) + "\n") }
+func (w *plain) paragraph(text string) { w.WriteString(text + "\n") }
 
-func (w *plainLog) item(text string, details ...string) {
+func (w *plain) item(text string, details ...string) {
 	w.paragraph("  " + text)
 	for _, detail := range details {
 		line := "     "
 		for word := range strings.FieldsSeq(detail) {
-			if len(line)+len(word) >= plainLogWidth {
+			if len(line)+len(word) >= plainWidth {
 				w.paragraph(line)
 				line = "     "
 			}
@@ -51,13 +50,13 @@ func (w *plainLog) item(text string, details ...string) {
 	}
 }
 
-func (w *plainLog) table(head []string, rows [][]string) {
+func (w *plain) table(head []string, rows [][]string) {
 	used, numeric := usedColumns(head, rows)
 	rows = slices.Insert(rows, 0, head)
 	widths := make([]int, len(head))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = min(max(widths[i], utf8.RuneCountInString(cell)), widestLogColumn)
+			widths[i] = min(max(widths[i], utf8.RuneCountInString(cell)), widestColumn)
 		}
 	}
 	var line []byte
@@ -74,12 +73,12 @@ func (w *plainLog) table(head []string, rows [][]string) {
 	}
 }
 
-// markdownLog sets a report for a pull request or a CI summary.
-type markdownLog struct{ strings.Builder }
+// markdown sets a report for a pull request or a CI summary.
+type markdown struct{ strings.Builder }
 
-func escapeLogMarkdown(text string) string {
+func escapeMarkdown(text string) string {
 	var out strings.Builder
-	for _, c := range printable(text) {
+	for _, c := range text {
 		if strings.ContainsRune("\\`*_[]<>|~&#$", c) {
 			out.WriteByte('\\')
 		}
@@ -88,23 +87,23 @@ func escapeLogMarkdown(text string) string {
 	return out.String()
 }
 
-func (w *markdownLog) heading(text string) {
+func (w *markdown) heading(text string) {
 	if !strings.HasSuffix(w.String(), "\n\n") {
 		w.WriteString("\n")
 	}
-	w.WriteString("### " + escapeLogMarkdown(text) + "\n\n")
+	w.WriteString("### " + escapeMarkdown(text) + "\n\n")
 }
 
-func (w *markdownLog) paragraph(text string) { w.WriteString(escapeLogMarkdown(text) + "\n\n") }
+func (w *markdown) paragraph(text string) { w.WriteString(escapeMarkdown(text) + "\n\n") }
 
-func (w *markdownLog) item(text string, details ...string) {
-	w.WriteString("- " + escapeLogMarkdown(text) + "\n")
+func (w *markdown) item(text string, details ...string) {
+	w.WriteString("- " + escapeMarkdown(text) + "\n")
 	for _, detail := range details {
-		w.WriteString("  - " + escapeLogMarkdown(detail) + "\n")
+		w.WriteString("  - " + escapeMarkdown(detail) + "\n")
 	}
 }
 
-func (w *markdownLog) table(head []string, rows [][]string) {
+func (w *markdown) table(head []string, rows [][]string) {
 	used, numeric := usedColumns(head, rows)
 	rule := make([]string, len(head))
 	for i := range rule {
@@ -114,15 +113,15 @@ func (w *markdownLog) table(head []string, rows [][]string) {
 	}
 	for _, row := range slices.Insert(rows, 0, head, rule) {
 		for _, i := range used {
-			w.WriteString("| " + escapeLogMarkdown(row[i]) + " ")
+			w.WriteString("| " + escapeMarkdown(row[i]) + " ")
 		}
 		w.WriteString("|\n")
 	}
 	w.WriteString("\n")
 }
 
-// writeLogCSV writes a row for every kernel and device function.
-func writeLogCSV(out io.Writer, r *ptx.LogReport) error {
+// formatCSV has a row for every kernel and device function.
+func formatCSV(r *ptx.LogReport) string {
 	rows := [][]string{{
 		"kind", "name", "demangled", "kernel", "arch", "output", "registers", "shared", "stackFrame", "totalStack",
 		"spillStores", "spillLoads", "barriers", "block", "occupancy", "limitedBy", "line", "uncertain", "other",
@@ -134,8 +133,8 @@ func writeLogCSV(out io.Writer, r *ptx.LogReport) error {
 		}
 		rows = append(rows, []string{
 			kind, csvText(f.Name), csvText(f.Demangled), csvText(kernel), csvText(f.Arch), csvText(f.Output),
-			logFigure(f.Registers), logFigure(f.Shared), logFigure(f.StackFrame), logFigure(f.TotalStack),
-			logFigure(f.SpillStores), logFigure(f.SpillLoads), logFigure(f.Barriers), occupancy[0], occupancy[1], occupancy[2],
+			figure(f.Registers), figure(f.Shared), figure(f.StackFrame), figure(f.TotalStack),
+			figure(f.SpillStores), figure(f.SpillLoads), figure(f.Barriers), occupancy[0], occupancy[1], occupancy[2],
 			strconv.Itoa(f.Line), strconv.FormatBool(f.Uncertain), csvText(strings.Join(fields, "; ")),
 		})
 	}
@@ -152,12 +151,14 @@ func writeLogCSV(out io.Writer, r *ptx.LogReport) error {
 	for _, f := range r.Functions {
 		add("function", "", f, [3]string{})
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	var out strings.Builder
+	_ = csv.NewWriter(&out).WriteAll(rows) // a builder takes every write
+	return out.String()
 }
 
 // csvText keeps a spreadsheet from running a name as a formula.
 func csvText(text string) string {
-	text = strings.TrimSpace(printable(text))
+	text = strings.TrimSpace(text)
 	if text != "" && strings.Contains("=+-@", text[:1]) {
 		return "'" + text
 	}
