@@ -47,7 +47,7 @@ func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name
 // BenchmarkCorpus reports how many of the corpus's kernels run on their inferred launch.
 // With WARPGLASS_LIST set it names the others.
 func BenchmarkCorpus(b *testing.B) {
-	for _, group := range []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx", "wild/*.ptx"} {
+	for _, group := range []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx", "faults/*/kernel.ptx", "pastes/*", "wild/*.ptx"} {
 		b.Run(strings.Split(group, "/")[0], func(b *testing.B) {
 			var counts map[string]float64
 			for b.Loop() {

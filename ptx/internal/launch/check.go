@@ -130,10 +130,14 @@ func misread(arg *Value, param *syntax.Variable) bool {
 }
 
 func describe(v *syntax.Variable) string {
+	return fmt.Sprintf("%s (%s)", shorten(v.Name), paramType(v))
+}
+
+func paramType(v *syntax.Variable) string {
 	if len(v.Dims) > 0 {
-		return fmt.Sprintf("%s (.%s[%d])", shorten(v.Name), v.Type, v.Dims[0])
+		return fmt.Sprintf(".%s[%d]", v.Type, v.Dims[0])
 	}
-	return fmt.Sprintf("%s (.%s)", shorten(v.Name), v.Type)
+	return fmt.Sprintf(".%s", v.Type)
 }
 
 // DirectiveDim returns the sizes of a kernel's directive such as "reqntid", or zero without it.

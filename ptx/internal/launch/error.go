@@ -10,9 +10,9 @@ import (
 
 // Error is a mistake in a launch.
 type Error struct {
-	Line    int    // in the launch file; zero if the launch was not parsed from one
-	Field   string // a path such as "args[2].buffer"; empty for the file as a whole
-	Message string
+	Line    int    `json:"line"`  // in the launch file; zero if the launch was not parsed from one
+	Field   string `json:"field"` // a path such as "args[2].buffer"; empty for the file as a whole
+	Message string `json:"message"`
 }
 
 func (e *Error) Error() string {
