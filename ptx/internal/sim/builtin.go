@@ -51,6 +51,9 @@ func (l *Lowering) lowerBuiltin(target *syntax.Operand, site *callSite) Op {
 	if target.Kind == syntax.FuncRef {
 		name = target.Func.Name
 	}
+	if isOptiXCall(name) {
+		return l.lowerOptiXCall(name, site)
+	}
 	b, known := builtinNamed(name)
 	if !known {
 		panic(refusal(name + " cannot be called: the module gives it no body, and the simulator does not provide it"))

@@ -123,6 +123,9 @@ func lowerCall(l *Lowering) Op {
 	if parts.Target.Kind == syntax.FuncRef {
 		callee = definitionOf(parts.Target.Func)
 	}
+	if callee != nil && callee.Entry {
+		l.Refusef("%s is a kernel, which only a launch can start", callee.Name)
+	}
 	site := &callSite{results: len(parts.Returns)}
 	for i := range parts.Returns {
 		site.actuals = append(site.actuals, l.actual(&parts.Returns[i], syntax.NoType, true))
@@ -200,34 +203,42 @@ func (x *Exec) stepOverCall() {
 }
 
 // enter sends lanes of the running split into a function.
-func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) *Frame {
+func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) {
+	if len(site.actuals) != len(source.Returns)+len(source.Params) || site.results != len(source.Returns) {
+		x.split.PC = x.PC
+		x.Failf(Trap, FirstLane(lanes), "the call's arguments and results do not fit those of %s", source.Name)
+	}
+	frame := x.newCall(source, lanes)
+	for i := range frame.Function.formals {
+		if a, formal := &site.actuals[i], &frame.Function.formals[i]; a.size > 0 && formal.variable.Space != syntax.RegSpace {
+			frame.params[i] = a.address.in(x.Frame)
+		} else if i >= site.results {
+			x.transfer(frame.actual(i), frame, *a, x.Frame, formal, lanes)
+		}
+	}
+	x.jumpInto(frame, lanes)
+}
+
+// newCall returns the frame for a call by the running instruction.
+func (x *Exec) newCall(source *syntax.Function, lanes uint32) *Frame {
 	m := x.Machine
 	if x.Frame.Depth >= m.limits.CallDepth {
 		x.split.PC = x.PC
 		x.Failf(OverLimit, FirstLane(lanes), "calls are nested more than %d deep, which is the call depth limit", m.limits.CallDepth)
 	}
-	fn := m.kernel.function(source)
-	if site != nil && (len(site.actuals) != len(fn.formals) || site.results != len(fn.Returns)) {
-		x.split.PC = x.PC
-		x.Failf(Trap, FirstLane(lanes), "the call's arguments and results do not fit those of %s", fn.Name)
-	}
-	frame := m.newFrame(x.Warp, fn, x.Frame, lanes)
+	frame := m.newFrame(x.Warp, m.kernel.function(source), x.Frame, lanes)
 	frame.CallPC = x.PC
-	for i := range fn.formals {
-		if a := &site.actuals[i]; a.size > 0 && fn.formals[i].variable.Space != syntax.RegSpace {
-			frame.params[i] = a.address.in(x.Frame)
-		} else if i >= site.results {
-			x.transfer(frame.actual(i), frame, *a, x.Frame, &fn.formals[i], lanes)
-		}
-	}
-	s := m.separate(x.Warp, x.split, lanes)
+	return frame
+}
+
+func (x *Exec) jumpInto(frame *Frame, lanes uint32) {
+	s := x.Machine.separate(x.Warp, x.split, lanes)
 	s.Frame, s.PC = frame, 0
-	for _, o := range m.observers {
+	for _, o := range x.Machine.observers {
 		if o.Call != nil {
 			o.Call(x, frame, lanes)
 		}
 	}
-	return frame
 }
 
 // actual returns where a frame holds one of its formals.
@@ -269,6 +280,10 @@ func (x *Exec) transfer(to actual, toFrame *Frame, from actual, fromFrame *Frame
 
 func lowerLeave(leave RunFunc) LowerFunc {
 	return func(l *Lowering) Op {
+		leave := leave
+		if l.fn.Entry { // where exit and ret are one, and may go back to an OptiX trace call
+			leave = (*Exec).leaveFunction
+		}
 		l.op.flow = flowControl
 		return Op{Run: func(x *Exec, mask uint32) {
 			if mask != x.Active {
@@ -289,6 +304,9 @@ func (x *Exec) leaveFunction(lanes uint32) {
 		return
 	}
 	site := f.Caller.Function.code[f.CallPC].call
+	if f.Function.Entry {
+		site.deliverPayload(x, f.Caller, f.ray(), lanes)
+	}
 	for i := range f.Function.Returns {
 		if formal := &f.Function.formals[i]; site.actuals[i].size == 0 || formal.variable.Space == syntax.RegSpace {
 			x.transfer(site.actuals[i], f.Caller, f.actual(i), f, formal, lanes)

@@ -93,7 +93,7 @@ func (d *direct) fits(a *Allocation) bool {
 func (d *direct) relocate(x *Exec) bool {
 	hint := 0
 	a := find(x.Machine.Allocations(d.space), d.span.low+d.offset, &hint)
-	if a == nil || a.Heap || !d.fits(a) {
+	if a == nil || a.Heap || a.holdsLaunchIndex || !d.fits(a) {
 		return false
 	}
 	d.last = a

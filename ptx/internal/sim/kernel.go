@@ -17,6 +17,7 @@ type Kernel struct {
 
 	machine            *Machine
 	step               *launch.Step
+	optix              *optixModel // nil for an ordinary kernel
 	clusterGrid        [3]uint32
 	clusters           int64
 	totalThreads       int64 // if the last block is not full, as in an OptiX launch; otherwise zero
@@ -43,7 +44,7 @@ type globalWrite struct {
 // WarpsPerBlock returns the number of warps in each block.
 func (k *Kernel) WarpsPerBlock() int { return int(volume(k.Block)+WarpSize-1) / WarpSize }
 
-func (m *Machine) newKernel(index int) (*Kernel, error) {
+func (m *Machine) newKernel(index int) *Kernel {
 	step := m.launch.Steps[index]
 	entry := m.module.Function(step.Kernel)
 	k := &Kernel{
@@ -53,13 +54,13 @@ func (m *Machine) newKernel(index int) (*Kernel, error) {
 		variableOf:      map[*syntax.Variable]*Allocation{}, functions: map[*syntax.Function]*Function{},
 	}
 	if step.OptiX != nil {
-		return nil, &launch.Error{Field: "optix", Message: "OptiX programs are not simulated"}
+		k.prepareOptiX(step.OptiX)
 	}
 	for axis := range k.Grid {
 		k.clusterGrid[axis] = k.Grid[axis] / k.Cluster[axis]
 	}
 	k.clusters = volume(k.clusterGrid)
-	return k, nil
+	return k
 }
 
 // layOutShared places the shared variables that the kernel can reach. The gaps between them are
@@ -133,7 +134,11 @@ func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
 	return err
 }
 
-func (k *Kernel) writeGlobals() {
+// start does what comes before the kernel's first block.
+func (k *Kernel) start() {
+	if k.optix != nil {
+		k.optix.buildScene(k.machine)
+	}
 	for _, write := range k.writes {
 		if n := copy(write.to.data, write.bytes); n > 0 && write.to.dirty != nil {
 			write.to.touch(0, n)

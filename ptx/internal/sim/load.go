@@ -38,13 +38,17 @@ func (m *Machine) load() error {
 }
 
 func (m *Machine) loadKernel(index int) error {
-	k, err := m.newKernel(index)
-	if err != nil {
-		return err
-	}
+	k := m.newKernel(index)
 	m.kernels = append(m.kernels, k)
 	reach := reach{seen: map[any]bool{}}
 	reach.function(k.Entry)
+	if k.optix != nil {
+		for _, program := range []*syntax.Function{k.optix.miss, k.optix.closestHit} {
+			if program != nil {
+				reach.function(program)
+			}
+		}
+	}
 	for _, global := range m.globalsOf(k) {
 		reach.variable(m.declared(global.Name))
 	}
@@ -53,6 +57,9 @@ func (m *Machine) loadKernel(index int) error {
 		if m.variableOf[v] == nil && (v.Space == syntax.Global || v.Space == syntax.Const || v.Space == syntax.Tex) {
 			m.variableOf[v] = m.placeVariable(v)
 		}
+	}
+	if k.optix != nil {
+		k.bindSemantics(reach.variables)
 	}
 	if k.Cooperative {
 		k.gridWorkspace = m.place(&Allocation{Name: "the grid barrier", Space: syntax.Global, Size: 8}).Address

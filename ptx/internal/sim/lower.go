@@ -99,6 +99,9 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 		l.lower()
 		l.forgetSpans()
 	}
+	if source.Entry && k.optix != nil {
+		fn.rowCount += rayRows
+	}
 	fn.code[len(source.Code)] = op{guard: noRow, gate: gateEnd, run: (*Exec).leaveFunction}
 	return fn
 }

@@ -19,6 +19,8 @@ type Allocation struct {
 	Variable *syntax.Variable // if the module declares it
 	Heap     bool             // if malloc made it
 
+	holdsLaunchIndex bool // every thread of an OptiX program reads its own there
+
 	data  []byte  // of a Global, Const or Param allocation
 	saved []*page // its bytes at the last snapshot or restore
 	dirty []bool  // which pages have been written since
@@ -136,7 +138,9 @@ func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
 		x.locateLocal(p, hint)
 	default:
 		if p.Allocation = find(m.Allocations(space), address, hint); p.Allocation != nil {
-			p.Start, p.data = p.Allocation.Address, p.Allocation.data
+			if p.Start, p.data = p.Allocation.Address, p.Allocation.data; p.Allocation.holdsLaunchIndex {
+				x.locateLaunchIndex(p)
+			}
 		}
 	}
 }

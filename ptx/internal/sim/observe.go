@@ -18,7 +18,7 @@ type Observer struct {
 	Access func(x *Exec, a *Access)
 	Sync   func(x *Exec, s Sync)
 	// Call comes once the callee has its arguments. A .param argument or result is not copied: the
-	// callee uses the caller's variable.
+	// callee uses the caller's variable. An OptiX trace call enters an entry, which has no formals.
 	Call func(x *Exec, callee *Frame, lanes uint32)
 	// Return comes once the results of x.Frame are with its caller.
 	Return func(x *Exec, lanes uint32)

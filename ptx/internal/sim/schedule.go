@@ -104,7 +104,7 @@ func (m *Machine) refill() {
 		m.kernel = m.kernels[m.kernelsStarted]
 		m.kernelsStarted++
 		m.started, m.order = 0, m.newBlockOrder(m.kernel.clusters)
-		m.kernel.writeGlobals()
+		m.kernel.start()
 		for _, o := range m.observers {
 			if o.KernelStart != nil {
 				o.KernelStart(m)
