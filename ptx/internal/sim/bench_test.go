@@ -3,7 +3,6 @@ package sim
 import (
 	"encoding/binary"
 	"math"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -14,7 +13,7 @@ func BenchmarkKernels(b *testing.B) {
 	twins := map[string]func(m *Machine) [][]uint32{
 		"integer_hash": plainHash, "mandelbrot": plainMandelbrot, "matmul_tiled": plainMatmul, "shuffle_reduction": plainReduction,
 	}
-	for _, c := range recordedCases(b, filepath.Join(corpusRoot, "bench")) {
+	for _, c := range corpusCases(b, "bench") {
 		b.Run(c.Name, func(b *testing.B) {
 			var simulated, plain time.Duration
 			var instructions int64

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -16,7 +14,7 @@ func TestHopperRecordings(t *testing.T) {
 }
 
 func TestPipelinesSurviveSchedulesAndSnapshots(t *testing.T) {
-	for _, c := range recordedCases(t, filepath.Join(corpusRoot, "tensor")) {
+	for _, c := range corpusCases(t, "tensor") {
 		t.Run(c.Name, func(t *testing.T) {
 			m := c.start(t, Options{Seed: 7})
 			m.Run(150)
@@ -30,20 +28,7 @@ func TestPipelinesSurviveSchedulesAndSnapshots(t *testing.T) {
 
 func runHopperBody(t *testing.T, threads int, body string) *Machine {
 	t.Helper()
-	module := parseModule(t, `.version 8.7
-		.target sm_90a
-		.address_size 64
-		.visible .entry k(.param .u64 out) {
-			.shared .align 1024 .b8 tile[2048];
-			.shared .align 8 .b64 bar;
-			.reg .b32 %r<9>; .reg .b64 %out, %d; .reg .pred %p;
-			ld.param.u64 %out, [out];
-			`+body+`
-		}`)
-	m := newMachine(t, module, fmt.Sprintf(`{"version": 1, "kernel": "k", "grid": [1, 1, 1], "block": [%d, 1, 1],
-		"buffers": {"out": {"type": "u32", "count": 64}}, "args": [{"buffer": "out"}]}`, threads), Options{})
-	m.Finish()
-	return m
+	return program{top: ".shared .align 1024 .b8 tile[2048]; .shared .align 8 .b64 bar;", body: body, threads: threads}.run(t)
 }
 
 func TestMisusedMatrixAndCopyInstructionsFault(t *testing.T) {
@@ -97,7 +82,7 @@ func TestGroupWaitCoversTheWholeWarpgroup(t *testing.T) {
 }
 
 func BenchmarkTensor(b *testing.B) {
-	for _, c := range recordedCases(b, filepath.Join(corpusRoot, "tensor")) {
+	for _, c := range corpusCases(b, "tensor") {
 		if !strings.HasPrefix(c.Name, "triton") {
 			continue
 		}

@@ -200,10 +200,8 @@ func rayCall(family string, number int) builtin {
 			return builtin{1, func(c *laneCall) { *c.payload(uint64(number)) = uint64(uint32(c.argument(0))) }}
 		}
 		return builtin{2, func(c *laneCall) { *c.payload(c.argument(0)) = uint64(uint32(c.argument(1))) }}
-	case "_optix_get_transform_list_size", "_optix_read_instance_idx", "_optix_read_sbt_gas_idx":
+	case "_optix_get_transform_list_size", "_optix_read_instance_id", "_optix_read_instance_idx", "_optix_read_sbt_gas_idx":
 		return returning(0, func(*laneCall) uint64 { return 0 })
-	case "_optix_read_instance_id":
-		return returning(0, func(*laneCall) uint64 { return widthMask(32) })
 	case "_optix_get_primitive_type_from_hit_kind":
 		return returning(1, func(*laneCall) uint64 { return trianglesType })
 	case "_optix_get_backface_from_hit_kind":

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/warpglass/warpglass/internal/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/paste"
+
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
-
-const corpusRoot = "../../../../shared/corpus"
 
 // recordedCase is a module, a launch and what a GPU did with them.
 type recordedCase struct {
@@ -39,10 +39,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func corpusCases(tb testing.TB, group string) []*recordedCase {
+	return recordedCases(tb, corpus.Path(tb, group))
+}
+
 func recordedCases(tb testing.TB, folder string) (cases []*recordedCase) {
-	if _, err := os.Stat(folder); err != nil {
-		tb.Skip("no corpus")
-	}
+
 	for _, path := range must(filepath.Glob(folder + "/*/launch.json")) {
 		dir := filepath.Dir(path)
 		c := &recordedCase{Name: filepath.Base(dir), PTX: string(must(os.ReadFile(dir + "/kernel.ptx"))), Launch: must(os.ReadFile(path))}
@@ -70,7 +72,7 @@ func recordedCases(tb testing.TB, folder string) (cases []*recordedCase) {
 func parseModule(tb testing.TB, text string) *syntax.Module {
 	tb.Helper()
 	var list diag.List
-	modules := syntax.Parse(source.Plain(text), &list)
+	modules := syntax.Parse(must(paste.Read([]byte(text))).Text, &list)
 	if list.HasErrors() {
 		tb.Fatal(list.Items)
 	}
@@ -115,16 +117,13 @@ func (c *recordedCase) check(tb testing.TB, m *Machine) {
 	}
 }
 
+// Run under GOOS=js too, this shows that the browser computes the same bytes as a GPU.
 func TestRecordedCases(t *testing.T) {
-	for _, group := range []string{"instructions", "kernels", "tensor", "counters"} {
+	for _, group := range []string{"instructions", "kernels", "tensor", "counters", "samples"} {
 		t.Run(group, func(t *testing.T) {
-			for _, c := range recordedCases(t, filepath.Join(corpusRoot, group)) {
+			for _, c := range corpusCases(t, group) {
 				t.Run(c.Name, func(t *testing.T) {
-					m := c.start(t, Options{})
-					if fault := m.Finish(); fault != nil && fault.Kind == Unsupported && !Simulates(fault.Instruction.Mnemonic) {
-						t.Skip(fault.Message)
-					}
-					c.check(t, m)
+					c.check(t, c.start(t, Options{}))
 				})
 			}
 		})
@@ -132,7 +131,7 @@ func TestRecordedCases(t *testing.T) {
 }
 
 func TestRecordedFaults(t *testing.T) {
-	for _, c := range recordedCases(t, filepath.Join(corpusRoot, "faults")) {
+	for _, c := range corpusCases(t, "faults") {
 		t.Run(c.Name, func(t *testing.T) {
 			m := c.start(t, Options{})
 			if len(c.Expected.Findings) == 0 {
