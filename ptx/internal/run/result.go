@@ -62,6 +62,12 @@ func (j *Job) Result(machine *sim.Machine) *Result {
 		Findings: []Finding{}, Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
 		ThreadInstructions: machine.ThreadInstructions(), WarpInstructions: machine.Steps(), Inferred: j.Inferred,
 	}
+	for _, caveat := range machine.Caveats() {
+		at := j.Document.Source.Range(j.Module.Function(j.Launch.Steps[0].Kernel).NameSpan)
+		r.Diagnostics = append(r.Diagnostics, engine.Diagnostic{
+			Severity: "note", Line: at.From.Line, Column: at.From.Column, EndLine: at.To.Line, EndColumn: at.To.Column, Message: caveat,
+		})
+	}
 	if fault := machine.Fault(); fault != nil {
 		r.addFault(j.Document, fault)
 	}
