@@ -49,7 +49,9 @@ var (
 func (a *Assembler) Check(text string) Verdict { return a.run(text, "-arch=compute_"+gpuFor(text)) }
 
 // Assemble has ptxas make machine code of a text.
-func (a *Assembler) Assemble(text string) Verdict { return a.run(text, "-arch=sm_"+gpuFor(text), "-O0") }
+func (a *Assembler) Assemble(text string) Verdict {
+	return a.run(text, "-arch=sm_"+gpuFor(text), "-O0")
+}
 
 // gpuFor returns the text's own target, or the oldest that ptxas still makes code for.
 func gpuFor(text string) string {
