@@ -17,38 +17,39 @@ import (
 
 func init() { command[gpuCommand]("gpu", "Run a launch file on a real GPU.") }
 
-// DeviceFlags are shared by the commands that use a GPU. The name is exported for kong to embed it.
-type DeviceFlags struct {
-	File    string        `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Launch  string        `required:"" placeholder:"FILE" help:"The launch file."`
-	Module  int           `placeholder:"N" help:"The module to use, counted from 1, where several have the kernel."`
-	Device  int           `placeholder:"N" help:"The GPU to use, counted from 0."`
-	Timeout time.Duration `default:"30s" help:"Stop a run on the GPU after this long."`
-	Stack   int           `placeholder:"BYTES" help:"Stack for each thread, for deep recursion."`
-	Memory  int64         `placeholder:"MIB" help:"Raise the limit on the launch's buffers."`
-	Save    string        `placeholder:"DIR" help:"Save the run in this folder as a recorded case."`
-	JSON    bool          `help:"Print one JSON document."`
+// deviceFlags are shared by the commands that use a GPU.
+type deviceFlags struct {
+	File      string        `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Launch    string        `short:"l" xor:"launch" placeholder:"FILE" help:"A launch file. Without one, a launch is inferred."`
+	Kernel    string        `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first)."`
+	Module    int           `placeholder:"N" help:"The module to use, counted from 1, where several have the kernel."`
+	Device    int           `placeholder:"N" help:"The GPU to use, counted from 0."`
+	Timeout   time.Duration `default:"30s" help:"Stop a run on the GPU after this long."`
+	Stack     uint32        `placeholder:"BYTES" help:"Stack for each thread, for deep recursion."`
+	MaxMemory uint32        `placeholder:"MIB" help:"MiB of buffers (default: 1024)."`
+	Save      string        `placeholder:"DIR" help:"Save the run in this folder as a recorded case."`
+	JSON      bool          `help:"Print one JSON document."`
 }
 
 // inputs reads the two files and turns the flags into options.
-func (f *DeviceFlags) inputs(e *env) (text, launch []byte, options gpu.Options, err error) {
+func (f *deviceFlags) inputs(e *env) (text, launch []byte, options gpu.Options, err error) {
 	switch {
 	case f.File == "-" && f.Launch == "-":
 		return nil, nil, options, errors.New("only one of the PTX and the launch file can come from standard input")
-	case f.Timeout <= 0 || f.Stack < 0 || f.Memory < 0 || f.Memory > 1<<30:
-		return nil, nil, options, errors.New("--timeout, --stack and --memory take positive sizes")
+	case f.Timeout <= 0:
+		return nil, nil, options, errors.New("--timeout takes a positive time, such as 30s")
 	}
-	if text, err = e.read(f.File); err == nil {
+	if text, err = e.read(f.File); err == nil && f.Launch != "" {
 		launch, err = e.read(f.Launch)
 	}
 	return text, launch, gpu.Options{
-		Device: f.Device, Module: f.Module, Timeout: f.Timeout, StackBytes: f.Stack, Memory: f.Memory << 20,
-		Files: os.DirFS(filepath.Dir(f.Launch)), Record: f.Save != "",
+		Device: f.Device, Kernel: f.Kernel, Module: f.Module, Timeout: f.Timeout, StackBytes: int(f.Stack),
+		Memory: int64(f.MaxMemory) << 20, Files: os.DirFS(filepath.Dir(f.Launch)), Record: f.Save != "",
 	}, err
 }
 
 // save writes a recorded case, but never over the files that it was made from.
-func (f *DeviceFlags) save(c *gpu.Case) error {
+func (f *deviceFlags) save(c *gpu.Case) error {
 	if c == nil {
 		return nil
 	}
@@ -75,7 +76,7 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-func (f *DeviceFlags) printDiagnostics(e *env, diagnostics []gpu.Diagnostic) {
+func (f *deviceFlags) printDiagnostics(e *env, diagnostics []gpu.Diagnostic) {
 	_ = e.stdout.Flush() // keeps the two streams in order; Main reports a failure
 	for _, d := range diagnostics {
 		place := displayName(f.File)
@@ -86,10 +87,15 @@ func (f *DeviceFlags) printDiagnostics(e *env, diagnostics []gpu.Diagnostic) {
 	}
 }
 
-type gpuCommand struct{ DeviceFlags }
+type gpuCommand struct{ deviceFlags }
 
 func (*gpuCommand) Help() string {
-	return "Examples:\n\n\twarpglass gpu kernel.ptx --launch launch.json\n\twarpglass gpu kernel.ptx --launch launch.json --save cases/kernel"
+	return `Exits with 1 if the kernel does not compile or finish, or a buffer differs from the launch file's "expect".
+
+Examples:
+
+	warpglass gpu kernel.ptx
+	warpglass gpu kernel.ptx --launch launch.json --save cases/kernel`
 }
 
 func (c *gpuCommand) Run(e *env) error {
@@ -109,7 +115,8 @@ func (c *gpuCommand) Run(e *env) error {
 	} else {
 		c.print(e, result)
 	}
-	if err = errors.Join(err, c.save(recorded)); err == nil && !result.OK {
+	isError := func(d gpu.Diagnostic) bool { return d.Severity == "error" }
+	if err = errors.Join(err, c.save(recorded)); err == nil && slices.ContainsFunc(result.Diagnostics, isError) {
 		return errFailed
 	}
 	return err

@@ -15,16 +15,20 @@ func init() {
 }
 
 type verifyCommand struct {
-	DeviceFlags
-	Recorded     string `placeholder:"FILE" help:"Compare with the expected.json of a recorded case instead of a GPU."`
-	AllowOpen    bool   `help:"Exit with 0 if the two differ only where PTX leaves the result open."`
-	Instructions int64  `placeholder:"N" help:"Raise the simulator's budget of warp-instructions."`
+	deviceFlags
+	Recorded        string `placeholder:"FILE" help:"Compare with the expected.json of a recorded case instead of a GPU."`
+	AllowOpen       bool   `help:"Exit with 0 if the two differ only where PTX leaves the result open."`
+	MaxInstructions uint32 `placeholder:"MILLIONS" help:"Millions of warp-instructions in the simulator (default: 250)."`
 }
 
 func (*verifyCommand) Help() string {
-	return "Examples:\n\n\twarpglass verify kernel.ptx --launch launch.json\n" +
-		"\twarpglass verify kernel.ptx --launch launch.json --allow-open --save cases/kernel\n" +
-		"\twarpglass verify kernel.ptx --launch launch.json --recorded expected.json"
+	return `Exits with 1 unless the two agree bit for bit, and with 2 if there is no GPU to use.
+
+Examples:
+
+	warpglass verify kernel.ptx
+	warpglass verify kernel.ptx --launch launch.json --allow-open --save cases/kernel
+	warpglass verify kernel.ptx --launch launch.json --recorded expected.json`
 }
 
 func (c *verifyCommand) Run(e *env) error {
@@ -49,7 +53,7 @@ func (c *verifyCommand) verify(e *env) (*gpu.Verification, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Instructions = max(c.Instructions, 0)
+	options.Instructions = int64(c.MaxInstructions) * 1e6
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if c.Recorded == "" {
@@ -100,10 +104,12 @@ func printDifference(e *env, d gpu.Difference) {
 			ulp = fmt.Sprint(*element.ULP)
 		}
 		if w := element.Writer; w != nil {
-			writer = fmt.Sprintf("block %v thread %v at line %d: %s", w.Block, w.Thread, w.Line, w.Instruction)
+			writer = fmt.Sprintf("block %s, thread %s, at line %d: %s", coordinates(w.Block), coordinates(w.Thread), w.Line, w.Instruction)
 		}
 		rows = append(rows, fmt.Sprintf("  %d\t%s (%s)\t%s (%s)\t%s\t%s\t%s",
 			element.Index, element.Simulator, element.SimulatorBits, element.GPU, element.GPUBits, ulp, element.Cause, writer))
 	}
 	e.printTable(rows)
 }
+
+func coordinates(c [3]uint32) string { return fmt.Sprintf("[%d, %d, %d]", c[0], c[1], c[2]) }

@@ -6,6 +6,7 @@ import (
 	"github.com/warpglass/warpglass/internal/toolkit"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
 )
 
 // AssembleOptions say what to assemble, and for which GPU.
@@ -29,7 +30,11 @@ type Assembly struct {
 // Assemble gives a module, however it is wrapped, to the ptxas of this machine. It needs no GPU.
 // A module that ptxas refuses is no error: the diagnostics say why.
 func Assemble(ctx context.Context, text []byte, options AssembleOptions) (*Assembly, error) {
-	modules, err := openModules(text, options.Module)
+	document, err := engine.Open(text)
+	if err != nil {
+		return nil, err
+	}
+	modules, err := modulesOf(document, options.Module)
 	if err != nil {
 		return nil, err
 	}

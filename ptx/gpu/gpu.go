@@ -17,6 +17,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -30,6 +31,7 @@ type Device = cuda.Info
 // Options say where and how to run. The zero value is ready to use.
 type Options struct {
 	Device       int           // counted from 0, as the driver does
+	Kernel       string        // to infer a launch for, if no launch file is given; empty means the first
 	Module       int           // counted from 1; zero means the first that has the kernel
 	Timeout      time.Duration // of each run on the GPU
 	StackBytes   int           // for each thread; zero leaves the driver's default
@@ -58,14 +60,12 @@ type job struct {
 	Options
 	module *syntax.Module
 	launch *launch.Launch
+	notes  []string // on how the launch was inferred
 }
 
-func openModules(text []byte, number int) ([]*syntax.Module, error) {
-	document, err := engine.Open(text)
-	if err == nil {
-		err = document.RequirePTX()
-	}
-	switch {
+// modulesOf returns the module of that number, or all of them for zero.
+func modulesOf(document *engine.Document, number int) ([]*syntax.Module, error) {
+	switch err := document.RequirePTX(); {
 	case err != nil:
 		return nil, err
 	case len(document.Modules) == 0:
@@ -78,12 +78,24 @@ func openModules(text []byte, number int) ([]*syntax.Module, error) {
 	return document.Modules, nil
 }
 
+// prepare lets through code that the simulator would refuse, since whether it is valid is for the driver to say.
 func prepare(text, launchFile []byte, options Options) (*job, error) {
-	modules, err := openModules(text, options.Module)
+	document, err := engine.Open(text)
+	if err != nil {
+		return nil, err
+	}
+	modules, err := modulesOf(document, options.Module)
 	if err != nil {
 		return nil, err
 	}
 	j := &job{Options: options}
+	if launchFile == nil {
+		inferred, err := run.Infer(document, engine.Ref{Module: options.Module, Name: options.Kernel})
+		if err != nil {
+			return nil, err
+		}
+		launchFile, j.notes = []byte(inferred.File), append([]string{"The launch was inferred from the kernel."}, inferred.Notes...)
+	}
 	if j.launch, err = launch.Parse(launchFile, launch.Options{Files: options.Files, Memory: options.Memory}); err != nil {
 		return nil, err
 	}

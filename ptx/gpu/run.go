@@ -52,12 +52,13 @@ type Buffer struct {
 	Bytes   []byte   `json:"base64"`
 }
 
-// Run carries out a launch file on a GPU. Mistakes in the PTX or the launch, faults and the time limit
-// are diagnostics of the result; an error means that no GPU could be used, or that ctx ended.
+// Run carries out a launch file on a GPU, or an inferred launch if the file is nil. Mistakes in the PTX or
+// the launch, faults, the time limit and buffers that differ from their "expect" are diagnostics of the
+// result; an error means that no GPU could be used, or that ctx ended.
 func Run(ctx context.Context, text, launchFile []byte, options Options) (*Result, error) {
 	j, err := prepare(text, launchFile, options)
 	if err != nil {
-		return &Result{Diagnostics: []Diagnostic{failure(0, "%v", err)}}, nil
+		return newResult(failure(0, "%v", err)), nil
 	}
 	result, err := j.run(ctx)
 	if err == nil && result.OK && options.Record {
@@ -66,10 +67,18 @@ func Run(ctx context.Context, text, launchFile []byte, options Options) (*Result
 	return result, err
 }
 
+func newResult(diagnostics ...Diagnostic) *Result {
+	return &Result{Kernels: []Kernel{}, Buffers: map[string]Buffer{}, Diagnostics: append([]Diagnostic{}, diagnostics...)}
+}
+
 func (j *job) run(ctx context.Context) (*Result, error) {
 	file := standalone.Of(j.module, "")
 	reply, err := j.onDevice(ctx, file.PTX, false)
-	result := &Result{Kernels: []Kernel{}, Buffers: map[string]Buffer{}, Stdout: reply.Stdout, Diagnostics: []Diagnostic{}}
+	result := newResult()
+	result.Stdout = reply.Stdout
+	for _, note := range j.notes {
+		result.Diagnostics = append(result.Diagnostics, Diagnostic{Severity: "note", Message: note})
+	}
 	if errors.Is(err, errTimeLimit) {
 		result.Diagnostics = append(result.Diagnostics, failure(0, "%v; the kernel may be in an endless loop", err))
 		return result, nil
@@ -84,6 +93,7 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 	}
 	for i, content := range reply.Buffers {
 		result.Buffers[j.launch.Buffers[i].Name] = describeBuffer(j.launch.Buffers[i], content)
+		result.Diagnostics = append(result.Diagnostics, checkExpectation(j.launch.Buffers[i], content)...)
 	}
 	if !result.OK && (reply.Stage != runner.Compiling || !buildlog.Failed(log)) {
 		result.Diagnostics = append(result.Diagnostics, j.explainFailure(ctx, reply)...)
@@ -92,6 +102,18 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 		result.Diagnostics = append(result.Diagnostics, Diagnostic{Severity: "note", Message: hint})
 	}
 	return result, nil
+}
+
+func checkExpectation(b *launch.Buffer, content []byte) []Diagnostic {
+	if b.Expect == nil {
+		return nil
+	}
+	c := launch.Compare(b.Type, content, b.Expect.Bytes(), b.Expect.Tolerance, 1)
+	if c.Differing == 0 {
+		return nil
+	}
+	return []Diagnostic{failure(0, "%d of the %d elements of %s are not as the launch expects; %[3]s[%d] is %s, not %s",
+		c.Differing, b.Count, b.Name, c.First[0].Index, c.First[0].Got, c.First[0].Want)}
 }
 
 func messagesOf(log *buildlog.Log) []Diagnostic {

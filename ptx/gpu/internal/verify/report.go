@@ -54,7 +54,7 @@ type Element struct {
 	GPU           string  `json:"gpu"`
 	SimulatorBits string  `json:"simulatorBits"`
 	GPUBits       string  `json:"gpuBits"`
-	ULP           *uint64 `json:"ulp"` // nil if either is NaN
+	ULP           *uint64 `json:"ulp,string"` // nil if either is NaN
 	Cause         Cause   `json:"cause"`
 	Writer        *Writer `json:"writer"` // nil if the simulator never wrote the element
 }
@@ -74,7 +74,7 @@ type Difference struct {
 	Type      string    `json:"type"`
 	Count     int64     `json:"count"`
 	Differing int       `json:"differing"`
-	MaxULP    uint64    `json:"maxUlp"`
+	MaxULP    uint64    `json:"maxUlp,string"`
 	Reasons   []Reason  `json:"reasons"`
 	First     []Element `json:"first"` // true mismatches before the others
 
