@@ -84,11 +84,12 @@ type Access struct {
 	Offsets Row    // into the allocation, for the lanes in Mask
 	Written uint32 // the lanes that wrote: none in a load, and not those whose cas failed
 
-	x       *Exec
-	base    *Row
-	delta   uint64
-	wrap    uint64
-	pending uint32
+	x         *Exec
+	base      *Row
+	delta     uint64
+	wrap      uint64
+	pending   uint32
+	requested uint32
 }
 
 // Bytes returns the memory that a lane accesses.
@@ -203,6 +204,9 @@ func (a *Access) finishPart() {
 	}
 	if m.watchesAccesses {
 		a.x.notifyAccess(a)
+	}
+	if m.watchesRequests {
+		a.request()
 	}
 }
 

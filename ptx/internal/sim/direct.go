@@ -14,6 +14,8 @@ import (
 type span struct {
 	low, high, bits uint64 // bits is the OR of all
 	epoch           uint64 // when it was measured
+	shape           uint32 // of the last request whose cost was counted, or zero
+	cost            int
 }
 
 // direct is the fast path of one load or store.
@@ -64,7 +66,7 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		base, s := d.base.row(), d.span
 		if d.measures || s.epoch != x.epoch {
 			s.low, s.high, s.bits = measure(base)
-			s.epoch = x.epoch
+			s.epoch, s.shape = x.epoch, 0
 		}
 		if !d.fits(d.last) && !d.relocate(x) || d.stores && d.last.dirty != nil {
 			general(x, mask)
@@ -75,6 +77,10 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
 		}
 		x.Machine.changes += int64(bit(d.stores))
+		if x.Machine.watchesRequests && d.space != syntax.Const {
+			x.request = Request{Space: d.space, Kind: site.Kind, Size: site.Size, Mask: AllLanes, base: base, delta: d.offset, span: s}
+			x.notifyRequest()
+		}
 		for i := range d.elements {
 			e := &d.elements[i]
 			e.move(e.row.row(), data, base, delta+e.offset)

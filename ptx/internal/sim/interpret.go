@@ -21,6 +21,9 @@ type Exec struct {
 	first  *Row   // of rows
 	epoch  uint64 // changes whenever another split may have run
 	access Access
+
+	request          Request
+	requestAddresses Row
 }
 
 // RunFunc executes an instruction for the lanes in mask, which is never empty.

@@ -72,8 +72,8 @@ type Machine struct {
 	textures         []*launch.Texture
 	resident         []*Cluster
 
-	observers                                []*Observer
-	traced, watchesBranches, watchesAccesses bool
+	observers                                                 []*Observer
+	traced, watchesBranches, watchesAccesses, watchesRequests bool
 
 	exec           Exec
 	until          int64 // the step count at which interpret returns

@@ -16,7 +16,10 @@ type Observer struct {
 	Branch func(x *Exec, target int32, lanes uint32)
 	// Access comes once memory has been read or written.
 	Access func(x *Exec, a *Access)
-	Sync   func(x *Exec, s Sync)
+	// Request comes for each load or store in global or shared memory. Unlike Access, it leaves
+	// the fast paths open.
+	Request func(x *Exec, r *Request)
+	Sync    func(x *Exec, s Sync)
 	// Call comes once the callee has its arguments. A .param argument or result is not copied: the
 	// callee uses the caller's variable. An OptiX trace call enters an entry, which has no formals.
 	Call func(x *Exec, callee *Frame, lanes uint32)
@@ -64,11 +67,12 @@ type Sync struct {
 // Observe replaces the machine's observers. Call it between runs.
 func (m *Machine) Observe(observers ...*Observer) {
 	m.observers = observers
-	m.traced, m.watchesBranches, m.watchesAccesses = false, false, false
+	m.traced, m.watchesBranches, m.watchesAccesses, m.watchesRequests = false, false, false, false
 	for _, o := range observers {
 		m.traced = m.traced || o.Before != nil || o.After != nil
 		m.watchesBranches = m.watchesBranches || o.Branch != nil
 		m.watchesAccesses = m.watchesAccesses || o.Access != nil
+		m.watchesRequests = m.watchesRequests || o.Request != nil
 	}
 }
 

@@ -26,8 +26,8 @@ func (l *Lowering) resultPair() (d, p *syntax.Operand) {
 	return first, nil
 }
 
-// shuffleSource returns the lane that a lane reads, and whether that lies within its segment.
-func shuffleSource(mode byte, lane int, b, c uint64) (int, bool) {
+// ShuffleSource returns the lane that a lane reads, and whether that lies within its segment.
+func ShuffleSource(mode byte, lane int, b, c uint64) (int, bool) {
 	offset, segment := int(b&31), int(c>>8&31)
 	limit := lane&segment | int(c&31)&^segment
 	var source int
@@ -61,7 +61,7 @@ type shufflePattern struct {
 func (p *shufflePattern) set(mode byte, b, c uint64) {
 	*p = shufflePattern{b: b, c: c, known: true}
 	for lane := range WarpSize {
-		source, valid := shuffleSource(mode, lane, b, c)
+		source, valid := ShuffleSource(mode, lane, b, c)
 		p.sources[lane] = uint8(source)
 		p.valid |= bit(valid) << lane
 	}
@@ -82,7 +82,7 @@ func lowerShuffle(l *Lowering) Op {
 		}
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := FirstLane(lanes)
-			source, valid := shuffleSource(mode, lane, g.b[lane], g.c[lane])
+			source, valid := ShuffleSource(mode, lane, g.b[lane], g.c[lane])
 			g.result[lane] = g.a[source]
 			g.holds |= bit(valid) << lane
 		}
