@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/warpglass/warpglass/ptx"
 )
@@ -32,7 +33,7 @@ func (c *occupancyCommand) Run(e *env) error {
 		return e.printJSON(report)
 	}
 	e.printf("%.0f%% occupancy on %s: %s per SM, %d of %d warps\n\n",
-		100*report.Occupancy, report.Arch, plural(report.BlocksPerSM, "block"), report.WarpsPerSM, report.MaxWarpsPerSM)
+		math.Round(100*report.Occupancy), report.Arch, plural(report.BlocksPerSM, "block"), report.WarpsPerSM, report.MaxWarpsPerSM)
 	rows := []string{"  resource\thas room for"}
 	for _, limit := range report.Limits {
 		rows = append(rows, fmt.Sprintf("  %s\t%s", limit.Name, plural(limit.Blocks, "block")))

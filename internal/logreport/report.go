@@ -4,6 +4,7 @@ package logreport
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,7 +98,7 @@ func writeMessages(w writer, messages []ptx.LogMessage) {
 }
 
 func messageLine(m ptx.LogMessage) string {
-	text := fmt.Sprintf("%s: %s", m.Severity, m.Message)
+	text := fmt.Sprintf("%s: %s", m.Severity, cmp.Or(m.Demangled, m.Message))
 	if m.Source != "" {
 		text += fmt.Sprintf(" (%s, line %d)", m.Source, m.SourceLine)
 	}
@@ -122,7 +123,7 @@ func kernelRows(r *ptx.LogReport) (head []string, rows [][]string) {
 	for _, k := range r.Kernels {
 		var share, limit, next string
 		if o := k.Occupancy; o != nil {
-			share, limit = fmt.Sprintf("%.0f%%", 100*o.Occupancy), o.Limit
+			share, limit = fmt.Sprintf("%.0f%%", math.Round(100*o.Occupancy)), o.Limit
 			if o.Next != nil && o.Next.Registers < *k.Registers {
 				next = fmt.Sprintf("%d registers ", o.Next.Registers)
 			}

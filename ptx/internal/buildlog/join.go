@@ -61,7 +61,7 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 			line = m.SourceLine
 		}
 		if line > 0 {
-			j.Messages = append(j.Messages, Mark{line, i, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + m.Message + "\n" + m.Explanation)})
+			j.Messages = append(j.Messages, Mark{line, i, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + withReadableNames(m.Message) + "\n" + m.Explanation)})
 		}
 	}
 	j.Related = len(j.Figures)+len(j.Messages) > 0

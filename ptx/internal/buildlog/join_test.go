@@ -28,7 +28,7 @@ func TestJoin(t *testing.T) {
 			[]string{"5 ptxas: Arguments mismatch for instruction 'add'"},
 		},
 		"a warning by name": {
-			"ptxas warning : Local memory used for function '_Z1kv'\n", []string{"3 ptxas: Local memory used for function '_Z1kv'"},
+			"ptxas warning : Local memory used for function '_Z1kv'\n", []string{"3 ptxas: Local memory used for function 'k()'"},
 		},
 		"another build": {kernelLines("other", "sm_90", 8, 0) + "ptxas a.ptx, line 6; error : Unknown symbol 'x9'\n", nil},
 	} {

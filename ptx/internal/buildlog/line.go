@@ -116,6 +116,9 @@ func isUsage(text string) bool {
 // trimEnd removes what build tools and tables put after a record.
 func (r *record) trimEnd() {
 	r.text = strings.TrimRight(strings.TrimSpace(r.text), " \t|")
+	if strings.HasSuffix(r.text, "}") && strings.Contains(r.prefix, `{"`) {
+		r.text = r.text[:stringEnd(r.text)]
+	}
 	if strings.HasSuffix(r.text, "proj]") {
 		r.text, _, _ = cutLast(r.text, " [")
 	}
@@ -125,6 +128,18 @@ func (r *record) trimEnd() {
 			r.text, r.arch = text, strings.TrimSuffix(target, ")")
 		}
 	}
+}
+
+// stringEnd finds the quote that closes the JSON string in which text starts.
+func stringEnd(text string) int {
+	for at := 0; at < len(text); at++ {
+		if text[at] == '\\' {
+			at++
+		} else if text[at] == '"' {
+			return at
+		}
+	}
+	return len(text)
 }
 
 // jobOf returns what names the job in a prefix: MSBuild's "12>", BuildKit's "#14", "[rank0]",
@@ -142,7 +157,7 @@ func jobOf(prefix string) string {
 				job += prefix[at:end]
 			}
 		case ']':
-			if _, name, found := cutLast(lastWord(prefix[:at]), "["); found && !strings.ContainsAny(name, ":/%.") {
+			if _, name, found := cutLast(lastWord(prefix[:at]), "["); found && isJobName(name) {
 				job += name
 			}
 		case '|':
@@ -152,6 +167,11 @@ func jobOf(prefix string) string {
 		}
 	}
 	return job
+}
+
+// isJobName tells "rank0" and "pkg:make" from times and counts of progress.
+func isJobName(text string) bool {
+	return text != "" && (!isDigit(text[0]) || !strings.ContainsAny(text, ":/%."))
 }
 
 func lastWord(text string) string { return text[strings.LastIndexAny(text, " \t")+1:] }

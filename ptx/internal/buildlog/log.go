@@ -5,6 +5,7 @@ package buildlog
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/diag"
 	"github.com/warpglass/warpglass/ptx/internal/names"
@@ -16,7 +17,8 @@ import (
 type Log struct {
 	// Kernels are in log order, once for each architecture and build.
 	Kernels []Kernel `json:"kernels"`
-	// Functions are the device functions that follow no kernel, as in separate compilation.
+	// Functions are the device functions that follow no kernel, as in separate compilation,
+	// and the functions that only a warning of spills gives figures for.
 	Functions []Function `json:"functions,omitempty"`
 	// Modules hold the figures that belong to a whole compilation.
 	Modules []Module `json:"modules,omitempty"`
@@ -80,8 +82,10 @@ type Module struct {
 type Message struct {
 	Severity diag.Severity `json:"severity"`
 	// Line is in the log; SourceLine is in Source, the file that the message is about.
-	Line       int    `json:"line"`
-	Message    string `json:"message"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	// Demangled is the message with readable names, if they were asked for and it has mangled ones.
+	Demangled  string `json:"demangled,omitempty"`
 	Tool       string `json:"tool,omitempty"`
 	Source     string `json:"source,omitempty"`
 	SourceLine int    `json:"sourceLine,omitempty"`
@@ -146,7 +150,7 @@ func SetBlock(log *Log, block int) {
 	}
 }
 
-// Demangle sets the readable names of every function. It can take longer than reading the log.
+// Demangle sets the readable names of every function and message. It can take longer than reading the log.
 func Demangle(log *Log) {
 	known := map[string]*Function{}
 	Each(log, func(f *Function, _ *Kernel) {
@@ -157,6 +161,26 @@ func Demangle(log *Log) {
 		f.Demangled, known[f.Name] = names.Full(f.Name), f
 		f.Short = names.Shorten(f.Demangled)
 	})
+	for i := range log.Messages {
+		if m := &log.Messages[i]; strings.Contains(m.Message, "'_Z") {
+			m.Demangled = withReadableNames(m.Message)
+		}
+	}
+}
+
+// longestSignature is the length up to which a name in a message keeps its parameters, which a link error is often about.
+const longestSignature = 100
+
+func withReadableNames(message string) string {
+	parts := strings.Split(message, "'")
+	for i, part := range parts {
+		if full := names.Full(part); full != part {
+			if parts[i] = full; len(full) > longestSignature {
+				parts[i] = names.Shorten(full)
+			}
+		}
+	}
+	return strings.Join(parts, "'")
 }
 
 // Needs returns what a block of a kernel takes from an SM.

@@ -87,7 +87,30 @@ func parse(text string) *Log {
 		p.line = heldLine
 		p.readRecord(held)
 	}
+	p.addWarnedSpills()
 	return p.log
+}
+
+// addWarnedSpills takes the figures in warnings of spills for functions that the log has no other
+// figures for. Without -v, as in XLA's logs, there are no others.
+func (p *parser) addWarnedSpills() {
+	var framed map[string]bool
+	for _, m := range p.log.Messages {
+		_, figures, _ := cutLast(m.Message, "', ")
+		if m.Function == "" || !strings.Contains(figures, "spill stores") {
+			continue
+		}
+		if framed == nil {
+			framed = map[string]bool{}
+			Each(p.log, func(f *Function, _ *Kernel) { framed[f.Name] = framed[f.Name] || f.FrameLine > 0 })
+		}
+		if !framed[m.Function] {
+			f := Function{Name: m.Function, Arch: m.Arch, Output: m.Output, Line: m.Line, FrameLine: m.Line}
+			p.line = m.Line
+			p.readFigures(&f, figures)
+			p.log.Functions = append(p.log.Functions, f)
+		}
+	}
 }
 
 func (p *parser) jobAt(prefix string) *job {

@@ -156,6 +156,15 @@ func TestFiguresFindTheirKernel(t *testing.T) {
 			strings.ReplaceAll("1>"+a+"2>"+b+"2>"+usageLine(20)+"1>"+usageLine(10), "\n", "\r"),
 			"a sm_80 regs=10 shared=64\nb sm_80 regs=20 shared=64\n",
 		},
+		"jobs named by package and step": {
+			"[x:make] " + a + "[y:make] " + b + "[y:make] " + usageLine(20) + "[x:make] " + usageLine(10),
+			"a sm_80 regs=10 shared=64\nb sm_80 regs=20 shared=64\n",
+		},
+		"lines of JSON": {
+			`{"msg":"ptxas info : Compiling entry function \u0027a\u0027 for \u0027sm_80\u0027","job":1}` + "\n" +
+				`{"msg":"ptxas info : Used 10 registers, 64 bytes smem" ,"job":1}`,
+			"a sm_80 regs=10 shared=64\n",
+		},
 		"named jobs": {
 			"[x] " + a + "[y] " + b + "[y] " + usageLine(20) + "[x] " + usageLine(10),
 			"a sm_80 regs=10 shared=64\nb sm_80 regs=20 shared=64\n",

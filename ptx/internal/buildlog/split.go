@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -32,7 +33,7 @@ func plainLines(text string) iter.Seq2[int, string] {
 }
 
 var (
-	straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "&#39;", "'", "&#x27;", "'", "&apos;", "'", "<br>", "\n")
+	straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "&#39;", "'", "&#x27;", "'", "&apos;", "'", `\u0027`, "'", "<br>", "\n")
 	escapedBreaks  = strings.NewReplacer(`\r\n`, "\n", `\n`, "\n", `\'`, "'")
 	lostBreaks     = strings.NewReplacer(
 		"ptxas info", "\nptxas info", "ptxas warning", "\nptxas warning", "ptxas error", "\nptxas error", "ptxas fatal", "\nptxas fatal",
@@ -40,7 +41,7 @@ var (
 )
 
 func hasMarks(text string) bool {
-	return strings.Contains(text, "’") || strings.Contains(text, "&#") || strings.Contains(text, "&apos;") || strings.Contains(text, "<br>")
+	return slices.ContainsFunc([]string{"’", "&#", "&apos;", `\u0027`, "<br>"}, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // plainLine cleans a line. Asking the whole log for marks first saves most logs the search in each line.

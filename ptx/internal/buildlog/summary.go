@@ -119,7 +119,7 @@ func verdict(log *Log, s Summary) string {
 		if m.Output != "" {
 			where = " at " + m.Output
 		}
-		return fmt.Sprintf("The build failed%s: %s", where, m.Message)
+		return fmt.Sprintf("The build failed%s: %s", where, withReadableNames(m.Message))
 	}
 	if s.Kernels+s.Functions == 0 {
 		return "The log shows no errors and no kernels. To get each kernel's figures, build with nvcc -Xptxas -v."

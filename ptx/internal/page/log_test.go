@@ -1,0 +1,48 @@
+package page
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx/internal/buildlog"
+)
+
+const threeKernels = `ptxas info : Compiling entry function 'a' for 'sm_80'
+ptxas info : Used 64 registers
+ptxas info : Function properties for helper
+  8 bytes stack frame, 4 bytes spill stores, 4 bytes spill loads
+ptxas info : Compiling entry function 'b' for 'sm_80'
+ptxas info : Used 32 registers
+ptxas warning : Too big maxrregcount value specified 300, will be ignored
+ptxas info : Compiling entry function 'c' for 'sm_80'
+ptxas info : Used 64 registers
+ptxas fatal : Unresolved extern function 'f'
+`
+
+func TestLogRowsKnowTheirKernelAndFit(t *testing.T) {
+	log := buildlog.Read(threeKernels, 0)
+	view := viewLog(log)
+	var kernels []int
+	for _, row := range view.Rows {
+		kernels = append(kernels, row.Kernel)
+	}
+	if !slices.Equal(kernels, []int{0, 0, 2, 3}) || view.Cause != 1 {
+		t.Errorf("got kernels %v and cause %d", kernels, view.Cause)
+	}
+	fits := assessLog(log, 128).Fits
+	if len(fits) != 2 || !slices.Equal(fits[0].Rows, []int{0, 3}) || fits[0].BlocksPerSM != 8 || !slices.Equal(fits[1].Rows, []int{2}) {
+		t.Errorf("got %+v", fits)
+	}
+}
+
+func TestOnlyALogGoesBesideTheDocument(t *testing.T) {
+	if text, err := decodeLog(struct{}{}, []byte("\ufeff"+threeKernels)); err != nil || string(text) != threeKernels {
+		t.Errorf("got %q, %v", text, err)
+	}
+	for _, input := range []string{"", "hello", ".version 8.0\n.target sm_80\n"} {
+		if _, err := decodeLog(struct{}{}, []byte(input)); err == nil || !strings.Contains(err.Error(), "-Xptxas -v") {
+			t.Errorf("%q: got %v", input, err)
+		}
+	}
+}
