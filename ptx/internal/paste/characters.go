@@ -76,7 +76,7 @@ func plainCharacter(text string) (size int, plain, name string) {
 		if size = skip(text, 0, func(c byte) bool { return c == '\r' }); size == len(text) || text[size] == '\n' {
 			return size, "", ""
 		}
-		return size, "\n", "unusual line breaks"
+		return size, strings.Repeat("\n", size), "unusual line breaks"
 	case c == '\u2028' || c == '\u2029' || c == '\u0085':
 		return size, "\n", "unusual line breaks"
 	case unicode.Is(unicode.Zs, c):
@@ -85,7 +85,7 @@ func plainCharacter(text string) (size int, plain, name string) {
 		return size, "", "invisible characters"
 	case c == '“' || c == '”':
 		return size, `"`, "curly quotes"
-	case c == '−':
+	case c == '−' || c == '–':
 		return size, "-", "typographic minus signs"
 	}
 	return size, "", ""

@@ -3,7 +3,6 @@ package paste
 import (
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // A literal is the inside of a string in some programming language.
@@ -23,16 +22,8 @@ func decodeLiterals(text string) *rewrite {
 		return nil
 	}
 	r := &rewrite{in: text, note: "Took the code out of a string literal."}
-	for at := 0; at < len(text); {
-		var group []literal
-		group, at = nextLiterals(text, at)
-		trial := &rewrite{in: text}
-		if trial.decode(group); wanted(trial.out.String()) {
-			r.decode(group)
-			if last := group[len(group)-1]; last.to < last.next && !strings.HasSuffix(r.out.String(), "\n") {
-				r.put("\n", last.to)
-			}
-		}
+	if r.decodeWanted(wanted, joins); r.out.Len() == 0 && mentionsModule(text) {
+		r.decodeWanted(holdsModule, follows)
 	}
 	if r.out.Len() == 0 && len(s.lines) <= 1 && hasEscapedCode(text) {
 		r.note = `Decoded escapes such as \n.`
@@ -42,6 +33,23 @@ func decodeLiterals(text string) *rewrite {
 		return nil
 	}
 	return r
+}
+
+// A joiner reports whether the byte at an offset can stand between a literal and its continuation.
+type joiner func(text string, at int, last literal) bool
+
+func (r *rewrite) decodeWanted(wanted func(string) bool, joined joiner) {
+	for at := 0; at < len(r.in); {
+		var group []literal
+		group, at = nextLiterals(r.in, at, joined)
+		trial := &rewrite{in: r.in}
+		if trial.decode(group); wanted(trial.out.String()) {
+			r.decode(group)
+			if last := group[len(group)-1]; last.to < last.next && !strings.HasSuffix(r.out.String(), "\n") {
+				r.put("\n", last.to)
+			}
+		}
+	}
 }
 
 // wantedIn returns the test for a literal that is worth more than the text around it, if there can be one.
@@ -87,7 +95,7 @@ func holdsModule(text string) bool {
 }
 
 // nextLiterals returns the next run of literals that are joined into one string, and its end.
-func nextLiterals(text string, at int) (group []literal, end int) {
+func nextLiterals(text string, at int, joined joiner) (group []literal, end int) {
 	for at < len(text) {
 		if lit, ok := literalAt(text, at); ok {
 			group, at = append(group, lit), lit.next
@@ -98,7 +106,7 @@ func nextLiterals(text string, at int) (group []literal, end int) {
 			at = skip(text, at, func(c byte) bool { return c == '`' })
 		case strings.HasPrefix(text[at:], "//") && (at == 0 || text[at-1] != ':'):
 			at = lineAt(text, at).next
-		case len(group) > 0 && !joins(text, at, group[len(group)-1]):
+		case len(group) > 0 && !joined(text, at, group[len(group)-1]):
 			return group, at
 		default:
 			at++
@@ -107,7 +115,7 @@ func nextLiterals(text string, at int) (group []literal, end int) {
 	return group, at
 }
 
-// joins reports whether the byte at an offset can stand between a literal and its continuation.
+// joins is the joiner of literals that a language makes into one string or list.
 func joins(text string, at int, last literal) bool {
 	if strings.IndexByte(" \t\r\n+\\b", text[at]) >= 0 || hasAnyPrefix(text[at:], ",\n", ",\r") {
 		return true
@@ -115,6 +123,9 @@ func joins(text string, at int, last literal) bool {
 	// After a whole line there may also be a line number or a quote mark.
 	return strings.HasSuffix(text[last.from:last.to], `\n`) && strings.IndexByte(",|:.>0123456789", text[at]) >= 0
 }
+
+// follows is the joiner of a program that writes its text line by line, by whatever calls.
+func follows(_ string, at int, last literal) bool { return at-last.next < maxPrefix }
 
 // literalAt reads the literal whose opening quote is at an offset. One that is cut short runs to
 // the end of its line or, if it may span lines, of the text.
@@ -148,7 +159,28 @@ func literalAt(text string, at int) (literal, bool) {
 			end++
 		}
 	}
+	if quote == '"' && end < len(text) && text[end] == '\n' {
+		if lit, ok := spanningLiteral(text, at+1); ok {
+			return lit, true
+		}
+	}
 	return literal{from: at + 1, to: min(end, len(text)), next: min(end+1, len(text))}, true
+}
+
+// spanningLiteral reads a string in plain quotes that holds line breaks, as in Rust, C# and CSV.
+// Only its ends tell it from a stray quote: it starts with PTX, and a delimiter follows it.
+func spanningLiteral(text string, from int) (literal, bool) {
+	if !hasAnyPrefix(strings.TrimLeft(text[from:min(from+maxPrefix, len(text))], " \t\r\n"), "//", ".version") {
+		return literal{}, false
+	}
+	for end := from; end < len(text); end++ {
+		if text[end] == '\\' || strings.HasPrefix(text[end:], `""`) {
+			end++
+		} else if text[end] == '"' {
+			return literal{from: from, to: end, next: end + 1}, end+1 == len(text) || strings.IndexByte(";,)\r\n", text[end+1]) >= 0
+		}
+	}
+	return literal{}, false
 }
 
 func longLiteral(text string, from int, closer string, raw bool) literal {
@@ -171,7 +203,7 @@ func (r *rewrite) decode(group []literal) {
 		} else {
 			r.unescape(lit.from, lit.to)
 		}
-		if listed && strings.Contains(r.in[group[0].next:group[1].from], ",") {
+		if listed && strings.Trim(r.in[group[0].next:group[1].from], " \t\r+\\") != "" {
 			r.put("\n", lit.to)
 		}
 	}
@@ -179,7 +211,7 @@ func (r *rewrite) decode(group []literal) {
 
 func (r *rewrite) unescape(from, to int) {
 	for {
-		n := strings.IndexByte(r.in[from:to], '\\')
+		n := strings.IndexAny(r.in[from:to], `\"`)
 		if n < 0 {
 			r.keep(from, to)
 			return
@@ -191,8 +223,11 @@ func (r *rewrite) unescape(from, to int) {
 	}
 }
 
-// escapeValue decodes the backslash escape at the start of text.
+// escapeValue decodes the backslash escape, or the doubled quote, at the start of text.
 func escapeValue(text string) (value string, size int) {
+	if strings.HasPrefix(text, `""`) {
+		return `"`, 2
+	}
 	if c, _, tail, err := strconv.UnquoteChar(text, 0); err == nil {
 		return string(c), len(text) - len(tail)
 	}
@@ -211,49 +246,4 @@ func escapeValue(text string) (value string, size int) {
 		return string(rune(c)), min(3, len(text))
 	}
 	return `\`, 1
-}
-
-// minArray is the length of the shortest list of numbers that is tried as text.
-const minArray = 24
-
-// decodeByteArrays takes modules out of lists of numbers, as bin2c and xxd -i write them.
-func decodeByteArrays(text string) *rewrite {
-	if mentionsModule(text) {
-		return nil
-	}
-	r := &rewrite{in: text, note: "Decoded the code from an array of bytes."}
-	for at := 0; at < len(text); {
-		if !isDigit(text[at]) {
-			at = max(at+1, skip(text, at, isWord))
-			continue
-		}
-		var values []byte
-		end := scanBytes(text, at, func(value byte, _ int) { values = append(values, value) })
-		if len(values) >= minArray && holdsModule(string(values)) {
-			scanBytes(text, at, func(value byte, at int) {
-				if value != 0 && value < utf8.RuneSelf {
-					r.put(string(rune(value)), at)
-				}
-			})
-		}
-		at = max(end, skip(text, at, isWord))
-	}
-	if r.out.Len() == 0 {
-		return nil
-	}
-	return r
-}
-
-// scanBytes visits the list of byte values that starts at an offset, and returns its end.
-func scanBytes(text string, at int, visit func(value byte, at int)) int {
-	for at < len(text) && isDigit(text[at]) {
-		end := skip(text, at, isWord)
-		value, err := strconv.ParseUint(text[at:end], 0, 8)
-		if err != nil {
-			return end
-		}
-		visit(byte(value), at)
-		at = skip(text, end, func(c byte) bool { return isSpace(c) || c == '\n' || c == ',' })
-	}
-	return at
 }

@@ -69,29 +69,46 @@ func commonest(items []string, key func(string) string) string {
 }
 
 // shapeOf returns a prefix without its spaces and with "0" for each number, so that line numbers,
-// times and job numbers are the same on every line.
+// times and job numbers are the same on every line. As grep mixes them, "-" counts as ":".
 func shapeOf(prefix string) string {
 	var shape []byte
 	for at := skip(prefix, 0, isSpace); at < len(prefix); at = skip(prefix, at, isSpace) {
 		if isDigit(prefix[at]) {
-			shape, at = append(shape, '0'), skip(prefix, at, isDigit)
+			shape, at = append(shape, '0'), skipNumber(prefix, at)
 		} else {
-			shape, at = append(shape, prefix[at]), at+1
+			shape, at = append(shape, shapeMark(prefix[at])), at+1
 		}
 	}
 	return string(shape)
 }
 
+func shapeMark(c byte) byte {
+	if c == '-' {
+		return ':'
+	}
+	return c
+}
+
+func skipNumber(text string, at int) int {
+	if startsHex(text[at:]) {
+		return skip(text, at+2, isHex)
+	}
+	return skip(text, at, isDigit)
+}
+
 // matchShape returns where a prefix of some shape ends in a line, or -1.
 func matchShape(text, shape string) int {
 	at := 0
+	if shape[0] == '0' { // a debugger or a compiler points at one of its numbered lines
+		at = skip(text, 0, func(c byte) bool { return isSpace(c) || c == '=' || c == '>' || c == '*' })
+	}
 	for i := range len(shape) {
 		switch at = skip(text, at, isSpace); {
 		case at == len(text):
 			return at
 		case shape[i] == '0' && isDigit(text[at]):
-			at = skip(text, at, isDigit)
-		case shape[i] == text[at]:
+			at = skipNumber(text, at)
+		case shape[i] == shapeMark(text[at]):
 			at++
 		default:
 			return -1
@@ -160,7 +177,9 @@ func stripPrefixes(text string) *rewrite {
 	gap, column := s.padding(prefixEnd)
 	for l := range lines(text) {
 		from := prefixEnd(l.text)
-		if from >= 0 {
+		if trim(l.text) == "*/" {
+			from = 0
+		} else if from >= 0 {
 			from = min(skip(l.text, from, isSpace), max(from+gap, column))
 		}
 		r.keepLine(l, l.start+max(from, 0), l.end())
@@ -182,7 +201,7 @@ func (s sample) padding(prefixEnd margin) (gap, column int) {
 	return gap, column
 }
 
-// stripSuffixes removes what follows the code on every line: a table bar, a backslash, a visible line end.
+// stripSuffixes removes what follows the code on every line: a table's bar or figures, a backslash, a visible line end.
 func stripSuffixes(text string) *rewrite {
 	s := takeSample(text)
 	var suffixes []string
@@ -191,22 +210,39 @@ func stripSuffixes(text string) *rewrite {
 			suffixes = append(suffixes, text[end+1:])
 		}
 	}
-	suffix := trim(commonest(suffixes, trim))
-	if suffix == "" || len(suffix) > 8 || strings.ContainsAny(suffix, "{})") ||
-		!s.mostly(func(text string) bool { return strings.HasSuffix(trim(text), suffix) }) ||
+	suffix := trim(commonest(suffixes, shapeOf))
+	shape := shapeOf(suffix)
+	if suffix == "" || len(shape) > 24 || strings.ContainsAny(suffix, "{})") ||
+		!s.mostly(func(text string) bool { return suffixStart(text, shape) >= 0 }) ||
 		suffix == `\` && strings.Contains(text, "#define") {
 		return nil
 	}
-	r := &rewrite{in: text, note: fmt.Sprintf("Removed “%s” from the end of each line.", suffix)}
+	r := &rewrite{in: text, note: fmt.Sprintf("Removed a suffix such as “%s” from the end of each line.", suffix)}
 	for l := range lines(text) {
-		code, found := strings.CutSuffix(strings.TrimRight(l.text, " \t"), suffix)
-		if found {
-			r.keepLine(l, l.start, l.start+len(strings.TrimRight(code, " \t")))
+		if end := suffixStart(l.text, shape); end >= 0 {
+			r.keepLine(l, l.start, l.start+len(strings.TrimRight(l.text[:end], " \t")))
 		} else {
 			r.keep(l.start, l.next)
 		}
 	}
 	return r
+}
+
+// suffixStart returns where a suffix of some shape starts in a line, or -1.
+func suffixStart(text, shape string) int {
+	for i := len(shape) - 1; i >= 0; i-- {
+		switch text = strings.TrimRight(text, " \t"); {
+		case text == "":
+			return -1
+		case shape[i] == '0' && isDigit(text[len(text)-1]):
+			text = strings.TrimRight(text, "0123456789")
+		case shape[i] == shapeMark(text[len(text)-1]):
+			text = text[:len(text)-1]
+		default:
+			return -1
+		}
+	}
+	return len(text)
 }
 
 // dropFillerLines removes the cells that a copied table leaves on lines of their own.

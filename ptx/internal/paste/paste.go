@@ -49,8 +49,8 @@ type step func(text string) *rewrite
 
 // The order matters: a step may only see code as code once those before it have nothing to do.
 var steps = []step{
-	plainCharacters, stripMarkup, dropFillerLines, applyDiff, stripPrefixes,
-	decodeLiterals, decodeByteArrays, stripSuffixes, dropProse,
+	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, stripPrefixes,
+	decodeLiterals, decodeByteArrays, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
 }
 
 // Read recognises and unwraps an input. It fails only on one that is larger than Limit.

@@ -23,7 +23,7 @@ func dropProse(text string) *rewrite {
 	default:
 		return nil
 	}
-	stretches := findStretches(text, classify)
+	stretches := withoutQuotations(text, findStretches(text, classify))
 	floor := 0
 	for i := range stretches {
 		s, ceiling := &stretches[i], len(text)
@@ -35,6 +35,57 @@ func dropProse(text string) *rewrite {
 		floor = s.to
 	}
 	return keepStretches(text, stretches)
+}
+
+// withoutQuotations leaves out the lines that a question quotes before or after its whole module.
+func withoutQuotations(text string, stretches []stretch) []stretch {
+	if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.first == version }) {
+		return stretches
+	}
+	var kept []stretch
+	depth := 0
+	for i, s := range stretches {
+		body := text[s.from:s.to]
+		isLoose := s.first == statement && depth <= 0 && !containsAny(body, ".entry", ".func")
+		if isLoose && (len(kept) > 0 || countProse(text[s.to:stretches[i+1].from]) > 0) {
+			continue
+		}
+		if s.first == version {
+			depth, s.to = 0, s.from+moduleLength(body)
+		}
+		if kept = append(kept, s); len(stretches) > 1 {
+			depth += braceDepth(text[s.from:min(len(text), s.to+closingBraces(text[s.to:]))])
+		}
+	}
+	return kept
+}
+
+func braceDepth(text string) int { return strings.Count(text, "{") - strings.Count(text, "}") }
+
+// closingBraces returns the length of the braces and space that text starts with.
+func closingBraces(text string) int { return len(text) - len(strings.TrimLeft(text, "} \t\r\n")) }
+
+// moduleLength cuts a module off where a sentence follows its last function, and only instructions follow that.
+func moduleLength(body string) int {
+	last := len(body)
+	for last > 0 && !hasAnyPrefix(body[last:], ".entry", ".func") {
+		last = strings.LastIndexByte(body[:last], '.')
+	}
+	closer := strings.Index(body[max(last, 0):], "\n}")
+	if last <= 0 || closer < 0 || braceDepth(body[last:last+closer]) != 1 {
+		return len(body)
+	}
+	end, cut := lineAt(body, last+closer+1).next, false
+	for _, c := range classified(body, end, classifyPTX) {
+		if c >= opening || c == statement && !cut {
+			return len(body)
+		}
+		cut = cut || c == foreign
+	}
+	if !cut {
+		return len(body)
+	}
+	return end
 }
 
 // classified yields lines with their classes. The lines of a block comment are neutral.
@@ -169,7 +220,7 @@ func isHeading(text string, next class) bool {
 // growDown takes in the lines that finish the code.
 func (s *stretch) growDown(text string, classify func(string) class) {
 	body := text[s.from:s.to]
-	depth := strings.Count(body, "{") - strings.Count(body, "}")
+	depth := braceDepth(body)
 	closed := depth <= 0 && strings.HasSuffix(strings.TrimRight(body, " \t\r\n"), "}")
 	// The last line is read again, since it may open a comment.
 	last := s.from + strings.LastIndexByte(body[:len(body)-1], '\n') + 1
@@ -181,7 +232,7 @@ func (s *stretch) growDown(text string, classify func(string) class) {
 			return
 		}
 		if s.to = l.next; c != neutral {
-			depth += strings.Count(l.text, "{") - strings.Count(l.text, "}")
+			depth += braceDepth(l.text)
 			closed = depth <= 0 && (closed || strings.Contains(l.text, "}"))
 		}
 	}

@@ -41,7 +41,9 @@ func recognise(text string) Kind {
 }
 
 // isPlainlyLog spares a large log the search for wrapped code.
-func isPlainlyLog(text string) bool { return !mentionsModule(head(text)) && isLog(head(text)) && !mentionsModule(text) }
+func isPlainlyLog(text string) bool {
+	return !mentionsModule(head(text)) && isLog(head(text)) && !mentionsModule(text)
+}
 
 func mentionsModule(text string) bool { return containsAny(text, ".version", ".entry") }
 

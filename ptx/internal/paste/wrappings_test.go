@@ -1,9 +1,11 @@
 package paste
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -119,6 +121,15 @@ func asBytes(layout string) func(string) string {
 	}
 }
 
+func asWords(text string) string {
+	var out strings.Builder
+	for word := range slices.Chunk([]byte(text), 8) {
+		slices.Reverse(word)
+		fmt.Fprintf(&out, "0x%016xULL,\n", word)
+	}
+	return out.String()
+}
+
 func asUTF16(text string) string {
 	var out []byte
 	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
@@ -147,6 +158,11 @@ var anyCode = map[string]func(string) string{
 	"numbered list":      format("  %[2]d. %[1]s"),
 	"numbers, unspaced":  format("%[2]d%[1]s"),
 	"bat":                format("%4[2]d   │ %[1]s"),
+	"grep -C":            eachLine(func(n int, line string) string { return fmt.Sprintf("%d%c%s", n, "--:"[n%3], line) }),
+	"debugger":           chain(format("   %[2]d\t%[1]s"), replace("   4\t", "=> 4\t")),
+	"addresses":          eachLine(func(n int, line string) string { return fmt.Sprintf("%#06x  %s", n*12, line) }),
+	"profiler columns":   format("%[1]s\t%[2]d\t0.%[2]d%%"),
+	"fence in a line":    chain(strings.TrimSpace, around("look ```", "``` why?")),
 	"bracketed numbers":  format("[%03[2]d] %[1]s"),
 	"numbers above":      format("%[2]d\n%[1]s"),
 	"double spacing":     format("%[1]s\n"),
@@ -198,11 +214,28 @@ var wholeCode = map[string]func(string) string{
 }
 
 var modulesOnly = map[string]func(string) string{
-	"xxd -i":        chain(asBytes("0x%02x, "), around("unsigned char k_ptx[] = {\n  ", "\n};\nunsigned int k_ptx_len = 512;\n")),
-	"decimal bytes": chain(asBytes("%d, "), around("[", "]")),
-	"MLIR":          chain(replace("\n", `\0A`, "\t", `\09`, `"`, `\22`), around(`gpu.binary @k [#gpu.object<#nvvm.target, "`, `">]`)),
-	"with its log":  around("ptxas k.ptx, line 9; error   : Unsupported .version 8.5; current version is '8.4'\n", "ptxas fatal   : Ptx assembly aborted due to errors\n"),
-	"with its CUDA": around("```cuda\n"+cudaSource+"```\ncompiles to\n```\n", "```\n"),
-	"after CUDA":    around(cudaSource, ""),
-	"before CUDA":   around("", "\nIt comes from:\n"+cudaSource),
+	"xxd -i":           chain(asBytes("0x%02x, "), around("unsigned char k_ptx[] = {\n  ", "\n};\nunsigned int k_ptx_len = 512;\n")),
+	"decimal bytes":    chain(asBytes("%d, "), around("[", "]")),
+	"assembler bytes":  chain(asBytes("0x%02x, "), format(".byte %[1]s /* %[2]d */")),
+	"escaped bytes":    chain(asBytes(`\x%02x`), format(`"%[1]s"`)),
+	"words":            asWords,
+	"hexdump -C":       func(text string) string { return strings.ToUpper(hex.Dump([]byte(text))) },
+	"cat -A":           replace("\t", "^I", "\n", "^M$\n"),
+	"shown spaces":     replace("\t", "→ ", " ", "·", "\n", "↵\n"),
+	"Markdown escapes": replace("_", `\_`, "[", `\[`, "<", `\<`),
+	"format string":    replace("%", "%%"),
+	"commented out":    format("// %[1]s"),
+	"FileCheck":        format("// CHECK-NEXT: %[1]s"),
+	"doc comment":      chain(format(" * %[1]s"), around("/**\n", " */\n")),
+	"appended":         eachLine(func(_ int, line string) string { return "code += " + strconv.Quote(line+"\n") + ";" }),
+	"streamed":         eachLine(func(_ int, line string) string { return "out << " + strconv.Quote(line) + " << std::endl;" }),
+	"plain quotes":     chain(replace(`"`, `\"`), around("static PTX: &str = \"\n", "\";\nfn main() {}\n")),
+	"doubled quotes":   chain(replace(`"`, `""`), around("name,ptx\nbump,\"", "\"\n")),
+	"quoted lines":     around("This fails:\n\n  add.s32 %r3, %r2, -7;\n\nHere is all of it:\n", "\nWhy does\n\n  mov.u32 %r2, %tid.x;\n\nstall?\n"),
+	"quoted in fences": around("```\nadd.s32 %r3, %r2, -7;\n```\nis in\n```\n", "```\nand so is\n```\nmov.u32 %r2, %tid.x;\n```\n"),
+	"MLIR":             chain(replace("\n", `\0A`, "\t", `\09`, `"`, `\22`), around(`gpu.binary @k [#gpu.object<#nvvm.target, "`, `">]`)),
+	"with its log":     around("ptxas k.ptx, line 9; error   : Unsupported .version 8.5; current version is '8.4'\n", "ptxas fatal   : Ptx assembly aborted due to errors\n"),
+	"with its CUDA":    around("```cuda\n"+cudaSource+"```\ncompiles to\n```\n", "```\n"),
+	"after CUDA":       around(cudaSource, ""),
+	"before CUDA":      around("", "\nIt comes from:\n"+cudaSource),
 }
