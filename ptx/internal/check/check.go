@@ -53,7 +53,10 @@ func Module(m *syntax.Module, list *diag.List) {
 		case *syntax.Directive:
 			c.directive(node)
 		case *syntax.Function:
-			c.checkFunction(node)
+			// Loose code in a whole module has had its error, and would only add undeclared names.
+			if !node.Synthetic || c.version == 0 {
+				c.checkFunction(node)
+			}
 		}
 	}
 }

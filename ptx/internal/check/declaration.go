@@ -63,6 +63,10 @@ func (c *checker) localVariable(v *syntax.Variable) {
 		c.list.Errorf(v.Span, "a .%s variable cannot be .%s", v.Space, v.Linkage)
 		return
 	}
+	if v.Linkage != "" && c.version >= 30 {
+		c.list.Errorf(v.Span, "a variable that is .%s is declared outside any function; move this above '%s'", v.Linkage, syntax.Shorten(c.function.Name))
+		return
+	}
 	c.variable(v)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/warpglass/warpglass/internal/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/ptxastest"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -15,6 +16,7 @@ import (
 var (
 	mutations = flag.Int("mutations", 300, "how many mutated modules to compare with ptxas")
 	seed      = flag.Uint64("seed", 1, "the seed of the mutations")
+	mutated   = flag.String("corpus", "", "mutate the corpus's modules that match these patterns, such as \"wild/*.ptx\", instead")
 )
 
 // mutator makes one slip of the kinds that people make, in a valid module.
@@ -116,11 +118,27 @@ func (m *mutator) mutateMnemonic(parts []string) string {
 	return strings.Join(parts, ".")
 }
 
+func validModules(t *testing.T, ptxas *ptxastest.Assembler) []string {
+	const largest = 30 << 10 // ptxas takes long over larger ones
+	var texts []string
+	for _, name := range corpus.Glob(t, strings.Fields(*mutated)...) {
+		if text := string(corpus.Read(t, name)); len(text) <= largest && ptxas.Assemble(text).Accepted {
+			texts = append(texts, text)
+		}
+	}
+	if *mutated == "" {
+		for _, module := range ptxastest.Modules(t) {
+			texts = append(texts, module.Text)
+		}
+	}
+	return texts
+}
+
 func TestMutationsGetTheVerdictOfPtxas(t *testing.T) {
 	ptxas, random := ptxastest.New(t), rand.New(rand.NewPCG(*seed, 0))
 	var mutators []*mutator
-	for _, module := range ptxastest.Modules(t) {
-		mutators = append(mutators, newMutator(random, module.Text))
+	for _, text := range validModules(t, ptxas) {
+		mutators = append(mutators, newMutator(random, text))
 	}
 	agreed, accepted := 0, 0
 	for i := range *mutations {
@@ -144,7 +162,7 @@ func TestMutationsGetTheVerdictOfPtxas(t *testing.T) {
 			accepted++
 		}
 	}
-	t.Logf("agreed on %d of %d mutations, of which ptxas accepted %d", agreed, *mutations, accepted)
+	t.Logf("agreed on %d of %d mutations, of which ptxas accepted %d, in %d modules", agreed, *mutations, accepted, len(mutators))
 	if agreed*100 < *mutations*98 {
 		t.Error("that is less than 98%")
 	}

@@ -89,8 +89,8 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 		if class := o.Var.Type.Class(); class == syntax.Float || class == syntax.Predicate || o.Var.Type == syntax.B128 || isVector(&base) {
 			return problemf(o.Span, "'%s' is %s, but an address must be an integer", syntax.Shorten(o.Name), describe(&base))
 		}
-		if want.Space == syntax.Global && c.module.AddressSize == 64 && o.Var.Type.Bits() == 32 {
-			c.list.Addf(diag.Warning, o.Span, "'%s' has 32 bits, but a global address has 64 in this module", syntax.Shorten(o.Name))
+		if (want.Space == syntax.Global || want.Space == syntax.Generic && (in.Op == "ld" || in.Op == "st")) && c.module.AddressSize == 64 && o.Var.Type.Bits() == 32 {
+			c.list.Addf(diag.Warning, o.Span, "'%s' has 32 bits, but a global or generic address has 64 in this module", syntax.Shorten(o.Name))
 		}
 	case syntax.Int:
 		if want.Space != syntax.Local && c.version >= 30 {
@@ -190,6 +190,8 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 		switch item := &vector.Items[i]; {
 		case item.Kind == syntax.Sink:
 			sinks++
+		case isStrayPredicate(item, vector):
+			c.list.Addf(diag.Warning, item.Span, "%s is a predicate; ptxas lets it pass among 32-bit registers, but it holds one bit", c.quote(item.Span))
 		case item.Kind != syntax.Reg || item.Var.Type == syntax.NoType:
 		case first == nil:
 			first = item
@@ -209,7 +211,7 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 	for i := range vector.Items {
 		item := &vector.Items[i]
 		isConstant := item.Kind == syntax.Int || item.Kind == syntax.Float32 || item.Kind == syntax.Float64
-		if item.Kind == syntax.Sink && (written || in.Op != "st" || in.Has("v8") || in.Has("v4")) ||
+		if isStrayPredicate(item, vector) || item.Kind == syntax.Sink && (written || in.Op != "st" || in.Has("v8") || in.Has("v4")) ||
 			isConstant && !written && first != nil && (mixed || first.Var.Type.Class() == syntax.Bits) {
 			continue
 		}
@@ -219,6 +221,12 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 		}
 	}
 	return nil
+}
+
+func isStrayPredicate(item, vector *syntax.Operand) bool {
+	return item.Kind == syntax.Reg && item.Var.Type == syntax.Pred && slices.ContainsFunc(vector.Items, func(other syntax.Operand) bool {
+		return other.Kind == syntax.Reg && other.Var.Type.Bits() == 32
+	})
 }
 
 func (c *checker) selector(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {

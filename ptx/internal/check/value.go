@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/special"
@@ -108,13 +109,24 @@ func (c *checker) constant(in *syntax.Instruction, o *syntax.Operand, want *isa.
 			o.Kind == syntax.Float32 && t == syntax.B32, o.Kind == syntax.Float64 && t == syntax.B64:
 			return nil
 		case o.Kind == syntax.Int && (t == syntax.F32 || t == syntax.F64):
-			return c.mismatch(in, o, fmt.Sprintf("a floating-point number, such as %d.0,", int64(o.Value)))
+			return c.mismatch(in, o, "a floating-point number, such as "+c.asFloat(o, t)+",")
 		}
 	}
 	if t := want.Types[0]; t.Class() != syntax.Bits && !isPlainInteger(t) && t != syntax.Pred {
 		return problemf(o.Span, "PTX has no .%s constants; put the bits in a register with mov.b%d first", t, t.Bits())
 	}
 	return c.mismatch(in, o, wantedText(want))
+}
+
+// asFloat rewrites an integer constant; one in hexadecimal was most likely meant as the bits.
+func (c *checker) asFloat(o *syntax.Operand, t syntax.Type) string {
+	switch {
+	case !strings.HasPrefix(c.module.Source.Slice(o.Span), "0x"):
+		return fmt.Sprintf("%d.0", int64(o.Value))
+	case t == syntax.F32:
+		return fmt.Sprintf("0f%08X", uint32(o.Value))
+	}
+	return fmt.Sprintf("0d%016X", o.Value)
 }
 
 func (c *checker) symbol(in *syntax.Instruction, o *syntax.Operand, want *isa.Operand) *problem {

@@ -157,6 +157,9 @@ func (p *parser) parseUnary() constant {
 	case token.Kind == '(' || token.Kind == '+' || token.Kind == '-' || token.Kind == '!' || token.Kind == '~':
 		return p.parsePrefixed(token)
 	}
+	if token.Kind == WordToken {
+		p.failf(token.Span, "'%s' is not a constant; only numbers can stand in an expression or in parentheses", Shorten(p.word()))
+	}
 	p.unexpected("a register, a name or a number")
 	return signed(0)
 }

@@ -9,7 +9,7 @@ func (p *parser) parseFunction(linkage string, start int32) *Function {
 	f := &Function{Linkage: linkage, Entry: p.dotted() == "entry"}
 	outer := p.function
 	p.function = f
-	p.next()
+	p.accept(DotToken)
 	p.openScope()
 	p.parseSignature(f)
 	if p.failed {
@@ -150,8 +150,10 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 		in.Guard = p.operands.add(p.parseValue())
 	}
 	if p.failed || p.token.Kind != WordToken {
-		p.unexpected("an instruction after the guard")
-		p.recover()
+		if p.unexpected("an instruction after the guard"); p.token.Kind != '{' {
+			p.recover()
+		}
+		p.failed = false
 		f.Damaged = true
 		return
 	}

@@ -121,6 +121,9 @@ func (p *parser) parseDeclaration() []Node {
 			p.failed = false
 			return []Node{p.parseFunction(linkage, start)}
 		}
+	case p.function == nil && p.token.Kind == WordToken && p.peek().Kind == '(':
+		p.errorf(p.token.Span, "missing .entry or .func before '%s'", Shorten(p.word()))
+		return []Node{p.parseFunction(linkage, start)}
 	}
 	p.skipStatement(".entry, .func or a state space")
 	return nil

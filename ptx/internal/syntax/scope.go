@@ -227,6 +227,8 @@ func (p *parser) declareVariable(v *Variable) {
 	}
 	prefix, n := splitNumber(v.Name)
 	switch first, r := s.names[v.Name], s.ranges[prefix]; {
+	case s.labels[v.Name] != nil:
+		p.redeclared(v.Name, v.NameSpan, s.labels[v.Name].Label.Span)
 	case first != nil && first.Kind == Symbol && v.Linkage == "extern":
 	case first != nil && first.Kind == Symbol && first.Detail.Var.Linkage == "extern":
 		first.Detail.Var = v
@@ -245,6 +247,7 @@ func (p *parser) declareFunction(f *Function) {
 	switch first := module.names[f.Name]; {
 	case first == nil:
 		module.bind(f.Name, binding{Kind: FuncRef, Detail: &Detail{Name: f.Name, Func: f}})
+	case first.Kind == FuncRef && first.Detail.Func == f:
 	case first.Kind != FuncRef || first.Detail.Func.HasBody && f.HasBody:
 		p.redeclared(f.Name, f.NameSpan, first.declaredAt())
 	case f.HasBody:
@@ -257,6 +260,9 @@ func (p *parser) declareLabel(label *Label) {
 	if first := s.labels[label.Name]; first != nil {
 		p.errorf(label.Span, "the label '%s' is already defined on line %d", Shorten(label.Name), p.source.Line(first.Label.Span.Start))
 		return
+	}
+	if first := s.names[label.Name]; first != nil {
+		p.redeclared(label.Name, label.Span, first.declaredAt())
 	}
 	if s.labels == nil {
 		s.labels = map[string]*Detail{}

@@ -99,7 +99,10 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 				p.failf(p.since(start), "an array's size cannot be negative")
 			}
 		}
-		v.Dims = append(v.Dims, max(size, 0))
+		if p.failed {
+			size = 1
+		}
+		v.Dims = append(v.Dims, size)
 		p.expect(']', "after the array's size")
 	}
 	p.declareVariable(v)
@@ -110,6 +113,9 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 		if len(v.Dims) > 0 && v.Dims[0] == 0 && v.Init.Kind == Vector {
 			v.Dims[0] = int64(len(v.Init.Items))
 		}
+		if p.failed {
+			v.Init, v.Dims = nil, slices.DeleteFunc(v.Dims, func(size int64) bool { return size == 0 })
+		}
 	}
 	v.Span = p.since(v.Span.Start)
 	return v
@@ -119,6 +125,10 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 func (p *parser) parseVariables(linkage string, start int32) []*Variable {
 	attributes := p.parseAttributes(linkage)
 	attributes.Span.Start = start
+	if span := p.since(start); !p.failed && p.accept(';') {
+		p.list.Addf(diag.Warning, span, "this declaration has no name, so it declares nothing")
+		return nil
+	}
 	var variables []*Variable
 	for more := !p.failed; more; more = !p.failed && p.accept(',') {
 		if v := p.parseDeclarator(attributes); v != nil {
