@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -14,11 +15,16 @@ type plan struct {
 	threads  uint32 // in a block
 	size     int64  // for every limit and stride
 	oneBlock bool
-	zeros    bool // integer data is all zeros, the safest index
-	pointers bool // every input that could be a pointer is one
+	flat     bool  // one layer of threads, even if the kernel reads %tid.z
+	dirty    bool  // outputs do not start as zeros, which is what the kernel writes
+	budget   int64 // warp-instructions, if not laterBudget
+	zeros    bool  // integer data is all zeros, the safest index
+	pointers bool  // every input that could be a pointer is one
 
-	reach  map[*region]reach // how far accesses go in each buffer
-	shared int64             // bytes of dynamic shared memory
+	integers map[*cell]int64 // in place of what their roles suggest
+	tables   map[*region]tableKind
+	reach    map[*region]reach // how far accesses go in each buffer
+	shared   int64             // bytes of dynamic shared memory
 }
 
 // reach is the bytes that a buffer has before and after the address that the kernel is given.
@@ -43,6 +49,14 @@ type builder struct {
 	addresses map[*region]launch.Value
 	triangles *launch.Buffer
 	notes     []string
+	integers  []*cell   // that were given a value
+	tables    []*region // of integers that the kernel reads
+}
+
+func (b *builder) note(text string) {
+	if !slices.Contains(b.notes, text) {
+		b.notes = append(b.notes, text)
+	}
 }
 
 func (f *facts) build(p plan) *builder {
@@ -81,6 +95,23 @@ func (b *builder) arg(i int, d declared) launch.Value {
 	if !isScalar(param) {
 		return b.record(r, min(param.Size(), 1<<15), fmt.Sprint(i))
 	}
+	if isSharedPointer(param) {
+		// OpenCL passes local arrays as offsets into dynamic shared memory.
+		const each = 8 << 10
+		b.step.SharedBytes += each
+		return launch.Value{Type: unsigned(param.Size()), Bits: uint64(b.step.SharedBytes - each)}
+	}
+	label := fmt.Sprint(i)
+	if !strings.Contains(param.Name, "param") {
+		label = "_" + param.Name[strings.LastIndex(param.Name, b.kernel.Name+"_")+1:]
+		label = "_" + strings.TrimLeft(strings.TrimPrefix(label[1:], b.kernel.Name[1:]), "%_")
+	}
+	return b.field(b.scalarCell(param, d), label)
+}
+
+// scalarCell returns a parameter's cell, with what its declarations in PTX and C++ add to the walk.
+func (f *facts) scalarCell(param *syntax.Variable, d declared) *cell {
+	r := f.regions[param]
 	c := r.cell(0, param.Size())
 	if fields := r.fields(); c.roles == 0 && len(fields) > 0 && fields[0].size < c.size && !d.pointer {
 		c.roles, c.axes, c.span = fields[0].roles&^pointer, fields[0].axes, fields[0].span // only its low bytes are used
@@ -89,24 +120,14 @@ func (b *builder) arg(i int, d declared) launch.Value {
 		c.typ, c.typed = t, true
 	}
 	switch {
-	case param.Pointer && param.PointerSpace == syntax.Shared:
-		// OpenCL passes local arrays as offsets into dynamic shared memory.
-		offset := b.step.SharedBytes + launch.StaticShared(b.kernel)
-		b.step.SharedBytes += 8 << 10
-		return launch.Value{Type: unsigned(c.size), Bits: uint64(offset)}
-	case d.pointer && c.size == int64(b.address.Size()):
+	case d.pointer && c.size == int64(f.address.Size()):
 		if target := c.pointee(); d.typed {
 			target.declared = d
 		}
 	case d.typed && int64(d.typ.Size()) == c.size && !c.is(pointer):
 		c.typ, c.typed = d.typ, true
 	}
-	label := fmt.Sprint(i)
-	if !strings.Contains(param.Name, "param") {
-		label = "_" + param.Name[strings.LastIndex(param.Name, b.kernel.Name+"_")+1:]
-		label = "_" + strings.TrimLeft(strings.TrimPrefix(label[1:], b.kernel.Name[1:]), "%_")
-	}
-	return b.field(c, label)
+	return c
 }
 
 func unsigned(size int64) launch.Type {
@@ -188,6 +209,9 @@ func (b *builder) growingBuffer(name string, r *region, contents launch.Contents
 	room, ok := b.plan.reach[r]
 	if !ok {
 		room.after = firstBufferSize
+	}
+	if !ok && b.plan.budget == longBudget {
+		room.after = maxMemory / 8 // there is no time to run again after each overrun
 	}
 	buffer := b.fixedBuffer(name, contents, room.before+max(room.after, least, 1))
 	b.targets[buffer] = r
@@ -282,27 +306,4 @@ func (b *builder) texture(s sampling, label string) launch.Value {
 	}
 	t.Buffer = b.fixedBuffer(bufferName(&region{read: true}, label), random(s.typ, 0, 1), size)
 	return launch.Value{Kind: launch.TextureValue, Texture: t}
-}
-
-// tensorMap makes the map that matrix kernels use most: square tiles with rows of 128 swizzled bytes.
-func (b *builder) tensorMap(r *region, label string) launch.Value {
-	m := &launch.TensorMap{Type: launch.F32, Swizzle: 128}
-	if b.matrix {
-		m.Type = b.matrixType
-	}
-	size := int64(m.Type.Size())
-	for i := range r.tensorRank {
-		box := int64(1)
-		if i < 2 {
-			box = 128 / int64(m.Type.Size())
-		}
-		if i > 0 {
-			m.Strides = append(m.Strides, size)
-		}
-		m.Box, m.Dims = append(m.Box, box), append(m.Dims, 2*box)
-		size *= 2 * box
-	}
-	m.Buffer = b.fixedBuffer(bufferName(r, label), random(m.Type, -1, 1), size)
-	b.notes = append(b.notes, fmt.Sprintf("The PTX does not give the tile of the tensor map over %s; check its box and swizzle.", m.Buffer.Name))
-	return launch.Value{Kind: launch.TensorMapValue, TensorMap: m}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // eachKernel infers a launch for at most perModule kernels of each module in the corpus's files.
-func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name string, r Result)) {
+func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name string, m *syntax.Module, r Result)) {
 	for _, file := range corpus.Glob(tb, patterns...) {
 		document, err := engine.Open(corpus.Read(tb, file))
 		if err != nil {
@@ -27,7 +27,7 @@ func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name
 					continue
 				}
 				done++
-				name, r := file+" "+syntax.Shorten(f.Name), Launch(m, f)
+				name, r := file+" "+syntax.Shorten(f.Name), Launch(m, f, nil)
 				if r.Fault != nil {
 					name += fmt.Sprintf(":%d", document.Source.Line(r.Fault.Span.Start))
 				}
@@ -38,7 +38,7 @@ func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name
 				if err != nil {
 					tb.Errorf("%s: %v", name, err)
 				}
-				visit(name, r)
+				visit(name, m, r)
 			}
 		}
 	}
@@ -52,9 +52,11 @@ func BenchmarkCorpus(b *testing.B) {
 			var counts map[string]float64
 			for b.Loop() {
 				counts = map[string]float64{}
-				eachKernel(b, -1, []string{group}, func(name string, r Result) {
+				eachKernel(b, -1, []string{group}, func(name string, m *syntax.Module, r Result) {
 					outcome := "faulted"
 					switch {
+					case r.Fault == nil && r.Works && coverage(m, r) < 0.25:
+						outcome = "shallow"
 					case r.Fault == nil && r.Works:
 						outcome = "worked"
 					case r.Fault == nil:
@@ -72,6 +74,22 @@ func BenchmarkCorpus(b *testing.B) {
 			}
 		})
 	}
+}
+
+// coverage returns the share of a kernel's own instructions that its launch reaches.
+func coverage(m *syntax.Module, r Result) float64 {
+	kernel, reached := m.Function(r.Launch.Steps[0].Kernel), map[int32]bool{}
+	machine, err := sim.New(m, r.Launch, sim.Options{})
+	if err != nil {
+		return 0
+	}
+	machine.Observe(&sim.Observer{Before: func(x *sim.Exec, _ uint32) {
+		if x.Frame.Function.Name == kernel.Name {
+			reached[x.PC] = true
+		}
+	}})
+	machine.Finish()
+	return float64(len(reached)) / float64(len(kernel.Code))
 }
 
 func faultText(fault *sim.Fault) string {

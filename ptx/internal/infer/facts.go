@@ -24,6 +24,8 @@ const (
 	tensorMap                   // the address of a tensor map
 	sceneGraph                  // the handle that OptiX traces against
 	steps                       // added to a loop's counter
+	start                       // added to an index that is compared with a limit
+	divides                     // splits a thread's index into a row and a column
 )
 
 // cell is a few bytes that the launch supplies: a parameter, a field, or an element of a buffer.
@@ -149,6 +151,14 @@ const threadAxes axes = 7
 
 func (a axes) uses(axis int) bool { return a&(9<<axis) != 0 }
 
+// first returns the first of x, y and z that is used, or z.
+func (a axes) first() (axis int) {
+	for axis < 2 && !a.uses(axis) {
+		axis++
+	}
+	return axis
+}
+
 // facts is what a walk learnt about a kernel.
 type facts struct {
 	module  *syntax.Module
@@ -156,13 +166,18 @@ type facts struct {
 	address launch.Type
 	regions map[*syntax.Variable]*region // of the kernel's parameters and the module's variables
 
-	visited int // instructions of called functions
+	instructions int // in the module
+	visited      int // instructions of called functions
 
 	axes          axes     // that the kernel reads
 	blockHint     [3]int64 // the c of ctaid*c + tid
 	tileHint      [3]int64 // the block that the indexing of a shared array suggests
 	readsNTID     bool
+	readsLane     bool
 	dynamicShared bool
+	namesShared   bool // it uses a .shared variable
+	bareShared    bool // it uses a shared address that comes from no variable
+	batches       []tileBatch
 	cooperative   bool
 	clustered     bool
 	warpGroups    bool

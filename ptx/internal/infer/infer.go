@@ -2,7 +2,8 @@
 //
 // A walk over the code tells what the kernel does with each input: which are pointers and to what,
 // which limit an index, which are strides. That gives a first plan. Trial runs in the simulator
-// then size each buffer to what is accessed, and try other plans if the run faults or writes nothing.
+// then size each buffer to what is accessed, and search for a better plan if the run faults or
+// changes nothing.
 package infer
 
 import (
@@ -16,33 +17,21 @@ type Result struct {
 	Launch *launch.Launch
 	Notes  []string   // what was assumed that the user should know
 	Fault  *sim.Fault // that ended the launch's trial run, if no launch was found that runs through
-	Works  bool       // the trial run wrote to global memory or printed
-}
-
-// plans are tried in order until one works.
-var plans = []plan{
-	{},
-	{pointers: true},
-	{zeros: true},
-	{size: 128},
-	{threads: 32, oneBlock: true},
-	{threads: 256},
-	{size: 4, zeros: true, pointers: true},
-	{threads: 1024, size: 1024, oneBlock: true},
-	{threads: 1, size: 1, oneBlock: true, zeros: true, pointers: true},
+	// Avoided is the fault of the likeliest launch, if this is another. It may be a bug in the kernel.
+	Avoided *sim.Fault
+	Works   bool // the trial run wrote to global memory or printed
 }
 
 // Launch infers a launch for one of the module's kernels. The same text always gives the same launch.
-func Launch(m *syntax.Module, kernel *syntax.Function) Result {
-	t := trials{facts: gather(m, kernel), budget: totalBudget}
-	var best *trial
-	for _, p := range plans {
-		if attempt := t.fit(p); best == nil || attempt.score() > best.score() {
-			best = attempt
-		}
-		if best.fault == nil && best.works || best.refused || t.budget <= 0 {
-			break
-		}
+//
+// It calls proceed, if there is one, after every few milliseconds of work. Once that returns false
+// it soon returns, with a poorer launch.
+func Launch(m *syntax.Module, kernel *syntax.Function, proceed func() bool) Result {
+	s := search{facts: gather(m, kernel), budget: totalBudget, proceed: proceed}
+	best := s.find()
+	result := Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote}
+	if fault := s.first.fault; best.fault == nil && fault != nil && fault.Kind != sim.OverLimit {
+		result.Avoided = fault
 	}
-	return Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.works}
+	return result
 }

@@ -21,6 +21,7 @@ func (f *frame) region(v *syntax.Variable) *region {
 	}
 	r.supplied = v.Space != syntax.Shared && v.Init == nil
 	f.dynamicShared = f.dynamicShared || v.Space == syntax.Shared && (v.Linkage == "extern" || v.Size() == 0)
+	f.namesShared = f.namesShared || v.Space == syntax.Shared
 	f.regions[v] = r
 	return r
 }
@@ -68,6 +69,8 @@ func (f *frame) resolve(address *value, space syntax.Space, size int64) *region 
 		}
 		r = base.pointee()
 	}
+	// Halide and OpenCL use dynamic shared memory without declaring it.
+	f.bareShared = f.bareShared || space == syntax.Shared && r == nil
 	for _, c := range address.inputs {
 		if c != base && !c.is(pointer) {
 			c.roles |= index
@@ -107,7 +110,7 @@ func (f *frame) access(in *syntax.Instruction, info isa.Info) (found bool) {
 		o := &in.Operands[i]
 		switch {
 		case o.Kind == syntax.Tuple && in.Has("tensor") && len(o.Items) > 1:
-			f.tensorCopy(o, i == 0)
+			f.tensorCopy(in, i)
 		case o.Kind != syntax.Address:
 			continue
 		case in.Op == "ld" || in.Op == "ldu":
@@ -206,15 +209,6 @@ func copySpace(in *syntax.Instruction, i int) syntax.Space {
 		}
 	}
 	return syntax.Shared
-}
-
-func (f *frame) tensorCopy(tuple *syntax.Operand, isStore bool) {
-	address := f.read(&tuple.Items[0])
-	if r := f.resolve(&address, syntax.Generic, 1); r != nil {
-		r.cell(address.constant, launch.TensorMapSize).roles |= tensorMap
-		r.tensorRank = min(max(len(tuple.Items[1].Items), 1), 5)
-		r.written, r.read = r.written || isStore, r.read || !isStore
-	}
 }
 
 func (f *frame) sample(in *syntax.Instruction) {

@@ -135,6 +135,6 @@ func (b *builder) mesh() *launch.Buffer {
 		}
 	}
 	b.triangles = b.fixedBuffer("triangles", c, int64(len(c.Data)))
-	b.notes = append(b.notes, fmt.Sprintf("Rays are traced against a cube from %v to %v.", ends[0], ends[1]))
+	b.note(fmt.Sprintf("Rays are traced against a cube from %v to %v.", ends[0], ends[1]))
 	return b.triangles
 }

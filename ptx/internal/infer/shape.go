@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
@@ -18,11 +19,11 @@ func (f *facts) dimensions() int {
 }
 
 // block returns a block with about the given number of threads, or without one the likeliest block.
-func (f *facts) block(threads uint32) launch.Dim {
+func (f *facts) block(threads uint32, flat bool) launch.Dim {
 	if required := launch.DirectiveDim(f.kernel, "reqntid"); required != (launch.Dim{}) {
 		return required
 	}
-	usesY, usesZ := f.axes&2 != 0, f.axes&4 != 0
+	usesY, usesZ := f.axes&2 != 0, f.axes&4 != 0 && !flat
 	block := launch.Dim{64, 1, 1}
 	switch {
 	case usesZ:
@@ -45,6 +46,10 @@ func (f *facts) block(threads uint32) launch.Dim {
 		for block[0] = max(threads/block[1]/block[2], 1); usesY && block[0] < block[1]; {
 			block[0], block[1] = block[0]*2, block[1]/2
 		}
+	}
+	if usesY && f.axes&1 == 0 && !f.readsLane {
+		// Threads along x would all do the same work.
+		block[0], block[1] = 1, max(cmp.Or(threads, 64)/block[2], 1)
 	}
 	for block.Count() > most {
 		axis := 0
@@ -78,7 +83,7 @@ func (f *facts) hinted(block launch.Dim) launch.Dim {
 }
 
 func (b *builder) shape(step *launch.Step) {
-	step.Block, step.Grid = b.block(b.plan.threads), launch.Dim{1, 1, 1}
+	step.Block, step.Grid = b.block(b.plan.threads, b.plan.flat), launch.Dim{1, 1, 1}
 	for axis := range step.Grid {
 		if b.axes&(8<<axis) != 0 && !b.plan.oneBlock {
 			step.Grid[axis] = 2
@@ -100,11 +105,11 @@ func (b *builder) shape(step *launch.Step) {
 // limitFor returns a size that leaves the last threads along the cell's axis idle, so that a bounds
 // guard is seen at work. It stays a multiple of 16, or 8 in a small tile, as compilers often assume.
 func (b *builder) limitFor(c *cell) int64 {
-	axis := 0
-	for axis < 2 && !c.axes.uses(axis) {
-		axis++
-	}
+	axis := c.axes.first()
 	size := b.extent[axis]
+	if along := (c.axes & threadAxes).first(); c.axes&threadAxes != 0 && along != axis {
+		size = int64(b.step.Grid[axis] * b.step.Block[along]) // as in blockIdx.x * blockDim.y + threadIdx.y
+	}
 	if c.axes&threadAxes == 0 {
 		return size / int64(max(b.step.Block[axis], 1)) * max(c.span, 1) // it counts blocks or tiles
 	}
@@ -136,16 +141,25 @@ func (b *builder) rowLength() int64 {
 // integerFor returns a value for an integer that the kernel takes.
 func (b *builder) integerFor(c *cell) int64 {
 	const rounds = 32 // of a loop
-	var n int64
+	n, planned := b.plan.integers[c]
+	if c.roles != 0 && !slices.Contains(b.integers, c) {
+		b.integers = append(b.integers, c)
+	}
 	switch {
+	case planned:
+		return n
 	case c.is(shift):
 		return 1
 	case c.size == 1:
 		return max(c.testedWith, 1)
+	case c.is(start) && !c.is(limit|stride|steps):
+		return 0
 	case b.plan.size > 0 && c.is(limit|stride|ordered):
 		n = b.plan.size
 	case c.is(limit) && c.axes != 0:
 		n = b.limitFor(c)
+	case c.is(divides) && !c.is(limit):
+		n = 16 // the threads then cover several rows
 	case c.is(stride) && c.is(index):
 		n = b.row
 	case c.is(limit | stride | ordered):

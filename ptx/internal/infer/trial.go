@@ -1,91 +1,95 @@
 package infer
 
 import (
-	"maps"
+	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-// The budgets count warp-instructions, and keep inference to a fraction of a second.
-const (
-	trialBudget = 400_000
-	totalBudget = 2_000_000
-	maxRepairs  = 12
-	maxMemory   = 32 << 20 // of all buffers together
-)
-
-type trials struct {
-	*facts
-	budget int64
-}
+// maxMemory bounds the bytes of all buffers together.
+const maxMemory = 32 << 20
 
 // trial is a launch and how its run went.
 type trial struct {
 	*builder
-	fault   *sim.Fault
-	refused bool // the simulator cannot run the kernel, whatever the launch
-	works   bool
-	used    map[*region]reach
-	shared  int64 // bytes of dynamic shared memory that were used
+	fault    *sim.Fault
+	refused  bool // the simulator cannot run the kernel, whatever the launch
+	wrote    bool // to global memory, or printed
+	changed  bool // a buffer, or printed
+	branches int  // the ways out of branches that lanes took
+	used     map[*region]reach
+	shared   int64 // bytes of dynamic shared memory that were used
 }
 
 func (t *trial) score() int {
 	switch {
-	case t.fault == nil && t.works:
+	case t.fault == nil && t.changed:
+		return 4
+	case t.fault == nil && t.wrote:
 		return 3
 	case t.fault == nil || t.refused:
 		return 2
-	case t.fault.Kind == sim.OverLimit && t.works:
+	case t.fault.Kind == sim.OverLimit:
 		return 1
 	}
 	return 0
-}
-
-// fit runs a plan, enlarges what it overruns, and in the end cuts everything down to what was used.
-func (ts *trials) fit(p plan) *trial {
-	p.reach = map[*region]reach{}
-	if ts.dynamicShared {
-		p.shared = min(32<<10, ts.spareShared())
-	}
-	t := ts.run(p)
-	for repairs := 0; t.fault != nil && repairs < maxRepairs && ts.budget > 0; repairs++ {
-		repaired, ok := t.repair()
-		if !ok {
-			break
-		}
-		t = ts.run(repaired)
-	}
-	if t.fault != nil {
-		return t
-	}
-	// The data moves with a margin, and a kernel may look at the size of shared memory.
-	if tight := ts.run(t.tightPlan()); tight.score() >= t.score() {
-		return tight
-	}
-	return t
 }
 
 func (f *facts) spareShared() int64 {
 	return max(launch.MaxSharedBytes-launch.StaticShared(f.kernel), 0) &^ 1023
 }
 
-func (ts *trials) run(p plan) *trial {
-	t := &trial{builder: ts.build(p), used: map[*region]reach{}}
-	limits := sim.Limits{Instructions: trialBudget, Memory: 8 * maxMemory}
-	machine, err := sim.New(ts.module, t.launch, sim.Options{Limits: limits})
+func (s *search) run(p plan) *trial {
+	const slice = 50_000
+	t := &trial{builder: s.build(p), used: map[*region]reach{}}
+	limits := sim.Limits{Instructions: cmp.Or(p.budget, laterBudget)}
+	machine, err := sim.New(s.module, t.launch, sim.Options{Limits: limits})
 	if err != nil {
-		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: ts.kernel, Span: ts.kernel.NameSpan}
+		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
 		return t
 	}
-	machine.Observe(&sim.Observer{Access: t.observe})
-	t.fault = machine.Finish()
-	t.works = t.works || len(machine.Output()) > 0
+	machine.Observe(&sim.Observer{Access: t.observe, Branch: t.branchCounter()})
+	for running := true; running; {
+		running = machine.Run(slice) == sim.Running
+		if s.proceed != nil && !s.proceed() {
+			t.refused, t.fault = true, &sim.Fault{Kind: sim.OverLimit, Function: s.kernel}
+			return t
+		}
+	}
+	t.fault = machine.Fault()
 	t.refused = t.fault != nil && t.fault.Kind == sim.Unsupported
-	// Lowering code and filling buffers take time too.
-	ts.budget -= machine.Steps() + 4*int64(len(ts.kernel.Code)+ts.visited) + t.launch.Size()/128
+	t.changed = len(machine.Output()) > 0 || t.wrote && t.fault == nil && slices.ContainsFunc(t.launch.Buffers, func(b *launch.Buffer) bool {
+		return b.Head != nil || !bytes.Equal(b.Bytes(), machine.Buffer(b).Bytes())
+	})
+	t.wrote = t.wrote || t.changed
+	// Lowering code and filling memory take time too.
+	s.budget -= machine.Steps() + 4*int64(len(s.kernel.Code)+s.visited) + (t.launch.Size()+s.variableBytes())/128
 	return t
+}
+
+func (f *facts) variableBytes() (size int64) {
+	for _, v := range f.module.Variables {
+		size += v.Size()
+	}
+	return size
+}
+
+func (t *trial) branchCounter() func(*sim.Exec, int32, uint32) {
+	seen := make([][2]bool, t.instructions)
+	return func(x *sim.Exec, target int32, _ uint32) {
+		way := &seen[x.Instruction().ID][0]
+		if target == x.PC+1 {
+			way = &seen[x.Instruction().ID][1]
+		}
+		if !*way {
+			*way = true
+			t.branches++
+		}
+	}
 }
 
 func isDynamicShared(a *sim.Allocation) bool {
@@ -93,7 +97,7 @@ func isDynamicShared(a *sim.Allocation) bool {
 }
 
 func (t *trial) observe(_ *sim.Exec, a *sim.Access) {
-	t.works = t.works || a.Written != 0 && a.Allocation.Space == syntax.Global
+	t.wrote = t.wrote || a.Written != 0 && a.Allocation.Space == syntax.Global
 	r := t.targets[a.Allocation.Buffer]
 	if r == nil && !isDynamicShared(a.Allocation) {
 		return
@@ -123,13 +127,16 @@ func (t *trial) repair() (plan, bool) {
 	}
 	r := t.targets[bad.Nearest.Buffer]
 	room := reach{p.reach[r].before, int64(bad.Nearest.Size) - p.reach[r].before}
-	if bad.Offset < 0 {
+	if bad.Offset > maxMemory && t.used[r] == (reach{}) {
+		// A slice of a huge tensor: the kernel is given the address where that would start.
+		skipped := bad.Offset / launch.BufferAlignment * launch.BufferAlignment
+		room = reach{room.before - skipped, room.after + skipped}
+	} else if bad.Offset < 0 {
 		room.before = roundUp(2*(room.before-bad.Offset), launch.BufferAlignment)
 	} else {
-		room.after = 4 * max(room.after, bad.Offset+int64(bad.Size))
+		room.after = 4*max(int64(bad.Nearest.Size), bad.Offset+int64(bad.Size)) - room.before
 	}
-	p.reach = maps.Clone(p.reach)
-	p.reach[r] = room
+	p.reach = with(p.reach, r, room)
 	return p, t.launch.Size()+room.before+room.after <= maxMemory
 }
 
@@ -142,6 +149,9 @@ func (t *trial) tightPlan() plan {
 			used.after = int64(32 * buffer.Type.Size())
 		}
 		p.reach[r] = reach{roundUp(used.before, launch.BufferAlignment), t.wholeRows(used.after, buffer.Type)}
+		if room := t.plan.reach[r]; room.before < 0 {
+			p.reach[r] = room
+		}
 	}
 	return p
 }

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/cfg"
@@ -49,6 +50,7 @@ func gather(m *syntax.Module, kernel *syntax.Function) *facts {
 		}
 	}
 	w := &walker{facts: f, infos: isa.DescribeAll(m), active: map[*syntax.Function]bool{}}
+	f.instructions = len(w.infos)
 	w.newFrame(kernel).run()
 	if f.optix = f.optix || isOptiXProgram(m, kernel); f.traces {
 		for _, program := range f.tracePrograms() {
@@ -57,8 +59,11 @@ func gather(m *syntax.Module, kernel *syntax.Function) *facts {
 			}
 		}
 	}
+	f.dynamicShared = f.dynamicShared || f.bareShared && !f.namesShared && !slices.ContainsFunc(kernel.Params, isSharedPointer)
 	return f
 }
+
+func isSharedPointer(v *syntax.Variable) bool { return v.Pointer && v.PointerSpace == syntax.Shared }
 
 func isScalar(v *syntax.Variable) bool {
 	return len(v.Dims) == 0 && v.Vector == 0 && v.Size() > 0 && v.Size() <= 8
@@ -140,7 +145,7 @@ func (f *frame) special(o *syntax.Operand) value {
 	case o.Name == "%ntid":
 		f.readsNTID = true
 	case o.Name == "%laneid":
-		v.axes = 1
+		v.axes, f.readsLane = 1, true
 	case o.Name == "%envreg1" || o.Name == "%envreg2":
 		f.cooperative = true
 	case strings.Contains(o.Name, "cluster"):
@@ -168,8 +173,13 @@ func (f *frame) write(in *syntax.Instruction, o *syntax.Operand, v value) {
 
 func (f *frame) instruction(in *syntax.Instruction) {
 	info := f.infos[in.ID]
+	if in.Op == "mbarrier" && in.Has("expect_tx") && len(in.Operands) > 1 {
+		f.expectBytes(in)
+	}
 	switch {
 	case len(in.Operands) == 0:
+	case in.Op == "brx":
+		markCells(f.read(&in.Operands[0]).inputs, tested)
 	case in.Op == "call":
 		f.call(in)
 	case in.Op == "tex" || in.Op == "tld4":
@@ -242,7 +252,9 @@ func (f *frame) integer(in *syntax.Instruction, a, b, c value) value {
 	case "and":
 		return masked(a, b)
 	case "div", "rem":
-		b.mark(stride | number)
+		if b.mark(stride | number); a.axes != 0 {
+			b.mark(divides)
+		}
 	case "setp", "set", "min", "max":
 		compared(in, a, b)
 		compared(in, b, a)
@@ -310,12 +322,17 @@ func compared(in *syntax.Instruction, a, other value) {
 			}
 			c.span = max(c.span, int64(other.slopes[3]))
 		}
-	case equality && a.is != nil:
-		if a.is.roles |= tested; other.isConstant() && other.constant < 16 {
-			a.is.testedWith = max(a.is.testedWith, other.constant)
+	case equality:
+		if a.is != nil {
+			a.is.roles |= tested
 		}
-	case !equality:
-		a.mark(ordered)
+		if len(a.inputs) == 1 && other.isConstant() && other.constant < 16 {
+			a.inputs[0].testedWith = max(a.inputs[0].testedWith, other.constant)
+		}
+	default:
+		if a.mark(ordered); a.isIndex() && !other.isIndex() && len(other.inputs) > 0 {
+			markCells(a.terms, start)
+		}
 	}
 }
 

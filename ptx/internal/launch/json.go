@@ -45,8 +45,14 @@ func (n *node) describe() string {
 	return shorten(n.text)
 }
 
+// Decode returns a launch file in UTF-8, without a byte-order mark.
+func Decode(file []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	return text, err
+}
+
 func readJSON(data []byte) (*node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := Decode(data)
 	if err != nil {
 		return nil, &Error{Message: err.Error()}
 	}

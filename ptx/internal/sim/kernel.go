@@ -82,6 +82,11 @@ func (k *Kernel) layOutShared(variables []*syntax.Variable) error {
 	k.staticShared = int(total) - k.DynamicShared
 	gap := min((sharedLimit-2*firstShared-total)/uint64(2*len(static)+1), 1024) / 128 * 128
 	next := uint64(firstShared)
+	if len(dynamic) == 0 && k.DynamicShared > 0 {
+		// Halide and OpenCL declare no variable for dynamic shared memory, and address it from zero.
+		undeclared := &syntax.Variable{Name: "dynamic shared memory", Space: syntax.Shared, Type: syntax.B8}
+		next = alignUp(k.addShared(undeclared, 0, uint64(k.DynamicShared)), firstShared) + firstShared
+	}
 	for _, v := range static {
 		next = k.addShared(v, alignUp(next, uint64(min(v.Alignment(), sharedLimit))), uint64(v.Size())) + gap
 	}

@@ -1,0 +1,130 @@
+package page
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/warpglass/warpglass/internal/rpc"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/infer"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// launchRequest comes with the text of a launch file.
+type launchRequest struct {
+	Module int    `json:"module"`
+	Memory int64  `json:"memory"` // the limit, in bytes
+	Field  string `json:"field"`  // of the input that an edit is for
+	Text   string `json:"text"`
+}
+
+type launchForm struct {
+	Sections []launch.Section `json:"sections"` // nil if the text is no JSON object
+	Error    *launch.Error    `json:"error"`
+	Kernel   string           `json:"kernel"`  // of the first step, if the launch fits
+	Summary  string           `json:"summary"` // likewise
+}
+
+type launchPanel struct {
+	*Session
+	editor    launch.Editor
+	inference *inference
+
+	usesOf *engine.Document // that uses is for
+	uses   map[*syntax.Function][]string
+}
+
+// inference is an inference that is suspended between calls, so that others can be answered.
+type inference struct {
+	document *engine.Document
+	kernel   engine.Ref
+	resume   func() (struct{}, bool)
+	abandon  func()
+	result   *run.Inferred
+	err      error
+}
+
+func init() {
+	feature(func(table rpc.Table, session *Session) {
+		p := &launchPanel{Session: session}
+		rpc.Handle(table, "launch.infer", p.infer)
+		rpc.HandleData(table, "launch.form", p.form)
+		rpc.HandleData(table, "launch.edit", func(request launchRequest, file []byte) (rpc.Bytes, error) {
+			return p.editorFor(request.Module).Edit(file, request.Field, request.Text)
+		})
+		rpc.HandleData(table, "launch.decode", func(_ struct{}, file []byte) (rpc.Bytes, error) { return launch.Decode(file) })
+	})
+}
+
+// infer does a slice of the work, and returns nil until it is done.
+func (p *launchPanel) infer(kernel engine.Ref) (*run.Inferred, error) {
+	if old := p.inference; old == nil || old.document != p.Document || old.kernel != kernel {
+		if old != nil {
+			old.abandon()
+		}
+		i := &inference{document: p.Document, kernel: kernel}
+		i.resume, i.abandon = iter.Pull(func(yield func(struct{}) bool) {
+			i.err = errors.New("no launch could be inferred") // stands if the inference panics
+			i.result, i.err = run.Infer(i.document, kernel, func() bool { return yield(struct{}{}) })
+		})
+		p.inference = i
+	}
+	if _, suspended := p.inference.resume(); suspended {
+		return nil, nil
+	}
+	return p.inference.result, p.inference.err
+}
+
+func (p *launchPanel) editorFor(module int) *launch.Editor {
+	if p.usesOf != p.Document {
+		p.usesOf, p.uses = p.Document, map[*syntax.Function][]string{}
+	}
+	p.editor.Kernel = func(name string) (*syntax.Function, []string) {
+		m, kernel, err := p.Document.Find(engine.Ref{Module: module, Name: name})
+		if err != nil || kernel.Name != name {
+			return nil, nil
+		} else if _, known := p.uses[kernel]; !known {
+			p.uses[kernel] = infer.Uses(m, kernel)
+		}
+		return kernel, p.uses[kernel]
+	}
+	return &p.editor
+}
+
+func (p *launchPanel) form(request launchRequest, file []byte) (form launchForm, _ error) {
+	form.Sections, _ = p.editorFor(request.Module).Form(file) // Prepare finds the same mistake
+	job, err := run.Prepare(p.Document, run.Options{
+		Launch: append([]byte{}, file...), Kernel: engine.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
+	})
+	if err == nil {
+		form.Kernel, form.Summary = job.Launch.Steps[0].Kernel, summariseLaunch(job.Launch)
+	} else if !errors.As(err, &form.Error) {
+		form.Error = &launch.Error{Message: err.Error()}
+	}
+	return form, nil
+}
+
+func summariseLaunch(l *launch.Launch) string {
+	step := l.Steps[0]
+	threads := fmt.Sprintf("%s of %s", counted(step.Grid.Count(), "block"), counted(step.Block.Count(), "thread"))
+	if len(l.Steps) > 1 {
+		threads = counted(uint64(len(l.Steps)), "step")
+	} else if step.OptiX != nil {
+		threads = counted(step.OptiX.Size.Count(), "thread") + " on a model of the OptiX runtime"
+	}
+	if len(l.Buffers) == 0 {
+		return threads
+	}
+	return fmt.Sprintf("%s, %s in %s", threads, launch.FormatSize(l.Size()), counted(uint64(len(l.Buffers)), "buffer"))
+}
+
+func counted(n uint64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
