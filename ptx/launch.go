@@ -14,7 +14,7 @@ type InferredLaunch = run.Inferred
 // InferLaunch makes up a small launch on which a kernel does visible work, and tries it in the
 // simulator. If it finds none that runs without a fault, it returns its best and says so in a note.
 func (d *Document) InferLaunch(kernel Ref) (*InferredLaunch, error) {
-	return run.Infer(d.engine, kernel, nil)
+	return run.Infer(d.engine, kernel)
 }
 
 // EncodeNPY returns a buffer as a NumPy .npy file. NumPy has no bf16, so that is stored as uint16.

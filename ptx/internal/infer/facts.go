@@ -187,6 +187,7 @@ type facts struct {
 
 	optix     bool
 	traces    bool
+	traced    *syntax.Function // the miss or closest-hit program that the user asked for
 	launchDim int
 	rtBuffers []*rtBuffer
 }

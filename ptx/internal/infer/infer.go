@@ -27,7 +27,11 @@ type Result struct {
 // It calls proceed, if there is one, after every few milliseconds of work. Once that returns false
 // it soon returns, with a poorer launch.
 func Launch(m *syntax.Module, kernel *syntax.Function, proceed func() bool) Result {
-	s := search{facts: gather(m, kernel), budget: totalBudget, proceed: proceed}
+	f := gather(m, kernel, nil)
+	if tracer := tracerOf(m, kernel); tracer != nil {
+		f = tracer
+	}
+	s := search{facts: f, budget: totalBudget, proceed: proceed}
 	best := s.find()
 	result := Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote}
 	if fault := s.first.fault; best.fault == nil && fault != nil && fault.Kind != sim.OverLimit {

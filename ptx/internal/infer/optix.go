@@ -26,11 +26,28 @@ func isOptiXProgram(m *syntax.Module, kernel *syntax.Function) bool {
 	return slices.ContainsFunc(m.Variables, func(v *syntax.Variable) bool { return strings.Contains(v.Name, "rti_internal_") })
 }
 
-// tracePrograms returns the module's first miss and closest-hit programs; either may be nil.
+var tracedPrefixes = [2]string{"__miss__", "__closesthit__"}
+
+// tracerOf returns the facts of a ray generation program that can run a miss or closest-hit program, or nil.
+func tracerOf(m *syntax.Module, program *syntax.Function) *facts {
+	if !strings.HasPrefix(program.Name, tracedPrefixes[0]) && !strings.HasPrefix(program.Name, tracedPrefixes[1]) {
+		return nil
+	}
+	for _, function := range m.Functions {
+		if function.Entry && function.HasBody && !function.Damaged && strings.HasPrefix(function.Name, "__raygen__") {
+			if f := gather(m, function, program); f.traces {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+// tracePrograms returns the miss and closest-hit programs, by default the module's first; either may be nil.
 func (f *facts) tracePrograms() (programs [2]*syntax.Function) {
 	for _, function := range f.module.Functions {
-		for i, prefix := range []string{"__miss__", "__closesthit__"} {
-			if programs[i] == nil && function.Entry && function.HasBody && strings.HasPrefix(function.Name, prefix) {
+		for i, prefix := range tracedPrefixes {
+			if (programs[i] == nil || function == f.traced) && function.Entry && function.HasBody && strings.HasPrefix(function.Name, prefix) {
 				programs[i] = function
 			}
 		}
@@ -88,6 +105,9 @@ func (f *facts) optixSize() launch.Dim {
 
 func (b *builder) optixLaunch() *launch.OptiX {
 	o := &launch.OptiX{Size: b.optixSize()}
+	if b.traced != nil {
+		b.note(fmt.Sprintf("%s runs only when a ray is traced, so %s is launched.", syntax.Shorten(b.traced.Name), syntax.Shorten(b.kernel.Name)))
+	}
 	if b.traces {
 		o.Triangles = b.mesh()
 		for i, name := range []*string{&o.Miss, &o.ClosestHit} {

@@ -9,7 +9,7 @@ import (
 
 // Uses says in a few words what a kernel seems to do with each of its parameters, or nothing where that is unclear.
 func Uses(m *syntax.Module, kernel *syntax.Function) []string {
-	f, types := gather(m, kernel), signature(kernel)
+	f, types := gather(m, kernel, nil), signature(kernel)
 	uses := make([]string, len(kernel.Params))
 	for i, param := range kernel.Params {
 		switch r := f.regions[param]; {

@@ -41,8 +41,9 @@ type register struct {
 	counts  bool // a loop changes it
 }
 
-func gather(m *syntax.Module, kernel *syntax.Function) *facts {
-	f := &facts{module: m, kernel: kernel, address: launch.AddressType(m), regions: map[*syntax.Variable]*region{}}
+// gather walks a kernel. Traced, if not nil, is an OptiX program that its trace calls must run.
+func gather(m *syntax.Module, kernel, traced *syntax.Function) *facts {
+	f := &facts{module: m, kernel: kernel, traced: traced, address: launch.AddressType(m), regions: map[*syntax.Variable]*region{}}
 	for _, param := range kernel.Params {
 		r := &region{variable: param, supplied: true}
 		if f.regions[param] = r; param.Pointer && param.PointerSpace != syntax.Shared && isScalar(param) {

@@ -69,7 +69,7 @@ func (p *launchPanel) infer(kernel engine.Ref) (*run.Inferred, error) {
 		i := &inference{document: p.Document, kernel: kernel}
 		i.resume, i.abandon = iter.Pull(func(yield func(struct{}) bool) {
 			i.err = errors.New("no launch could be inferred") // stands if the inference panics
-			i.result, i.err = run.Infer(i.document, kernel, func() bool { return yield(struct{}{}) })
+			i.result, i.err = run.InferInSlices(i.document, kernel, func() bool { return yield(struct{}{}) })
 		})
 		p.inference = i
 	}

@@ -17,8 +17,11 @@ type Inferred struct {
 	Notes  []string `json:"notes"` // what was assumed, and what went wrong in a trial run
 }
 
-// Infer makes up a launch for a kernel. Proceed, which may be nil, is as for infer.Launch.
-func Infer(d *engine.Document, ref engine.Ref, proceed func() bool) (*Inferred, error) {
+// Infer makes up a launch for a kernel.
+func Infer(d *engine.Document, ref engine.Ref) (*Inferred, error) { return InferInSlices(d, ref, nil) }
+
+// InferInSlices is Infer for a caller that has other things to do. Proceed is as for infer.Launch.
+func InferInSlices(d *engine.Document, ref engine.Ref, proceed func() bool) (*Inferred, error) {
 	m, kernel, err := d.Find(ref)
 	if err != nil {
 		return nil, err

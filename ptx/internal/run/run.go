@@ -51,7 +51,7 @@ func Prepare(d *engine.Document, options Options) (_ *Job, err error) {
 		modules = modules[n-1 : n]
 	}
 	if file == nil {
-		if j.Inferred, err = Infer(d, options.Kernel, nil); err != nil {
+		if j.Inferred, err = Infer(d, options.Kernel); err != nil {
 			return nil, err
 		}
 		file = []byte(j.Inferred.File)
