@@ -114,7 +114,10 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 			v.Dims[0] = int64(len(v.Init.Items))
 		}
 		if p.failed {
-			v.Init, v.Dims = nil, slices.DeleteFunc(v.Dims, func(size int64) bool { return size == 0 })
+			v.Init = nil
+			for i := range v.Dims {
+				v.Dims[i] = max(v.Dims[i], 1)
+			}
 		}
 	}
 	v.Span = p.since(v.Span.Start)
