@@ -16,7 +16,8 @@ type graphCommand struct {
 	Kernel string          `placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
 	Module int             `placeholder:"N" help:"Look only in the Nth module of the file."`
 	Detail web.GraphDetail `enum:"full,short,outline" default:"full" help:"How much code to show: full, short (long blocks and idioms folded) or outline."`
-	JSON   bool            `help:"Print the blocks, edges and loops as one JSON document instead."`
+	annotationFlags
+	JSON bool `help:"Print the blocks, edges and loops as one JSON document instead."`
 }
 
 func (*graphCommand) Help() string {
@@ -33,7 +34,11 @@ func (c *graphCommand) Run(e *env) error {
 	if broken {
 		e.warnf("%s", describeDiagnostics(c.File, document, diagnostics))
 	}
-	graph, err := document.Graph(ptx.Ref{Module: c.Module, Name: c.Kernel})
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	graph, err := document.AnnotatedGraph(ptx.Ref{Module: c.Module, Name: c.Kernel}, options)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", displayName(c.File), err)
 		// Naming a function that a sound file lacks is the caller's mistake.

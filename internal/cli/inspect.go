@@ -7,16 +7,30 @@ import (
 )
 
 func init() {
-	command[inspectCommand]("inspect", "Say what a file is; list its kernels, variables and mistakes.")
+	command[inspectCommand]("inspect", "Say what a file is, list its kernels and mistakes, and explain their code.")
 }
 
 type inspectCommand struct {
-	File string `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	JSON bool   `help:"Print one JSON document."`
+	File     string `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Kernel   string `placeholder:"NAME" help:"Annotate only this kernel or function, mangled or not."`
+	Module   int    `placeholder:"N" help:"Annotate only the Nth module of the file."`
+	Annotate bool   `help:"Annotate every function, also in a large file and in JSON."`
+	annotationFlags
+	JSON bool `help:"Print one JSON document."`
+}
+
+// annotatedUnasked is the most instructions in a file whose annotations are printed without a flag.
+const annotatedUnasked = 3000
+
+// annotated is a function's annotations, and where it stands.
+type annotated struct {
+	Module int `json:"module"`
+	*ptx.Annotations
+	Statements []ptx.Statement `json:"statements"`
 }
 
 func (*inspectCommand) Help() string {
-	return "Examples:\n\n\twarpglass inspect kernel.ptx\n\tcuobjdump -ptx app | warpglass inspect - --json"
+	return "Examples:\n\n\twarpglass inspect kernel.ptx\n\twarpglass inspect app.ptx --kernel saxpy --layers steps,words --rename param1=x\n\tcuobjdump -ptx app | warpglass inspect - --json"
 }
 
 func (c *inspectCommand) Run(e *env) error {
@@ -25,10 +39,24 @@ func (c *inspectCommand) Run(e *env) error {
 		return err
 	}
 	outline := document.Outline()
+	functions, err := c.annotate(document, outline)
+	if err != nil {
+		return fmt.Errorf("%s: %w", displayName(c.File), err)
+	}
 	if c.JSON {
-		err = e.printJSON(outline)
+		err = e.printJSON(struct {
+			ptx.Outline
+			Annotations []annotated `json:"annotations,omitempty"`
+		}{outline, functions})
 	} else {
 		c.print(e, outline)
+		printAnnotations(e, document, functions)
+		if functions == nil && instructionsIn(outline) > annotatedUnasked {
+			e.printf("\nAdd --kernel NAME to explain one function, or --annotate for all.\n")
+		}
+		if len(outline.Diagnostics) > 0 {
+			e.printf("\n")
+		}
 		e.printf("%s", describeDiagnostics(c.File, document, outline.Diagnostics))
 	}
 	if err == nil && (hasErrors(outline.Diagnostics) || outline.Kind == "unknown") {
@@ -56,9 +84,38 @@ func (c *inspectCommand) print(e *env, outline ptx.Outline) {
 		e.printTable(functionRows(module))
 		e.printTable(variableRows(module))
 	}
-	if len(outline.Diagnostics) > 0 {
-		e.printf("\n")
+}
+
+func instructionsIn(outline ptx.Outline) (total int) {
+	for _, module := range outline.Modules {
+		for _, f := range module.Functions {
+			total += f.Instructions
+		}
 	}
+	return total
+}
+
+func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (functions []annotated, err error) {
+	asked := c.Annotate || c.Kernel != "" || c.Module != 0 || c.annotationFlags.given()
+	if !asked && (c.JSON || instructionsIn(outline) > annotatedUnasked) {
+		return nil, nil
+	}
+	options, err := c.options()
+	if err != nil {
+		return nil, err
+	}
+	refs, err := document.Functions(ptx.Ref{Module: c.Module, Name: c.Kernel})
+	for _, ref := range refs {
+		f := annotated{Module: ref.Module}
+		if f.Annotations, err = document.Annotate(ref, options); err != nil {
+			return nil, err
+		}
+		if c.JSON {
+			f.Statements = document.Explain(f.FirstLine, f.LastLine, options)
+		}
+		functions = append(functions, f)
+	}
+	return functions, err
 }
 
 func functionRows(module ptx.Module) []string {

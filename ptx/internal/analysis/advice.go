@@ -57,7 +57,7 @@ func (f *Function) Advice() []Advice {
 	a.each(func(i int32, _ *syntax.Instruction) { a.reduces = a.reduces || f.reducesRange(i) })
 	for _, found := range f.idioms() {
 		for _, i := range found.instructions {
-			a.library[i] = a.library[i] || found.name == rangeReduction
+			a.library[i] = a.library[i] || found.cold
 		}
 	}
 	var advice []Advice
@@ -128,7 +128,7 @@ const wastefulWays = 4
 func (a *adviser) uncoalesced() (found []complaint) {
 	// Accesses at small offsets from one address use its sectors together, through the cache.
 	used := map[int32]int{}
-	base := func(x access) int32 { return a.read(a.head[x.instr], addressOperand(&a.code[x.instr])) }
+	base := func(x access) int32 { return a.read(a.head[x.instr], x.operand) }
 	for _, x := range a.accesses() {
 		used[base(x)] += x.Bytes
 	}
@@ -158,7 +158,7 @@ func (a *adviser) localMemory() (found []complaint) {
 		if x.space != syntax.Local || a.code[x.instr].Op != "ld" || a.library[x.instr] || place != nil && place.args[1].op == opConstant && place.args[0].op == opSymbol {
 			continue
 		}
-		if frame := a.root(a.head[x.instr], addressOperand(&a.code[x.instr])).variable; frame != nil && frame.Space == syntax.Local && !a.holdsOnlyProducts(frame) {
+		if frame := a.root(a.head[x.instr], x.operand).variable; frame != nil && frame.Space == syntax.Local && !a.holdsOnlyProducts(frame) {
 			found = append(found, complaint{x.instr, 30, fmt.Sprintf("An array is indexed at run time, so it lives in %d bytes of local memory, which is as slow as global memory when it misses the cache.", frame.Size())})
 		}
 	}

@@ -38,6 +38,8 @@ type Annotations struct {
 	Blocks       []Block       `json:"blocks"`
 	Calls        []Call        `json:"calls"`
 	RuntimeCalls []RuntimeCall `json:"runtimeCalls"`
+	// OptiXVariables are those of the function's module, for OptiX 6 and earlier.
+	OptiXVariables []OptiXVariable `json:"optixVariables"`
 }
 
 // Parameter is one of the function's parameters.
@@ -55,9 +57,6 @@ type Note struct {
 	// Key marks the few notes that tell the function's story: named values, memory accesses, branches and calls.
 	Key  bool `json:"key,omitempty"`
 	Live int  `json:"live"` // registers live after it; an estimate
-	// SourceFile and SourceLine are what the latest .loc gave, if any; for inlined code, the outermost call.
-	SourceFile int `json:"sourceFile,omitempty"`
-	SourceLine int `json:"sourceLine,omitempty"`
 }
 
 // Idiom is a stretch of code with a name.
@@ -71,7 +70,7 @@ type Idiom struct {
 	Instructions int      `json:"instructions"`
 	Blocks       []int32  `json:"blocks,omitempty"` // if it consists of whole blocks of the graph
 	Folds        bool     `json:"folds"`            // its name can stand in for its code
-	Cold         bool     `json:"cold,omitempty"`   // it almost never runs, and is best folded from the start
+	Cold         bool     `json:"cold,omitempty"`   // it almost never runs
 }
 
 // Block is a block of the graph with its instruction mix.
@@ -88,6 +87,7 @@ func (f *Function) Annotate() *Annotations {
 		Name: f.fn.Name, Title: names.Short(f.fn.Name), FirstLine: source.Line(f.fn.Span.Start), LastLine: source.Range(f.fn.Span).To.Line,
 		Kind: cmp.Or(f.module.ProgramKind(f.fn), explain.Function(f.fn).Text), Shape: f.shape.String(), ShapeSource: f.shape.source,
 		Mix: f.module.mix(f.code), Calls: f.module.CallGraph(f.fn), Loops: f.Loops(), Branches: f.Branches(), Idioms: f.Idioms(), Advice: f.Advice(),
+		OptiXVariables: f.module.OptiXVariables(),
 	}
 	for k, param := range f.fn.Params {
 		name := f.parameterName(k)
@@ -98,7 +98,7 @@ func (f *Function) Annotate() *Annotations {
 		a.Parameters = append(a.Parameters, Parameter{name, f.renames.Name(name), typ, source.Line(param.NameSpan.Start)})
 	}
 	if f.live == nil {
-		a.Skipped = fmt.Sprintf("This function is too large to analyse: the limits are %d instructions, and %d for its blocks times the registers that pass between them.", maxInstructions, maxLivenessBits)
+		a.Skipped = fmt.Sprintf("This function is too large to analyse: the limits are %d instructions, loops %d deep, and %d for its blocks times the registers that pass between them.", maxInstructions, maxLoopDepth, maxLivenessBits)
 		return a
 	}
 	for _, b := range f.graph.Blocks {
@@ -116,6 +116,7 @@ func (f *Function) Annotate() *Annotations {
 func (f *Function) addNotes(a *Annotations) {
 	e := f.expressions()
 	a.Notes = make([]Note, 0, len(f.code))
+	lastKey := ""
 	for i, live := range f.pressure() {
 		in, i := &f.code[i], int32(i)
 		if in.Span.Start == in.Span.End { // made up to complete a fragment
@@ -124,12 +125,12 @@ func (f *Function) addNotes(a *Annotations) {
 		note := Note{Line: f.line(i), Live: live}
 		if f.head[i] != none {
 			note.Text, note.Key = e.statement(i)
+			if note.Key { // unrolled code says the same many times over
+				note.Key, lastKey = note.Text != lastKey, note.Text
+			}
 			if call, text := e.runtimeCall(i); text != "" {
 				a.RuntimeCalls = append(a.RuntimeCalls, call)
 			}
-		}
-		for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
-			note.SourceFile, note.SourceLine = loc.File, loc.Line
 		}
 		if a.Notes = append(a.Notes, note); live > a.Pressure.Peak {
 			a.Pressure = Pressure{live, note.Line}
@@ -142,6 +143,8 @@ func (e *expressions) statement(i int32) (text string, key bool) {
 	in, v := &e.code[i], e.head[i]
 	place, args := e.places[v], e.arguments[v]
 	switch {
+	case e.intrinsics[v] != "":
+		return e.intrinsics[v], true
 	case e.isBranch(v) && in.Op == "brx":
 		return "switch (" + e.note(v) + ")", true
 	case e.isBranch(v):
@@ -151,8 +154,6 @@ func (e *expressions) statement(i int32) (text string, key bool) {
 		if target := in.CallSite().Target; text == "" && target != nil && strings.HasPrefix(target.Name, "_Z") {
 			text = names.Short(target.Name) + "(…)"
 		}
-	case in.Op == "bar" && in.Has("sync") && !in.Has("warp") && len(in.Operands) == 1:
-		text = "__syncthreads()"
 	case place != nil && in.Op == "st" && len(args) == 1:
 		text = e.text(place) + " = " + e.list(args)
 	case place != nil && in.Op == "st":
@@ -166,9 +167,15 @@ func (e *expressions) statement(i int32) (text string, key bool) {
 	case e.note(v) != "" && (e.names[v] != "" || e.renamed(v)):
 		text = e.assignment(v)
 	default:
-		return e.note(v), false
+		text = e.note(v)
+		return text, text != "" && (hidesMeaning(in) || e.divisions[v].operator != "")
 	}
 	return text, text != ""
+}
+
+// hidesMeaning reports whether an instruction spells in hex what has a name or a formula.
+func hidesMeaning(in *syntax.Instruction) bool {
+	return in.Op == "lop3" || slices.ContainsFunc(in.Operands, explain.IsNamedConstant)
 }
 
 var atomics = map[string]string{
@@ -211,8 +218,8 @@ func (f *Function) Idioms() (idioms []Idiom) {
 	}
 	for _, found := range f.idioms() {
 		item := Idiom{
-			Name: found.name, Detail: found.detail, About: found.about, Line: f.line(found.instructions[0]),
-			Instructions: len(found.instructions), Blocks: found.blocks, Folds: found.folds, Cold: found.name == rangeReduction,
+			Name: found.name, Detail: found.detail, About: found.about, Line: f.line(found.anchor()),
+			Instructions: len(found.instructions), Blocks: found.blocks, Folds: found.folds, Cold: found.cold,
 		}
 		for k, i := range found.instructions {
 			if k == 0 || i != found.instructions[k-1]+1 {

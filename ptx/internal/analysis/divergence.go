@@ -141,8 +141,8 @@ func (l *lanes) markLate(blocks []int32, branch int32, inside func(block int32) 
 	}
 }
 
-// between returns the blocks that lanes can reach from a block before they rejoin.
-func (f *Function) between(from, rejoin int32) (blocks []int32, inside map[int32]bool) {
+// between returns the blocks that lanes can reach from a block before they rejoin, or stops once past a limit.
+func (f *Function) between(from, rejoin int32, limit int) (blocks []int32, inside map[int32]bool) {
 	inside = map[int32]bool{}
 	for at, block := -1, from; ; block = blocks[at] {
 		for _, e := range f.graph.Blocks[block].Succs {
@@ -150,7 +150,7 @@ func (f *Function) between(from, rejoin int32) (blocks []int32, inside map[int32
 				inside[e.To], blocks = true, append(blocks, e.To)
 			}
 		}
-		if at++; at == len(blocks) {
+		if at++; at == len(blocks) || len(blocks) > limit {
 			return blocks, inside
 		}
 	}
@@ -158,7 +158,7 @@ func (f *Function) between(from, rejoin int32) (blocks []int32, inside map[int32
 
 // untangle handles control flow that colours cannot follow: paths may meet anywhere before they rejoin.
 func (l *lanes) untangle(branch, rejoin int32) {
-	blocks, inside := l.between(l.values[branch].block, rejoin)
+	blocks, inside := l.between(l.values[branch].block, rejoin, len(l.graph.Blocks))
 	for _, block := range blocks {
 		l.join(block, branch)
 	}
@@ -186,7 +186,7 @@ type Branch struct {
 	Divergent bool   `json:"divergent"`
 	Verdict   string `json:"verdict"`
 	Why       []Step `json:"why,omitempty"` // from the branch back to what varies
-	// RejoinLine is where the lanes meet again, or zero if that is only at the function's end.
+	// RejoinLine is where the lanes meet again, or zero if some of them return first.
 	RejoinLine int `json:"rejoinLine,omitempty"`
 }
 
@@ -222,7 +222,7 @@ func (f *Function) Branches() []Branch {
 			if f.shape.assumed && f.likely().of[head].uniform() {
 				branch.Verdict += "; it is uniform if the block is " + f.shape.String()
 			}
-			if b.Rejoin != none && f.graph.Blocks[b.Rejoin].Start < int32(len(f.code)) && len(b.Succs) > 1 {
+			if b.Rejoin != none && f.graph.Blocks[b.Rejoin].Start < int32(len(f.code)) && len(b.Succs) > 1 && !f.returnsEarly(block) {
 				branch.RejoinLine = f.line(f.graph.Blocks[b.Rejoin].Start)
 			}
 		}
@@ -278,6 +278,9 @@ func (l *lanes) describeSource(v int32) string {
 	case flags.Has(isa.Atomic):
 		return "an atomic operation gives each lane its own answer"
 	case flags.Has(isa.Calls):
+		if call, text := l.expressions().runtimeCall(val.instr); text != "" {
+			return "each lane gets its own result from " + call.Name
+		}
 		return "a call may give each lane its own result"
 	case in.Space() == syntax.Param:
 		return "a function's arguments and results may differ between lanes"

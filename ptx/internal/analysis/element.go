@@ -5,6 +5,7 @@ package analysis
 // where an index was widened, because the narrow expression below is the one that the programmer wrote.
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -93,8 +94,8 @@ func (e *expressions) pointerRank(t scaled) int {
 	return 0
 }
 
-// element returns the element that an access addresses, or nil.
-func (e *expressions) element(v int32, in *syntax.Instruction, address *syntax.Operand) *node {
+// element returns the element of a type that an access addresses, or nil.
+func (e *expressions) element(v int32, typ syntax.Type, address *syntax.Operand) *node {
 	s := sum{constant: int64(address.Value)}
 	switch base := e.read(v, address); {
 	case address.Base == syntax.Symbol:
@@ -111,23 +112,28 @@ func (e *expressions) element(v int32, in *syntax.Instruction, address *syntax.O
 	}
 	at := slices.Index(s.terms, pointer)
 	terms := slices.Delete(s.terms, at, at+1)
-	size := int64(max(in.Type().Bytes(), 1))
+	size := int64(max(typ.Bytes(), 1))
 	if s.constant%size != 0 || slices.ContainsFunc(terms, func(t scaled) bool { return t.scale%size != 0 }) {
 		size = 1
 	}
 	index := constant(0, syntax.S64)
+	if len(terms) > 0 && terms[0].scale < 0 && s.constant > 0 { // 6 - i, rather than -i + 6
+		index, s.constant = constant(uint64(s.constant/size), syntax.S64), 0
+	}
 	for k, t := range terms {
-		if t.scale < 0 && k > 0 {
+		if t.scale < 0 && (k > 0 || index.bits != 0) {
 			index = operation("-", syntax.S64, index, multiply(syntax.S64, t.node, constant(uint64(-t.scale/size), syntax.S64)))
 		} else {
 			index = add(syntax.S64, index, multiply(syntax.S64, t.node, constant(uint64(t.scale/size), syntax.S64)))
 		}
 	}
-	n := operation(opElement, in.Type(), pointer.node, add(syntax.S64, index, constant(uint64(s.constant/size), syntax.S64)))
+	n := operation(opElement, typ, pointer.node, add(syntax.S64, index, constant(uint64(s.constant/size), syntax.S64)))
 	n.value, n.bits = v, uint64(size)
 	if variable := e.root(v, address).variable; len(terms) == 0 && s.constant == 0 && pointer.node.op == opSymbol && variable != nil &&
-		variable.Size() == int64(in.Type().Bytes()*in.VectorLength()) {
+		variable.Size() == int64(typ.Bytes()*e.code[e.values[v].instr].VectorLength()) {
 		n.name = variable.Name // the whole variable needs no index
+	} else if len(terms) == 0 && pointer.node.op == opSymbol && variable != nil && variable.Space == syntax.Const && e.isOptiX() {
+		n.name = fmt.Sprintf("%s.at%d", e.symbolName(variable.Name), s.constant) // the launch parameters are a struct
 	}
 	return n
 }

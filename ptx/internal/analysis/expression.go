@@ -72,6 +72,11 @@ func (n *node) integer() (int64, bool) {
 	return signExtend(n.bits, n.typ.Bits()), true
 }
 
+func (n *node) is(want int64) bool {
+	value, fixed := n.integer()
+	return fixed && value == want
+}
+
 // visible returns the node below any conversions that are not printed.
 func (n *node) visible() *node {
 	for n.op == opCast || n.op == opWindow {
@@ -82,12 +87,13 @@ func (n *node) visible() *node {
 
 type expressions struct {
 	*Function
-	full      []*node           // by value; for a branch, its condition
-	places    map[int32]*node   // by head value: the element that a load, store or atomic addresses
-	names     map[int32]string  // the values called x, y, i and so on
-	arguments map[int32][]*node // by head value: what a store, atomic or call is given
-	lasting   map[int32]bool    // those whose name outlives their register
-	divisions map[int32]division
+	full       []*node           // by value; for a branch, its condition
+	places     map[int32]*node   // by head value: the element that a load, store or atomic addresses
+	names      map[int32]string  // the values called x, y, i and so on
+	arguments  map[int32][]*node // by head value: what a store, atomic or call is given
+	lasting    map[int32]bool    // those whose name outlives their register
+	divisions  map[int32]division
+	intrinsics map[int32]string // by head value
 
 	at         int32   // the value being built
 	shadowed   []int32 // by value: below this number, its register holds a later one
@@ -99,7 +105,8 @@ type expressions struct {
 func (f *Function) buildExpressions() *expressions {
 	e := &expressions{
 		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
-		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
+		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
+		shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
 	}
 	for k, param := range f.fn.Params {
 		e.parameters[param] = f.parameterName(k)

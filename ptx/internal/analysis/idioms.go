@@ -14,8 +14,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-const rangeReduction = "large-argument range reduction"
-
 var idiomTable = []struct {
 	name, about string
 	find        func(*Function) []idiom
@@ -25,12 +23,12 @@ var idiomTable = []struct {
 	{"grid-stride loop", "Each thread steps by the size of the whole grid, so any grid covers the data and neighbours stay adjacent.", findGridStrideLoops},
 	{"division by a constant", "GPUs have no integer divider, so the compiler multiplies by a scaled reciprocal or shifts.", findDivisions},
 	{"shuffle reduction", "Lanes combine their values in pairs, halving the distance each time, without shared memory.", findShuffleReductions},
-	{rangeReduction, "The slow path of sin, cos or tan, taken only for huge or infinite arguments. It multiplies by a table of the bits of 2/π " +
+	{"large-argument range reduction", "The slow path of sin, cos or tan, taken only for huge or infinite arguments. It multiplies by a table of the bits of 2/π " +
 		"(__cudart_i2opi), which is why the function has a local array and f64 arithmetic. __sinf, __cosf or --use_fast_math remove it.", findRangeReductions},
 	{"inlined sin or cos: quadrant", "Finds the nearest multiple of π/2 and subtracts it in three parts, to keep every bit.",
 		signature{marks: constants(0x3F22F983, 0xBFC90FDA, 0xB3A22168, 0xA7C234C5, 0x3FE45F306DC9C883, 0xBFF921FB54442D18, 0xBC91A62633145C00, 0xB97B839A252049C0), least: 3}.find},
 	{"inlined sin or cos: polynomial", "A short polynomial that is accurate between −π/4 and π/4.",
-		signature{marks: constants(0x37CBAC00, 0xBAB607ED, 0x3D2AAABB, 0xBEFFFFFF, 0xB94D4153, 0x3C0885E4, 0xBE2AAAA8, 0x37CCF5CE, 0xBAB6061A, 0x3D2AAAA5, 0xB94CA1F9, 0x3C08839E, 0xBE2AAAA3), least: 3, tail: "fma fma fma"}.find},
+		findTrigPolynomials},
 	{"inlined expf", "Splits x·log2(e) into a whole power of two and a fraction for the ex2 unit. __expf is shorter and less exact.",
 		signature{marks: constants(0x3BBB989D, 0x437C0000, 0x4B400001, 0xCB40007F, 0x3FB8AA3B, 0x32A57060, 0xBF317200, 0xB5BFBE8E), least: 3, tail: "mov shl mov ex2 ex2 mul mul"}.find},
 	{"inlined exp", "Splits x into a multiple of ln 2 and a rest, for which a long polynomial gives double precision.",
@@ -46,9 +44,18 @@ var idiomTable = []struct {
 
 type idiom struct {
 	name, about, detail string
-	instructions        []int32 // ascending; the note goes on the first
+	instructions        []int32 // ascending
 	blocks              []int32 // if it consists of whole blocks
-	folds               bool
+	folds, cold         bool
+	computes            bool // its last instruction is what it is for
+}
+
+// anchor returns the instruction that carries the idiom's name.
+func (i idiom) anchor() int32 {
+	if i.computes {
+		return i.instructions[len(i.instructions)-1]
+	}
+	return i.instructions[0]
 }
 
 func (f *Function) findIdioms() []idiom {
@@ -61,7 +68,7 @@ func (f *Function) findIdioms() []idiom {
 			idioms = append(idioms, found)
 		}
 	}
-	slices.SortStableFunc(idioms, func(a, b idiom) int { return cmp.Compare(a.instructions[0], b.instructions[0]) })
+	slices.SortStableFunc(idioms, func(a, b idiom) int { return cmp.Compare(a.anchor(), b.anchor()) })
 	return idioms
 }
 
@@ -128,7 +135,7 @@ func findGlobalIndices(f *Function) (found []idiom) {
 	e := f.expressions()
 	f.eachTerm(func(t term) {
 		if globalIndexAxis(t) != "" {
-			found = append(found, idiom{detail: e.assignment(t.value), instructions: f.feeders(t, none), folds: true})
+			found = append(found, idiom{detail: e.assignment(t.value), instructions: f.feeders(t, none), folds: true, computes: true})
 		}
 	})
 	return found
@@ -149,15 +156,19 @@ func findBoundsGuards(f *Function) (found []idiom) {
 			continue
 		}
 		head := f.head[b.End-1]
-		skips := b.Leaves != "" || slices.ContainsFunc(b.Succs, func(e cfg.Edge) bool { return f.onlyLeaves(e.To) })
-		if condition := f.term(f.read(head, last.Guard)); skips && comparesIndex(condition, 0) {
+		if condition := f.term(f.read(head, last.Guard)); f.returnsEarly(block) && comparesIndex(condition, 0) {
 			tests := slices.DeleteFunc(f.feeders(term{f: f, value: head}, none), func(i int32) bool {
 				return i != b.End-1 && f.code[i].Op != "setp" && f.code[i].Type() != syntax.Pred
 			})
-			found = append(found, idiom{detail: "if (" + f.expressions().note(head) + ")", instructions: tests, folds: true})
+			found = append(found, idiom{detail: "if (" + f.expressions().note(head) + ")", instructions: tests, folds: true, computes: true})
 		}
 	}
 	return found
+}
+
+// returnsEarly reports whether one way out of a block ends the function.
+func (f *Function) returnsEarly(block int32) bool {
+	return f.leaves(block) || slices.ContainsFunc(f.graph.Blocks[block].Succs, func(e cfg.Edge) bool { return f.onlyLeaves(e.To) })
 }
 
 // onlyLeaves reports whether a block does nothing but return, perhaps after a jump.
@@ -202,7 +213,7 @@ func findDivisions(f *Function) (found []idiom) {
 	f.eachTerm(func(t term) {
 		if d, divides := e.divisions[t.value]; divides {
 			detail := fmt.Sprintf("%s %s %d", e.tight(e.short(f.term(d.dividend), d.typ), unary), d.operator, d.divisor)
-			found = append(found, idiom{detail: detail, instructions: f.feeders(t, d.dividend), folds: true})
+			found = append(found, idiom{detail: detail, instructions: f.feeders(t, d.dividend), folds: true, computes: true})
 		}
 	})
 	return found
@@ -255,37 +266,6 @@ func findShuffleReductions(f *Function) (found []idiom) {
 		}
 	})
 	return found
-}
-
-// findRangeReductions finds a test of |x| against the limit of the fast path, and takes all up to the rejoin.
-func findRangeReductions(f *Function) (found []idiom) {
-	limits := []uint64{0x47CE4780, 0x473BA700, 0x41E0000000000000}
-	for _, block := range f.graph.Order {
-		b, last := &f.graph.Blocks[block], f.graph.Last(block)
-		if len(b.Succs) != 2 || last.Guard == nil || b.Rejoin == none {
-			continue
-		}
-		test := f.term(f.read(f.head[b.End-1], last.Guard))
-		if test.is("not") {
-			test = test.arg(1)
-		}
-		if !test.is("setp") || !slices.ContainsFunc(limits, test.arg(2).equals) {
-			continue
-		}
-		blocks, _ := f.between(block, b.Rejoin)
-		instructions := f.instructionsOf(blocks)
-		if len(blocks) <= 32 && slices.ContainsFunc(instructions, f.reducesRange) {
-			slices.Sort(blocks)
-			found = append(found, idiom{instructions: instructions, blocks: blocks, folds: true})
-		}
-	}
-	return found
-}
-
-func (f *Function) reducesRange(i int32) bool {
-	return slices.ContainsFunc(f.code[i].Operands, func(o syntax.Operand) bool {
-		return strings.Contains(o.Name, "__cudart_i2opi") || strings.HasPrefix(o.Name, "__internal_trig_reduction") || o.Value == 0x3BF921FB54442D19
-	})
 }
 
 func findPCGJumps(f *Function) (found []idiom) {

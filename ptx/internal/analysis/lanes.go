@@ -321,6 +321,11 @@ func (l *lanes) linear(v int32, in *syntax.Instruction, s []pattern) pattern {
 			return l.multiply(s[0], uniformPattern(0), [2]int32{none, l.read(v, &in.Operands[2])})
 		}
 	case s[0].known() && s[1].known():
+	case op == "setp" && len(s) == 2:
+		operator := comparisonOperators[in.OneOf("lt", "le", "gt", "ge", "lo", "ls", "hi", "hs")]
+		if operator != "" && (l.comparesAlike(s[0], s[1], operator) || l.comparesAlike(s[1], s[0], mirrored[operator])) {
+			return uniformPattern(0)
+		}
 	case op == "shr":
 		if n, ok := count(); ok {
 			return l.shiftRight(s[0], n)

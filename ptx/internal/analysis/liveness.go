@@ -9,14 +9,16 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-// The largest function that is analysed: instructions, and blocks times registers that cross blocks.
+// The largest function that is analysed: instructions, blocks times registers that cross blocks, and nested loops.
 const (
 	maxInstructions = 250_000
 	maxLivenessBits = 1 << 27
+	maxLoopDepth    = 200
 )
 
 type bitset []uint64
@@ -85,7 +87,7 @@ func (f *Function) scanBlock(block int32, writtenIn []int32, exposed func(reg in
 }
 
 func (f *Function) findLiveness() *liveness {
-	if len(f.code) > maxInstructions {
+	if len(f.code) > maxInstructions || slices.ContainsFunc(f.graph.Loops, func(l cfg.Loop) bool { return l.Depth > maxLoopDepth }) {
 		return nil
 	}
 	g, registers := f.graph, int(f.carry())+1

@@ -192,7 +192,7 @@ type Loop struct {
 func (f *Function) Loops() []Loop {
 	loops := make([]Loop, len(f.graph.Loops))
 	for loop, l := range f.graph.Loops {
-		if loops[loop].Line = f.line(f.graph.Blocks[l.Header].Start); f.live == nil {
+		if loops[loop].Line = f.firstLine(f.graph.Blocks[l.Header].Start, true); f.live == nil {
 			continue
 		}
 		if test, found := f.findExitTest(int32(loop)); found {

@@ -96,12 +96,22 @@ var kindClues = []struct{ clue, kind string }{
 	{"rtPayload", ""}, {"rtCurrentRay", ""}, {"rtLaunchIndex", "raygen"},
 }
 
+// isOptiX reports whether the function's name marks it as a program of OptiX 7 or later.
+func (f *Function) isOptiX() bool { return programKinds[programPrefix(f.fn)] != "" }
+
+// programPrefix returns the raygen of __raygen__name, or "".
+func programPrefix(fn *syntax.Function) string {
+	if rest, prefixed := strings.CutPrefix(fn.Name, "__"); prefixed {
+		kind, _, _ := strings.Cut(rest, "__")
+		return kind
+	}
+	return ""
+}
+
 // ProgramKind describes what kind of OptiX program a function is, or returns "".
 func (m *Module) ProgramKind(fn *syntax.Function) string {
-	if rest, prefixed := strings.CutPrefix(fn.Name, "__"); prefixed {
-		if kind, _, _ := strings.Cut(rest, "__"); programKinds[kind] != "" {
-			return "OptiX " + programKinds[kind]
-		}
+	if kind := programKinds[programPrefix(fn)]; kind != "" {
+		return "OptiX " + kind
 	}
 	if !fn.Entry || len(m.optix()) == 0 {
 		return ""
@@ -203,7 +213,7 @@ func (e *expressions) runtimeCall(i int32) (call RuntimeCall, text string) {
 			break
 		}
 	}
-	call = RuntimeCall{Line: e.line(i), Name: name + component, Arguments: e.nameArguments(parameters, e.arguments[e.head[i]])}
+	call = RuntimeCall{Line: e.line(i), Name: name, Arguments: e.nameArguments(parameters, e.arguments[e.head[i]])}
 	texts := make([]string, len(call.Arguments))
 	for k, a := range call.Arguments {
 		texts[k] = a.Name + ": " + a.Value
@@ -212,11 +222,19 @@ func (e *expressions) runtimeCall(i int32) (call RuntimeCall, text string) {
 }
 
 // nameRuntimeResult calls the result of optixGetLaunchIndex().x launchIndex.x, and so for the other getters.
+// The address of a buffer's element is called by that element.
 func (e *expressions) nameRuntimeResult(v int32, in *syntax.Instruction) {
-	if site := in.CallSite(); in.Op == "call" && len(site.Args) == 0 && len(site.Returns) == 1 && e.values[v].reg != none && site.Target != nil {
-		if property, getter := strings.CutPrefix(site.Target.Name, "_optix_get"); getter && len(property) > 1 && !strings.HasPrefix(property, "_payload") {
-			name, component := sourceName(property)
-			e.christen(v, name+component)
+	site := in.CallSite()
+	if in.Op != "call" || len(site.Returns) != 1 || e.values[v].reg == none || site.Target == nil {
+		return
+	}
+	if property, getter := strings.CutPrefix(site.Target.Name, "_optix_get"); getter && len(site.Args) == 0 && len(property) > 1 && !strings.HasPrefix(property, "_payload") {
+		name, component := sourceName(property)
+		e.christen(v, name+component)
+	}
+	if call, _ := e.runtimeCall(e.values[v].instr); call.Name == "rtBufferElement" && len(call.Arguments) == 4 {
+		if name := call.Arguments[0].Value + "[" + strings.Trim(call.Arguments[3].Value, "{}") + "]"; len(name) <= 48 {
+			e.christen(v, name)
 		}
 	}
 }

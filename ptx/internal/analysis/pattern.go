@@ -253,6 +253,19 @@ func (ps *patterns) widen(a pattern, width int, signed bool) pattern {
 	return ps.tabulate(a, func(t int) int64 { return int64(truncate(uint64(a.at(t)), width)) })
 }
 
+// comparesAlike reports whether the lanes of each warp lie on one side of a bound. They do if the bound falls
+// between aligned runs of numbers, and each warp's values lie within one run.
+func (ps *patterns) comparesAlike(a, bound pattern, operator string) bool {
+	if operator == "<=" || operator == ">" {
+		bound.base++
+	}
+	if a.state != regular || a.rows != nil || a.loose || !bound.uniform() {
+		return false
+	}
+	run := min(a.align, bound.alignment(), 15) // not so long that it could hold a sign bit
+	return ps.tabulate(a, func(t int) int64 { return a.at(t) >> run }).uniform()
+}
+
 // meet returns a pattern that covers both, given that all lanes have the same one.
 func (ps *patterns) meet(a, b pattern) pattern {
 	switch {

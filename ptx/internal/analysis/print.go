@@ -34,7 +34,15 @@ var precedences = map[string]int{
 	"!": unary, "~": unary, opNegate: unary, opConvert: unary,
 }
 
+// isFormula reports whether a node is a lop3 with a fixed table, which is written out in &, | and ^.
+func isFormula(n *node) bool {
+	return n.op == opCall && n.name == "lop3" && len(n.args) == 4 && n.args[3].op == opConstant
+}
+
 func precedence(n *node) int {
+	if isFormula(n) {
+		return bitwise
+	}
 	if p, listed := precedences[n.op]; listed {
 		return p
 	}
@@ -64,6 +72,9 @@ func (e *expressions) text(n *node) string {
 	case opCall:
 		if direction, funnel := strings.CutPrefix(n.name, "__funnelshift_"); funnel && len(n.args) == 3 && e.text(n.args[0]) == e.text(n.args[1]) {
 			return "rot" + direction + "(" + e.list(n.args[1:]) + ")"
+		}
+		if isFormula(n) {
+			return explain.Formula(uint8(n.args[3].bits), e.tight(n.args[0], unary), e.tight(n.args[1], unary), e.tight(n.args[2], unary))
 		}
 		return n.name + "(" + e.list(n.args) + ")"
 	case opConvert:
@@ -208,11 +219,13 @@ func (e *expressions) note(v int32) string {
 	return ""
 }
 
+// assignment writes a value with its name, as i += 1 where it can.
 func (e *expressions) assignment(v int32) string {
 	name, text := e.name(v), e.note(v)
-	if op := e.full[v].op; (op == "+" || op == "-") && isInteger(e.full[v].typ) && e.text(e.full[v].args[0]) == name {
-		sign, step, _ := strings.Cut(text[len(name)+1:], " ")
-		return name + " " + sign + "= " + step
+	n := e.full[v].visible()
+	if rest, continues := strings.CutPrefix(text, name+" "); continues && isInteger(n.typ) && len(n.args) == 2 && comparisons[n.op] == "" && e.text(n.args[0]) == name {
+		operator, operand, _ := strings.Cut(rest, " ")
+		return name + " " + operator + "= " + operand
 	}
 	return name + " = " + text
 }

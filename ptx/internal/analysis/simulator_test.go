@@ -38,7 +38,7 @@ type witness struct {
 	runs     []int
 	diverged map[int32]bool // by branch that ran with several lanes
 	uneven   map[int32]bool // by access that did: its lanes were not evenly spaced
-	accessAt map[int32]access
+	accessAt map[int32][]access
 	rounds   map[loopEntry]*[warpSize]int64
 	reported map[int32]bool
 }
@@ -106,8 +106,10 @@ func (w *witness) before(x *sim.Exec, mask uint32) {
 	if w.isBranch(head) {
 		w.checkBranch(x, mask)
 	}
-	if a, accesses := w.accessAt[i]; accesses && mask != 0 {
-		w.checkAccess(x, a, mask)
+	for _, a := range w.accessAt[i] {
+		if mask != 0 {
+			w.checkAccess(x, a, mask)
+		}
 	}
 }
 
@@ -169,7 +171,7 @@ func (w *witness) countRound(x *sim.Exec, taken uint32) {
 }
 
 func (w *witness) checkAccess(x *sim.Exec, a access, mask uint32) {
-	i, operand := x.PC, addressOperand(&w.code[x.PC])
+	i, operand := x.PC, a.operand
 	address := func(lane int) int64 {
 		if operand.Base != syntax.Reg {
 			return 0
@@ -257,8 +259,8 @@ func (w *witness) sum() {
 	for i, uneven := range w.uneven {
 		if !uneven {
 			w.total.regular++
-			w.total.predicted += int(truth(w.accessAt[i].Kind != Unknown))
-			if w.accessAt[i].Kind == Unknown && *whole {
+			w.total.predicted += int(truth(w.accessAt[i][0].Kind != Unknown))
+			if w.accessAt[i][0].Kind == Unknown && *whole {
 				w.t.Logf("missed access at line %d", w.line(i))
 			}
 		}
@@ -285,11 +287,11 @@ func watch(t *testing.T, total *tally, text, launchFile []byte) {
 			w := &witness{
 				Function: module.Analyse(document.Graph(fn), Options{Block: [3]int{int(step.Block[0]), int(step.Block[1]), int(step.Block[2])}}),
 				blind:    module.Analyse(document.Graph(fn), Options{}), t: t, total: total, grid: step.Grid, runs: make([]int, len(fn.Code)),
-				frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32]access{},
+				frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32][]access{},
 				rounds: map[loopEntry]*[warpSize]int64{}, reported: map[int32]bool{},
 			}
 			for _, a := range w.accesses() {
-				w.accessAt[a.instr] = a
+				w.accessAt[a.instr] = append(w.accessAt[a.instr], a)
 			}
 			witnesses[fn] = w
 		}

@@ -31,12 +31,13 @@ func (s blockShape) String() string {
 	return strings.TrimSuffix(strings.TrimSuffix(text, "×1"), "×1")
 }
 
-func validShape(size [3]int) bool {
+// ValidShape reports whether a GPU can launch such a block.
+func ValidShape(size [3]int) bool {
 	return slices.Min(size[:]) > 0 && slices.Max(size[:]) <= maxThreads && size[0]*size[1]*size[2] <= maxThreads
 }
 
 func shapeOf(fn *syntax.Function, launched [3]int) blockShape {
-	if validShape(launched) {
+	if ValidShape(launched) {
 		return blockShape{size: launched, source: "from the launch"}
 	}
 	if d := fn.Directive("reqntid"); d != nil {
@@ -44,11 +45,14 @@ func shapeOf(fn *syntax.Function, launched [3]int) blockShape {
 		for axis := range min(len(d.Args), 3) {
 			size[axis] = int(min(d.Args[axis].Value, maxThreads+1))
 		}
-		if validShape(size) {
+		if ValidShape(size) {
 			return blockShape{size: size, source: "from .reqntid"}
 		}
 	}
 	size := [3]int{128, 1, 1}
+	if d := fn.Directive("maxntid"); d != nil && len(d.Args) > 0 && d.Args[0].Value >= warpSize && d.Args[0].Value <= maxThreads {
+		size[0] = int(d.Args[0].Value)
+	}
 	for i := range fn.Code {
 		for k := range fn.Code[i].Operands {
 			if o := &fn.Code[i].Operands[k]; o.Kind == syntax.Special && o.Name == "%tid" && o.Selector != "x" {
@@ -69,7 +73,7 @@ const (
 	Unknown      = "unknown"
 )
 
-// Access says how a load, store or atomic spreads over the lanes of a warp.
+// Access says how a load, store, atomic or copy spreads over the lanes of a warp.
 type Access struct {
 	Line  int    `json:"line"`
 	Space string `json:"space"`
@@ -85,34 +89,58 @@ type Access struct {
 
 type access struct {
 	Access
-	instr   int32
-	space   syntax.Space
+	instr int32
+	site
 	address pattern
+}
+
+// site is an operand through which each lane names some bytes.
+type site struct {
+	operand      *syntax.Operand
+	space        syntax.Space
+	bytes, lanes int
+}
+
+func sitesOf(in *syntax.Instruction) []site {
+	address := addressOperand(in)
+	switch {
+	case address == nil || in.Space() == syntax.Param:
+	case slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) && !in.Has("bulk"):
+		return []site{{address, in.Space(), max(in.Type().Bytes(), 1) * in.VectorLength(), warpSize}}
+	case (in.Op == "ldmatrix" || in.Op == "stmatrix") && in.Has("m8n8"):
+		// Each tile has eight rows of 16 bytes, and takes their addresses from eight lanes.
+		return []site{{address, syntax.Shared, 16, 8 * map[string]int{"x1": 1, "x2": 2, "x4": 4}[in.OneOf("x1", "x2", "x4")]}}
+	case in.Op == "cp" && in.OneOf("ca", "cg") != "" && len(in.Operands) > 2 && in.Operands[2].Kind == syntax.Int:
+		bytes := int(min(max(in.Operands[2].Value, 1), 16))
+		return []site{{&in.Operands[1], syntax.Global, bytes, warpSize}, {address, syntax.Shared, bytes, warpSize}}
+	}
+	return nil
 }
 
 func (f *Function) findAccesses() []access {
 	var accesses []access
 	l, judged := f.likely(), map[accessKey]Access{}
 	for i := range int32(len(f.code)) {
-		in := &f.code[i]
-		address := addressOperand(in)
-		if f.head[i] == none || address == nil || !slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) || in.Space() == syntax.Param {
+		if f.head[i] == none {
 			continue
 		}
-		if _, virtual := f.module.optix()[f.root(f.head[i], address).variable]; virtual {
-			continue // OptiX replaces these with its own storage
+		for _, s := range sitesOf(&f.code[i]) {
+			root := f.root(f.head[i], s.operand)
+			if _, virtual := f.module.optix()[root.variable]; virtual {
+				continue // OptiX replaces these with its own storage
+			}
+			a := access{instr: i, site: s, address: l.operand(f.head[i], s.operand)}
+			if a.space == syntax.Generic {
+				a.space = root.space
+			}
+			key := accessKey{a.space, a.bytes, a.lanes, a.address.state, a.address.offsets, a.address.rows, a.address.pitch}
+			if _, done := judged[key]; !done {
+				judged[key] = f.judge(key, l.threads)
+			}
+			a.Access = judged[key]
+			a.Line = f.line(i)
+			accesses = append(accesses, a)
 		}
-		a := access{instr: i, space: in.Space(), address: l.operand(f.head[i], address)}
-		if a.space == syntax.Generic {
-			a.space = f.root(f.head[i], address).space
-		}
-		key := accessKey{a.space, max(in.Type().Bytes(), 1) * in.VectorLength(), a.address.state, a.address.offsets, a.address.rows, a.address.pitch}
-		if _, done := judged[key]; !done {
-			judged[key] = f.judge(key, l.threads)
-		}
-		a.Access = judged[key]
-		a.Line = f.line(i)
-		accesses = append(accesses, a)
 	}
 	return accesses
 }
@@ -120,7 +148,7 @@ func (f *Function) findAccesses() []access {
 // accessKey is all that a verdict depends on. Unrolled code repeats a few of them many times.
 type accessKey struct {
 	space         syntax.Space
-	bytes         int
+	bytes, lanes  int
 	state         patternState
 	offsets, rows *vector
 	pitch         int32
@@ -160,7 +188,7 @@ func (f *Function) judge(key accessKey, threads int) Access {
 	switch a.Ways = sectors / needed; {
 	case a.Ways > 1 && key.rows != nil:
 		pitch := f.expressions().reference(key.pitch)
-		return set(Strided, "strided by "+pitch, "the distance between lanes grows with %s: unless that is small, a warp touches %d sectors of 32 bytes where %d would do", pitch, sectors, needed)
+		return set(Strided, "stride grows with "+pitch, "the distance between lanes grows with %s: unless that is small, a warp touches %d sectors of 32 bytes where %d would do", pitch, sectors, needed)
 	case a.Ways > 1 && a.Stride == nil:
 		return set(Strided, "scattered", "a warp touches %d sectors of 32 bytes where %d would do", sectors, needed)
 	case a.Ways > 1:
@@ -189,7 +217,7 @@ type place struct{ row, offset int64 }
 func (key accessKey) worst(threads int, measure func([]place) int) int {
 	result := 1
 	for first := 0; first < threads; first += warpSize {
-		lanes, lowest := make([]place, min(warpSize, threads-first)), map[int64]int64{}
+		lanes, lowest := make([]place, min(key.lanes, threads-first)), map[int64]int64{}
 		for lane := range lanes {
 			p := place{key.rows.get(first + lane), key.offsets.get(first + lane)}
 			if low, seen := lowest[p.row]; !seen || p.offset < low {

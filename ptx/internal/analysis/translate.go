@@ -20,11 +20,12 @@ func (e *expressions) translate(v int32, in *syntax.Instruction) *node {
 	flags := e.module.info(in).Flags
 	address := addressOperand(in)
 	if address != nil && in.Space() != syntax.Param && slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) {
-		if place := e.element(v, in, address); place != nil {
+		if place := e.element(v, in.Type(), address); place != nil {
 			e.places[v] = place
 			e.nameComponents(v, in, place)
 		}
 	}
+	e.describeIntrinsic(v, in)
 	if flags.Has(isa.WritesMemory | isa.Calls | isa.Barrier | isa.Fence) {
 		e.describeEffect(v, in)
 		e.nameRuntimeResult(v, in)
@@ -246,7 +247,14 @@ func translateComparison(in *syntax.Instruction, args []*node) *node {
 		return nil
 	}
 	n := operation(operator, typ, args[:2]...)
-	if n.flushes = in.Has("ftz"); unordered {
+	if flag := args[0]; isInteger(typ) && flag.op == opSelect && args[1].is(0) && flag.args[1].is(1) && flag.args[2].is(0) && (operator == "==" || operator == "!=") {
+		if n = flag.args[0]; operator == "==" { // a predicate that travelled as an integer
+			n = negate(n)
+		}
+	} else {
+		n.flushes = in.Has("ftz")
+	}
+	if unordered {
 		n.op = comparisons[operator]
 		n = negate(n)
 	}

@@ -26,7 +26,7 @@ type Document struct {
 	Modules     []*syntax.Module
 	Diagnostics diag.List
 
-	graphs sync.Map
+	derived sync.Map
 }
 
 // Open reads an input. It fails only on one past the size limit; mistakes become diagnostics.
@@ -54,11 +54,16 @@ func New(pasted paste.Result) *Document {
 
 // Graph returns a function's control-flow graph, built on first use.
 func (d *Document) Graph(f *syntax.Function) *cfg.Graph {
-	graph, ok := d.graphs.Load(f)
+	return Derived(d, f, func() *cfg.Graph { return cfg.Build(f) })
+}
+
+// Derived returns what is kept with a document under a key, and builds it on first use.
+func Derived[T any](d *Document, key any, build func() T) T {
+	value, ok := d.derived.Load(key)
 	if !ok {
-		graph, _ = d.graphs.LoadOrStore(f, cfg.Build(f))
+		value, _ = d.derived.LoadOrStore(key, build())
 	}
-	return graph.(*cfg.Graph)
+	return value.(T)
 }
 
 // Format returns the PTX without its wrapping, neatly laid out.

@@ -77,7 +77,7 @@ var lifetimes = [...]string{
 
 // Variable explains a declaration in any state space.
 func Variable(v *syntax.Variable) Words {
-	var words Words
+	words := Words{Manual: spaceManual(v.Space)}
 	noun, _ := typeNoun(v.Type)
 	switch {
 	case v.IsRange:
@@ -122,9 +122,10 @@ func InitialValue(v *syntax.Variable) string {
 
 // Function explains a kernel's or function's heading.
 func Function(f *syntax.Function) Words {
-	var words Words
+	words := Words{Manual: DirectiveManual("func")}
 	switch {
 	case f.Entry:
+		words.Manual = DirectiveManual("entry")
 		words.Text = "a kernel (__global__): the host launches it on a grid of threads"
 	case f.HasBody:
 		words.Text = "a device function (__device__) that the compiler kept as a separate body"
@@ -140,6 +141,6 @@ func Function(f *syntax.Function) Words {
 
 func (w *Words) add(term, text string) {
 	if text != "" {
-		w.Details = append(w.Details, Detail{term, text})
+		w.Details = append(w.Details, Detail{Term: term, Text: text})
 	}
 }

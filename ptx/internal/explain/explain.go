@@ -17,12 +17,14 @@ import (
 type Words struct {
 	Text    string   `json:"text"`
 	Details []Detail `json:"details,omitempty"`
+	Manual  string   `json:"manual,omitempty"` // the address of its section in NVIDIA's manual
 }
 
 // Detail explains one part of a statement: a modifier, a literal or a special register.
 type Detail struct {
-	Term string `json:"term"`
-	Text string `json:"text"`
+	Term   string `json:"term"`
+	Text   string `json:"text"`
+	Manual string `json:"manual,omitempty"`
 }
 
 // Renames maps a register's or variable's name to the one that the user prefers.
@@ -73,14 +75,15 @@ var phrasesByOp = sync.OnceValue(func() map[string][]phrase {
 
 func phraseFor(in *syntax.Instruction) (string, bool) {
 	for _, p := range phrasesByOp()[in.Op] {
-		if matches(in, p.key) {
+		if Matches(in, p.key) {
 			return p.text, true
 		}
 	}
 	return "", false
 }
 
-func matches(in *syntax.Instruction, needs string) bool {
+// Matches reports whether an instruction has what a phrase's key asks for after its opcode.
+func Matches(in *syntax.Instruction, needs string) bool {
 	for need := range strings.SplitSeq(needs, ".") {
 		var met bool
 		switch {
@@ -147,21 +150,21 @@ func (s sentence) fillSlots(template string) (text string, complete bool) {
 
 func (s sentence) details() []Detail {
 	var details []Detail
-	add := func(term, text string) {
+	add := func(term, text, manual string) {
 		if text != "" && !slices.ContainsFunc(details, func(d Detail) bool { return d.Term == term }) {
-			details = append(details, Detail{term, text})
+			details = append(details, Detail{term, text, manual})
 		}
 	}
 	for _, modifier := range s.Modifiers {
-		add("."+modifier, Modifier(s.Op, modifier))
+		add("."+modifier, Modifier(s.Op, modifier), "")
 	}
 	for i := range s.Operands {
 		s.Operands[i].Walk(func(o *syntax.Operand) {
 			switch o.Kind {
 			case syntax.Special:
-				add(Operand(o, syntax.NoType, nil), Special(o.Name, o.Selector))
+				add(Operand(o, syntax.NoType, nil), Special(o.Name, o.Selector), specialManual(o.Name))
 			case syntax.Int, syntax.Float32, syntax.Float64:
-				add(literalTerm(o), Literal(o, s.operandType(i)))
+				add(literalTerm(o), Literal(o, s.operandType(i)), "")
 			}
 		})
 	}

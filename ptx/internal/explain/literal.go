@@ -27,6 +27,13 @@ var constants = []struct {
 
 // Float writes the bits of a 32- or 64-bit float as a named constant such as 2π, or else as Decimal does.
 func Float(raw uint64, width int) string {
+	if name := constantName(raw, width); name != "" {
+		return name
+	}
+	return Decimal(raw, width)
+}
+
+func constantName(raw uint64, width int) string {
 	value := floatValue(raw, width)
 	for _, c := range constants {
 		if magnitude := math.Abs(value); magnitude == c.value || width == 32 && magnitude == float64(float32(c.value)) && !math.IsInf(value, 0) && value != 0 {
@@ -36,7 +43,12 @@ func Float(raw uint64, width int) string {
 			return c.name
 		}
 	}
-	return Decimal(raw, width)
+	return ""
+}
+
+// IsNamedConstant reports whether an operand is a float literal with a name, such as 2π.
+func IsNamedConstant(o syntax.Operand) bool {
+	return (o.Kind == syntax.Float32 || o.Kind == syntax.Float64) && constantName(o.Value, floatWidth(&o)) != ""
 }
 
 // Decimal writes the bits of a 32- or 64-bit float as the shortest decimal that reads back the same.

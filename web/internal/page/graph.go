@@ -11,6 +11,7 @@ import (
 type graphRequest struct {
 	ptx.Ref
 	svg.Options
+	Annotations ptx.AnnotationOptions `json:"annotations"`
 }
 
 func init() {
@@ -19,7 +20,7 @@ func init() {
 		var drawing *svg.Drawing
 		errNoDrawing := errors.New("no graph has been laid out")
 		rpc.Handle(table, "graph.layout", func(request graphRequest) (*svg.Scene, error) {
-			graph, err := document().Graph(request.Ref)
+			graph, err := document().AnnotatedGraph(request.Ref, request.Annotations)
 			if err != nil {
 				return nil, err
 			}

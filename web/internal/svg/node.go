@@ -23,7 +23,7 @@ const (
 // Limits in characters. What is cut off shows on hovering.
 const (
 	codeLimit    = 60
-	noteLimit    = 36
+	noteLimit    = 44
 	labelLimit   = 44
 	titleLimit   = 28
 	captionLimit = 56

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx"
+)
+
+// annotationFlags are shared by the commands that show annotations.
+type annotationFlags struct {
+	Layers []ptx.Layer       `placeholder:"LAYER" help:"What to show: none, or any of values, steps, words, divergence, memory, idioms, registers and mix. The default is values,divergence,memory,idioms."`
+	Block  []int             `placeholder:"X" help:"The block's shape, as 256 or 16,16, for strides and divergence. The default is .reqntid, or else an assumption."`
+	Rename map[string]string `placeholder:"OLD=NEW" mapsep:"," help:"Call a parameter (param0), register (%r1) or variable by a name of your own."`
+}
+
+func (f annotationFlags) given() bool { return f.Layers != nil || f.Block != nil || f.Rename != nil }
+
+func (f annotationFlags) options() (ptx.AnnotationOptions, error) {
+	options := ptx.AnnotationOptions{Renames: f.Rename, Layers: f.Layers}
+	if slices.Equal(f.Layers, []ptx.Layer{"none"}) {
+		options.Layers = []ptx.Layer{}
+	}
+	if len(f.Block) > len(options.Block) {
+		return options, errors.New("--block takes at most three sizes")
+	}
+	if f.Block != nil {
+		options.Block = [3]int{1, 1, 1}
+		copy(options.Block[:], f.Block)
+	}
+	return options, nil
+}
+
+// codeWidth is where a listing's code is cut, so that the notes stay on the screen.
+const codeWidth = 44
+
+func printAnnotations(e *env, document *ptx.Document, functions []annotated) {
+	lines := document.Lines()
+	for k, f := range functions {
+		if k == 0 || f.Module != functions[k-1].Module {
+			printOptiXVariables(e, f.Annotations)
+		}
+		e.printf("\n%s, lines %d–%d\n  %s\n", f.Title, f.FirstLine, f.LastLine, f.Kind)
+		if f.Skipped != "" {
+			e.printf("  %s\n", f.Skipped)
+		}
+		e.printTable(summaryRows(f.Annotations))
+		e.printf("\n")
+		e.printTable(listingRows(f.Annotations, lines))
+		for _, advice := range f.Advice {
+			e.printf("\n  Advice, line %d: %s\n    %s\n", advice.Line, advice.Message, advice.Remedy)
+		}
+	}
+}
+
+func printOptiXVariables(e *env, a *ptx.Annotations) {
+	if len(a.OptiXVariables) == 0 {
+		return
+	}
+	rows := []string{"", "  line\tOptiX variable\ttype\tsemantic"}
+	for _, v := range a.OptiXVariables {
+		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s\t%s", v.Line, v.Name, v.Type, v.Semantic))
+	}
+	e.printTable(rows)
+}
+
+func summaryRows(a *ptx.Annotations) (rows []string) {
+	var mix, calls []string
+	for _, share := range a.Mix {
+		mix = append(mix, fmt.Sprint(share.Count, " ", share.Category))
+	}
+	for _, call := range a.Calls {
+		calls = append(calls, strings.Repeat("  ", min(call.Depth, 16))+call.Title)
+	}
+	if mix != nil {
+		rows = append(rows, "  mix\t"+strings.Join(mix, ", "))
+	}
+	if a.Pressure.Peak > 0 {
+		rows = append(rows, fmt.Sprintf("  registers\t%d live at line %d; an estimate before allocation", a.Pressure.Peak, a.Pressure.PeakLine))
+	}
+	if len(a.Accesses) > 0 {
+		rows = append(rows, fmt.Sprintf("  block\t%s threads, %s", a.Shape, a.ShapeSource))
+	}
+	if calls != nil {
+		rows = append(rows, "  calls\t"+strings.Join(calls, "\n\t"))
+	}
+	return rows
+}
+
+// listingRows shows the lines that have something said about them. A slow path gets one row.
+func listingRows(a *ptx.Annotations, lines []string) (rows []string) {
+	coldUntil := map[int]int{}
+	for _, idiom := range a.Idioms {
+		for _, part := range idiom.Ranges {
+			if idiom.Cold {
+				coldUntil[max(part[0], idiom.Line)] = part[1]
+			}
+		}
+	}
+	hiddenUntil := 0
+	for _, r := range a.Remarks {
+		if r.Line <= hiddenUntil {
+			continue
+		}
+		code := []rune(strings.Join(strings.Fields(lines[r.Line-1]), " "))
+		if len(code) > codeWidth {
+			code = append(code[:codeWidth-1], '…')
+		}
+		if last := coldUntil[r.Line]; last > 0 && len(r.Badges) > 0 {
+			hiddenUntil, code, r.Text = last, []rune(fmt.Sprintf("… to line %d", last)), ""
+		}
+		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s", r.Line, string(code), remarkText(r)))
+	}
+	return rows
+}
+
+func remarkText(r ptx.Remark) string {
+	var parts []string
+	if r.Peak {
+		parts = append(parts, fmt.Sprintf("(%d live, the peak)", r.Live))
+	} else if r.Live > 0 {
+		parts = append(parts, fmt.Sprintf("(%d live)", r.Live))
+	}
+	if r.Text != "" {
+		parts = append(parts, r.Text)
+	}
+	for _, badge := range r.Badges {
+		if strings.HasPrefix(badge.Detail, badge.Text) && badge.Tone == "warning" {
+			badge.Text = badge.Detail
+		}
+		parts = append(parts, "["+badge.Text+"]")
+	}
+	return strings.Join(parts, "  ")
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+const scaleKernel = `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry scale(.param .u64 scale_param_0, .param .u32 scale_param_1) {
+.reg .pred %p1; .reg .b32 %r<6>; .reg .b64 %rd<4>;
+ld.param.u64 %rd1, [scale_param_0];
+ld.param.u32 %r1, [scale_param_1];
+mov.u32 %r2, %ctaid.x;
+mov.u32 %r3, %ntid.x;
+mov.u32 %r4, %tid.x;
+mad.lo.s32 %r5, %r2, %r3, %r4;
+setp.ge.s32 %p1, %r5, %r1;
+@%p1 ret;
+mul.wide.s32 %rd2, %r5, 64;
+add.s64 %rd3, %rd1, %rd2;
+st.global.u32 [%rd3], %r1;
+ret;
+}
+`
+
+// commandCase is a call with its standard input, and what it must and must not print.
+type commandCase struct {
+	input, arguments string
+	status           int
+	want, unwanted   string
+}
+
+func (c commandCase) check(t *testing.T) {
+	t.Helper()
+	var output strings.Builder
+	status := Main(strings.Fields(c.arguments), strings.NewReader(c.input), &output, &output)
+	if status != c.status || !strings.Contains(output.String(), c.want) || c.unwanted != "" && strings.Contains(output.String(), c.unwanted) {
+		t.Errorf("%s: status %d, want %d with %q and without %q in:\n%.3000s", c.arguments, status, c.status, c.want, c.unwanted, output.String())
+	}
+}
+
+func TestAnnotationsOnTheCommandLine(t *testing.T) {
+	large := strings.Replace(scaleKernel, "@%p1 ret;", strings.Repeat("add.s32 %r1, %r1, 1;\n", annotatedUnasked), 1)
+	for _, c := range []commandCase{
+		{scaleKernel, "inspect -", statusOK, "x = blockIdx.x*blockDim.x + threadIdx.x", "live)"},
+		{scaleKernel, "inspect -", statusOK, "Advice, line 16: Uncoalesced", ""},
+		{scaleKernel, "inspect - --rename param0=out,%r5=i", statusOK, "out[i*16] = param1  [stride 64 B]", ""},
+		{scaleKernel, "inspect - --block 16,2", statusOK, "16×2 threads, from the launch", ""},
+		{scaleKernel, "inspect - --layers words", statusOK, "keeping all 64 bits", "can diverge"},
+		{scaleKernel, "inspect - --layers registers", statusOK, "live, the peak)", ""},
+		{scaleKernel, "inspect - --json", statusOK, `"loops": 0`, "annotations"},
+		{scaleKernel, "inspect - --json --kernel scale", statusOK, `"condition": "x >= param1"`, ""},
+		{scaleKernel, "inspect - --json --annotate", statusOK, "#integer-arithmetic-instructions-mad", ""},
+		{large, "inspect -", statusOK, "Add --kernel NAME", "threadIdx"},
+		{scaleKernel, "inspect - --kernel other", statusMisuse, `no function "other"`, ""},
+		{scaleKernel, "inspect - --layers colours", statusMisuse, `no layer "colours"`, ""},
+		{scaleKernel, "inspect - --block 64,64", statusMisuse, "impossible", ""},
+		{scaleKernel, "graph -", statusOK, "stride 64 B", ""},
+		{scaleKernel, "graph - --layers none", statusOK, "</svg>", "stride 64 B"},
+	} {
+		c.check(t)
+	}
+}

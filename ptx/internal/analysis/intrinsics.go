@@ -1,0 +1,171 @@
+package analysis
+
+// Warp, barrier, copy, texture and matrix instructions have no C operator. Each is written as the call that a
+// CUDA programmer knows it by, or failing that as a short statement, with its operands as expressions.
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// intrinsics are tried in order; a key is as for explain's phrases. In the text, $1 is an operand, $1a the first
+// part of a bracketed one and $1b the rest, $s the matrix shape and $g the geometry.
+var intrinsics = []struct{ key, text string }{
+	{"bar.warp", "__syncwarp()"},
+	{"bar.sync.=1", "__syncthreads()"},
+	{"bar.sync", "barrier $0: wait for $1 threads"},
+	{"bar.arrive", "barrier $0: arrive, of $1 threads"},
+	{"barrier.cluster.arrive", "cluster.barrier_arrive()"},
+	{"barrier.cluster.wait", "cluster.barrier_wait()"},
+	{"barrier.sync.=1", "__syncthreads()"},
+	{"barrier.sync", "barrier $0: wait for $1 threads"},
+	{"barrier.arrive", "barrier $0: arrive, of $1 threads"},
+	{"membar.cta", "__threadfence_block()"},
+	{"membar.gl", "__threadfence()"},
+	{"membar.sys", "__threadfence_system()"},
+	{"shfl.down", "__shfl_down($1, $2)"},
+	{"shfl.up", "__shfl_up($1, $2)"},
+	{"shfl.bfly", "__shfl_xor($1, $2)"},
+	{"shfl.idx", "__shfl($1, $2)"},
+	{"vote.ballot", "__ballot($1)"},
+	{"vote.any", "__any($1)"},
+	{"vote.all", "__all($1)"},
+	{"match.any", "__match_any($1)"},
+	{"match.all", "__match_all($1)"},
+	{"redux.add", "__reduce_add($1)"},
+	{"redux.min", "__reduce_min($1)"},
+	{"redux.max", "__reduce_max($1)"},
+	{"activemask", "__activemask()"},
+	{"elect", "true in one lane"},
+	{"nanosleep", "__nanosleep($0)"},
+	{"mapa", "cluster.map_shared_rank($1, $2)"},
+	{"setmaxnreg", "use $0 registers from here"},
+
+	{"mbarrier.init", "init($0, arrivals: $1)"},
+	{"mbarrier.arrive.expect_tx", "arrive($1, expecting $2 bytes)"},
+	{"mbarrier.arrive", "arrive($1)"},
+	{"mbarrier.arrive_drop", "arrive_and_drop($1)"},
+	{"mbarrier.expect_tx", "expect($0, $1 bytes)"},
+	{"mbarrier.try_wait.parity", "try_wait($1, parity: $2)"},
+	{"mbarrier.try_wait", "try_wait($1)"},
+	{"mbarrier.test_wait.parity", "test_wait($1, parity: $2)"},
+	{"mbarrier.test_wait", "test_wait($1)"},
+	{"cp.mbarrier", "arrive($0) when the copies land"},
+	{"cp.commit_group", "__pipeline_commit()"},
+	{"cp.wait_group", "__pipeline_wait_prior($0)"},
+	{"cp.wait_all", "wait for all copies"},
+	{"cp.prefetch", ""},
+	{"cp.reduce", ""},
+	{"cp.tensor.bulk_group", "tma_store($0a, $0b, $1)"},
+	{"cp.tensor", "tma_load($0, $1a, $1b)"},
+	{"cp", "memcpy_async($0, $1, $2)"},
+
+	{"ldmatrix", "$0 = load_matrix($1)"},
+	{"stmatrix", "store_matrix($0, $1)"},
+	{"movmatrix", "transpose($1)"},
+	{"mma", "D = A×B + C ($s)"},
+	{"wmma.load", "load_matrix_sync($1)"},
+	{"wmma.store", "store_matrix_sync($0)"},
+	{"wmma", "D = A×B + C ($s)"},
+	{"wgmma.mma_async", "start D += A×B ($s)"},
+	{"wgmma.commit_group", "warpgroup_commit()"},
+	{"wgmma.wait_group", "warpgroup_wait_prior($0)"},
+	{"tcgen05.alloc", "allocate $1 columns of tensor memory"},
+	{"tcgen05.dealloc", "free $1 columns of tensor memory"},
+	{"tcgen05.mma", "start D += A×B in tensor memory"},
+	{"tcgen05.commit", "arrive($0) when the tensor cores finish"},
+	{"tcgen05.ld", "$0 = tensor memory"},
+	{"tcgen05.st.=2", "tensor memory = $1"},
+
+	{"tex", "tex$g($1a, $1b)"},
+	{"tld4", "tex$ggather($1a, $1b)"},
+	{"suld", "surf$gread($1a, $1b)"},
+	{"sust", "surf$gwrite($1, $0a, $0b)"},
+}
+
+var intrinsicsByOp = sync.OnceValue(func() map[string][][2]string {
+	byOp := map[string][][2]string{}
+	for _, row := range intrinsics {
+		op, needs, _ := strings.Cut(row.key, ".")
+		byOp[op] = append(byOp[op], [2]string{needs, row.text})
+	}
+	return byOp
+})
+
+var geometries = map[string]string{
+	"1d": "1D", "2d": "2D", "3d": "3D", "a1d": "1DLayered", "a2d": "2DLayered", "cube": "Cubemap", "acube": "CubemapLayered",
+}
+
+// describeIntrinsic writes the text now, while the operands read as they do at this instruction.
+func (e *expressions) describeIntrinsic(v int32, in *syntax.Instruction) {
+	for _, row := range intrinsicsByOp()[in.Op] {
+		if explain.Matches(in, row[0]) {
+			e.intrinsics[v] = e.fillIntrinsic(v, in, row[1])
+			return
+		}
+	}
+}
+
+// fillIntrinsic returns "" if the instruction lacks an operand that the template names.
+func (e *expressions) fillIntrinsic(v int32, in *syntax.Instruction, template string) string {
+	pieces := strings.Split(template, "$")
+	for k, piece := range pieces[1:] {
+		slot, rest, text := piece[0], piece[1:], ""
+		switch at := int(slot - '0'); {
+		case slot == 's':
+			text = matrixShape(in)
+		case slot == 'g':
+			text = geometries[in.OneOf("1d", "2d", "3d", "a1d", "a2d", "cube", "acube")]
+		case at >= len(in.Operands):
+			return ""
+		case strings.HasPrefix(rest, "a") || strings.HasPrefix(rest, "b"):
+			items := in.Operands[at].Items
+			if len(items) < 2 {
+				return ""
+			}
+			if text = e.argument(v, in, &items[0]); rest[0] == 'b' {
+				text = e.argument(v, in, &items[len(items)-1])
+			}
+			rest = rest[1:]
+		default:
+			text = e.argument(v, in, &in.Operands[at])
+		}
+		pieces[k+1] = text + rest
+	}
+	return strings.Join(pieces, "")
+}
+
+func matrixShape(in *syntax.Instruction) string {
+	for _, modifier := range in.Modifiers {
+		if len(modifier) > 1 && modifier[0] == 'm' && modifier[1] >= '0' && modifier[1] <= '9' {
+			return strings.NewReplacer("m", "", "n", "×", "k", "×").Replace(modifier)
+		}
+	}
+	return ""
+}
+
+// argument writes an operand as an expression, and an address as a pointer plus bytes.
+func (e *expressions) argument(v int32, in *syntax.Instruction, o *syntax.Operand) string {
+	switch o.Kind {
+	case syntax.Address:
+		if place := e.element(v, syntax.B8, o); place != nil {
+			return e.text(add(syntax.S64, place.args[0], place.args[1]))
+		}
+	case syntax.Vector:
+		if len(o.Items) <= 4 && o != &in.Operands[0] {
+			texts := make([]string, len(o.Items))
+			for k := range o.Items {
+				texts[k] = e.argument(v, in, &o.Items[k])
+			}
+			return "{" + strings.Join(texts, ", ") + "}"
+		}
+	default:
+		if n := e.operand(o, syntax.B64); n != nil {
+			return e.text(n)
+		}
+	}
+	return explain.Operand(o, syntax.NoType, e.renames)
+}
