@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
@@ -41,6 +42,12 @@ type symbol struct {
 	EndLine int    `json:"endLine"`
 }
 
+type recognition struct {
+	Kind paste.Kind `json:"kind"`
+	// Whole tells a text that stands alone from one that may be meant as a part of the open one.
+	Whole bool `json:"whole"`
+}
+
 type readableName struct {
 	Short string `json:"short"`
 	Full  string `json:"full"`
@@ -68,9 +75,14 @@ func init() {
 			}
 			return rpc.Bytes(session.Document.Source.Given), nil
 		})
-		rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (paste.Kind, error) {
+		rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (recognition, error) {
 			pasted, err := paste.Read(data)
-			return pasted.Kind, err
+			if err != nil {
+				return recognition{}, err
+			}
+			open := session.Document.Paste.Kind
+			other := pasted.Kind != open && pasted.Kind != paste.Unknown
+			return recognition{pasted.Kind, other || pasted.Kind == paste.Log || strings.Contains(pasted.Text.Clean, ".version")}, nil
 		})
 		rpc.Handle(table, "demangle", func(symbols []string) ([]readableName, error) {
 			readable := make([]readableName, len(symbols))

@@ -1,0 +1,68 @@
+# Every target sets up what it needs, given Go and Node.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+PKG ?= ./...
+TESTS ?= *
+EMBEDDED := internal/build/embedded
+RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/internal/cli.version=$(VERSION)"
+NODE_MODULES := static/node_modules/.package-lock.json
+BIN := static/node_modules/.bin
+# The packages that run in the browser.
+WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm | grep '/warpglass/\(ptx\|web\|internal\)')
+
+export CGO_ENABLED := 0
+
+.PHONY: serve build page site dist test test-go test-wasm test-page lint lint-go lint-page format bench chromium
+
+serve: build
+	./warpglass serve
+
+build: page
+	go build $(RELEASE) -tags embedpage -o warpglass .
+
+page:
+	rm -rf $(EMBEDDED)
+	go run ./internal/build/makesite $(EMBEDDED)
+
+site: page
+	rm -rf site
+	cp -R $(EMBEDDED) site
+
+test: test-go test-wasm test-page
+
+test-go:
+	go test $(PKG)
+
+# The runtime copies its environment into a few kilobytes, so it gets a short one.
+test-wasm:
+	GOOS=js GOARCH=wasm go test -short -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
+
+test-page: build chromium
+	node --test --test-concurrency=1 --test-reporter=spec static/test/$(TESTS).test.mjs
+
+lint: lint-go lint-page
+
+lint-go: .tools/golangci-lint
+	.tools/golangci-lint run --allow-parallel-runners $(PKG)
+	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm ./ptx ./web,./wasm)
+
+lint-page: $(NODE_MODULES)
+	$(BIN)/biome ci --error-on-warnings .
+	$(BIN)/tsc -p static
+
+format: $(NODE_MODULES)
+	go fmt ./...
+	$(BIN)/biome check --write .
+
+bench: build chromium
+	go test -p 1 -run '^$$' -bench . $(PKG)
+	for file in static/bench/$(TESTS).mjs; do node $$file || exit; done
+
+chromium: $(NODE_MODULES)
+	cd static && node test/support/install.mjs
+
+$(NODE_MODULES): static/package-lock.json
+	cd static && npm ci --ignore-scripts --no-audit --no-fund
+
+.tools/golangci-lint: .ci/lint.mod
+	go build -modfile $< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -1,0 +1,25 @@
+// What the browser benchmarks share. They print figures and never fail on one.
+
+import { launchChromium, openPage, serve } from "../../test/support/browser.mjs";
+
+export * from "../../test/support/browser.mjs";
+
+/** Runs body with a function that opens a fresh page. */
+export async function benchmark(body) {
+  const [browser, server] = await Promise.all([launchChromium(), serve()]);
+  try {
+    await body((options) => openPage(browser, server.url, options));
+  } finally {
+    await Promise.all([browser.close(), server.stop()]);
+  }
+}
+
+export async function median(times, measure) {
+  const figures = [];
+  for (let i = 0; i < times; i++) figures.push(await measure(i));
+  return figures.sort((a, b) => a - b)[times >> 1];
+}
+
+export function report(name, figure, unit, goal = "") {
+  console.log(`${name.padEnd(64)} ${figure.toFixed(figure < 10 ? 2 : 0).padStart(7)} ${unit}${goal && `  (goal: ${goal})`}`);
+}

@@ -1,0 +1,160 @@
+// The pane's state. The engine keeps the layout; the page holds its geometry, and the markup of
+// only the area around the screen.
+
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { call, callText, messageOf } from "../../shell/engine";
+import { currentFunction, selectedLine } from "../../shell/selection";
+import { openings, summary } from "../../shell/summary";
+import { Camera } from "./camera";
+import { overlays } from "./overlay";
+import { type Box, boxWithKey, contains, overlaps, placeOf, type Scene } from "./scene";
+
+export type Detail = "outline" | "short" | "full";
+
+/** Below these scales the engine leaves out the code, and then all text. */
+const DISTANT = 0.42;
+const BARE = 0.14;
+
+interface Area extends Box {
+  distant: boolean;
+  bare: boolean;
+}
+
+export const camera = new Camera();
+export const detail = signal<Detail>("short");
+export const scene = signal<Scene | undefined>(undefined);
+export const drawn = signal<{ area: Area; markup: string } | undefined>(undefined);
+/** Why the scene is missing, or is that of an earlier text. */
+export const problem = signal("");
+export const selectedPlace = computed(() => scene.value && placeOf(scene.value, selectedLine.value));
+
+/** Further arguments of the layout call, by which annotations reach the graph. */
+export const layoutOptions = signal<object>({});
+
+const folds = signal<Record<string, boolean>>({});
+/** The fold last changed, which should stay under the pointer. */
+let pinned: string | undefined;
+let shown = "";
+let stale = false;
+let busy = false;
+
+export function setFold(key: string, folded: boolean): void {
+  pinned = key;
+  folds.value = { ...folds.peek(), [key]: folded };
+}
+
+export function setDetail(next: Detail): void {
+  batch(() => {
+    detail.value = next;
+    folds.value = {};
+  });
+}
+
+export function fitOrRead(): void {
+  const before = camera.pose.peek().scale;
+  camera.fit();
+  const node = selectedPlace.peek()?.node ?? scene.peek()?.nodes[0];
+  if (node && camera.pose.peek().scale === before) camera.read(node);
+}
+
+function areaAround(margin: number): Area {
+  const [{ x, y, w, h }, { scale }] = [camera.view.peek(), camera.pose.peek()];
+  return {
+    x: Math.floor(x - w * margin),
+    y: Math.floor(y - h * margin),
+    w: Math.ceil(w * (1 + 2 * margin)),
+    h: Math.ceil(h * (1 + 2 * margin)),
+    distant: scale < DISTANT,
+    bare: scale < BARE,
+  };
+}
+
+function needsMarkup(): boolean {
+  const [have, need] = [drawn.peek()?.area, areaAround(0.1)];
+  return !!scene.peek() && !(have && contains(have, need) && have.distant === need.distant && have.bare === need.bare);
+}
+
+async function fetchMarkup(): Promise<{ area: Area; markup: string }> {
+  const area = areaAround(0.5);
+  return { area, markup: await callText("graph.markup", area) };
+}
+
+/** Moves the camera so that the fold just changed, or else a node on screen, stays where it was. */
+function keepView(before: Scene, after: Scene): void {
+  const view = camera.view.peek();
+  const visible = before.nodes.filter((node) => overlaps(node, view));
+  const candidates = [pinned, selectedPlace.peek()?.node.key, ...visible.slice(0, 20).map((node) => node.key)];
+  for (const key of candidates.filter((key) => key !== undefined)) {
+    const [from, to] = [boxWithKey(before, key), boxWithKey(after, key)];
+    if (!from || !to || !overlaps(from, view)) continue;
+    camera.moveTo(view.x + to.x + to.w / 2 - from.x - from.w / 2, view.y + to.y - from.y);
+    if (!overlaps(to, camera.view.peek())) camera.reveal({ ...to, h: 1 });
+    return;
+  }
+  camera.pan(0, 0);
+}
+
+async function layOut(): Promise<void> {
+  const [ref, subject] = [currentFunction.peek(), JSON.stringify([openings.peek(), currentFunction.peek()])];
+  const before = subject === shown ? scene.peek() : undefined;
+  const after = await call<Scene>("graph.layout", {
+    ...ref,
+    ...layoutOptions.peek(),
+    detail: detail.peek(),
+    folds: subject === shown ? folds.peek() : {},
+  });
+  const pose = camera.pose.peek();
+  camera.world = { w: after.width, h: after.height };
+  if (before) keepView(before, after);
+  else if (after.nodes[0]) camera.read(after.nodes[0]);
+  pinned = undefined;
+  // The old picture keeps its old view until the new one is here.
+  const [next, fetching] = [camera.pose.peek(), fetchMarkup()];
+  camera.pose.value = pose;
+  const markup = await fetching;
+  batch(() => {
+    if (subject !== shown && Object.keys(folds.peek()).length > 0) folds.value = {};
+    [shown, camera.pose.value, scene.value, drawn.value, problem.value] = [subject, next, after, markup, ""];
+  });
+}
+
+/** Brings the picture up to date, one call at a time, skipping states that are already past. */
+async function refresh(): Promise<void> {
+  if (busy || summary.peek()?.kind !== "ptx" || camera.screen.peek().w === 0) return;
+  busy = true;
+  try {
+    while (stale || needsMarkup()) {
+      if (stale) {
+        stale = false;
+        await layOut();
+      } else drawn.value = await fetchMarkup();
+    }
+  } catch (error) {
+    problem.value = messageOf(error);
+  }
+  busy = false;
+  if (stale) void refresh();
+}
+
+function follow(line: number | undefined): void {
+  const place = scene.peek() && placeOf(scene.peek() as Scene, line ?? 0);
+  if (place && !stale && !busy) camera.reveal(place.row);
+}
+
+/** Keeps the graph in step with the text, the selection and the camera. Returns a function that stops it. */
+export function startDrawing(): () => void {
+  const running = computed(() => Object.values(overlays.value).find((overlay) => overlay?.current)?.current);
+  const stops = [
+    effect(() => {
+      void [summary.value, currentFunction.value, detail.value, folds.value, layoutOptions.value];
+      stale = true;
+      untracked(refresh);
+    }),
+    camera.view.subscribe(() => void refresh()),
+    selectedLine.subscribe(follow),
+    running.subscribe(follow),
+  ];
+  return () => {
+    for (const stop of stops) stop();
+  };
+}

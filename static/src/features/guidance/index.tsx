@@ -1,0 +1,73 @@
+// What to do with a text that is neither PTX nor a log.
+
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { editor, editorText } from "../../shell/editor";
+import { addToSlot } from "../../shell/registry";
+import { summary } from "../../shell/summary";
+import { CopyButton } from "../../ui/CopyButton";
+import { compilerExplorerLink, type Link } from "./compilerExplorer";
+import "./guidance.css";
+
+function Command({ text }: { text: string }): JSX.Element {
+  return (
+    <div class="command">
+      <pre>{text}</pre>
+      <CopyButton text={text} />
+    </div>
+  );
+}
+
+function CompilerExplorer(): JSX.Element | null {
+  const [link, setLink] = useState<Link>();
+  useEffect(() => void compilerExplorerLink(editorText()).then(setLink), [summary.value]);
+  if (!link) return null;
+  return (
+    <p>
+      <a href={link.address} target="_blank" rel="noreferrer">
+        Open it in Compiler Explorer
+      </a>
+      , then copy the PTX from there and paste it here.{" "}
+      {link.holdsSource ? (
+        "The link sends your source to godbolt.org."
+      ) : (
+        <>
+          This source is too long for a link, so paste it there yourself. <CopyButton text={editorText()} label="Copy source" />
+        </>
+      )}
+    </p>
+  );
+}
+
+function CudaGuidance(): JSX.Element {
+  return (
+    <div class="prose guidance">
+      <h2>This is CUDA source</h2>
+      <p>Warpglass reads the PTX that a compiler makes from it. Save it as kernel.cu, run this, and open kernel.ptx here:</p>
+      <Command text="nvcc -ptx -arch=sm_80 -lineinfo kernel.cu -o kernel.ptx" />
+      <p>For registers, spills and occupancy, paste what this prints:</p>
+      <Command text="nvcc -c -arch=sm_80 -Xptxas -v kernel.cu" />
+      <h3>No compiler at hand?</h3>
+      <CompilerExplorer />
+    </div>
+  );
+}
+
+function UnknownGuidance(): JSX.Element {
+  const empty = editor.state.doc.length < 1000 && editorText().trim() === "";
+  return (
+    <div class="prose guidance">
+      <h2>{empty ? "Nothing to read yet" : "This is not PTX"}</h2>
+      <p class="message">{summary.value?.advice}</p>
+      <p>Paste anywhere on this page, drop a file on it, or choose Open. Warpglass reads:</p>
+      <ul>
+        <li>PTX, whole or in part, from any compiler and in any wrapping</li>
+        <li>build logs with ptxas or nvlink output</li>
+        <li>CUDA source, to show how to make PTX from it</li>
+      </ul>
+    </div>
+  );
+}
+
+addToSlot("cuda", 10, CudaGuidance);
+addToSlot("unknown", 10, UnknownGuidance);

@@ -1,0 +1,4 @@
+// Each feature registers its views when it is imported.
+
+import "./graph";
+import "./guidance";

@@ -1,0 +1,71 @@
+// Colours the part of an editor that is on screen, with the engine's tokens.
+
+import { type Extension, type Range, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import { call } from "./engine";
+
+/** Flat triples of start, end and index into classes. */
+export interface Tokens {
+  classes: string[];
+  runs: number[];
+}
+
+const COMMENT_SEARCH = 20_000;
+const recolour = StateEffect.define<DecorationSet>();
+
+const colourField = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update: (marks, { effects, changes }) => effects.find((effect) => effect.is(recolour))?.value ?? marks.map(changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+async function colourRange(
+  view: EditorView,
+  language: string,
+  range: { from: number; to: number },
+): Promise<Range<Decoration>[]> {
+  const before = view.state.sliceDoc(Math.max(range.from - COMMENT_SEARCH, 0), range.from);
+  const comment = before.lastIndexOf("/*");
+  const from =
+    comment > before.lastIndexOf("*/") ? range.from - before.length + before.lastIndexOf("\n", comment) + 1 : range.from;
+  const { classes, runs } = await call<Tokens>("highlight", { language }, view.state.sliceDoc(from, range.to));
+  const marks = classes.map((name) => Decoration.mark({ class: name }));
+  const ranges: Range<Decoration>[] = [];
+  for (let i = 0; i < runs.length; i += 3) {
+    const [start = 0, end = 0, index = 0] = runs.slice(i, i + 3);
+    if (end > start) ranges.push((marks[index] as Decoration).range(from + start, from + end));
+  }
+  return ranges;
+}
+
+/** `language` is asked before each colouring: "ptx", "cuda", or anything else for none. */
+export function colours(language: () => string): Extension {
+  const plugin = ViewPlugin.define((view) => {
+    let [busy, stale, stopped] = [false, false, false];
+    let coloured = "";
+    async function colour(): Promise<void> {
+      stale = true;
+      if (busy) return;
+      busy = true;
+      await Promise.resolve();
+      while (stale && !stopped) {
+        stale = false;
+        coloured = language();
+        const { doc } = view.state;
+        const parts = await Promise.all(view.visibleRanges.map((range) => colourRange(view, coloured, range))).catch(() => []);
+        if (!stopped && doc === view.state.doc) view.dispatch({ effects: recolour.of(Decoration.set(parts.flat(), true)) });
+      }
+      busy = false;
+    }
+    void colour();
+    return {
+      update(update: ViewUpdate): void {
+        if (update.docChanged || update.viewportChanged || (!busy && coloured !== language())) void colour();
+      },
+      destroy(): void {
+        stopped = true;
+      },
+    };
+  });
+  return [colourField, plugin];
+}

@@ -1,0 +1,34 @@
+// The engine's worker: starts the WebAssembly program and hands it the page's messages.
+
+import "go-runtime";
+
+declare class Go {
+  importObject: WebAssembly.Imports;
+  run(instance: WebAssembly.Instance): Promise<void>;
+}
+
+const early: unknown[] = [];
+let listener = (message: unknown): unknown => early.push(message);
+addEventListener("message", (event) => listener(event.data));
+
+Object.assign(globalThis, {
+  engineReady(ready: typeof listener): void {
+    // Go must finish the call that it is in before it is called back.
+    queueMicrotask(() => {
+      listener = ready;
+      for (const message of early.splice(0)) ready(message);
+    });
+  },
+});
+
+async function run(): Promise<never> {
+  const response = await fetch("engine.wasm");
+  if (!response.ok) throw new Error(`engine.wasm could not be loaded (${response.status})`);
+  const go = new Go();
+  // Not every static host knows this type.
+  const typed = new Response(response.body, { headers: { "Content-Type": "application/wasm" } });
+  await go.run((await WebAssembly.instantiateStreaming(typed, go.importObject)).instance);
+  throw new Error("it ran out of memory");
+}
+
+run().catch(reportError);

@@ -1,0 +1,96 @@
+// Opens the built page in Chromium, for tests and benchmarks.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const root = fileURLToPath(new URL("../../..", import.meta.url));
+export const program = join(root, "warpglass");
+
+/** A file of ../shared/corpus, or undefined where the corpus is absent. */
+export function corpus(path) {
+  const file = join(root, "../shared/corpus", path);
+  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+}
+
+export function findProgram(...names) {
+  const folders = process.env.PATH.split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+export function findChromium() {
+  const installed = ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", chromium.executablePath()];
+  return process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome") ?? installed.find(existsSync);
+}
+
+export function launchChromium() {
+  return chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
+}
+
+/** Starts "warpglass serve" on a free port. */
+export async function serve({ args = [], env = {} } = {}) {
+  const child = spawn(program, ["serve", "--addr", "127.0.0.1:0", ...args], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  for await (const line of createInterface(child.stdout)) {
+    const url = line.match(/http:\S+/)?.[0];
+    if (url) return { url, stop: () => child.kill() && exited };
+  }
+  throw new Error("the server printed no address");
+}
+
+/** Opens a page in a fresh profile, and collects its script errors and requests to other origins in page.faults. */
+export async function openPage(browser, url, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, serviceWorkers: "block", ...options });
+  const page = await context.newPage();
+  page.faults = [];
+  page.on("pageerror", (error) => page.faults.push(error.stack ?? String(error)));
+  page.on("console", (message) => message.text().includes("Content Security Policy") && page.faults.push(message.text()));
+  page.on("request", (request) => {
+    if (/^http/.test(request.url()) && !request.url().startsWith(new URL(url).origin)) page.faults.push(request.url());
+  });
+  await page.goto(url);
+  await ready(page);
+  return page;
+}
+
+export function ready(page) {
+  return page.locator(".app:not([data-openings='0'])").waitFor();
+}
+
+/** Pastes outside any field, without waiting for what follows. */
+export function sendPaste(page, text) {
+  return page.evaluate((text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, text);
+}
+
+/** Pastes a text and waits until it is open. */
+export async function paste(page, text) {
+  const before = await page.locator(".app").getAttribute("data-openings");
+  await sendPaste(page, text);
+  await page.locator(`.app:not([data-openings='${before}'])`).waitFor();
+}
+
+export function editorText(page) {
+  return page.evaluate(() => document.querySelector(".pane-code .cm-content").cmTile.view.state.doc.toString());
+}
+
+/** Puts the cursor at the end of the first line that holds some text. */
+export async function clickLine(page, text) {
+  await page.evaluate((text) => {
+    const { view } = document.querySelector(".pane-code .cm-content").cmTile;
+    const at = view.state.doc.toString().indexOf(text);
+    if (at < 0) throw new Error(`no line holds ${text}`);
+    view.dispatch({ selection: { anchor: view.state.doc.lineAt(at).to }, scrollIntoView: true });
+    view.focus();
+  }, text);
+}

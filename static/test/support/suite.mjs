@@ -1,0 +1,46 @@
+// One server and one browser for a file of tests.
+
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import { after, test } from "node:test";
+import { launchChromium, openPage, serve } from "./browser.mjs";
+
+export * from "./browser.mjs";
+
+let shared;
+
+export function started() {
+  shared ??= Promise.all([launchChromium(), serve()]).then(([browser, server]) => ({ browser, server }));
+  return shared;
+}
+
+after(async () => {
+  const { browser, server } = (await shared) ?? {};
+  await Promise.all([browser?.close(), server?.stop()]);
+});
+
+/** A test with a fresh page, which also fails on any script error. Options: skip, path, and those of a Playwright context. */
+export function pageTest(name, ...rest) {
+  const body = rest.pop();
+  const { skip, path = "", ...options } = rest[0] ?? {};
+  test(name, { skip }, async () => {
+    const { browser, server } = await started();
+    const page = await openPage(browser, server.url + path, options);
+    try {
+      await body(page);
+      assert.deepEqual(page.faults, []);
+    } finally {
+      await page.context().close();
+    }
+  });
+}
+
+export async function assertAccessible(page) {
+  await page.evaluate(createRequire(import.meta.url)("axe-core").source);
+  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  const grave = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  assert.deepEqual(
+    grave.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+    [],
+  );
+}
