@@ -4,6 +4,7 @@ package page
 
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
+	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/paste"
 	"github.com/warpglass/warpglass/ptx/internal/source"
@@ -13,6 +14,8 @@ import (
 type Session struct {
 	// Document is the editor's text. Every edit replaces it, so a cache can compare the pointer.
 	Document *engine.Document
+	// Debugger is the current run, or nil. Its Job is another for every run.
+	Debugger *debug.Debugger
 }
 
 var features []func(rpc.Table, *Session)

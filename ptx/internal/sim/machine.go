@@ -197,6 +197,9 @@ func (m *Machine) Launch() *launch.Launch { return m.launch }
 // Kernel returns the step of the launch that runs or ran last, or nil before the first Run.
 func (m *Machine) Kernel() *Kernel { return m.kernel }
 
+// Kernels returns all the steps of the launch.
+func (m *Machine) Kernels() []*Kernel { return m.kernels }
+
 // Buffer returns the memory of one of the launch's buffers.
 func (m *Machine) Buffer(b *launch.Buffer) *Allocation { return m.buffers[b.Index] }
 

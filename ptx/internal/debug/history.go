@@ -1,0 +1,232 @@
+package debug
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"sort"
+
+	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// HistoryLimit is the most bytes that a run's checkpoints hold.
+const HistoryLimit = 256 << 20
+
+const (
+	firstSpacing   = 2048 // steps between checkpoints, doubled whenever they have to be thinned
+	maxCheckpoints = 4096
+	chunk          = 1024 // steps between looks at the clock
+	theEnd         = math.MaxInt64
+)
+
+// WarpID names a warp for as long as the run lasts, unlike the machine's pointers.
+type WarpID struct {
+	Kernel int   `json:"kernel"` // the launch's step
+	Block  int64 `json:"block"`
+	Warp   int   `json:"warp"`
+}
+
+func idOf(m *sim.Machine, w *sim.Warp) WarpID {
+	return WarpID{m.Kernel().Index, w.Block.Index, w.Index}
+}
+
+func (id WarpID) holds(m *sim.Machine, b *sim.Block) bool {
+	return b.Index == id.Block && m.Kernel().Index == id.Kernel
+}
+
+func (id WarpID) runs(x *sim.Exec) bool {
+	return x.Warp.Index == id.Warp && id.holds(x.Machine, x.Block)
+}
+
+// warpSet holds warps by a hash, so it may claim one too many but never misses one.
+type warpSet [64]uint64
+
+func (id WarpID) bit() (word int, mask uint64) {
+	const prime = 4093
+	hash := (uint64(id.Block)*sim.WarpSize + uint64(id.Warp) + uint64(id.Kernel)*1021) % prime
+	return int(hash / 64), 1 << (hash % 64)
+}
+
+func (s *warpSet) add(id WarpID) {
+	word, mask := id.bit()
+	s[word] |= mask
+}
+
+func (s *warpSet) mayHold(id WarpID) bool {
+	word, mask := id.bit()
+	return s[word]&mask != 0
+}
+
+// checkpoint begins a segment of the run, which lasts until the next one.
+type checkpoint struct {
+	step     int64
+	snapshot *sim.Snapshot // nil if the launch is too large for any
+	warps    warpSet       // that start or run in the segment, so that a search for one can skip the others
+}
+
+// history moves a machine to any step of its run, by restoring a checkpoint and running on from it.
+// A step counts the instructions begun, so the one that faults is a step too.
+type history struct {
+	job         *run.Job
+	machine     *sim.Machine
+	frontier    int64 // how far the run has ever got
+	ended       bool  // the frontier is the run's end
+	checkpoints []*checkpoint
+	spacing     int64
+	bytes       int64
+	limit       int64
+	breathe     func() // called between chunks of work
+}
+
+func newHistory(job *run.Job, limit int64) (*history, error) {
+	machine, err := job.Machine()
+	if err != nil {
+		return nil, err
+	}
+	machine.Run(0)
+	h := &history{
+		job: job, machine: machine, ended: machine.Status() != sim.Running,
+		checkpoints: []*checkpoint{{}}, spacing: theEnd, limit: limit, breathe: func() {},
+	}
+	var size int64
+	for _, a := range machine.Allocations(syntax.Global) {
+		size += int64(a.Size)
+	}
+	if size <= limit {
+		first := machine.Snapshot()
+		if bytes := sim.SnapshotBytes([]*sim.Snapshot{first}); bytes <= limit {
+			h.checkpoints[0].snapshot, h.bytes, h.spacing = first, bytes, firstSpacing
+		}
+	}
+	return h, nil
+}
+
+// step returns where the machine stands.
+func (h *history) step() int64 {
+	if h.machine.Status() != sim.Running {
+		return h.frontier
+	}
+	return h.machine.Steps()
+}
+
+// clamp cuts a step down to the run's end, if that is known.
+func (h *history) clamp(step int64) int64 {
+	if h.ended {
+		return min(step, h.frontier)
+	}
+	return step
+}
+
+// segment returns the index of the checkpoint whose segment holds a step.
+func (h *history) segment(step int64) int {
+	return sort.Search(len(h.checkpoints), func(i int) bool { return h.checkpoints[i].step > step }) - 1
+}
+
+// seek brings the machine to a step, or to the run's end if that comes first.
+func (h *history) seek(step int64) {
+	for h.step() != h.clamp(step) {
+		if from := h.checkpoints[h.segment(step)]; h.step() > step || h.step() < from.step {
+			h.restore(from)
+		} else if h.advance(step, nil); h.step() != h.clamp(step) {
+			h.breathe()
+		}
+	}
+}
+
+func (h *history) restore(c *checkpoint) {
+	if c.snapshot != nil {
+		h.machine.Restore(c.snapshot)
+		return
+	}
+	h.machine = nil
+	runtime.GC()                   // two machines of this size may not fit
+	h.machine, _ = h.job.Machine() // it has worked before
+	h.machine.Run(0)
+}
+
+// advance runs one chunk towards a step, under an observer if there is one.
+func (h *history) advance(until int64, observer *sim.Observer) {
+	from := h.step()
+	var observers []*sim.Observer
+	if observer != nil {
+		observers = append(observers, observer)
+	}
+	if from < h.frontier {
+		h.machine.Observe(observers...)
+		h.machine.Run(min(until-from, h.frontier-from, chunk))
+		return
+	}
+	last := h.checkpoints[len(h.checkpoints)-1]
+	h.machine.Observe(append(observers, h.recorder(&last.warps))...)
+	h.ended = h.machine.Run(min(until-from, h.spacing-(from-last.step), chunk)) != sim.Running
+	if !h.ended && h.frontier-last.step == h.spacing {
+		h.save()
+	}
+}
+
+// recorder watches the steps that are taken for the first time.
+func (h *history) recorder(warps *warpSet) *sim.Observer {
+	var latest *sim.Warp
+	return &sim.Observer{
+		BlockStart: func(b *sim.Block) {
+			for _, w := range b.Warps {
+				warps.add(idOf(h.machine, w))
+			}
+			latest = nil // the machine reuses its warps
+		},
+		Before: func(x *sim.Exec, _ uint32) {
+			h.frontier++
+			if x.Warp != latest {
+				latest = x.Warp
+				warps.add(idOf(x.Machine, x.Warp))
+			}
+		},
+	}
+}
+
+func (h *history) save() {
+	pair := []*sim.Snapshot{h.checkpoints[len(h.checkpoints)-1].snapshot, h.machine.Snapshot()}
+	h.bytes += sim.SnapshotBytes(pair) - sim.SnapshotBytes(pair[:1])
+	h.checkpoints = append(h.checkpoints, &checkpoint{step: h.frontier, snapshot: pair[1]})
+	if h.bytes <= h.limit && len(h.checkpoints) <= maxCheckpoints {
+		return
+	}
+	for h.thin(); h.bytes > h.limit; {
+		h.thin()
+	}
+	runtime.GC() // or the page's memory, which never shrinks, would grow to several times the limit
+}
+
+// thin drops every other checkpoint.
+func (h *history) thin() {
+	var kept []*checkpoint
+	var snapshots []*sim.Snapshot
+	for pair := range slices.Chunk(h.checkpoints, 2) {
+		for i, word := range pair[len(pair)-1].warps {
+			pair[0].warps[i] |= word
+		}
+		kept, snapshots = append(kept, pair[0]), append(snapshots, pair[0].snapshot)
+	}
+	h.checkpoints, h.spacing, h.bytes = kept, 2*h.spacing, sim.SnapshotBytes(snapshots)
+}
+
+// warp returns a warp of the machine as it stands, or nil if its block has not started or has ended.
+func (h *history) warp(id WarpID) *sim.Warp {
+	if b := h.block(id); b != nil && id.Warp >= 0 && id.Warp < len(b.Warps) {
+		return b.Warps[id.Warp]
+	}
+	return nil
+}
+
+func (h *history) block(id WarpID) *sim.Block {
+	for _, c := range h.machine.Clusters() {
+		for _, b := range c.Blocks {
+			if id.holds(h.machine, b) {
+				return b
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,258 @@
+package debug
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// Move is a command that changes the moment.
+type Move struct {
+	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line),
+	// "seek" (to Step), "moment" (to Step, Block, Warp and Lane), "warp" (to Kernel, Block and Warp),
+	// "lane" (to Lane) or "origin" (of Place).
+	Kind     string `json:"kind"`
+	Backward bool   `json:"backward"`
+	Line     int    `json:"line"`
+	Place    Place  `json:"place"`
+	Moment
+}
+
+// Begin starts a move, in place of any that is under way. Work carries it out.
+func (d *Debugger) Begin(m Move) error {
+	var move func() stop
+	switch m.Kind {
+	case "run":
+		move = func() stop { return d.runOn(0, -1) }
+	case "continue":
+		move = func() stop { return d.proceed(m.Backward) }
+	case "step", "over", "out", "barrier":
+		move = func() stop { return d.stepWarp(m.Kind, m.Backward) }
+	case "line":
+		move = func() stop { return d.toLine(m.Line, m.Backward) }
+	case "seek":
+		move = func() stop { return d.toStep(m.Step) }
+	case "moment":
+		move = func() stop { return d.toMoment(m.Moment) }
+	case "warp":
+		if err := d.checkWarp(m.WarpID); err != nil {
+			return err
+		}
+		move = func() stop { return d.toWarp(m.WarpID) }
+	case "lane":
+		move = func() stop { return stop{Moment: Moment{d.at.Step, d.at.WarpID, laneOrAny(m.Lane)}} }
+	case "origin":
+		move = func() stop { return d.toOrigin(m.Place) }
+	default:
+		return fmt.Errorf("there is no move %q", m.Kind)
+	}
+	previous := d.previous
+	d.begin(move)
+	if m.Kind == "lane" {
+		d.previous = previous // no time passes, so the marks stay
+	}
+	return nil
+}
+
+// Survey runs ahead for about this long, so that the length of a short run is known from its start.
+func (d *Debugger) Survey(allowed time.Duration) {
+	for start := time.Now(); !d.ended && time.Since(start) < allowed; {
+		d.seek(d.frontier + chunk)
+	}
+}
+
+func laneOrAny(lane int) int {
+	if lane < 0 || lane >= sim.WarpSize {
+		return anyLane
+	}
+	return lane
+}
+
+func (d *Debugger) stay(reason string) stop { return stop{d.at.Moment, reason} }
+
+func (d *Debugger) toStep(step int64) stop {
+	d.carry = true
+	d.seek(max(step, 0))
+	return d.following(d.at.WarpID, "")
+}
+
+func (d *Debugger) toMoment(m Moment) stop {
+	d.seek(max(m.Step, 0))
+	m.Kernel, m.Lane = d.machine.Kernel().Index, laneOrAny(m.Lane)
+	if d.checkWarp(m.WarpID) != nil {
+		return d.following(d.at.WarpID, "")
+	}
+	return stop{Moment: m}
+}
+
+// proceed goes to the nearest breakpoint or watchpoint of any warp.
+func (d *Debugger) proceed(backward bool) stop {
+	if !backward {
+		return d.runOn(d.at.Step, d.at.Step)
+	}
+	if s := newSearch(true, nil); d.traps.arm(d, s) && d.find(s, d.at.Step) {
+		return s.stop
+	}
+	d.seek(0)
+	return d.following(d.at.WarpID, "At the start of the run.")
+}
+
+func (d *Debugger) runOn(from, skip int64) stop {
+	d.carry = true
+	s := newSearch(false, nil)
+	if s.skip = skip; d.traps.arm(d, s) && d.find(s, from) {
+		return s.stop
+	}
+	return d.toStep(theEnd)
+}
+
+// goal tells whether a warp has got where a move is to take it.
+type goal func(x *sim.Exec) bool
+
+func (d *Debugger) stepWarp(kind string, backward bool) stop {
+	here := d.split()
+	if !backward && d.machine.Status() == sim.Faulted {
+		return d.stay("")
+	}
+	if !backward && here == nil {
+		return d.leaveFinishedWarp()
+	}
+	reached := goal(func(*sim.Exec) bool { return true })
+	if kind == "barrier" {
+		reached = func(x *sim.Exec) bool { return d.infos[x.Instruction().ID].Flags.Has(isa.Barrier) }
+	} else if here != nil && kind != "step" {
+		depth, lanes := here.Frame.Depth, here.Mask
+		reached = func(x *sim.Exec) bool { return x.Frame.Depth <= depth }
+		if kind == "out" {
+			reached = func(x *sim.Exec) bool { return x.Frame.Depth < depth && x.Active&lanes != 0 }
+		}
+	}
+	to, found := d.followWarp(reached, backward)
+	if !found && kind == "barrier" && d.machine.Status() != sim.Faulted {
+		to.reason = "The warp meets no barrier on the way. " + to.reason
+	}
+	return to
+}
+
+// leaveFinishedWarp is a step forward for a warp that has none left.
+func (d *Debugger) leaveFinishedWarp() stop {
+	if d.machine.Status() == sim.Running {
+		return d.following(d.at.WarpID, "That warp has no instruction to execute here; this one runs next.")
+	}
+	to := d.firstStepOf(d.at.WarpID)
+	to.reason = "Back at the warp's first instruction."
+	return to
+}
+
+// followWarp goes through the instructions of the warp that is looked at, until one reaches the goal or
+// a breakpoint. If none does, it ends after the warp's last instruction, or before its first.
+func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool) {
+	id, here := d.at.WarpID, d.split()
+	s := newSearch(backward, &id)
+	d.traps.arm(d, s)
+	s.boundByStartOf(d.history, id)
+	// Going forward, the instruction that is shown as the current one is executed rather than stopped at.
+	leaving, lanes := !backward && here != nil && here.Wait != sim.AtBarrier, uint32(0)
+	if leaving {
+		lanes = here.Mask
+	}
+	breakpoints, first, last := s.Before, d.at.Step, int64(-1)
+	s.Before = func(x *sim.Exec, mask uint32) {
+		if !id.runs(x) {
+			return
+		}
+		first, last = min(first, x.Machine.Steps()), x.Machine.Steps()
+		if leaving && x.Active&lanes != 0 {
+			s.skip = last
+		}
+		if leaving = false; breakpoints != nil {
+			breakpoints(x, mask)
+		}
+		if reached(x) {
+			s.hit(x, anyLane, "")
+		}
+	}
+	if !backward {
+		s.Exit = func(x *sim.Exec, lanes uint32) { s.bounded = s.bounded || id.runs(x) && lanes == x.Warp.Live }
+	}
+	switch {
+	case d.find(s, d.at.Step):
+		return s.stop, true
+	case backward:
+		return stop{Moment{first, id, anyLane}, "At the warp's first instruction."}, false
+	case s.bounded:
+		return stop{Moment{max(last+1, d.at.Step), id, anyLane}, ""}, false
+	}
+	d.seek(theEnd)
+	return d.following(id, ""), false
+}
+
+// toLine runs to the next time that the warp, or failing that any warp, comes to a line.
+func (d *Debugger) toLine(line int, backward bool) stop {
+	fn, pc, ok := d.instructionAt(line)
+	if !ok {
+		return d.stay(fmt.Sprintf("Line %d is not in the code of a function.", line))
+	}
+	reached := goal(func(x *sim.Exec) bool { return x.PC == pc && x.Frame.Function.Function == fn })
+	from, skip := d.at.Step, d.at.Step
+	if d.split() != nil || backward {
+		if to, found := d.followWarp(reached, backward); found {
+			return to
+		}
+	} else if d.machine.Status() != sim.Running {
+		from, skip = 0, -1
+	}
+	s := newSearch(backward, nil)
+	s.skip, s.Before = skip, func(x *sim.Exec, _ uint32) {
+		if reached(x) {
+			s.hit(x, anyLane, "")
+		}
+	}
+	if d.find(s, from) {
+		return s.stop
+	}
+	when := "after"
+	if backward {
+		when = "before"
+	}
+	return d.stay(fmt.Sprintf("No warp comes to line %d %s this moment.", d.line(fn, pc), when))
+}
+
+func (d *Debugger) checkWarp(id WarpID) error {
+	if id.Kernel < 0 || id.Kernel >= len(d.job.Launch.Steps) {
+		return fmt.Errorf("the launch has no step %d", id.Kernel)
+	}
+	k := d.machine.Kernels()[id.Kernel]
+	grid := launch.Dim(k.Grid)
+	if id.Block < 0 || uint64(id.Block) >= grid.Count() {
+		return fmt.Errorf("there is no block %d: the grid has blocks 0 to %d", id.Block, grid.Count()-1)
+	}
+	if warps := k.WarpsPerBlock(); id.Warp < 0 || id.Warp >= warps {
+		return fmt.Errorf("there is no warp %d: a block has warps 0 to %d", id.Warp, warps-1)
+	}
+	return nil
+}
+
+// toWarp looks at another warp: at this moment if its block is running, and otherwise at its start.
+func (d *Debugger) toWarp(id WarpID) stop {
+	if d.seek(d.at.Step); d.warp(id) != nil {
+		return stop{Moment: Moment{d.at.Step, id, anyLane}}
+	}
+	return d.firstStepOf(id)
+}
+
+func (d *Debugger) firstStepOf(id WarpID) stop {
+	s := newSearch(false, &id)
+	s.Before = func(x *sim.Exec, _ uint32) {
+		if id.runs(x) {
+			s.hit(x, anyLane, "")
+		}
+	}
+	if d.find(s, 0) {
+		return s.stop
+	}
+	return d.stay(fmt.Sprintf("The run ends before warp %d of block %d has started.", id.Warp, id.Block))
+}

@@ -1,0 +1,182 @@
+package debug
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Place is a thread's register, or an element in memory, at a moment.
+type Place struct {
+	Moment
+	Space string `json:"space"` // "reg", or a state space
+	Name  string `json:"name"`  // of the register, or of the region
+
+	Depth    int   `json:"depth"` // of the register's call
+	Register int32 `json:"register"`
+	Part     int   `json:"part"`
+
+	Start  int64  `json:"start"` // of the region, in its space
+	Offset int64  `json:"offset"`
+	Type   string `json:"type"`
+}
+
+func registerPlace(at Moment, f *sim.Frame, s slot) Place {
+	return Place{Moment: at, Space: syntax.RegSpace.String(), Name: s.name(f.Function.Function), Depth: f.Depth, Register: s.reg, Part: s.part}
+}
+
+func memoryPlace(at Moment, r region, offset int64, t launch.Type) Place {
+	return Place{Moment: at, Space: r.Space.String(), Name: label(r.Allocation), Start: int64(r.start), Offset: offset, Type: t.String()}
+}
+
+// Origin answers where a value came from.
+type Origin struct {
+	Name        string  `json:"name"`  // of the place that was asked about
+	Value       string  `json:"value"` // empty if nothing wrote it
+	Line        int     `json:"line"`  // zero if no instruction wrote it
+	Instruction string  `json:"instruction"`
+	Thread      string  `json:"thread"` // in words
+	Note        string  `json:"note"`
+	Inputs      []Input `json:"inputs"`
+}
+
+// Input is a value that an instruction used, which can be followed in turn.
+type Input struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	Role  string `json:"role"` // "address", "guard", "in lane 3" or empty
+	Place Place  `json:"place"`
+}
+
+// write is how an instruction came to write a place.
+type write struct {
+	name, value string
+	element     int64 // the byte of the lane's access at which the place starts
+	callee      bool  // the place is a parameter of the function that the instruction calls
+}
+
+// toOrigin goes back to the last instruction that wrote a place.
+func (d *Debugger) toOrigin(p Place) stop {
+	if laneOrAny(p.Lane) == anyLane || p.Step < 0 || p.Step > d.frontier {
+		return d.stay("That value is not of this run.")
+	}
+	s, w := newSearch(true, nil), &write{name: p.Name}
+	space := syntax.SpaceNamed(p.Space)
+	if p.Space == syntax.RegSpace.String() {
+		space = syntax.RegSpace
+		d.watchRegister(s, p, w)
+	} else {
+		d.watchMemory(s, p, w)
+	}
+	if space == syntax.Const || space == syntax.Param || !d.find(s, p.Step) || w.callee && w.value == "" {
+		d.origin = &Origin{Name: w.name, Note: unwritten(space), Inputs: []Input{}}
+		return d.stay("")
+	}
+	d.origin = d.explain(s.stop.Moment, p, w)
+	return s.stop
+}
+
+func unwritten(space syntax.Space) string {
+	switch space {
+	case syntax.Param:
+		return "It is an argument, given by the launch."
+	case syntax.Const:
+		return "It is constant memory, filled by the module or the launch."
+	case syntax.Global:
+		return "No instruction had written it: it held this value when the run began."
+	}
+	return "No instruction had written it. It is zero here, but could be anything on a GPU."
+}
+
+func (d *Debugger) writes(in *syntax.Instruction, s slot) (found bool) {
+	d.infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
+		part, selected := selectedPart(o)
+		found = found || o.Reg == s.reg && access&isa.Write != 0 && (!selected || part == s.part)
+	})
+	return found
+}
+
+// selectedPart returns the element of a vector register that an operand such as %v.y names.
+func selectedPart(o *syntax.Operand) (part int, selected bool) {
+	if len(o.Selector) != 1 || o.Var == nil || o.Var.Vector == 0 {
+		return 0, false
+	}
+	return max(strings.Index("xyzwrgba", o.Selector), 0) % 4, true
+}
+
+func (d *Debugger) watchRegister(s *search, p Place, w *write) {
+	wanted := slot{p.Register, p.Part}
+	mine := func(x *sim.Exec, lanes uint32) bool { return lanes>>p.Lane&1 != 0 && p.runs(x) }
+	note := func(x *sim.Exec, f *sim.Frame) {
+		if s.hit(x, p.Lane, "") {
+			*w = write{name: p.Name, value: d.registerText(f, wanted, p.Lane)}
+		}
+	}
+	s.only = &p.WarpID
+	s.boundByStartOf(d.history, p.WarpID)
+	s.After = func(x *sim.Exec, mask uint32) {
+		if mine(x, mask) && x.Frame.Depth == p.Depth && d.writes(x.Instruction(), wanted) {
+			note(x, x.Frame)
+		}
+	}
+	s.Return = func(x *sim.Exec, lanes uint32) {
+		f := x.Frame
+		if mine(x, lanes) && f.Depth == p.Depth+1 && int(x.PC) < len(f.Function.Code) && d.writes(&f.Caller.Function.Code[f.CallPC], wanted) {
+			note(x, f.Caller)
+		}
+	}
+	// A call begins the frame, so nothing before it can have written the register.
+	s.Call = func(x *sim.Exec, callee *sim.Frame, lanes uint32) {
+		if mine(x, lanes) && callee.Depth == p.Depth {
+			note(x, callee)
+			registers := callee.Function.Registers
+			if w.callee = true; int(p.Register) >= len(registers) || !slices.Contains(callee.Function.Params, registers[p.Register].Decl) {
+				w.value = ""
+			}
+		}
+	}
+}
+
+func (d *Debugger) registerText(f *sim.Frame, s slot, lane int) string {
+	if s.reg < 0 || int(s.reg) >= len(f.Function.Registers) {
+		return "" // an earlier call at this depth, of another function
+	}
+	decl := f.Function.Registers[s.reg].Decl
+	part := s.part % (max(decl.Vector, 1) * max(decl.Type.Bits()/64, 1))
+	return d.text(d.typesOf(f.Function.Function)[s.reg], f.Register(s.reg, part, lane), false)
+}
+
+func (d *Debugger) watchMemory(s *search, p Place, w *write) {
+	space := syntax.SpaceNamed(p.Space)
+	t, _ := launch.TypeNamed(p.Type)
+	first, size := p.Start+p.Offset, int64(t.Size())
+	if p.Offset > 0 || space != syntax.Param {
+		w.name = fmt.Sprintf("%s[%d]", p.Name, p.Offset/size)
+	}
+	if space != syntax.Global {
+		s.boundByStartOf(d.history, p.WarpID)
+	}
+	s.Access = func(x *sim.Exec, a *sim.Access) {
+		lanes := a.Written
+		if a.Allocation.Space != space || space == syntax.Shared && !p.holds(x.Machine, a.Owner) || space == syntax.Local && !p.runs(x) {
+			return
+		} else if space == syntax.Local {
+			lanes &= 1 << p.Lane
+		}
+		// Of several lanes that write one place, the highest writes last.
+		for lane := sim.WarpSize - 1; lane >= 0 && lanes != 0; lane-- {
+			start, offset := int64(a.Address(lane)), first-int64(a.Start)
+			if lanes>>lane&1 != 0 && start < first+size && first < start+int64(a.Size) && offset >= 0 && s.hit(x, lane, "") {
+				var element [8]byte
+				copy(element[:], contents(a.Allocation, a.Start, a.Owner, x.Warp, lane)[offset:])
+				*w = write{name: elementName(a.Allocation, offset, t), value: d.text(valueType{Type: t}, t.Get(element[:], 0), false), element: max(first-start, 0)}
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package debug
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// State describes the debugger's moment.
+type State struct {
+	Moment
+	Reason string `json:"reason"` // why it stopped here, if that is not plain
+	Known  int64  `json:"known"`  // how many steps the run is known to have
+	Ended  bool   `json:"ended"`  // those are all
+	// Status is "running", or at the run's end "finished" or "faulted".
+	Status             string   `json:"status"`
+	Fault              *Fault   `json:"fault,omitempty"`
+	ThreadInstructions int64    `json:"threadInstructions"` // so far
+	HistoryBytes       int64    `json:"historyBytes"`
+	Kernels            []Kernel `json:"kernels"`
+	Caveats            []string `json:"caveats"` // where the simulator is only a model
+
+	Line    int     `json:"line"`    // of the instruction that the warp executes next; zero if it has none
+	Active  uint32  `json:"active"`  // the lanes that stand there
+	Guarded uint32  `json:"guarded"` // those of them that a false guard keeps from executing it
+	Exist   uint32  `json:"exist"`   // the lanes that are threads
+	Splits  []Split `json:"splits"`
+	Stack   []Call  `json:"stack"` // of the active lanes, the innermost call first
+	BlockID string  `json:"blockId"`
+	Warps   []Peer  `json:"warps"` // of the block, if it is running
+	Origin  *Origin `json:"origin,omitempty"`
+}
+
+// Fault is what ended the run early.
+type Fault struct {
+	Kind    sim.FaultKind `json:"kind"`
+	Line    int           `json:"line"`
+	Message string        `json:"message"`
+}
+
+// Kernel is one step of the launch.
+type Kernel struct {
+	Name   string `json:"name"`
+	Blocks uint64 `json:"blocks"`
+	Warps  int    `json:"warps"` // in each
+}
+
+// Split is some lanes that stand at one instruction.
+type Split struct {
+	Mask     uint32 `json:"mask"`
+	Lanes    string `json:"lanes"` // the mask in words, as "0–15, 31"
+	Line     int    `json:"line"`
+	WaitsFor string `json:"waitsFor"`
+}
+
+// Call is one frame of a call stack.
+type Call struct {
+	Function string `json:"function"`
+	Line     int    `json:"line"`
+	Depth    int    `json:"depth"`
+}
+
+// Peer says what one of the block's warps is doing.
+type Peer struct {
+	Line   int    `json:"line"` // zero once it has finished
+	Status string `json:"status"`
+	Waits  bool   `json:"waits"`
+}
+
+// State describes the present moment.
+func (d *Debugger) State() *State {
+	m := d.Machine()
+	s := &State{
+		Moment: d.at.Moment, Reason: d.at.reason, Known: d.frontier, Ended: d.ended, Origin: d.origin,
+		Status:             [...]string{sim.Running: "running", sim.Finished: "finished", sim.Faulted: "faulted"}[m.Status()],
+		ThreadInstructions: m.ThreadInstructions(), HistoryBytes: d.bytes, Caveats: append([]string{}, m.Caveats()...),
+		Splits: []Split{}, Stack: []Call{}, Warps: []Peer{},
+	}
+	for _, k := range m.Kernels() {
+		s.Kernels = append(s.Kernels, Kernel{names.Short(k.Entry.Name), launch.Dim(k.Grid).Count(), k.WarpsPerBlock()})
+	}
+	threads := int64(launch.Dim(m.Kernels()[d.at.Kernel].Block).Count()) - int64(d.at.Warp)*sim.WarpSize
+	s.Exist = uint32(uint64(1)<<min(max(threads, 0), sim.WarpSize) - 1)
+	if fault := m.Fault(); fault != nil {
+		s.Fault = d.describeFault(fault)
+	}
+	if w := d.Warp(); w != nil {
+		s.BlockID = coordinates(w.Block.ID, m.Kernel().Grid)
+		for _, split := range w.Splits {
+			s.Splits = append(s.Splits, Split{split.Mask, laneList(split.Mask), d.lineOf(split), split.WaitsFor()})
+		}
+		for _, peer := range w.Block.Warps {
+			s.Warps = append(s.Warps, d.describePeer(peer))
+		}
+	}
+	if here := d.split(); here != nil {
+		s.Line, s.Active, s.Guarded = d.lineOf(here), here.Mask, guardedOff(here)
+		for f, pc := here.Frame, here.PC; f != nil; f, pc = f.Caller, f.CallPC {
+			s.Stack = append(s.Stack, Call{names.Short(f.Function.Name), d.line(f.Function.Function, pc), f.Depth})
+		}
+	}
+	return s
+}
+
+func (d *Debugger) lineOf(s *sim.Split) int { return d.line(s.Frame.Function.Function, s.PC) }
+
+func guardedOff(s *sim.Split) (lanes uint32) {
+	in := s.Instruction()
+	if in == nil || in.Guard == nil || !in.Guard.UsesRegister() {
+		return 0
+	}
+	for lane := range sim.WarpSize {
+		if (s.Frame.Register(in.Guard.Reg, 0, lane) != 0) == in.Guard.Not {
+			lanes |= 1 << lane
+		}
+	}
+	return lanes & s.Mask
+}
+
+func (d *Debugger) describeFault(f *sim.Fault) *Fault {
+	line, k := d.job.Document.Source.Line(f.Span.Start), d.machine.Kernel()
+	where := fmt.Sprintf("Line %d", line)
+	if f.Instruction != nil {
+		where += fmt.Sprintf(", thread %s of block %s", coordinates(f.Thread, k.Block), coordinates(f.Block, k.Grid))
+	}
+	return &Fault{f.Kind, line, where + ": " + f.Message + "."}
+}
+
+func (d *Debugger) describePeer(w *sim.Warp) Peer {
+	if w.Live == 0 {
+		return Peer{Status: "has finished"}
+	}
+	shown := w.Splits[0]
+	for _, s := range w.Splits {
+		if s.Wait == sim.NotWaiting {
+			if next, _ := d.machine.Next(); next == w {
+				return Peer{Line: d.lineOf(s), Status: "runs next"}
+			}
+			return Peer{Line: d.lineOf(s), Status: "is ready"}
+		} else if s.Wait > shown.Wait {
+			shown = s
+		}
+	}
+	status := "waits for " + shown.WaitsFor()
+	if shown.Wait == sim.AtBarrier {
+		var missing uint32
+		for _, other := range w.Block.Warps {
+			if other.Live != 0 {
+				missing |= 1 << other.Index
+			}
+		}
+		switch missing &^= w.Block.Barriers[shown.Barrier].Arrived; bits.OnesCount32(missing) {
+		case 0:
+		case 1:
+			status = fmt.Sprintf("waits at %s, which warp %s has not reached", shown.WaitsFor(), laneList(missing))
+		default:
+			status = fmt.Sprintf("waits at %s, which warps %s have not reached", shown.WaitsFor(), laneList(missing))
+		}
+	}
+	return Peer{d.lineOf(shown), status, true}
+}
+
+// laneList writes a mask as its ranges, or shortens a long row of evenly spaced bits.
+func laneList(mask uint32) string {
+	var parts []string
+	for rest := uint64(mask); rest != 0; {
+		first := bits.TrailingZeros64(rest)
+		length := bits.TrailingZeros64(^(rest >> first))
+		if rest &^= 1<<(first+length) - 1; length == 1 {
+			parts = append(parts, fmt.Sprint(first))
+		} else {
+			parts = append(parts, fmt.Sprintf("%d–%d", first, first+length-1))
+		}
+	}
+	if n := len(parts); n > 4 && n == bits.OnesCount32(mask) {
+		gap := bits.TrailingZeros32(mask&(mask-1)) - bits.TrailingZeros32(mask)
+		if bits.OnesCount32(mask&(mask>>gap)) == n-1 {
+			parts = []string{parts[0], parts[1], "… " + parts[n-1]}
+		}
+	}
+	return strings.Join(parts, ", ")
+}
