@@ -5,6 +5,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/texture"
 )
 
 // Kernel is one step of a launch.
@@ -31,6 +32,7 @@ type Kernel struct {
 	staticShared       int
 	sharedEnd          int
 	writes             []globalWrite
+	arrays             []*texture.Texture // those that are copied from their buffers when it starts
 	functions          map[*syntax.Function]*Function
 	tid                [4][]Row
 }
@@ -121,6 +123,7 @@ func (k *Kernel) fitResidents() error {
 
 // bind gives the kernel its arguments and the values of its globals.
 func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
+	binder.Texture = k.addTexture
 	for _, global := range globals {
 		bytes, err := binder.Bytes(global.Value)
 		if err != nil {
@@ -143,6 +146,9 @@ func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
 func (k *Kernel) start() {
 	if k.optix != nil {
 		k.optix.buildScene(k.machine)
+	}
+	for _, t := range k.arrays {
+		copy(t.Texels, k.machine.Buffer(t.Buffer).data)
 	}
 	for _, write := range k.writes {
 		if n := copy(write.to.data, write.bytes); n > 0 && write.to.dirty != nil {

@@ -132,10 +132,7 @@ func (m *Machine) bind() error {
 		Module:    m.module,
 		Address:   func(b *launch.Buffer) uint64 { return m.Buffer(b).Address },
 		TensorMap: func(t *launch.TensorMap) ([]byte, error) { return m.encodeTensorMap(t), nil },
-		Texture: func(t *launch.Texture) (uint64, error) {
-			m.textures = append(m.textures, t)
-			return uint64(len(m.textures)), nil
-		},
+		Texture:   m.kernels[0].addTexture,
 	}
 	for _, a := range m.buffers {
 		if err := binder.Fill(a.Buffer, a.data); err != nil {

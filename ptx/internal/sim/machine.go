@@ -14,6 +14,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/texture"
 )
 
 // Limits bound what a run may use. A zero field stands for its default.
@@ -69,7 +70,7 @@ type Machine struct {
 	constMemory      []*Allocation
 	variableOf       map[*syntax.Variable]*Allocation // .global and .const
 	functionIndex    map[string]int
-	textures         []*launch.Texture
+	textures         []*texture.Texture // by handle, less one
 	resident         []*Cluster
 
 	observers                                                 []*Observer

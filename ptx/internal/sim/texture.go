@@ -1,0 +1,130 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/exact"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/texture"
+)
+
+func init() {
+	Register(lowerSample, "tex", "tld4")
+	Register(lowerTextureQuery, "txq")
+}
+
+// addTexture returns the handle of a texture that exists from the start of this kernel on.
+func (k *Kernel) addTexture(described *launch.Texture) (uint64, error) {
+	m, t := k.machine, &texture.Texture{Texture: described}
+	if t.Texels = m.Buffer(t.Buffer).data[:t.Bytes()]; !t.LinearMemory {
+		if m.used += t.Bytes(); m.used > m.limits.Memory {
+			return 0, fmt.Errorf("the buffers and the textures' copies of them take more than the memory limit of %s", launch.FormatSize(m.limits.Memory))
+		}
+		t.Texels, k.arrays = slices.Clone(t.Texels), append(k.arrays, t)
+	}
+	m.textures = append(m.textures, t)
+	return uint64(len(m.textures)), nil
+}
+
+// textureOperand lowers a texture's name or handle, and returns how to find a lane's texture.
+func (l *Lowering) textureOperand(o *syntax.Operand) func(x *Exec, lane int) *texture.Texture {
+	handle, hint := l.Address(o, syntax.Global), 0
+	return func(x *Exec, lane int) *texture.Texture {
+		m, value := x.Machine, handle.Of(x, lane)
+		if a := find(m.globals, value, &hint); a != nil && a.Variable != nil && launch.IsTexture(a.Variable) {
+			if value = Get(a.data, 8); value == 0 {
+				x.Failf(OutOfBounds, lane, `nothing is bound to the texture %s: the launch must give it a {"texture": …} in its globals`, a.Name)
+			}
+		}
+		if value-1 >= uint64(len(m.textures)) {
+			x.Failf(OutOfBounds, lane, `%#x is not the handle of a texture; the launch gives one as {"texture": …}`, value)
+		}
+		return m.textures[value-1]
+	}
+}
+
+// textureOffsets returns the operand that shifts a lookup by whole texels, if there is one. The
+// level or the gradients before it do not matter, since a launch's textures have one level.
+func (l *Lowering) textureOffsets() []Value {
+	at := 2 + int(bit(l.Has("level"))+2*bit(l.Has("grad")))
+	switch {
+	case at >= len(l.Operands):
+		return nil
+	case at+1 < len(l.Operands) || l.Operands[at].Kind != syntax.Vector && l.Types[len(l.Types)-1] == syntax.F32:
+		l.Refusef("a launch cannot describe a depth texture")
+	}
+	return l.Sources(&l.Operands[at], syntax.S32)
+}
+
+func lowerSample(l *Lowering) Op {
+	geometry, target := l.OneOf("1d", "2d", "3d"), l.Operand(1)
+	switch {
+	case geometry == "":
+		l.Refusef("a launch cannot describe a layered, cube or multi-sample texture")
+	case target.Kind != syntax.Tuple || len(l.Types) != 2:
+		l.refuseOperand(target, "a texture with coordinates")
+	case len(target.Items) != 2:
+		l.Refusef("a launch cannot describe a sampler apart from its texture")
+	}
+	axes, textureOf := int(geometry[0]-'0'), l.textureOperand(&target.Items[0])
+	coordinates, offsets := l.Sources(&target.Items[1], l.Types[1]), l.textureOffsets()
+	coordinates, offsets = coordinates[:min(axes, len(coordinates))], offsets[:min(axes, len(offsets))]
+	d, p := l.resultPair()
+	results, resident := l.Dests(d, l.Types[0]), l.register(p)
+	if len(results) != l.VectorLength() || len(results) > 4 || len(coordinates) < axes {
+		l.Refusef("its operands do not go with its modifiers")
+	}
+	integers, resultType := l.Types[1] != syntax.F32, l.Types[0]
+	gathered := slices.Index([]string{"r", "g", "b", "a"}, l.OneOf("r", "g", "b", "a"))
+	return Op{Run: func(x *Exec, mask uint32) {
+		for rest := mask; rest != 0; rest &= rest - 1 {
+			var color texture.Color
+			lane, place := FirstLane(rest), texture.Place{Axes: axes}
+			for axis, v := range coordinates {
+				place.At[axis] = uint32(x.Row(v)[lane])
+			}
+			for axis, v := range offsets {
+				place.Offset[axis] = int32(x.Row(v)[lane]) << 28 >> 28
+			}
+			switch t := textureOf(x, lane); {
+			case gathered >= 0:
+				color = t.Gather(&place, gathered)
+			case integers:
+				color = t.Fetch(&place)
+			default:
+				color = t.Sample(&place)
+			}
+			for i, v := range results {
+				x.Row(v)[lane] = channelAs(resultType, &color, i)
+			}
+		}
+		setPredicate(x.Row(resident), AllLanes, mask)
+	}}
+}
+
+// channelAs returns what a lookup puts in one of its result registers.
+func channelAs(t syntax.Type, color *texture.Color, i int) uint64 {
+	half := func(channel int) uint64 { return exact.F16.Round(single(uint64(color[channel%4])), exact.Nearest) }
+	switch t {
+	case syntax.F16:
+		return half(i)
+	case syntax.F16x2:
+		return half(2*i) | half(2*i+1)<<16
+	}
+	return uint64(color[i])
+}
+
+func lowerTextureQuery(l *Lowering) Op {
+	axis := slices.Index([]string{"width", "height", "depth"}, l.OneOf("width", "height", "depth"))
+	if axis < 0 || l.Has("level") {
+		l.Refusef("of a texture's properties only its width, height and depth are")
+	}
+	d, textureOf := l.Dest(l.Operand(0), syntax.B32), l.textureOperand(l.Operand(1))
+	return Op{Run: func(x *Exec, mask uint32) {
+		for ; mask != 0; mask &= mask - 1 {
+			x.Row(d)[FirstLane(mask)] = uint64(textureOf(x, FirstLane(mask)).Size(axis))
+		}
+	}}
+}

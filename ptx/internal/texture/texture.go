@@ -1,0 +1,173 @@
+// Package texture samples textures bit for bit as a Hopper GPU does.
+//
+// NVIDIA documents little more than that filter weights have eight bits. The rest is fitted to
+// recordings, of which sim/testdata/texture keeps a sample.
+package texture
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+)
+
+// Texture is a described texture and its texels.
+type Texture struct {
+	*launch.Texture
+	Texels []byte
+}
+
+// Color is the bits of four channels. Those that a texture lacks are zero.
+type Color [4]uint32
+
+// Place is where a texture is read. A coordinate that an instruction lacks is zero.
+type Place struct {
+	Axes   int       // how many coordinates the instruction has
+	At     [3]uint32 // the bits of f32 coordinates, or integers
+	Offset [3]int32  // in texels
+}
+
+const (
+	weightBits = 8
+	one        = 1 << weightBits
+	outside    = -1 // the index of a texel in the border
+)
+
+// Size returns the number of texels along an axis.
+func (t *Texture) Size(axis int) int64 {
+	if axis >= len(t.Dims) {
+		return 1
+	}
+	return t.Dims[axis]
+}
+
+// Bytes returns how much of its buffer the texture covers.
+func (t *Texture) Bytes() int64 {
+	return t.Size(0) * t.Size(1) * t.Size(2) * int64(t.Channels*t.Buffer.Type.Size())
+}
+
+// axes returns how many coordinates count. A 1-D array is a 2-D one with a single row.
+func (t *Texture) axes() int { return max(len(t.Dims), 2) }
+
+// position returns a coordinate in 512ths of a texel, rounded down.
+func (t *Texture) position(p *Place, axis int) int64 {
+	const limit = 1 << 24 // an even number, as all larger floats are, so that wrapping is unaffected
+	x := float64(math.Float32frombits(p.At[axis]))
+	if !(math.Abs(x) >= 0x1p-126) { // NaN and subnormals are zero
+		x = 0
+	}
+	x, offset := min(max(x, -limit), limit), int64(p.Offset[axis])*2*one
+	if !t.NormalizedCoords {
+		return int64(math.Floor(x*2*one)) + offset
+	}
+	// The fraction is cut before it is scaled, to just enough bits for the texture's size.
+	kept, size := max(21, bits.Len64(uint64(slices.Max(t.Dims)-1))+weightBits), t.Size(axis)
+	fixed := int64(math.Floor(math.Ldexp(x, kept)))
+	return fixed>>kept*size*2*one + fixed&(1<<kept-1)*size>>(kept-weightBits-1) + offset
+}
+
+// index applies an axis's address mode.
+func (t *Texture) index(axis int, i int64) int64 {
+	size := t.Size(axis)
+	switch mode := t.Address[axis]; {
+	case i >= 0 && i < size:
+		return i
+	case mode == launch.Wrap:
+		return (i%size + size) % size
+	case mode == launch.Mirror:
+		i = (i%(2*size) + 2*size) % (2 * size)
+		return min(i, 2*size-1-i)
+	case mode == launch.Border:
+		return outside
+	}
+	return min(max(i, 0), size-1)
+}
+
+// stored returns a texel's channels as memory has them, signed ones extended.
+func (t *Texture) stored(x, y, z int64) (c Color) {
+	if x == outside || y == outside || z == outside {
+		return c
+	}
+	first, element := int((z*t.Size(1)+y)*t.Size(0)+x)*t.Channels, t.Buffer.Type
+	for channel := range t.Channels {
+		if c[channel] = uint32(element.Get(t.Texels, first+channel)); element == launch.S8 {
+			c[channel] = uint32(int8(c[channel]))
+		} else if element == launch.S16 {
+			c[channel] = uint32(int16(c[channel]))
+		}
+	}
+	return c
+}
+
+// read returns a texel as a kernel gets it without filtering.
+func (t *Texture) read(x, y, z int64) Color {
+	c := t.stored(x, y, z)
+	for channel, value := range c[:t.Channels] {
+		if element := t.Buffer.Type; t.NormalizedRead {
+			c[channel] = normalised(int64(int32(value)), element)
+		} else if element == launch.F16 {
+			c[channel] = widenHalf(value)
+		}
+	}
+	return c
+}
+
+// suits reports whether an instruction can see the texture at all. If not, a GPU gives it zeros.
+func (t *Texture) suits(p *Place, integers bool) bool {
+	return t.LinearMemory == (integers && p.Axes == 1) && (len(t.Dims) == 3) == (p.Axes == 3)
+}
+
+// Fetch returns the texel at integer coordinates, or zeros outside the texture.
+func (t *Texture) Fetch(p *Place) (c Color) {
+	var at [3]int64
+	for axis := range at {
+		if at[axis] = int64(int32(p.At[axis]) + p.Offset[axis]); at[axis] < 0 || at[axis] >= t.Size(axis) || !t.suits(p, true) {
+			return c
+		}
+	}
+	return t.read(at[0], at[1], at[2])
+}
+
+// Sample returns the nearest texel or a blend of the neighbours, as the texture's filter says.
+func (t *Texture) Sample(p *Place) (c Color) {
+	if !t.suits(p, false) {
+		return c
+	}
+	if t.LinearFilter {
+		return t.filter(t.footprint(p))
+	}
+	var at [3]int64
+	for axis := range t.axes() {
+		at[axis] = t.index(axis, t.position(p, axis)>>(weightBits+1))
+	}
+	return t.read(at[0], at[1], at[2])
+}
+
+// footprint is the two neighbours along each axis, and the share of the second in 256ths.
+type footprint struct {
+	texels    [3][2]int64
+	fractions [3]int64
+}
+
+func (t *Texture) footprint(p *Place) (f footprint) {
+	for axis := range t.axes() {
+		at := (t.position(p, axis)+1)>>1 - one/2
+		f.texels[axis] = [2]int64{t.index(axis, at>>weightBits), t.index(axis, at>>weightBits+1)}
+		f.fractions[axis] = at & (one - 1)
+	}
+	return f
+}
+
+// Gather returns one channel of the four texels that a 2-D filter would blend, anticlockwise from
+// the one with the lower x and the higher y.
+func (t *Texture) Gather(p *Place, channel int) (c Color) {
+	if !t.suits(p, false) {
+		return c
+	}
+	f := t.footprint(p)
+	for i, corner := range [4][2]int{{0, 1}, {1, 1}, {1, 0}, {0, 0}} {
+		c[i] = t.read(f.texels[0][corner[0]], f.texels[1][corner[1]], f.texels[2][0])[channel]
+	}
+	return c
+}
