@@ -17,7 +17,7 @@ type Joined struct {
 	Figures []Mark `json:"figures"`
 	// Messages are those that have a place in the PTX.
 	Messages []Mark `json:"messages"`
-	// Related is false if nothing in the log is about this PTX.
+	// Related is false if nothing shows that the log is about this PTX.
 	Related bool `json:"related"`
 }
 
@@ -54,9 +54,11 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 		}
 	}
 	lines := strings.Split(text.Given, "\n")
-	file := likeliestFile(log.Messages, lines)
+	file, likely := likeliestFile(log.Messages, lines)
+	j.Related = likely || len(j.Figures) > 0
 	for i, m := range log.Messages {
 		line := starts[m.Function]
+		j.Related = j.Related || line > 0
 		if m.SourceLine > 0 && m.SourceLine <= len(lines) && (m.Source == file && file != "" || m.Source == "" && line > 0) {
 			line = m.SourceLine
 		}
@@ -64,7 +66,6 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 			j.Messages = append(j.Messages, Mark{line, i, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + withReadableNames(m.Message) + "\n" + m.Explanation)})
 		}
 	}
-	j.Related = len(j.Figures)+len(j.Messages) > 0
 	return j
 }
 
@@ -109,31 +110,33 @@ func figuresOf(e entry) string {
 }
 
 // likeliestFile picks, of the files that messages are about, the one whose quoted words are most
-// often on the lines named. It picks none if every message speaks against its file.
-func likeliestFile(messages []Message, lines []string) string {
+// often on the lines named. If no file is likely, it picks one only when there is no other.
+func likeliestFile(messages []Message, lines []string) (file string, likely bool) {
 	scores := map[string]int{}
 	for _, m := range messages {
-		_, quoted, hasQuote := strings.Cut(m.Message, "'")
-		quoted, _, _ = strings.Cut(quoted, "'")
-		switch {
-		case m.Source == "":
-		case m.SourceLine < 1 || m.SourceLine > len(lines):
-			scores[m.Source] -= 2
-		case !hasQuote:
-			scores[m.Source]++
-		case hasWordOf(quoted, lines[m.SourceLine-1]):
-			scores[m.Source] += 4
-		case strings.HasPrefix(m.Message, "Unsupported .version"), strings.Contains(m.Message, "requires"):
-			scores[m.Source]++ // these quote a feature's name, which need not be in the code
+		if m.Source != "" {
+			scores[m.Source] += evidence(m, lines)
 		}
 	}
-	best := ""
 	for _, m := range messages {
-		if scores[m.Source] > scores[best] {
-			best = m.Source
+		if m.Source != "" && (scores[m.Source] > scores[file] || len(scores) == 1) {
+			file = m.Source
 		}
 	}
-	return best
+	return file, scores[file] > 0
+}
+
+// evidence says how well a message fits the line that it names.
+func evidence(m Message, lines []string) int {
+	_, quoted, _ := strings.Cut(m.Message, "'")
+	quoted, _, _ = strings.Cut(quoted, "'")
+	switch {
+	case m.SourceLine < 1 || m.SourceLine > len(lines):
+		return -2
+	case hasWordOf(quoted, lines[m.SourceLine-1]), strings.Contains(m.Message, ".version") && strings.Contains(lines[m.SourceLine-1], ".version"):
+		return 4
+	}
+	return 0
 }
 
 func hasWordOf(quoted, line string) bool {

@@ -30,7 +30,7 @@ func TestJoin(t *testing.T) {
 		"a warning by name": {
 			"ptxas warning : Local memory used for function '_Z1kv'\n", []string{"3 ptxas: Local memory used for function 'k()'"},
 		},
-		"another build": {kernelLines("other", "sm_90", 8, 0) + "ptxas a.ptx, line 6; error : Unknown symbol 'x9'\n", nil},
+		"another build": {kernelLines("other", "sm_90", 8, 0) + "ptxas a.ptx, line 60; error : Unknown symbol 'x9'\n", nil},
 	} {
 		var got []string
 		joined := Join(Read(c.log, 0), text, modules)
@@ -41,5 +41,13 @@ func TestJoin(t *testing.T) {
 		if !slices.Equal(got, c.want) || joined.Related != (c.want != nil) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestALineInRangeIsMarkedButProvesNothing(t *testing.T) {
+	text := source.Plain(".version 8.0\n.target sm_90\n.entry k()\n{\nret;\n}\n")
+	joined := Join(Read("ptxas a.ptx, line 5; error : Unknown symbol 'x9'\n", 0), text, syntax.Parse(text, &diag.List{}))
+	if joined.Related || len(joined.Messages) != 1 || joined.Messages[0].Line != 5 {
+		t.Errorf("got %+v", joined)
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/occupancy"
 )
 
-// logRequest names one of the logs that the page holds at once: the one shown, and its baseline.
+// logRequest names one of the logs that the page holds at once: the one shown, and the one compared with it.
+// A log keeps the block size at which it was last assessed.
 type logRequest struct {
 	Slot  string `json:"slot"`
 	Block int    `json:"block"`
@@ -47,6 +48,10 @@ func init() {
 	feature(func(table rpc.Table, session *Session) {
 		logs := map[string]*buildlog.Log{}
 		rpc.HandleData(table, "log.decode", decodeLog)
+		rpc.HandleData(table, "log.related", func(_ struct{}, data []byte) (bool, error) {
+			log, _, err := buildlog.Open(data, 0)
+			return err == nil && buildlog.Join(log, session.Document.Source, session.Document.Modules).Related, err
+		})
 		rpc.HandleData(table, "log.read", func(request logRequest, text []byte) (logView, error) {
 			log := buildlog.Read(string(text), request.Block)
 			buildlog.Demangle(log)
@@ -56,14 +61,10 @@ func init() {
 		rpc.Handle(table, "log.assess", func(request logRequest) (logAssessment, error) {
 			return assessLog(logs[request.Slot], request.Block), nil
 		})
-		rpc.Handle(table, "log.compare", func(request struct{ Before, After logRequest }) (buildlog.Comparison, error) {
-			for _, side := range []logRequest{request.Before, request.After} {
-				buildlog.SetBlock(logs[side.Slot], side.Block)
-			}
-			return buildlog.Compare(logs[request.Before.Slot], logs[request.After.Slot]), nil
+		rpc.Handle(table, "log.compare", func(request struct{ Before, After string }) (buildlog.Comparison, error) {
+			return buildlog.Compare(logs[request.Before], logs[request.After]), nil
 		})
 		rpc.Handle(table, "log.join", func(request logRequest) (buildlog.Joined, error) {
-			buildlog.SetBlock(logs[request.Slot], request.Block)
 			return buildlog.Join(logs[request.Slot], session.Document.Source, session.Document.Modules), nil
 		})
 	})
