@@ -8,7 +8,7 @@ RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/internal/
 NODE_MODULES := static/node_modules/.package-lock.json
 BIN := static/node_modules/.bin
 # The packages that run in the browser.
-WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm | grep '/warpglass/\(ptx\|web\|internal\)')
+WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm/... | grep '/warpglass/\(ptx\|web\|internal\)')
 
 export CGO_ENABLED := 0
 
@@ -44,7 +44,7 @@ lint: lint-go lint-page
 
 lint-go: .tools/golangci-lint
 	.tools/golangci-lint run --allow-parallel-runners $(PKG)
-	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm ./ptx ./web,./wasm)
+	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm/... ./ptx ./web,./wasm/...)
 
 lint-page: $(NODE_MODULES)
 	$(BIN)/biome ci --error-on-warnings .

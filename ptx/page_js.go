@@ -8,7 +8,7 @@ import (
 // InstallPageCalls connects the engine to Warpglass's own worker, and returns a way to the open
 // document. Its parameter's type is internal, so other programs cannot call it.
 func InstallPageCalls(table rpc.Table) func() *Document {
-	session := page.Install(table)
+	session := page.InstallReading(table)
 	current := &Document{}
 	return func() *Document {
 		if current.engine != session.Document {
@@ -17,3 +17,6 @@ func InstallPageCalls(table rpc.Table) func() *Document {
 		return current
 	}
 }
+
+// InstallSimulatorCalls is InstallPageCalls for the worker that runs kernels.
+func InstallSimulatorCalls(table rpc.Table) { page.InstallRunning(table) }

@@ -81,8 +81,14 @@ func (b *builder) installPackages() error {
 }
 
 func (b *builder) compileEngine() error {
-	return b.run(b.root, []string{"GOOS=js", "GOARCH=wasm"},
-		"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", b.out(draftAssets, "engine.wasm"), "./wasm")
+	for _, name := range []string{"reader", "simulator"} {
+		err := b.run(b.root, []string{"GOOS=js", "GOARCH=wasm"},
+			"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", b.out(draftAssets, name+".wasm"), "./wasm/"+name)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *builder) generate() error {

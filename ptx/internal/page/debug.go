@@ -35,40 +35,38 @@ type debugSlice struct {
 	State    *debug.State   `json:"state,omitempty"`
 }
 
-func init() {
-	feature(func(table rpc.Table, session *Session) {
-		rpc.HandleData(table, "debug.start", func(request debugStart, launch []byte) (*debug.State, error) {
-			session.endRun()
-			job, err := run.Prepare(session.Document, run.Options{Launch: launch, Kernel: request.Kernel, Seed: request.Seed, Limits: request.Limits})
-			if err != nil {
-				return nil, err
-			}
-			if session.Debugger, err = debug.New(job); err != nil {
-				return nil, err
-			}
-			session.Debugger.Survey(surveyTime)
-			return session.Debugger.State(), nil
-		})
-		rpc.Handle(table, "debug.end", func(struct{}) (struct{}, error) {
-			session.endRun()
-			return struct{}{}, nil
-		})
-		handleRun(table, session, "debug.traps", func(d *debug.Debugger, t debugTraps) (debug.Problems, error) {
-			return d.SetTraps(t.Breakpoints, t.Watchpoints), nil
-		})
-		handleRun(table, session, "debug.move", func(d *debug.Debugger, move debug.Move) (debugSlice, error) {
-			if err := d.Begin(move); err != nil {
-				return debugSlice{}, err
-			}
-			return workOn(d, struct{}{})
-		})
-		handleRun(table, session, "debug.more", workOn)
-		handleRun(table, session, "debug.stop", func(d *debug.Debugger, _ struct{}) (*debug.State, error) {
-			d.Stop()
-			return d.State(), nil
-		})
-		installDebugViews(table, session)
+func addDebugCalls(table rpc.Table, session *Session) {
+	rpc.HandleData(table, "debug.start", func(request debugStart, launch []byte) (*debug.State, error) {
+		session.endRun()
+		job, err := run.Prepare(session.Document, run.Options{Launch: launch, Kernel: request.Kernel, Seed: request.Seed, Limits: request.Limits})
+		if err != nil {
+			return nil, err
+		}
+		if session.Debugger, err = debug.New(job); err != nil {
+			return nil, err
+		}
+		session.Debugger.Survey(surveyTime)
+		return session.Debugger.State(), nil
 	})
+	rpc.Handle(table, "debug.end", func(struct{}) (struct{}, error) {
+		session.endRun()
+		return struct{}{}, nil
+	})
+	handleRun(table, session, "debug.traps", func(d *debug.Debugger, t debugTraps) (debug.Problems, error) {
+		return d.SetTraps(t.Breakpoints, t.Watchpoints), nil
+	})
+	handleRun(table, session, "debug.move", func(d *debug.Debugger, move debug.Move) (debugSlice, error) {
+		if err := d.Begin(move); err != nil {
+			return debugSlice{}, err
+		}
+		return workOn(d, struct{}{})
+	})
+	handleRun(table, session, "debug.more", workOn)
+	handleRun(table, session, "debug.stop", func(d *debug.Debugger, _ struct{}) (*debug.State, error) {
+		d.Stop()
+		return d.State(), nil
+	})
+	installDebugViews(table, session)
 }
 
 func installDebugViews(table rpc.Table, session *Session) {

@@ -53,45 +53,43 @@ type readableName struct {
 	Full  string `json:"full"`
 }
 
-func init() {
-	feature(func(table rpc.Table, session *Session) {
-		var given string
-		rpc.HandleData(table, "open", func(request openRequest, data []byte) (summary, error) {
-			pasted, err := paste.Read(data)
-			if err != nil {
-				return summary{}, err
-			}
-			given = pasted.Text.Given
-			unwrapped := request.Unwrap && pasted.Text.Clean != given
-			if unwrapped {
-				pasted.Text = source.Plain(pasted.Text.Clean)
-			}
-			session.Document = engine.New(pasted)
-			return summarise(session.Document, unwrapped), nil
-		})
-		rpc.Handle(table, "text", func(request struct{ Original bool }) (rpc.Bytes, error) {
-			if request.Original {
-				return rpc.Bytes(given), nil
-			}
-			return rpc.Bytes(session.Document.Source.Given), nil
-		})
-		rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (recognition, error) {
-			pasted, err := paste.Read(data)
-			if err != nil {
-				return recognition{}, err
-			}
-			open := session.Document.Paste.Kind
-			other := pasted.Kind != open && pasted.Kind != paste.Unknown
-			return recognition{pasted.Kind, other || pasted.Kind == paste.Log || strings.Contains(pasted.Text.Clean, ".version")}, nil
-		})
-		rpc.Handle(table, "demangle", func(symbols []string) ([]readableName, error) {
-			readable := make([]readableName, len(symbols))
-			for i, symbol := range symbols {
-				full := names.Full(symbol)
-				readable[i] = readableName{cmp.Or(names.Shorten(full), symbol), full}
-			}
-			return readable, nil
-		})
+func addDocumentCalls(table rpc.Table, session *Session) {
+	var given string
+	rpc.HandleData(table, "open", func(request openRequest, data []byte) (summary, error) {
+		pasted, err := paste.Read(data)
+		if err != nil {
+			return summary{}, err
+		}
+		given = pasted.Text.Given
+		unwrapped := request.Unwrap && pasted.Text.Clean != given
+		if unwrapped {
+			pasted.Text = source.Plain(pasted.Text.Clean)
+		}
+		session.Document = engine.New(pasted)
+		return summarise(session.Document, unwrapped), nil
+	})
+	rpc.Handle(table, "text", func(request struct{ Original bool }) (rpc.Bytes, error) {
+		if request.Original {
+			return rpc.Bytes(given), nil
+		}
+		return rpc.Bytes(session.Document.Source.Given), nil
+	})
+	rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (recognition, error) {
+		pasted, err := paste.Read(data)
+		if err != nil {
+			return recognition{}, err
+		}
+		open := session.Document.Paste.Kind
+		other := pasted.Kind != open && pasted.Kind != paste.Unknown
+		return recognition{pasted.Kind, other || pasted.Kind == paste.Log || strings.Contains(pasted.Text.Clean, ".version")}, nil
+	})
+	rpc.Handle(table, "demangle", func(symbols []string) ([]readableName, error) {
+		readable := make([]readableName, len(symbols))
+		for i, symbol := range symbols {
+			full := names.Full(symbol)
+			readable[i] = readableName{cmp.Or(names.Shorten(full), symbol), full}
+		}
+		return readable, nil
 	})
 }
 

@@ -48,16 +48,14 @@ type inference struct {
 	err      error
 }
 
-func init() {
-	feature(func(table rpc.Table, session *Session) {
-		p := &launchPanel{Session: session}
-		rpc.Handle(table, "launch.infer", p.infer)
-		rpc.HandleData(table, "launch.form", p.form)
-		rpc.HandleData(table, "launch.edit", func(request launchRequest, file []byte) (rpc.Bytes, error) {
-			return p.editorFor(request.Module).Edit(file, request.Field, request.Text)
-		})
-		rpc.HandleData(table, "launch.decode", func(_ struct{}, file []byte) (rpc.Bytes, error) { return launch.Decode(file) })
+func addLaunchCalls(table rpc.Table, session *Session) {
+	p := &launchPanel{Session: session}
+	rpc.Handle(table, "launch.infer", p.infer)
+	rpc.HandleData(table, "launch.form", p.form)
+	rpc.HandleData(table, "launch.edit", func(request launchRequest, file []byte) (rpc.Bytes, error) {
+		return p.editorFor(request.Module).Edit(file, request.Field, request.Text)
 	})
+	rpc.HandleData(table, "launch.decode", func(_ struct{}, file []byte) (rpc.Bytes, error) { return launch.Decode(file) })
 }
 
 // infer does a slice of the work, and returns nil until it is done.

@@ -44,29 +44,27 @@ type logFit struct {
 	Rows  []int           `json:"rows"`
 }
 
-func init() {
-	feature(func(table rpc.Table, session *Session) {
-		logs := map[string]*buildlog.Log{}
-		rpc.HandleData(table, "log.decode", decodeLog)
-		rpc.HandleData(table, "log.related", func(_ struct{}, data []byte) (bool, error) {
-			log, _, err := buildlog.Open(data, 0)
-			return err == nil && buildlog.Join(log, session.Document.Source, session.Document.Modules).Related, err
-		})
-		rpc.HandleData(table, "log.read", func(request logRequest, text []byte) (logView, error) {
-			log := buildlog.Read(string(text), request.Block)
-			buildlog.Demangle(log)
-			logs[request.Slot] = log
-			return viewLog(log), nil
-		})
-		rpc.Handle(table, "log.assess", func(request logRequest) (logAssessment, error) {
-			return assessLog(logs[request.Slot], request.Block), nil
-		})
-		rpc.Handle(table, "log.compare", func(request struct{ Before, After string }) (buildlog.Comparison, error) {
-			return buildlog.Compare(logs[request.Before], logs[request.After]), nil
-		})
-		rpc.Handle(table, "log.join", func(request logRequest) (buildlog.Joined, error) {
-			return buildlog.Join(logs[request.Slot], session.Document.Source, session.Document.Modules), nil
-		})
+func addLogCalls(table rpc.Table, session *Session) {
+	logs := map[string]*buildlog.Log{}
+	rpc.HandleData(table, "log.decode", decodeLog)
+	rpc.HandleData(table, "log.related", func(_ struct{}, data []byte) (bool, error) {
+		log, _, err := buildlog.Open(data, 0)
+		return err == nil && buildlog.Join(log, session.Document.Source, session.Document.Modules).Related, err
+	})
+	rpc.HandleData(table, "log.read", func(request logRequest, text []byte) (logView, error) {
+		log := buildlog.Read(string(text), request.Block)
+		buildlog.Demangle(log)
+		logs[request.Slot] = log
+		return viewLog(log), nil
+	})
+	rpc.Handle(table, "log.assess", func(request logRequest) (logAssessment, error) {
+		return assessLog(logs[request.Slot], request.Block), nil
+	})
+	rpc.Handle(table, "log.compare", func(request struct{ Before, After string }) (buildlog.Comparison, error) {
+		return buildlog.Compare(logs[request.Before], logs[request.After]), nil
+	})
+	rpc.Handle(table, "log.join", func(request logRequest) (buildlog.Joined, error) {
+		return buildlog.Join(logs[request.Slot], session.Document.Source, session.Document.Modules), nil
 	})
 }
 

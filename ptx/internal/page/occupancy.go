@@ -10,14 +10,12 @@ type occupancyView struct {
 	Curves occupancy.Curves `json:"curves"`
 }
 
-func init() {
-	feature(func(table rpc.Table, _ *Session) {
-		rpc.Handle(table, "occupancy.archs", func(struct{}) ([]occupancy.Arch, error) { return occupancy.Archs(), nil })
-		rpc.Handle(table, "occupancy", func(query occupancy.Query) (view occupancyView, err error) {
-			if view.Report, err = occupancy.Explain(query); err == nil {
-				view.Curves, err = occupancy.Plot(query)
-			}
-			return view, err
-		})
+func addOccupancyCalls(table rpc.Table, _ *Session) {
+	rpc.Handle(table, "occupancy.archs", func(struct{}) ([]occupancy.Arch, error) { return occupancy.Archs(), nil })
+	rpc.Handle(table, "occupancy", func(query occupancy.Query) (view occupancyView, err error) {
+		if view.Report, err = occupancy.Explain(query); err == nil {
+			view.Curves, err = occupancy.Plot(query)
+		}
+		return view, err
 	})
 }

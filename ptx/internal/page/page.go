@@ -18,16 +18,26 @@ type Session struct {
 	Debugger *debug.Debugger
 }
 
-var features []func(rpc.Table, *Session)
-
-// feature registers a file's calls; it is called from that file's init.
-func feature(install func(rpc.Table, *Session)) { features = append(features, install) }
-
-// Install adds every feature's calls to a table.
-func Install(table rpc.Table) *Session {
+func newSession(table rpc.Table) *Session {
 	session := &Session{Document: engine.New(paste.Result{Kind: paste.Unknown, Text: source.Plain(""), Advice: "Nothing is open."})}
-	for _, install := range features {
-		install(table, session)
-	}
+	addDocumentCalls(table, session)
+	return session
+}
+
+// InstallReading adds the calls of the page's main worker. They must not reach the simulator,
+// whose code would double the wait for the first graph.
+func InstallReading(table rpc.Table) *Session {
+	session := newSession(table)
+	addLogCalls(table, session)
+	addOccupancyCalls(table, session)
+	return session
+}
+
+// InstallRunning adds the calls of the second worker, which runs kernels while the first stays
+// free for the editor. The page opens the same text in both.
+func InstallRunning(table rpc.Table) *Session {
+	session := newSession(table)
+	addDebugCalls(table, session)
+	addLaunchCalls(table, session)
 	return session
 }

@@ -2,7 +2,7 @@ package sim
 
 import "github.com/warpglass/warpglass/ptx/internal/syntax"
 
-func init() {
+func registerAddresses() {
 	Register(lowerConvertAddress, "cvta")
 	Register(lowerIsSpace, "isspacep")
 	Register(lowerMapAddress, "mapa")

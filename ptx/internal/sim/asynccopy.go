@@ -11,7 +11,7 @@ import (
 // An asynchronous copy lands as it is issued, which is one of the legal timings, so a wait for a
 // group has nothing to do. Package inflight finds the kernels that rely on that timing.
 
-func init() {
+func registerAsyncCopies() {
 	Register(lowerAsyncCopy, "cp.async")
 	Register(lowerBulkCopy, "cp.async.bulk", "cp.reduce.async.bulk")
 	Register(lowerAsyncStore, "st.async", "red.async")

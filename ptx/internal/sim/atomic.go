@@ -6,7 +6,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() { Register(lowerAtomic, "atom", "red") }
+func registerAtomics() { Register(lowerAtomic, "atom", "red") }
 
 // atomic is a lowered atom or red. Its slices have one item for each element of a vector, or for
 // each half of a .b128.

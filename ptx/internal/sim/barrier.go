@@ -7,7 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerBarriers() {
 	Register(lowerBarrier, "bar", "barrier")
 	Register(lowerClusterBarrier, "barrier.cluster")
 	Register(lowerFence, "membar", "fence")

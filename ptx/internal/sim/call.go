@@ -6,7 +6,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerCalls() {
 	Register(lowerCall, "call")
 	Register(lowerLeave((*Exec).leaveFunction), "ret")
 	Register(lowerLeave((*Exec).exit), "exit")

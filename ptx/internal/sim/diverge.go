@@ -13,7 +13,7 @@ import (
 
 const noPC = -1
 
-func init() {
+func registerBranches() {
 	Register(lowerBranch, "bra")
 	Register(lowerIndexedBranch, "brx")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerLoadsAndStores() {
 	Register(lowerLoad, "ld", "ldu")
 	Register(lowerStore, "st")
 	Register(lowerBulkZero, "st.bulk")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/alu"
 	"github.com/warpglass/warpglass/ptx/internal/cfg"
@@ -28,14 +29,36 @@ type LowerFunc func(l *Lowering) Op
 var lowerers = map[string]LowerFunc{}
 
 // Register adds instructions to the simulator. A name is an opcode with any number of its leading
-// modifiers, such as "cp.async.bulk"; the longest that fits wins. Call it from an init function.
+// modifiers, such as "cp.async.bulk"; the longest that fits wins. Call it from a function listed in registerAll.
 func Register(lower LowerFunc, names ...string) {
 	for _, name := range names {
 		lowerers[name] = lower
 	}
 }
 
+var registered sync.Once
+
+// registerAll is no init, so that a program that never simulates links none of this.
+func registerAll() {
+	registerAddresses()
+	registerAsyncCopies()
+	registerAtomics()
+	registerBarriers()
+	registerCalls()
+	registerBranches()
+	registerLoadsAndStores()
+	registerHints()
+	registerMatrixMoves()
+	registerMbarriers()
+	registerMultiply()
+	registerTensorCopies()
+	registerTextures()
+	registerWarpWide()
+	registerWgmma()
+}
+
 func lowererFor(m *syntax.Mnemonic) LowerFunc {
+	registered.Do(registerAll)
 	for name := m.Text; ; {
 		if lower := lowerers[name]; lower != nil {
 			return lower
@@ -225,7 +248,7 @@ func (l *Lowering) rejoinPC() int32 {
 
 func doNothing(*Exec, uint32) {}
 
-func init() {
+func registerHints() {
 	// Hints, and instructions about resources that the simulator does not ration.
 	Register(func(*Lowering) Op { return Op{Run: doNothing} },
 		"prefetch", "prefetchu", "applypriority", "discard", "pmevent", "griddepcontrol", "setmaxnreg", "brkpt")

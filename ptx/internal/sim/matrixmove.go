@@ -8,7 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerMatrixMoves() {
 	Register(lowerTileTransfer, "ldmatrix", "stmatrix")
 	Register(lowerTileTranspose, "movmatrix")
 	Register(lowerFragmentTransfer, "wmma.load", "wmma.store")

@@ -7,7 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerMbarriers() {
 	Register(lowerMbarrierInit, "mbarrier.init")
 	Register(lowerMbarrierInvalidate, "mbarrier.inval")
 	Register(lowerMbarrierArrive, "mbarrier.arrive", "mbarrier.arrive_drop")

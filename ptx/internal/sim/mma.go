@@ -5,7 +5,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() { Register(lowerMultiply, "mma", "wmma.mma") }
+func registerMultiply() { Register(lowerMultiply, "mma", "wmma.mma") }
 
 var tensorUnitKey = NewKey()
 

@@ -10,7 +10,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerTensorCopies() {
 	Register(lowerTensorCopy, "cp.async.bulk.tensor", "cp.reduce.async.bulk.tensor")
 	Register(lowerTensorMapReplace, "tensormap.replace")
 	Register(lowerTensorMapCopy, "tensormap.cp_fenceproxy")

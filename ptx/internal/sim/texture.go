@@ -10,7 +10,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/texture"
 )
 
-func init() {
+func registerTextures() {
 	Register(lowerSample, "tex", "tld4")
 	Register(lowerTextureQuery, "txq")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-func init() {
+func registerWarpWide() {
 	Register(lowerShuffle, "shfl")
 	Register(lowerVote, "vote")
 	Register(lowerMatch, "match")

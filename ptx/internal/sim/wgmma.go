@@ -8,7 +8,7 @@ import (
 // Each warp works out its 16 rows of a wgmma as it issues it. Kernels let one thread release a
 // buffer for its whole warpgroup, so a wait lasts until the other three warps have come as far.
 
-func init() {
+func registerWgmma() {
 	Register(lowerGroupMultiply, "wgmma.mma_async")
 	Register(lowerGroupWait, "wgmma.wait_group")
 	Register(func(*Lowering) Op { return wholeWarp(func(x *Exec) { multipliesOf(x.Warp).Commit() }) }, "wgmma.commit_group")

@@ -1,56 +1,50 @@
-// Calls into the Go engine, which runs in a worker. They are answered in order.
+// Calls into the Go engine. The reader answers those that it has; the rest go to the simulator,
+// which is loaded later and given the open text only when a call needs it.
 
 import { signal } from "@preact/signals";
-
-interface Reply {
-  id: number;
-  reply: Uint8Array;
-  raw: boolean;
-  error?: string;
-}
+import { EngineWorker } from "./EngineWorker";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** Why the worker last stopped. The next call starts another, which has nothing open. */
+/** Why the reader last stopped. The next call starts another, which has nothing open. */
 export const crash = signal<Error | undefined>(undefined);
 
-const waiting = new Map<number, { resolve(reply: Reply): void; reject(error: Error): void }>();
-let lastId = 0;
-let worker: Worker | undefined = start();
+type Opening = [args: unknown, data: string | Uint8Array];
+let opened: Opening | undefined;
+let simulated: Opening | undefined;
+
+const reader = new EngineWorker("reader", (error) => {
+  readerCalls = undefined;
+  crash.value = error;
+});
+const simulator = new EngineWorker("simulator", () => {
+  simulated = undefined;
+});
+let readerCalls: Promise<string[]> | undefined = reader.call("calls");
 
 export function assetUrl(name: string): URL {
   return new URL(name, import.meta.url);
 }
 
-function start(): Worker {
-  const started = new Worker(assetUrl("worker.js"));
-  started.onmessage = ({ data }: MessageEvent<Reply>) => {
-    waiting.get(data.id)?.resolve(data);
-    waiting.delete(data.id);
-  };
-  started.onerror = (event) => {
-    event.preventDefault();
-    started.terminate();
-    if (worker !== started) return;
-    worker = undefined;
-    const error = new Error(`The engine stopped: ${event.message ?? "it could not be loaded"}`);
-    for (const { reject } of waiting.values()) reject(error);
-    waiting.clear();
-    crash.value = error;
-  };
-  return started;
+/** Loads the simulator ahead of its first use. */
+export function warmUpSimulator(): void {
+  simulator.call("calls").catch(() => {});
 }
 
 /** A handler that returns rpc.Bytes gives Bytes; any other gives its JSON. */
 export async function call<T>(name: string, args: unknown = {}, data: string | Uint8Array = ""): Promise<T> {
-  const id = ++lastId;
-  const { reply, raw, error } = await new Promise<Reply>((resolve, reject) => {
-    waiting.set(id, { resolve, reject });
-    worker ??= start();
-    worker.postMessage({ id, name, args: JSON.stringify(args), data });
-  });
-  if (error !== undefined) throw new Error(error);
-  return raw ? (reply as T) : JSON.parse(new TextDecoder().decode(reply));
+  readerCalls ??= reader.call("calls");
+  if ((await readerCalls).includes(name)) {
+    const result = await reader.call<T>(name, args, data);
+    if (name === "open") opened = [args, data];
+    return result;
+  }
+  if (opened && opened !== simulated) {
+    simulated = opened;
+    // If this fails, so does the call behind it.
+    simulator.call("open", ...opened).catch(() => {});
+  }
+  return simulator.call(name, args, data);
 }
 
 /** For a handler that returns text as rpc.Bytes. */

@@ -1,4 +1,4 @@
-// The engine's worker: starts the WebAssembly program and hands it the page's messages.
+// An engine's worker: starts the WebAssembly program that it is named after and hands it the page's messages.
 
 import "go-runtime";
 
@@ -22,8 +22,8 @@ Object.assign(globalThis, {
 });
 
 async function run(): Promise<never> {
-  const response = await fetch("engine.wasm");
-  if (!response.ok) throw new Error(`engine.wasm could not be loaded (${response.status})`);
+  const response = await fetch(`${self.name}.wasm`);
+  if (!response.ok) throw new Error(`${self.name}.wasm could not be loaded (${response.status})`);
   const go = new Go();
   // Not every static host knows this type.
   const typed = new Response(response.body, { headers: { "Content-Type": "application/wasm" } });

@@ -3,8 +3,6 @@
 package highlight
 
 import (
-	"sync"
-
 	"github.com/alecthomas/chroma/v2"
 
 	"github.com/warpglass/warpglass/ptx"
@@ -35,53 +33,37 @@ var ptxTokenTypes = [...]chroma.TokenType{
 	ptx.TokenString:          chroma.LiteralString,
 }
 
-// ptxLexer presents the engine's scanner to chroma, whose rule lexers are some 200 times slower.
-type ptxLexer struct{}
-
-func (ptxLexer) Config() *chroma.Config {
-	return &chroma.Config{Name: "PTX", Aliases: []string{"ptx"}, Filenames: []string{"*.ptx"}}
+// scanner presents a plain scanner to chroma, whose rule lexers are some 200 times slower and add
+// a quarter of a megabyte to the page.
+type scanner struct {
+	name string
+	scan func(text string) []chroma.Token
 }
 
-func (ptxLexer) Tokenise(_ *chroma.TokeniseOptions, text string) (chroma.Iterator, error) {
-	var tokens []chroma.Token
+func (s scanner) Config() *chroma.Config { return &chroma.Config{Name: s.name} }
+
+func (s scanner) Tokenise(_ *chroma.TokeniseOptions, text string) (chroma.Iterator, error) {
+	return chroma.Literator(s.scan(text)...), nil
+}
+
+func (s scanner) SetRegistry(*chroma.LexerRegistry) chroma.Lexer { return s }
+func (s scanner) SetAnalyser(func(string) float32) chroma.Lexer  { return s }
+func (scanner) AnalyseText(string) float32                       { return 0 }
+
+func scanPTX(text string) (tokens []chroma.Token) {
 	for class, piece := range ptx.Tokens(text) {
 		tokens = append(tokens, chroma.Token{Type: ptxTokenTypes[class], Value: piece})
 	}
-	return chroma.Literator(tokens...), nil
+	return tokens
 }
-
-func (l ptxLexer) SetRegistry(*chroma.LexerRegistry) chroma.Lexer { return l }
-func (l ptxLexer) SetAnalyser(func(string) float32) chroma.Lexer  { return l }
-func (ptxLexer) AnalyseText(string) float32                       { return 0 }
-
-var cudaLexer = sync.OnceValue(func() chroma.Lexer {
-	rule := func(pattern string, t chroma.TokenType) chroma.Rule { return chroma.Rule{Pattern: pattern, Type: t} }
-	return chroma.MustNewLexer(&chroma.Config{Name: "CUDA", Aliases: []string{"cuda"}}, func() chroma.Rules {
-		return chroma.Rules{"root": {
-			rule(`\s+`, chroma.Text),
-			rule(`//[^\n]*|/\*[\s\S]*?(\*/|\z)`, chroma.Comment),
-			rule(`#[ \t]*include[^\n]*|#[ \t]*\w+`, chroma.KeywordDeclaration),
-			rule(`"(\\.|[^"\\\n])*"?|'(\\.|[^'\\\n])+'`, chroma.LiteralString),
-			rule(`\.?\d([eE][+-]|[\w.'])*`, chroma.LiteralNumber),
-			rule(`__[a-z_]+__\b`, chroma.KeywordNamespace),
-			rule(`(threadIdx|blockIdx|blockDim|gridDim|warpSize|__CUDA_ARCH__)\b`, chroma.NameBuiltin),
-			rule(`(u?(char|short|int|long|longlong)[1-4]?|(float|double|half)[1-4]?|__half2?|void|bool|unsigned|signed|auto|dim3|size_t|u?int\d+_t)\b`, chroma.KeywordType),
-			rule(`(if|else|for|while|do|switch|case|default|break|continue|return|goto|struct|class|union|enum|template|typename|typedef|using|`+
-				`namespace|const|constexpr|volatile|static|extern|inline|virtual|operator|public|private|protected|sizeof|new|delete|asm|`+
-				`true|false|nullptr|this|\w+_cast)\b`, chroma.Keyword),
-			rule(`\w+(?=\s*\()`, chroma.NameFunction),
-			rule(`\w+|[\s\S]`, chroma.Text),
-		}}
-	})
-})
 
 // Lexer returns a language's lexer, or nil.
 func Lexer(language Language) chroma.Lexer {
 	switch language {
 	case PTX:
-		return ptxLexer{}
+		return scanner{"PTX", scanPTX}
 	case CUDA:
-		return cudaLexer()
+		return scanner{"CUDA", scanCUDA}
 	}
 	return nil
 }

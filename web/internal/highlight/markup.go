@@ -21,8 +21,7 @@ func Runs(language Language, text string) iter.Seq2[string, string] {
 	return func(yield func(class, piece string) bool) {
 		next := chroma.Literator(chroma.Token{Type: chroma.Text, Value: text})
 		if lexer := Lexer(language); lexer != nil {
-			// Without options chroma would rewrite CRLF, and offsets would drift.
-			if tokens, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, text); err == nil {
+			if tokens, err := lexer.Tokenise(nil, text); err == nil {
 				next = tokens
 			}
 		}

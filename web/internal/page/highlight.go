@@ -12,11 +12,9 @@ type marks struct {
 	Runs    []int    `json:"runs"`
 }
 
-func init() {
-	feature(func(table rpc.Table, _ func() *ptx.Document) {
-		rpc.HandleData(table, "highlight", func(request struct{ Language highlight.Language }, text []byte) (marks, error) {
-			return mark(request.Language, string(text)), nil
-		})
+func addHighlightCalls(table rpc.Table, _ func() *ptx.Document) {
+	rpc.HandleData(table, "highlight", func(request struct{ Language highlight.Language }, text []byte) (marks, error) {
+		return mark(request.Language, string(text)), nil
 	})
 }
 

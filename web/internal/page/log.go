@@ -14,9 +14,7 @@ type logExport struct {
 	Baseline string `json:"baseline"`
 }
 
-func init() {
-	feature(func(table rpc.Table, _ func() *ptx.Document) { rpc.HandleData(table, "log.export", exportLog) })
-}
+func addLogCalls(table rpc.Table) { rpc.HandleData(table, "log.export", exportLog) }
 
 // exportLog gives what the log command prints.
 func exportLog(request logExport, data []byte) (rpc.Bytes, error) {

@@ -6,17 +6,9 @@ import (
 	"github.com/warpglass/warpglass/ptx"
 )
 
-var features []func(rpc.Table, func() *ptx.Document)
-
-// feature registers a file's calls; it is called from that file's init.
-// The document function returns the same pointer until the text changes.
-func feature(install func(table rpc.Table, document func() *ptx.Document)) {
-	features = append(features, install)
-}
-
-// Install adds every feature's calls to a table.
+// Install adds the calls to a table. The document function returns the same pointer until the text changes.
 func Install(table rpc.Table, document func() *ptx.Document) {
-	for _, install := range features {
-		install(table, document)
-	}
+	addGraphCalls(table, document)
+	addHighlightCalls(table, document)
+	addLogCalls(table)
 }

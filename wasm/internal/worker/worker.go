@@ -1,29 +1,28 @@
 //go:build js && wasm
 
-// Command wasm is the page's worker. It answers messages {id, name, args, data} with {id, reply, raw} or {id, error}.
-package main
+// Package worker answers the page's messages {id, name, args, data} with {id, reply, raw} or {id, error}.
+package worker
 
 import (
 	"errors"
-	"log"
+	"maps"
 	"runtime/debug"
+	"slices"
 
 	"github.com/hack-pad/safejs"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx"
-	"github.com/warpglass/warpglass/web"
 )
 
-func main() {
+// Serve answers calls from a table, for ever. The call "calls" lists the others.
+func Serve(table rpc.Table) {
 	// The collector shares the only thread with the work, so it runs rarely until memory is short.
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(2 << 30)
-	table := rpc.Table{}
-	web.InstallPageCalls(table, ptx.InstallPageCalls(table))
+	rpc.Handle(table, "calls", func(struct{}) ([]string, error) { return slices.Collect(maps.Keys(table)), nil })
 	listener, err := safejs.FuncOf(func(_ safejs.Value, args []safejs.Value) any {
 		if err := answer(table, args[0]); err != nil {
-			log.Print(err)
+			println(err.Error())
 		}
 		return nil
 	})
@@ -31,7 +30,7 @@ func main() {
 		_, err = safejs.Global().Call("engineReady", listener)
 	}
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	select {}
 }

@@ -1,0 +1,48 @@
+interface Reply {
+  id: number;
+  reply: Uint8Array;
+  raw: boolean;
+  error?: string;
+}
+
+/** One WebAssembly program in a worker, which answers calls in order. After a crash the next call starts it anew. */
+export class EngineWorker {
+  private readonly waiting = new Map<number, { resolve(reply: Reply): void; reject(error: Error): void }>();
+  private lastId = 0;
+  private worker: Worker | undefined;
+
+  constructor(
+    private readonly name: "reader" | "simulator",
+    private readonly onCrash: (error: Error) => void,
+  ) {}
+
+  private start(): Worker {
+    const worker = new Worker(new URL("worker.js", import.meta.url), { name: this.name });
+    worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+      this.waiting.get(data.id)?.resolve(data);
+      this.waiting.delete(data.id);
+    };
+    worker.onerror = (event) => {
+      event.preventDefault();
+      worker.terminate();
+      if (this.worker !== worker) return;
+      this.worker = undefined;
+      const error = new Error(`The ${this.name} stopped: ${event.message ?? "it could not be loaded"}`);
+      for (const { reject } of this.waiting.values()) reject(error);
+      this.waiting.clear();
+      this.onCrash(error);
+    };
+    return worker;
+  }
+
+  async call<T>(name: string, args: unknown = {}, data: string | Uint8Array = ""): Promise<T> {
+    const id = ++this.lastId;
+    const { reply, raw, error } = await new Promise<Reply>((resolve, reject) => {
+      this.waiting.set(id, { resolve, reject });
+      this.worker ??= this.start();
+      this.worker.postMessage({ id, name, args: JSON.stringify(args), data });
+    });
+    if (error !== undefined) throw new Error(error);
+    return raw ? (reply as T) : JSON.parse(new TextDecoder().decode(reply));
+  }
+}
