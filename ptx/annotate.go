@@ -16,6 +16,10 @@ type (
 	Remark = annotate.Remark
 	// Statement is an instruction, directive, declaration or label in plain words.
 	Statement = annotate.Statement
+	// SourceFile is a file that some PTX was compiled from.
+	SourceFile = annotate.SourceFile
+	// SourceLinks tie a function's lines to those of a source file.
+	SourceLinks = annotate.SourceLinks
 )
 
 // Annotations is what can be said about a function without running it. Its slices may be shared
@@ -45,7 +49,7 @@ func (d *Document) AnnotatedGraph(ref Ref, options AnnotationOptions) (*Graph, e
 func (d *Document) Functions(ref Ref) ([]Ref, error) {
 	var refs []Ref
 	_, named, err := d.engine.Find(ref)
-	if err != nil && ref != (Ref{}) {
+	if err != nil {
 		return nil, err
 	}
 	for i, module := range d.engine.Modules {
@@ -79,4 +83,9 @@ func (d *Document) Lines() []string {
 		at += int32(len(line))
 	}
 	return lines
+}
+
+// LinkSource follows a function's .loc directives into the source that it was compiled from.
+func (d *Document) LinkSource(ref Ref, source SourceFile) (*SourceLinks, error) {
+	return annotate.LinkSource(d.engine, ref, source)
 }

@@ -33,8 +33,38 @@ func (f annotationFlags) options() (ptx.AnnotationOptions, error) {
 	return options, nil
 }
 
+// chooseFunctions lists the functions that ref leaves open. Naming one that a sound file lacks is the
+// caller's mistake; any other failure is the input's.
+func chooseFunctions(path string, document *ptx.Document, ref ptx.Ref) ([]ptx.Ref, error) {
+	refs, err := document.Functions(ref)
+	if err == nil {
+		return refs, nil
+	}
+	err = fmt.Errorf("%s: %w", displayName(path), err)
+	if _, empty := document.Functions(ptx.Ref{}); empty != nil || hasErrors(document.Diagnostics()) {
+		return nil, failed(err)
+	}
+	return nil, err
+}
+
+// warnIfBroken prints a document's diagnostics to standard error if one of them is an error.
+func (e *env) warnIfBroken(path string, document *ptx.Document) bool {
+	diagnostics := document.Diagnostics()
+	if hasErrors(diagnostics) {
+		e.warnf("%s", describeDiagnostics(path, document, diagnostics))
+	}
+	return hasErrors(diagnostics)
+}
+
 // codeWidth is where a listing's code is cut, so that the notes stay on the screen.
 const codeWidth = 44
+
+func shorten(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	return text
+}
 
 func printAnnotations(e *env, document *ptx.Document, functions []annotated) {
 	lines := document.Lines()
@@ -104,14 +134,11 @@ func listingRows(a *ptx.Annotations, lines []string) (rows []string) {
 		if r.Line <= hiddenUntil {
 			continue
 		}
-		code := []rune(strings.Join(strings.Fields(lines[r.Line-1]), " "))
-		if len(code) > codeWidth {
-			code = append(code[:codeWidth-1], '…')
-		}
+		code := shorten(strings.Join(strings.Fields(lines[r.Line-1]), " "), codeWidth)
 		if last := coldUntil[r.Line]; last > 0 && len(r.Badges) > 0 {
-			hiddenUntil, code, r.Text = last, []rune(fmt.Sprintf("… to line %d", last)), ""
+			hiddenUntil, code, r.Text = last, fmt.Sprintf("… to line %d", last), ""
 		}
-		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s", r.Line, string(code), remarkText(r)))
+		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s", r.Line, code, remarkText(r)))
 	}
 	return rows
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/warpglass/warpglass/ptx"
 	"github.com/warpglass/warpglass/web"
 )
@@ -29,22 +27,16 @@ func (c *graphCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	diagnostics := document.Diagnostics()
-	broken := hasErrors(diagnostics)
-	if broken {
-		e.warnf("%s", describeDiagnostics(c.File, document, diagnostics))
+	broken, ref := e.warnIfBroken(c.File, document), ptx.Ref{Module: c.Module, Name: c.Kernel}
+	if _, err = chooseFunctions(c.File, document, ref); err != nil {
+		return err
 	}
 	options, err := c.options()
 	if err != nil {
 		return err
 	}
-	graph, err := document.AnnotatedGraph(ptx.Ref{Module: c.Module, Name: c.Kernel}, options)
+	graph, err := document.AnnotatedGraph(ref, options)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", displayName(c.File), err)
-		// Naming a function that a sound file lacks is the caller's mistake.
-		if _, nothingToDraw := document.Graph(ptx.Ref{}); broken || nothingToDraw != nil {
-			return failed(err)
-		}
 		return err
 	}
 	if c.JSON {

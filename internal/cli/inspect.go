@@ -41,7 +41,7 @@ func (c *inspectCommand) Run(e *env) error {
 	outline := document.Outline()
 	functions, err := c.annotate(document, outline)
 	if err != nil {
-		return fmt.Errorf("%s: %w", displayName(c.File), err)
+		return err
 	}
 	if c.JSON {
 		err = e.printJSON(struct {
@@ -97,14 +97,14 @@ func instructionsIn(outline ptx.Outline) (total int) {
 
 func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (functions []annotated, err error) {
 	asked := c.Annotate || c.Kernel != "" || c.Module != 0 || c.annotationFlags.given()
-	if !asked && (c.JSON || instructionsIn(outline) > annotatedUnasked) {
+	if size := instructionsIn(outline); size == 0 && c.Kernel == "" || !asked && (c.JSON || size > annotatedUnasked) {
 		return nil, nil
 	}
 	options, err := c.options()
 	if err != nil {
 		return nil, err
 	}
-	refs, err := document.Functions(ptx.Ref{Module: c.Module, Name: c.Kernel})
+	refs, err := chooseFunctions(c.File, document, ptx.Ref{Module: c.Module, Name: c.Kernel})
 	for _, ref := range refs {
 		f := annotated{Module: ref.Module}
 		if f.Annotations, err = document.Annotate(ref, options); err != nil {

@@ -216,7 +216,9 @@ func (f *Function) Branches() []Branch {
 		if f.code[b.End-1].Op != "brx" {
 			branch.Otherwise = e.text(negate(e.full[head]))
 		}
-		if !l.of[head].uniform() {
+		if l.of[head].uniform() && !f.shape.assumed {
+			branch.Verdict += " in a block of " + f.shape.String()
+		} else if !l.of[head].uniform() {
 			branch.Divergent, branch.Why = true, l.chain(head)
 			branch.Verdict = "can diverge: " + branch.Why[len(branch.Why)-1].Text
 			if f.shape.assumed && f.likely().of[head].uniform() {

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDiffCommand(t *testing.T) {
+	t.Chdir(t.TempDir())
+	second := scaleKernel + ".entry second() { ret; }\n"
+	if err := os.WriteFile("old.ptx", []byte(scaleKernel), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []commandCase{
+		{strings.NewReplacer("%r2", "%r3", "%r3", "%r2").Replace(scaleKernel), "diff old.ptx -", statusOK, "scale: the same", ""},
+		{strings.ReplaceAll(scaleKernel, "scale", "other"), "diff old.ptx -", statusOK, "scale → other: the same", ""},
+		{strings.Replace(scaleKernel, ", 64;", ", 4;", 1), "diff old.ptx - --context 0", statusFailed, "|  14  mul.wide.s32 %rd2, %r5, 4;", "st.global"},
+		{strings.Replace(scaleKernel, "@%p1 ret;", "", 1), "diff old.ptx - --json", statusFailed, `"kind": "removed"`, ""},
+		{second, "diff old.ptx -", statusFailed, "second: only in <stdin>", ""},
+		{second, "diff - --kernel scale --against second", statusFailed, "12 → 1", ""},
+		{second, "diff -", statusMisuse, "second file", ""},
+		{second, "diff old.ptx - --kernel second", statusMisuse, `old.ptx: there is no function "second"`, ""},
+		{"hello", "diff old.ptx -", statusFailed, "<stdin>", ""},
+	} {
+		c.check(t)
+	}
+}
+
+func TestReportCommand(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "k.cu")
+	if err := os.WriteFile(source, []byte("// <script>first</script>\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	located := strings.Replace(scaleKernel, "mul.wide", ".loc 1 1 1 // <script>second</script>\nmul.wide", 1) + `.file 1 "<script>/k.cu"`
+	for _, c := range []commandCase{
+		{scaleKernel, "report -", statusOK, "Uncoalesced access", "<script"},
+		{scaleKernel, "report -", statusOK, "<svg", " src="},
+		{located, "report - --rename param0=<script> --source " + source, statusOK, "&lt;script&gt;first", "<script"},
+		{scaleKernel, "report - --source " + source, statusOK, "-lineinfo", ""},
+		{strings.Replace(scaleKernel, "%r4;", "%r9;", 1), "report -", statusFailed, "</html>", ""},
+		{"hello", "report -", statusFailed, "<stdin>", "<html"},
+	} {
+		c.check(t)
+	}
+}

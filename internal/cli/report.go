@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/web"
+)
+
+func init() {
+	command[reportCommand]("report", "Write the annotated code, graphs and advice as one HTML file.")
+}
+
+type reportCommand struct {
+	File   string `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Kernel string `placeholder:"NAME" help:"Report only on this kernel or function, mangled or not."`
+	Module int    `placeholder:"N" help:"Report only on the Nth module of the file."`
+	Source string `placeholder:"FILE" help:"The source file, to show between the instructions. The PTX must have .loc lines (-lineinfo)."`
+	annotationFlags
+}
+
+func (*reportCommand) Help() string {
+	return "The report goes to standard output. Its default layers include registers.\n\nExamples:\n\n\twarpglass report kernel.ptx > kernel.html\n\twarpglass report app.ptx --kernel saxpy --source saxpy.cu > saxpy.html"
+}
+
+func (c *reportCommand) Run(e *env) error {
+	document, err := e.open(c.File)
+	if err != nil {
+		return err
+	}
+	broken := e.warnIfBroken(c.File, document)
+	options := web.ReportOptions{Title: filepath.Base(displayName(c.File))}
+	if options.Functions, err = chooseFunctions(c.File, document, ptx.Ref{Module: c.Module, Name: c.Kernel}); err != nil {
+		return err
+	}
+	if options.Annotations, err = c.options(); err != nil {
+		return err
+	}
+	if c.Source != "" {
+		source, err := e.open(c.Source)
+		if err != nil {
+			return err
+		}
+		options.Source = &ptx.SourceFile{Name: c.Source, Text: source.Text()}
+	}
+	if err = web.WriteReport(e.stdout, document, options); err == nil && broken {
+		return errFailed
+	}
+	return err
+}

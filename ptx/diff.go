@@ -1,0 +1,12 @@
+package ptx
+
+import "github.com/warpglass/warpglass/ptx/internal/diff"
+
+// Diff is two versions of a function side by side, with the change in instruction mix and live registers.
+type Diff = diff.Comparison
+
+// Diff compares one of the document's functions with one of a later document, which may be the same
+// document. How registers and labels are numbered makes no difference.
+func (d *Document) Diff(ref Ref, after *Document, afterRef Ref) (*Diff, error) {
+	return diff.Compare(d.engine, ref, after.engine, afterRef)
+}

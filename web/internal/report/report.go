@@ -1,0 +1,85 @@
+// Package report writes annotations as one HTML file. It is kept out of the WebAssembly build,
+// for the size of html/template.
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/web/internal/highlight"
+	"github.com/warpglass/warpglass/web/internal/svg"
+)
+
+var (
+	//go:embed report.html
+	layout string
+	//go:embed report.css
+	styleSheet string
+)
+
+// Options say what a report covers.
+type Options struct {
+	Title     string
+	Functions []ptx.Ref // as from Document.Functions
+	// Annotations with nil Layers show live registers as well as the usual layers.
+	Annotations ptx.AnnotationOptions
+	Source      *ptx.SourceFile // if not nil, its lines are shown between the instructions
+}
+
+type page struct {
+	Title       string
+	Style       template.CSS
+	Diagnostics []ptx.Diagnostic
+	Functions   []function
+}
+
+type function struct {
+	*ptx.Annotations
+	Graph         template.HTML
+	SourceProblem string
+	Listing       []stretch
+}
+
+// Write writes the report.
+func Write(w io.Writer, document *ptx.Document, options Options) error {
+	if options.Annotations.Layers == nil {
+		options.Annotations.Layers = []ptx.Layer{"values", "divergence", "memory", "idioms", "registers"}
+	}
+	p := page{Title: options.Title, Style: template.CSS(styleSheet + highlight.FixedCSS(false)), Diagnostics: document.Diagnostics()} //nolint:gosec // our own text
+	l := lister{document: document, lines: document.Lines()}
+	if options.Source != nil {
+		l.source = strings.Split(options.Source.Text, "\n")
+	}
+	for _, ref := range options.Functions {
+		f, err := describe(l, ref, options)
+		if err != nil {
+			return err
+		}
+		p.Functions = append(p.Functions, f)
+	}
+	helpers := template.FuncMap{"indent": func(depth int) string { return fmt.Sprint(min(depth, 16), "em") }}
+	return template.Must(template.New("report").Funcs(helpers).Parse(layout)).Execute(w, p)
+}
+
+func describe(l lister, ref ptx.Ref, options Options) (f function, err error) {
+	if f.Annotations, err = l.document.Annotate(ref, options.Annotations); err != nil {
+		return f, err
+	}
+	graph, err := l.document.AnnotatedGraph(ref, options.Annotations)
+	if err != nil {
+		return f, err
+	}
+	f.Graph = template.HTML(svg.New(graph, svg.Options{Detail: svg.Short}).Document()) //nolint:gosec // svg escapes the user's text
+	links := &ptx.SourceLinks{}
+	if options.Source != nil {
+		if links, err = l.document.LinkSource(ref, *options.Source); err != nil {
+			return f, err
+		}
+	}
+	f.SourceProblem, f.Listing = links.Problem, l.list(f.Annotations, links, options.Annotations)
+	return f, nil
+}
