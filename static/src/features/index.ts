@@ -2,3 +2,5 @@
 
 import "./graph";
 import "./guidance";
+import "./log";
+import "./occupancy";

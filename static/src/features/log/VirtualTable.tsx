@@ -1,0 +1,61 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+const rowHeight = 30;
+/** Rows are drawn anew only after scrolling by this many, and as many again lie ready on each side. */
+const batch = 6;
+
+interface Props<T> {
+  label: string;
+  items: T[];
+  /** The cells of the heading row. */
+  head: ComponentChildren;
+  columns: number;
+  cells: (item: T) => ComponentChildren;
+  rowClass?: (item: T) => string | undefined;
+  /** The table goes back to its top when this changes. */
+  order: unknown;
+}
+
+/** A table that draws only the rows in view. */
+export function VirtualTable<T>({ label, items, head, columns, cells, rowClass, order }: Props<T>): JSX.Element {
+  const scroller = useRef<HTMLElement>(null);
+  const [top, setTop] = useState(0);
+  useLayoutEffect(() => {
+    scroller.current?.scrollTo({ top: 0 });
+    setTop(0);
+  }, [order]);
+  const fitting = Math.ceil(window.innerHeight / rowHeight);
+  const from = Math.max(0, Math.min(top, items.length - fitting) - batch);
+  const to = Math.min(items.length, from + fitting + 3 * batch);
+  const gap = (rows: number): JSX.Element | false =>
+    rows > 0 && (
+      <tr class="log-gap" inert>
+        <td colSpan={columns} style={{ height: `${rows * rowHeight}px` }} />
+      </tr>
+    );
+  return (
+    <section
+      ref={scroller}
+      class="log-scroller"
+      aria-label={label}
+      style={{ "--log-row": `${rowHeight}px` }}
+      onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowHeight / batch) * batch)}
+    >
+      <table class="log-table" aria-label={label} aria-rowcount={items.length + 1}>
+        <thead>
+          <tr aria-rowindex={1}>{head}</tr>
+        </thead>
+        <tbody>
+          {gap(from)}
+          {items.slice(from, to).map((item, i) => (
+            <tr key={from + i} aria-rowindex={from + i + 2} class={rowClass?.(item)}>
+              {cells(item)}
+            </tr>
+          ))}
+          {gap(items.length - to)}
+        </tbody>
+      </table>
+    </section>
+  );
+}

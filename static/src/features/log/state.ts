@@ -1,0 +1,90 @@
+// The logs that the page holds, and what the engine makes of them.
+
+import { effect, signal } from "@preact/signals";
+import { edits } from "../../shell/document";
+import { editorText } from "../../shell/editor";
+import { call, crash, messageOf } from "../../shell/engine";
+import { notify } from "../../shell/notices";
+import { showPanel } from "../../shell/registry";
+import { saved } from "../../shell/saved";
+import { openings, summary } from "../../shell/summary";
+import type { Comparison, Contents, Fit, Joined, Log, Row, Summary } from "./types";
+
+export const isBlockSize = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1024;
+
+/** The threads per block that occupancy assumes. */
+export const blockSize = saved("log.block", 256, isBlockSize);
+/** The log that goes with the open PTX. */
+export const joinedText = saved("log.joined", "");
+/** The log that the open one is compared with. It is the earlier of the two unless swapped. */
+export const baselineText = saved("log.baseline", "");
+export const swapped = saved("log.swapped", false);
+/** The count of edits at which the joined log's lines were right. */
+export const joinedAt = signal(0);
+
+export interface Reading {
+  /** The open log, or the one joined to the open PTX. */
+  log?: Log;
+  joined?: Joined;
+  compared?: { before: Log; after: Log; comparison: Comparison };
+}
+
+export const reading = signal<Reading>({});
+
+/** Joins a build log to the open PTX, and shows it in the Build panel. */
+export function attachLog(text: string): void {
+  joinedText.value = text;
+  joinedAt.value = edits.peek();
+  showPanel("build");
+}
+
+/** What the engine holds in each of its slots. */
+const held = new Map<string, Log>();
+
+async function read(slot: string, text: string, block: number): Promise<Log> {
+  const known = held.get(slot);
+  if (known?.text === text && known.block === block) return known;
+  held.delete(slot);
+  const contents = known?.text === text ? known : await call<Contents>("log.read", { slot, block }, text);
+  const assessed = await call<{ summary: Summary; fits: Fit[] }>("log.assess", { slot, block });
+  const fits = new Map(assessed.fits.flatMap((fit) => fit.rows.map((i) => [contents.rows[i] as Row, fit] as const)));
+  const log = { ...contents, messages: contents.messages ?? [], text, block, summary: assessed.summary, fits };
+  held.set(slot, log);
+  return log;
+}
+
+async function readAll(): Promise<Reading> {
+  const [kind, block] = [summary.peek()?.kind, blockSize.peek()];
+  if (kind === "ptx" && joinedText.peek()) {
+    return { log: await read("shown", joinedText.peek(), block), joined: await call<Joined>("log.join", { slot: "shown" }) };
+  }
+  if (kind !== "log") return {};
+  const log = await read("shown", editorText(), block);
+  if (!baselineText.peek()) return { log };
+  const other = await read("other", baselineText.peek(), block);
+  const [before, after, slots] = swapped.peek()
+    ? [log, other, { before: "shown", after: "other" }]
+    : [other, log, { before: "other", after: "shown" }];
+  return { log, compared: { before, after, comparison: await call<Comparison>("log.compare", slots) } };
+}
+
+let turn = 0;
+let queue = Promise.resolve();
+
+// Readings take turns, and one that a later change has overtaken is dropped.
+effect(() => {
+  for (const input of [summary, blockSize, joinedText, baselineText, swapped]) void input.value;
+  const mine = ++turn;
+  queue = queue
+    .then(async () => {
+      const result = mine === turn && (await readAll());
+      if (result && mine === turn) reading.value = result;
+    })
+    .catch((error) => notify(`The log could not be read: ${messageOf(error)}`));
+});
+
+openings.subscribe(() => {
+  reading.value = {};
+  joinedAt.value = edits.peek();
+});
+crash.subscribe(() => held.clear());
