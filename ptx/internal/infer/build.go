@@ -261,7 +261,11 @@ func (b *builder) record(r *region, size int64, label string) launch.Value {
 		// A field wider than the struct's alignment would lengthen it.
 		if c.offset+c.size <= size && size%min(c.size, 64) == 0 {
 			padTo(c.offset)
-			v.Fields, end = append(v.Fields, b.field(c, fmt.Sprintf("%s_%d", label, c.offset))), c.offset+c.size
+			name := label
+			if c.size < size {
+				name = fmt.Sprintf("%s_%d", label, c.offset)
+			}
+			v.Fields, end = append(v.Fields, b.field(c, name)), c.offset+c.size
 		}
 	}
 	if padTo(size); len(v.Fields) == 1 && v.Fields[0].Kind == launch.TensorMapValue {

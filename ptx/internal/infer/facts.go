@@ -37,6 +37,7 @@ type cell struct {
 	typed        bool    // an instruction showed typ
 	axes         axes    // of the indices that it limits
 	span         int64   // the elements for each block of the index that it limits, if that is fixed
+	tile         int64   // the greatest constant that it is divided by
 	pitch        int64   // the size of the accesses in whose address it counts bytes
 	testedWith   int64   // the greatest small constant that it is tested against
 	target       *region // what it points to

@@ -163,7 +163,7 @@ func (b *builder) integerFor(c *cell) int64 {
 	case c.is(stride) && c.is(index):
 		n = b.row
 	case c.is(limit | stride | ordered):
-		n = rounds
+		n = max(rounds, 2*c.tile)
 	case c.is(steps):
 		return 16
 	case c.is(index):

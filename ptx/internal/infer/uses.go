@@ -35,7 +35,7 @@ func (f *facts) use(c *cell) string {
 	case c.typed && c.typ.IsFloat():
 		return ""
 	case c.is(limit) && c.axes != 0:
-		return "bounds the index in " + string("xyz"[c.axes.first()])
+		return "bounds the " + string("xyz"[c.axes.first()]) + " index"
 	case c.is(limit):
 		return "bounds a loop"
 	case c.is(divides):
@@ -70,5 +70,5 @@ func (f *facts) pointerUse(r *region) string {
 	case len(verbs) == 0:
 		return "a pointer"
 	}
-	return fmt.Sprintf("%s %s through it", strings.Join(verbs, " and "), f.elementType(r))
+	return fmt.Sprintf("%s %s", strings.Join(verbs, " and "), f.elementType(r))
 }

@@ -38,6 +38,16 @@ func (v *value) isIndex() bool { return v.axes != 0 || v.counter }
 
 func (v *value) mark(roles role) { markCells(v.inputs, roles) }
 
+// dividedBy notes a division into tiles. A larger divisor is more likely part of some bit trick.
+func (v *value) dividedBy(n int64) {
+	const largestTile = 256
+	for _, c := range v.inputs {
+		if n <= largestTile && v.axes == 0 {
+			c.tile = max(c.tile, n)
+		}
+	}
+}
+
 func markCells(cells []*cell, roles role) {
 	for _, c := range cells {
 		c.roles |= roles

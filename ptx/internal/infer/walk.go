@@ -255,6 +255,8 @@ func (f *frame) integer(in *syntax.Instruction, a, b, c value) value {
 	case "div", "rem":
 		if b.mark(stride | number); a.axes != 0 {
 			b.mark(divides)
+		} else if b.isConstant() {
+			a.dividedBy(b.constant)
 		}
 	case "setp", "set", "min", "max":
 		compared(in, a, b)
@@ -299,6 +301,9 @@ func shifted(in *syntax.Instruction, a, by value) value {
 	}
 	if by.isConstant() && a.is != nil && by.constant > 0 && by.constant*2 == a.is.size*8 && a.is.size == 8 {
 		return part(a, 4, 4)
+	}
+	if by.isConstant() {
+		a.dividedBy(1 << (by.constant & 31))
 	}
 	markCells(by.terms, shift)
 	markCells(a.terms, number)

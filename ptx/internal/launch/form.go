@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -152,7 +153,7 @@ func (f *form) shape(p place, kernel *syntax.Function) {
 		f.dim(cluster, "Cluster", "blocks")
 	}
 	shared := p.member("sharedBytes")
-	f.add(Row{Field: shared.path, Label: "Shared", Detail: "dynamic, for each block", Inputs: []Input{shared.optional("bytes", "0")}})
+	f.add(Row{Field: shared.path, Label: "Shared", Detail: "dynamic memory", Inputs: []Input{shared.optional("bytes", "0")}})
 }
 
 func (f *form) dim(p place, label, unit string) {
@@ -164,7 +165,7 @@ func (f *form) dim(p place, label, unit string) {
 }
 
 func (f *form) optix(p place) {
-	f.dim(p.member("size"), "Size", "OptiX launch indices")
+	f.dim(p.member("size"), "Size", "launch indices")
 	for _, part := range [][2]string{{"triangles", "Triangles"}, {"miss", "Miss"}, {"closestHit", "Closest hit"}} {
 		if member := p.member(part[0]); member.node != nil {
 			f.add(Row{Field: member.path, Label: part[1], Inputs: []Input{member.name("name")}})
@@ -185,7 +186,7 @@ func (f *form) args(p place, kernel *syntax.Function, uses []string) {
 		row := Row{Label: fmt.Sprint("argument ", i)}
 		if i < len(params) {
 			row.Label = shorten(strings.TrimPrefix(params[i].Name, kernel.Name+"_"))
-			row.Detail = strings.TrimSuffix(paramType(params[i])+", "+uses[i], ", ")
+			row.Detail = cmp.Or(uses[i], paramType(params[i]))
 		} else if kernel != nil {
 			row.Detail = "the kernel has no such parameter"
 		}

@@ -25,8 +25,7 @@ type launchRequest struct {
 type launchForm struct {
 	Sections []launch.Section `json:"sections"` // nil if the text is no JSON object
 	Error    *launch.Error    `json:"error"`
-	Kernel   string           `json:"kernel"`  // of the first step, if the launch fits
-	Summary  string           `json:"summary"` // likewise
+	Summary  string           `json:"summary"` // if the launch fits
 }
 
 type launchPanel struct {
@@ -99,7 +98,7 @@ func (p *launchPanel) form(request launchRequest, file []byte) (form launchForm,
 		Launch: append([]byte{}, file...), Kernel: engine.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
 	})
 	if err == nil {
-		form.Kernel, form.Summary = job.Launch.Steps[0].Kernel, summariseLaunch(job.Launch)
+		form.Summary = summariseLaunch(job.Launch)
 	} else if !errors.As(err, &form.Error) {
 		form.Error = &launch.Error{Message: err.Error()}
 	}
@@ -114,10 +113,7 @@ func summariseLaunch(l *launch.Launch) string {
 	} else if step.OptiX != nil {
 		threads = counted(step.OptiX.Size.Count(), "thread") + " on a model of the OptiX runtime"
 	}
-	if len(l.Buffers) == 0 {
-		return threads
-	}
-	return fmt.Sprintf("%s, %s in %s", threads, launch.FormatSize(l.Size()), counted(uint64(len(l.Buffers)), "buffer"))
+	return threads + ", " + counted(uint64(len(l.Buffers)), "buffer")
 }
 
 func counted(n uint64, noun string) string {

@@ -4,3 +4,4 @@ import "./graph";
 import "./guidance";
 import "./log";
 import "./occupancy";
+import "./launch";

@@ -1,0 +1,39 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { describe, type Mistake } from "./LaunchForm";
+import { keepLaunch, launchText } from "./launch";
+
+/** The launch file as text. */
+export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Element {
+  const area = useRef<HTMLTextAreaElement>(null);
+  function selectLine(line: number): void {
+    const lines = area.current?.value.split("\n").slice(0, line) ?? [];
+    const end = lines.join("\n").length;
+    area.current?.setSelectionRange(end - (lines.at(-1)?.length ?? 0), end);
+    area.current?.focus();
+  }
+  return (
+    <>
+      <textarea
+        ref={area}
+        class="launch-file"
+        aria-label="Launch file"
+        aria-invalid={Boolean(mistake)}
+        autocapitalize="off"
+        spellcheck={false}
+        value={launchText.value}
+        onInput={({ currentTarget }) => keepLaunch(currentTarget.value)}
+      />
+      {mistake && (
+        <p class="message error" role="alert">
+          {mistake.line > 0 && (
+            <button type="button" class="link" onClick={() => selectLine(mistake.line)}>
+              Line {mistake.line}:
+            </button>
+          )}{" "}
+          {describe(mistake)}
+        </p>
+      )}
+    </>
+  );
+}

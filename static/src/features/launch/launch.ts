@@ -1,0 +1,144 @@
+// The launch for the selected kernel: the user's own if there is one, or else the inferred one.
+
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { textRead } from "../../shell/document";
+import { call, callText, messageOf } from "../../shell/engine";
+import { notify } from "../../shell/notices";
+import { saved } from "../../shell/saved";
+import { currentSymbol, selectFunction } from "../../shell/selection";
+import { type ModuleSymbol, openings, type Ref, type Summary, summary } from "../../shell/summary";
+
+export { type RunSettings, runSettings } from "./settings";
+
+interface Inference {
+  key: string;
+  opening: number;
+  file?: string;
+  notes?: string[];
+  error?: string;
+}
+
+/** The graph is drawn, and a burst of typing ends, before inference starts by itself. */
+const INFERENCE_DELAY = 400;
+
+const isText = (value: unknown): boolean => typeof value === "string";
+
+/** The launch files that the user has edited or opened, by `keyOf` their kernel. */
+export const ownLaunches = saved<Record<string, string>>(
+  "launches",
+  {},
+  (stored) => typeof stored === "object" && stored !== null && Object.values(stored).every(isText),
+);
+
+export function keyOf({ module, name }: Ref): string {
+  return `${module}:${name}`;
+}
+
+export const kernels = computed(() => summary.value?.symbols.filter(({ kind }) => kind === "kernel") ?? []);
+
+let lastKey = "";
+
+/** The selected kernel. While a device function is on show, it is the kernel that was selected before. */
+export const launchKernel = computed((): ModuleSymbol | undefined => {
+  const current = currentSymbol.value;
+  const neighbours = kernels.value.filter(({ module }) => module === current?.module);
+  const kernel = current?.kind === "kernel" ? current : (neighbours.find((other) => keyOf(other) === lastKey) ?? neighbours[0]);
+  lastKey = kernel ? keyOf(kernel) : lastKey;
+  return kernel;
+});
+
+export const launchKey = computed(() => (launchKernel.value ? keyOf(launchKernel.value) : ""));
+export const ownLaunch = computed((): string | undefined => ownLaunches.value[launchKey.value]);
+
+const latest = signal<Inference | undefined>(undefined);
+
+/** What was last inferred for the kernel. After an edit of the code it stays until the next is ready. */
+export const inference = computed(() =>
+  latest.value?.key === launchKey.value && latest.value.opening === openings.value ? latest.value : undefined,
+);
+
+/** The text of the launch file, or "" while there is none. */
+export const launchText: ReadonlySignal<string> = computed(() => ownLaunch.value ?? inference.value?.file ?? "");
+
+let running: { key: string; read?: Summary; done: Promise<Inference | undefined> } | undefined;
+
+/** Gives undefined if the code or the selection changed meanwhile. */
+async function inferInSlices(kernel: Ref): Promise<Inference | undefined> {
+  const [key, read, opening] = [keyOf(kernel), summary.peek(), openings.peek()];
+  const wanted = (): boolean => key === launchKey.peek() && read === summary.peek();
+  let outcome: Partial<Inference> | null = null;
+  while (!outcome && wanted()) {
+    outcome = await call<Partial<Inference> | null>("launch.infer", kernel).catch((error) => ({ error: messageOf(error) }));
+  }
+  if (outcome && wanted()) {
+    latest.value = { ...outcome, key, opening };
+    return latest.peek();
+  }
+  if (running?.key === key && running.read === read) running = undefined;
+  return undefined;
+}
+
+/** Infers the kernel's launch now, unless that is done or under way. */
+export function infer(): Promise<Inference | undefined> {
+  const [kernel, key, read] = [launchKernel.peek(), launchKey.peek(), summary.peek()];
+  if (!kernel) return Promise.resolve(undefined);
+  if (running?.key !== key || running.read !== read) running = { key, read, done: inferInSlices(kernel) };
+  return running.done;
+}
+
+effect(() => {
+  if (!launchKernel.value || ownLaunch.value !== undefined) return;
+  const timer = setTimeout(infer, INFERENCE_DELAY);
+  return () => clearTimeout(timer);
+});
+
+let editing: Promise<void> = Promise.resolve();
+
+/** Returns the launch file for the code as it stands now, or fails with the reason why there is none. */
+export async function ensureLaunch(): Promise<string> {
+  for (;;) {
+    await Promise.all([textRead(), editing]);
+    if (!launchKernel.peek()) throw new Error("There is no kernel (.entry) to launch.");
+    const own = ownLaunch.peek();
+    if (own !== undefined) return own;
+    const inferred = await infer();
+    if (inferred?.error) throw new Error(inferred.error);
+    if (inferred?.file) return inferred.file;
+  }
+}
+
+/** Keeps a launch as a kernel's own. Undefined goes back to the inferred one. */
+export function keepLaunch(text: string | undefined, key = launchKey.peek()): void {
+  const { [key]: _, ...others } = ownLaunches.peek();
+  ownLaunches.value = text === undefined ? others : { ...others, [key]: text };
+}
+
+/** Selects the kernel that a launch file is for, unless the selected one is among its steps. */
+export function selectKernelOf(text: string): void {
+  let names: unknown[];
+  try {
+    const file = JSON.parse(text);
+    names = (file.steps ?? [file]).map((step: { kernel?: unknown }) => step.kernel);
+  } catch {
+    return; // the panel will say what is wrong with it
+  }
+  const named = kernels.peek().find(({ name }) => name === names[0]);
+  if (named && !names.includes(launchKernel.peek()?.name)) selectFunction(named);
+}
+
+/** Uses a launch file for the kernel that it names, and selects that kernel. */
+export function setLaunch(text: string): void {
+  selectKernelOf(text);
+  keepLaunch(text);
+}
+
+/** Applies what was typed into one of the form's inputs. Edits are applied in order. */
+export function editLaunch(field: string, text: string): void {
+  const [key, module, opening, shown] = [launchKey.peek(), launchKernel.peek()?.module, openings.peek(), launchText.peek()];
+  editing = editing
+    .then(async () => {
+      const edited = await callText("launch.edit", { module, field, text }, ownLaunches.peek()[key] ?? shown);
+      if (opening === openings.peek()) keepLaunch(edited, key);
+    })
+    .catch((error) => notify(messageOf(error)));
+}

@@ -1,0 +1,143 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { assertAccessible, clickLine, corpus, pageTest, paste } from "./support/suite.mjs";
+
+const kernel = (name) => `
+.visible .entry ${name}(.param .u32 n, .param .u64 x)
+{
+  .reg .pred %p;
+  .reg .b32 %r<3>;
+  .reg .b64 %rd<3>;
+  .reg .f32 %f;
+  ld.param.u32 %r1, [n];
+  ld.param.u64 %rd1, [x];
+  mov.u32 %r2, %tid.x;
+  setp.ge.u32 %p, %r2, %r1;
+  @%p ret;
+  mad.wide.u32 %rd2, %r2, 4, %rd1;
+  ld.global.f32 %f, [%rd2];
+  add.f32 %f, %f, %f; // in ${name}
+  st.global.f32 [%rd2], %f;
+  ret;
+}
+`;
+const module = `.version 8.0\n.target sm_80\n.address_size 64\n${kernel("first")}${kernel("second")}`;
+
+const field = (page, name) => page.getByLabel(name, { exact: true });
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const shows = (page, text) => page.locator(".launch").getByText(text).first().waitFor();
+
+async function openPanel(page, text = module) {
+  await paste(page, text);
+  await page.getByRole("tab", { name: "Launch" }).click();
+  await page.locator(".launch-summary").waitFor();
+}
+
+async function downloaded(page) {
+  const [file] = await Promise.all([page.waitForEvent("download"), page.locator(".launch").getByText("Download").click()]);
+  return readFile(await file.path(), "utf8");
+}
+
+pageTest("the inferred launch says what it assumed", async (page) => {
+  await openPanel(page);
+  await shows(page, "1 block of 64 threads, 1 buffer");
+  await shows(page, "bounds the x index");
+  await shows(page, "reads and writes f32");
+  assert.equal(await field(page, "n value").inputValue(), "48");
+  await assertAccessible(page);
+});
+
+pageTest("the form edits the file, and typed values outlast a change of contents", async (page) => {
+  await openPanel(page);
+  await field(page, "Block x").fill("");
+  await field(page, "Block x").pressSequentially("128");
+  await field(page, "x contents").selectOption("values, repeated");
+  await field(page, "x values").fill("1.5 nan\n-2");
+  await field(page, "x contents").selectOption("a sequence");
+  await field(page, "x step").waitFor();
+  await field(page, "x contents").selectOption("values, repeated");
+  assert.equal(await field(page, "x values").inputValue(), "1.5, nan, -2");
+  const file = JSON.parse(await downloaded(page));
+  assert.deepEqual(file.block, [128, 1, 1]);
+  assert.deepEqual(file.buffers.x, { type: "f32", count: 48, fill: [1.5, "nan", -2] });
+});
+
+pageTest("a mistake names its field and keeps what was typed", async (page) => {
+  await openPanel(page);
+  await field(page, "n value").fill("12 apples");
+  await shows(page, /args\[0\]\.u32: .*12 apples/);
+  assert.equal(await field(page, "n value").getAttribute("aria-invalid"), "true");
+  await assertAccessible(page);
+  await button(page, "File").click();
+  assert.match(await field(page, "Launch file").inputValue(), /"12 apples"/);
+  const broken = '{\n"version": 1,\n}';
+  await field(page, "Launch file").fill(broken);
+  await shows(page, "JSON allows no comma before }");
+  await button(page, "Form").click();
+  await button(page, "See line 2 of the file").click();
+  assert.equal(await field(page, "Launch file").inputValue(), broken);
+});
+
+pageTest("edits outlast other kernels, edits of the code and a reset that is undone", async (page) => {
+  await openPanel(page);
+  await field(page, "Grid x").fill("7");
+  await shows(page, "7 blocks");
+  await clickLine(page, "in second");
+  await shows(page, "1 block of");
+  await clickLine(page, "in first");
+  await page.keyboard.type("\nneg.f32 %f, %f;");
+  await shows(page, "7 blocks");
+  await button(page, "Reset to inferred").click();
+  await shows(page, "1 block of");
+  await button(page, "Undo").click();
+  await shows(page, "7 blocks");
+  await clickLine(page, ".entry first");
+  for (let i = 0; i < "(.param .u32 n, .param .u64 x)".length; i++) await page.keyboard.press("ArrowLeft");
+  await page.keyboard.type("ly");
+  await shows(page, "You have a launch for first");
+  await button(page, "Use it here").click();
+  await shows(page, "7 blocks");
+});
+
+pageTest("an opened file may be UTF-16, selects its kernel, and cannot read files", async (page) => {
+  await openPanel(page);
+  const launch = {
+    version: 1,
+    kernel: "second",
+    grid: [3],
+    block: [32],
+    buffers: { x: { type: "f32", count: 8 } },
+    args: [{ u32: 8 }, { buffer: "x" }],
+  };
+  const open = (text) =>
+    page
+      .locator(".launch input[type=file]")
+      .setInputFiles({ name: "l.json", mimeType: "application/json", buffer: Buffer.from(`\ufeff${text}`, "utf16le") });
+  await open(JSON.stringify(launch));
+  await shows(page, "3 blocks of 32 threads");
+  await open(JSON.stringify({ ...launch, buffers: { x: { type: "f32", file: "x.bin" } } }));
+  await shows(page, "buffers.x.file: this launch cannot read files");
+  await clickLine(page, "in first");
+  await shows(page, "1 block of 64 threads");
+});
+
+pageTest("a buffer past the memory limit is refused until the limit is raised", async (page) => {
+  await openPanel(page);
+  await field(page, "x count").fill("300000000");
+  await shows(page, "the memory limit is 1 GiB");
+  await page.getByText("Seed and limits").click();
+  await field(page, "Memory").fill("lots");
+  await shows(page, "Memory: expected a whole number up to 2,048");
+  await field(page, "Memory").fill("2000");
+  await shows(page, "1 block of 64 threads");
+});
+
+for (const sample of ["optix5-half-convert.txt", "optix7-path-escape.txt"]) {
+  const text = corpus(`samples/${sample}`);
+  pageTest(`${sample} gets an OptiX launch`, { skip: !text }, async (page) => {
+    await openPanel(page, text);
+    await shows(page, "64 threads on a model of the OptiX runtime");
+    await field(page, "Size x").fill("2");
+    await shows(page, /(2|16) threads on a model/);
+  });
+}
