@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
@@ -54,7 +51,7 @@ func (c *verifyCommand) verify(e *env) (*gpu.Verification, error) {
 		return nil, err
 	}
 	options.Instructions = int64(c.MaxInstructions) * 1e6
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := interruptible()
 	defer stop()
 	if c.Recorded == "" {
 		return gpu.Verify(ctx, text, launch, options)

@@ -16,9 +16,15 @@ const (
 
 // Assembly is what ptxas made of a module.
 type Assembly struct {
-	OK   bool       `json:"ok"`
-	Log  string     `json:"log"`
-	SASS []SASSLine `json:"sass"` // empty without nvdisasm
+	OK   bool      `json:"ok"`
+	Log  string    `json:"log"`
+	SASS []Listing `json:"sass"` // empty without nvdisasm
+}
+
+// Listing is the machine code of a function, with that of the functions that were placed inside it.
+type Listing struct {
+	Name  string     `json:"name"`
+	Lines []SASSLine `json:"lines"`
 }
 
 // SASSLine is a label or an instruction of machine code.
@@ -56,7 +62,7 @@ func Assemble(ctx context.Context, ptx, arch string, maxRegisters int) (*Assembl
 		}
 		listing, err := run(ctx, dir, "nvdisasm", "--print-code", "--print-line-info-ptx", "module.cubin")
 		assembly.Log += listing.stderr
-		assembly.SASS = readListing(listing.stdout)
+		assembly.SASS = readListings(listing.stdout)
 		return assembly, err
 	})
 }
@@ -66,34 +72,36 @@ var (
 	listingPattern     = regexp.MustCompile(`^\s*//## File .*, line (\d+)|^\s*/\*([0-9a-f]+)\*/\s+(.*?)\s*;|^(\S+:)\s*$`)
 )
 
-// readListing keeps a listing's labels and instructions, without the padding after each function.
-func readListing(listing string) []SASSLine {
+// readListings splits nvdisasm's output at each section of code.
+func readListings(output string) []Listing {
+	var listings []Listing
+	for _, section := range strings.Split(output, "\n.text.")[1:] {
+		name, code, _ := strings.Cut(section, ":")
+		listings = append(listings, Listing{name, readCode(code)})
+	}
+	return listings
+}
+
+// readCode keeps labels and instructions, without the loop and the NOPs that pad a section's end.
+func readCode(code string) []SASSLine {
 	var lines []SASSLine
 	ptxLine := 0
-	for text := range strings.Lines(listing) {
-		match := listingPattern.FindStringSubmatch(text)
-		switch {
+	for text := range strings.Lines(code) {
+		switch match := listingPattern.FindStringSubmatch(text); {
 		case match == nil:
 		case match[1] != "":
 			ptxLine, _ = strconv.Atoi(match[1])
 		case match[2] != "":
 			lines = append(lines, SASSLine{match[2], match[3], ptxLine})
-		case !strings.HasPrefix(match[4], ".text."):
-			for len(lines) > 0 && lines[len(lines)-1].Text == "NOP" && endsInPadding(lines) {
-				lines = lines[:len(lines)-1]
-			}
+		default:
 			lines = append(lines, SASSLine{Text: match[4]})
 		}
 	}
-	return lines
-}
-
-// endsInPadding reports whether the last NOPs follow an unconditional branch, and so never run.
-func endsInPadding(lines []SASSLine) bool {
-	for i := len(lines) - 1; i >= 0; i-- {
-		if lines[i].Text != "NOP" {
-			return strings.HasPrefix(lines[i].Text, "BRA `")
-		}
+	for len(lines) > 0 && (lines[len(lines)-1].Text == "NOP" || lines[len(lines)-1].Address == "") {
+		lines = lines[:len(lines)-1]
 	}
-	return false
+	if n := len(lines); n > 2 && lines[n-1].Text == "BRA `("+strings.TrimSuffix(lines[n-2].Text, ":")+")" {
+		return lines[:n-2]
+	}
+	return lines
 }

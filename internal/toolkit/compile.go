@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -29,10 +30,18 @@ var compilerFlags = []Choice{
 
 // Compilation is what a compiler made of CUDA source.
 type Compilation struct {
-	OK       bool   `json:"ok"`
-	Compiler string `json:"compiler"`
-	Log      string `json:"log"`
-	PTX      string `json:"ptx"`
+	OK          bool      `json:"ok"`
+	Compiler    string    `json:"compiler"`
+	Log         string    `json:"log"`
+	Diagnostics []Message `json:"diagnostics"`
+	PTX         string    `json:"ptx"`
+}
+
+// Message is an error or a warning about a line of the source.
+type Message struct {
+	Severity string `json:"severity"`
+	Line     int    `json:"line"`
+	Message  string `json:"message"`
 }
 
 // Compile turns CUDA source into PTX with line information, through nvcc or else NVRTC.
@@ -42,9 +51,19 @@ func Compile(ctx context.Context, source, arch string, flags []string) (*Compila
 	if err != nil {
 		return nil, err
 	}
+	compile := compileWithNVCC
 	if _, missing := Find("nvcc"); missing != nil {
-		return compileWithNVRTC(ctx, source, args)
+		compile = compileWithNVRTC
 	}
+	result, err := compile(ctx, source, args)
+	if err != nil {
+		return nil, err
+	}
+	result.Diagnostics = readMessages(result.Log)
+	return result, nil
+}
+
+func compileWithNVCC(ctx context.Context, source string, args []string) (*Compilation, error) {
 	return inScratch(SourceName, strings.NewReader(source), func(dir string) (*Compilation, error) {
 		compiled, err := run(ctx, dir, "nvcc", append(args, "--ptx", "--output-file=-", SourceName)...)
 		if err != nil {
@@ -77,6 +96,19 @@ func compilerArgs(arch string, flags []string) ([]string, error) {
 		args = append(args, "--generate-line-info")
 	}
 	return args, nil
+}
+
+// NVIDIA's front end writes kernel.cu(2), and the host's preprocessor kernel.cu:2:10.
+var messagePattern = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(SourceName) + `[(:](\d+)[\d:)]* [a-z ]*(error|warning)[^:\n]*: ([^\r\n]*)`)
+
+func readMessages(log string) []Message {
+	const most = 200
+	messages := []Message{}
+	for _, match := range messagePattern.FindAllStringSubmatch(log, most) {
+		line, _ := strconv.Atoi(match[1])
+		messages = append(messages, Message{match[2], line, match[3]})
+	}
+	return messages
 }
 
 var sourcePathPattern = regexp.MustCompile(`(?m)(^|")[^"\n]*[/\\](` + regexp.QuoteMeta(SourceName) + `["(:])`)

@@ -35,11 +35,12 @@ func TestAssembleGivesReportAndSASS(t *testing.T) {
 		t.Fatalf("got %+v, %v", assembly, err)
 	}
 	wantAll(t, assembly.Log, "entry function 'scale' for 'sm_90'", "registers")
-	i := slices.IndexFunc(assembly.SASS, func(l toolkit.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") })
-	if i < 0 || assembly.SASS[i].Line != 17 || assembly.SASS[0].Text != "scale:" {
+	code := assembly.SASS[0].Lines
+	i := slices.IndexFunc(code, func(l toolkit.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") })
+	if i < 0 || code[i].Line != 17 || assembly.SASS[0].Name != "scale" {
 		t.Errorf("want scale's store at line 17 in %+v", assembly.SASS)
 	}
-	if slices.ContainsFunc(assembly.SASS, func(l toolkit.SASSLine) bool { return l.Text == "NOP" }) {
+	if code[len(code)-1].Text != "EXIT" {
 		t.Error("the padding was kept")
 	}
 }
@@ -68,7 +69,14 @@ func checkCompiler(t *testing.T, name string) {
 
 	refused, err := toolkit.Compile(t.Context(), "\n__global__ void k() { oops; }", "sm_90", nil)
 	if err != nil || refused.OK || !strings.HasPrefix(refused.Log, "kernel.cu(2)") {
-		t.Errorf("got %+v, %v", refused, err)
+		t.Fatalf("got %+v, %v", refused, err)
+	}
+	if want := []toolkit.Message{{Severity: "error", Line: 2, Message: `identifier "oops" is undefined`}}; !slices.Equal(refused.Diagnostics, want) {
+		t.Errorf("got %+v, want %+v", refused.Diagnostics, want)
+	}
+	missing, err := toolkit.Compile(t.Context(), "\n\n#include \"absent.h\"", "sm_90", nil)
+	if err != nil || len(missing.Diagnostics) == 0 || missing.Diagnostics[0].Line != 3 || missing.Diagnostics[0].Severity != "error" {
+		t.Errorf("got %+v, %v", missing, err)
 	}
 }
 

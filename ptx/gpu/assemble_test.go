@@ -30,8 +30,11 @@ func TestAssembleSpeaksOfTheLinesAsGiven(t *testing.T) {
 		return wrapped
 	}
 	assembly := assemble(t, wrap(standin.Scale))
-	if !slices.ContainsFunc(assembly.SASS, func(l gpu.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") && l.Line == 19 }) {
+	if !slices.ContainsFunc(assembly.SASS[0].Lines, func(l gpu.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") && l.Line == 19 }) {
 		t.Errorf("want the store at line 19: %+v", assembly)
+	}
+	if k := assembly.Kernels[0]; k.Name != "scale" || k.Registers == 0 || k.SpillStores != 0 {
+		t.Errorf("got the figures %+v", k)
 	}
 	assembly = assemble(t, wrap(strings.Replace(standin.Scale, "mul.rn", "mull.rn", 1)))
 	if assembly.OK || assembly.Diagnostics[0].Line != 18 || !strings.Contains(assembly.Log, "line 18;") {

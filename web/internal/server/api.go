@@ -39,10 +39,12 @@ type session struct {
 	Token string `json:"token"`
 	Tools bool   `json:"tools"`          // whether the routes that run code are on
 	File  string `json:"file,omitempty"` // the name of the file to follow
+
+	Binaries [][]byte `json:"binaries"` // how the files begin that cuobjdump reads
 }
 
-func (a *api) session(*http.Request) (any, error) {
-	s := session{Token: a.token, Tools: a.loopback}
+func (a *api) session(r *http.Request) (any, error) {
+	s := session{Token: a.token, Tools: a.isLocal(r), Binaries: binaryMagics}
 	if a.file != "" {
 		s.File = filepath.Base(a.file)
 	}

@@ -88,10 +88,15 @@ func (a *api) withToken(next route) route {
 	})
 }
 
+// isLocal reports whether a request can only have come from this machine, and not through a proxy on it.
+func (a *api) isLocal(r *http.Request) bool {
+	return a.loopback && r.Header.Get("X-Forwarded-For")+r.Header.Get("Forwarded") == ""
+}
+
 // onLoopback turns a route off where other machines can reach it.
 func (a *api) onLoopback(next route) route {
 	return a.withToken(func(r *http.Request) (any, error) {
-		if !a.loopback || r.Header.Get("X-Forwarded-For")+r.Header.Get("Forwarded") != "" {
+		if !a.isLocal(r) {
 			return nil, refusal{http.StatusForbidden, "the GPU and the CUDA tools are off, because other machines can reach this server"}
 		}
 		return next(r)

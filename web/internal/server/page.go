@@ -11,9 +11,11 @@ import (
 	"time"
 )
 
-// marker tells the page that this server is behind it. Without it the page asks for no route,
-// so a static host sees no request that must fail.
-const marker = `<meta name="warpglass-server" content="api/">`
+// marker tells the page that this server is behind it, and whether it has a file to follow. Without
+// it the page asks for no route, so a static host sees no request that must fail.
+func marker(file string) string {
+	return fmt.Sprintf(`<meta name="warpglass-server" content="api/" data-follows="%t">`, file != "")
+}
 
 // contentTypes is our own table because package mime consults the system, and Windows registries
 // often call JavaScript text/plain, which stops module scripts from loading.
@@ -37,7 +39,10 @@ var contentTypes = map[string]string{
 }
 
 // pageHandler serves the files of the built page, and lists no directory.
-type pageHandler struct{ files fs.FS }
+type pageHandler struct {
+	files  fs.FS
+	marker string
+}
 
 func (h pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -55,7 +60,7 @@ func (h pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if name == "index.html" {
-		content = bytes.Replace(content, []byte("</head>"), []byte(marker+"</head>"), 1)
+		content = bytes.Replace(content, []byte("</head>"), []byte(h.marker+"</head>"), 1)
 	}
 	contentType, known := contentTypes[path.Ext(name)]
 	if !known {

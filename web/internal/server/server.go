@@ -3,7 +3,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"net"
 	"net/http"
@@ -19,29 +18,35 @@ type Options struct {
 // Serve answers requests on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
 	server := &http.Server{
-		Handler:           newHandler(options, IsLoopback(listener.Addr()), defaultLimits),
+		Handler:           newHandler(options, isLoopback(listener.Addr()), defaultLimits),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 	}
-	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
-	defer stop()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
 		return err
+	case <-ctx.Done():
 	}
-	return nil
+	// The jobs have ended with ctx. They get a moment to kill their processes and remove their files.
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace) // fails only by running out of time
+	return server.Close()
 }
 
-// IsLoopback reports whether only this machine can connect to an address.
-func IsLoopback(address net.Addr) bool {
+// isLoopback reports whether only this machine can connect to an address.
+func isLoopback(address net.Addr) bool {
 	tcp, ok := address.(*net.TCPAddr)
 	return ok && tcp.IP.IsLoopback()
 }
 
 func newHandler(options Options, loopback bool, limits limits) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", pageHandler{options.Page})
+	mux.Handle("/", pageHandler{options.Page, marker(options.File)})
 	mux.Handle("/api/", newAPI(options.File, loopback, limits))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -89,7 +89,7 @@ func TestPageFiles(t *testing.T) {
 		again.Header.Set("If-None-Match", response.Header().Get("ETag"))
 		c.wantStatus(path, c.send(again), http.StatusNotModified)
 	}
-	if body := c.send(get("/")).Body.String(); !strings.Contains(body, marker) || strings.Contains(body, c.session.Token) {
+	if body := c.send(get("/")).Body.String(); !strings.Contains(body, marker("")) || strings.Contains(body, c.session.Token) {
 		t.Errorf("want the marker and no token in %s", body)
 	}
 	for _, path := range []string{"/lessons/", "/lessons", "/absent.js", "/%2e%2e/server.go"} {
@@ -141,8 +141,8 @@ func TestLoopbackHosts(t *testing.T) {
 		}
 	}
 	for address, want := range map[string]bool{"127.0.0.1": true, "::1": true, "0.0.0.0": false, "::": false, "192.0.2.1": false} {
-		if IsLoopback(&net.TCPAddr{IP: net.ParseIP(address)}) != want {
-			t.Errorf("IsLoopback(%s) is not %v", address, want)
+		if isLoopback(&net.TCPAddr{IP: net.ParseIP(address)}) != want {
+			t.Errorf("isLoopback(%s) is not %v", address, want)
 		}
 	}
 }

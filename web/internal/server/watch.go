@@ -54,7 +54,7 @@ func (a *api) watchFile(r *http.Request) (any, error) {
 		if version = versionOf(a.file); version == previous && version != known && version != "" {
 			state := fileState{Version: version}
 			var err error
-			if state.Content, err = a.readFile(r.Context()); err != nil {
+			if state.Content, err = a.readFile(r); err != nil {
 				state.Problem = err.Error()
 			}
 			return state, nil
@@ -63,17 +63,17 @@ func (a *api) watchFile(r *http.Request) (any, error) {
 }
 
 // How ELF and PE files, fatbins, archives and x64 COFF objects begin.
-var binaryMagics = []string{"\x7fELF", "MZ\x90", "\x50\xed\x55\xba", "!<arch>\n", "\x64\x86"}
+var binaryMagics = [][]byte{[]byte("\x7fELF"), []byte("MZ\x90"), {0x50, 0xed, 0x55, 0xba}, []byte("!<arch>\n"), {0x64, 0x86}}
 
 // readFile returns the file or, for a binary, the PTX in it.
-func (a *api) readFile(ctx context.Context) ([]byte, error) {
+func (a *api) readFile(r *http.Request) ([]byte, error) {
 	file, err := os.Open(a.file)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	content, err := io.ReadAll(io.LimitReader(file, textLimit+1))
-	isBinary := slices.ContainsFunc(binaryMagics, func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) })
+	isBinary := slices.ContainsFunc(binaryMagics, func(magic []byte) bool { return bytes.HasPrefix(content, magic) })
 	switch {
 	case err != nil:
 		return nil, err
@@ -81,10 +81,10 @@ func (a *api) readFile(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MB", textLimit>>20)
 	case !isBinary:
 		return content, nil
-	case !a.loopback:
+	case !a.isLocal(r):
 		return nil, errors.New("the file is a binary, and cuobjdump is off because other machines can reach this server")
 	}
-	ctx, cancel := context.WithTimeout(ctx, a.limits.time)
+	ctx, cancel := context.WithTimeout(r.Context(), a.limits.time)
 	defer cancel()
 	if err := a.waitForSlot(ctx); err != nil {
 		return nil, err
