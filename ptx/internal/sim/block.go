@@ -8,8 +8,8 @@ const (
 	maxLocal  = 512 << 10
 )
 
-// unflatten turns an index into coordinates, x varying fastest.
-func unflatten(index int64, size [3]uint32) [3]uint32 {
+// Unflatten turns an index into coordinates, x varying fastest.
+func Unflatten(index int64, size [3]uint32) [3]uint32 {
 	x, y := int64(size[0]), int64(size[1])
 	return [3]uint32{uint32(index % x), uint32(index / x % y), uint32(index / x / y)}
 }
@@ -18,7 +18,7 @@ func volume(size [3]uint32) int64 { return int64(size[0]) * int64(size[1]) * int
 
 // ThreadID returns the %tid of a lane.
 func (m *Machine) ThreadID(w *Warp, lane int) [3]uint32 {
-	return unflatten(int64(w.Index*WarpSize+lane), m.kernel.Block)
+	return Unflatten(int64(w.Index*WarpSize+lane), m.kernel.Block)
 }
 
 // charge counts memory against the limit, or gives it back if bytes is negative.
@@ -35,7 +35,7 @@ func (m *Machine) admit() {
 	k := m.kernel
 	c := m.spareClusters.get()
 	*c = Cluster{Index: m.order.next, Blocks: c.Blocks[:0], warps: c.warps[:0]}
-	c.ID = unflatten(c.Index, k.clusterGrid)
+	c.ID = Unflatten(c.Index, k.clusterGrid)
 	m.order.next = (m.order.next + m.order.stride) % k.clusters
 	m.started++
 	m.lastAdmission = m.steps
@@ -61,7 +61,7 @@ func (m *Machine) addBlock(c *Cluster, rank int) {
 	m.charge(c, int64(k.sharedEnd))
 	b := m.spareBlocks.get()
 	*b = Block{Attachments: b.emptied(), Cluster: c, Rank: rank, Warps: b.Warps[:0], Shared: zeroed(b.Shared, k.sharedEnd)}
-	for axis, within := range unflatten(int64(rank), k.Cluster) {
+	for axis, within := range Unflatten(int64(rank), k.Cluster) {
 		b.ID[axis] = c.ID[axis]*k.Cluster[axis] + within
 	}
 	b.Index = (int64(b.ID[2])*int64(k.Grid[1])+int64(b.ID[1]))*int64(k.Grid[0]) + int64(b.ID[0])

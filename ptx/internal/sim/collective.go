@@ -86,6 +86,15 @@ func (x *Exec) failMask(lane int, members uint64) {
 	x.Failf(BarrierMisuse, lane, "lane %d executes %s, but its member mask %#08x leaves it out", lane, x.Instruction().Text, members)
 }
 
+// Partners returns the lanes that can take part in the running collective. Those that came to it
+// from another instruction have their result already, and may since have exited.
+func (x *Exec) Partners() uint32 {
+	if x.split.exchanged {
+		return AllLanes
+	}
+	return x.Active
+}
+
 // tryCollective clears the lanes that wait at a collective and whose members have all come, with the
 // same member mask.
 func (m *Machine) tryCollective(w *Warp, c *collective) bool {

@@ -47,7 +47,7 @@ func (m *Machine) LaunchIndex(w *Warp, lane int) (index [3]uint32, isOptiX bool)
 	if k.optix == nil {
 		return index, false
 	}
-	return unflatten(w.Block.Index*int64(k.Block[0])+int64(w.Index*WarpSize+lane), k.optix.Size), true
+	return Unflatten(w.Block.Index*int64(k.Block[0])+int64(w.Index*WarpSize+lane), k.optix.Size), true
 }
 
 func isOptiXCall(name string) bool {

@@ -74,7 +74,7 @@ func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 	case "%clusterid":
 		return func(x *Exec) uint64 { return component(x.Block.Cluster.ID, axis) }
 	case "%cluster_ctaid":
-		return func(x *Exec) uint64 { return component(unflatten(int64(x.Block.Rank), x.Machine.kernel.Cluster), axis) }
+		return func(x *Exec) uint64 { return component(Unflatten(int64(x.Block.Rank), x.Machine.kernel.Cluster), axis) }
 	case "%cluster_ctarank":
 		return func(x *Exec) uint64 { return uint64(x.Block.Rank) }
 	case "%warpid":
@@ -137,7 +137,7 @@ func (k *Kernel) threadRows(axis int) []Row {
 	if k.tid[axis] == nil {
 		k.tid[axis] = make([]Row, k.WarpsPerBlock())
 		for thread := range volume(k.Block) {
-			k.tid[axis][thread/WarpSize][thread%WarpSize] = component(unflatten(thread, k.Block), axis)
+			k.tid[axis][thread/WarpSize][thread%WarpSize] = component(Unflatten(thread, k.Block), axis)
 		}
 	}
 	return k.tid[axis]

@@ -1,0 +1,213 @@
+// Package barrier finds threads that disagree about a barrier or a member mask.
+//
+// A GPU does not wait for threads that have exited, so a kernel in which some threads go round a
+// barrier runs to its end and only computes the wrong thing. Leaving at once is a common and correct
+// idiom. What tells the two apart is whether the thread still wrote to memory once it was past.
+package barrier
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// deed is some lanes of a warp executing an instruction.
+type deed struct {
+	finding.Event
+	lanes uint32
+	place
+}
+
+type warp struct {
+	writes  []deed                         // each lane's last, if it has not been at a barrier since
+	visited map[*syntax.Instruction]uint32 // the lanes that have been at each barrier in a loop
+}
+
+// phase is a named barrier that some threads have arrived at.
+type phase struct {
+	arrivals []deed
+	expected int
+}
+
+type block struct {
+	of     *sim.Block
+	warps  [32]warp
+	phases [len(sim.Block{}.Barriers)]phase
+}
+
+type checker struct {
+	log    *finding.Log
+	blocks map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
+	recent *block
+	paths
+}
+
+// Observer returns a checker that reports to a log.
+func Observer(log *finding.Log) *sim.Observer {
+	c := &checker{log: log, blocks: map[*sim.Block]*block{}, paths: paths{}}
+	return &sim.Observer{BlockStart: c.startBlock, Access: c.access, Sync: c.sync}
+}
+
+func (c *checker) startBlock(of *sim.Block) {
+	if c.blocks[of] == nil {
+		c.blocks[of] = &block{of: of}
+	}
+	b := c.block(of)
+	for i := range of.Warps {
+		b.warps[i].writes = b.warps[i].writes[:0]
+		clear(b.warps[i].visited)
+	}
+	for i := range b.phases {
+		b.phases[i].arrivals = b.phases[i].arrivals[:0]
+	}
+}
+
+func (c *checker) block(of *sim.Block) *block {
+	if c.recent == nil || c.recent.of != of {
+		c.recent = c.blocks[of]
+	}
+	return c.recent
+}
+
+func now(x *sim.Exec, lanes uint32) deed {
+	return deed{finding.Now(x, sim.FirstLane(lanes)), lanes, placeOf(x)}
+}
+
+func (w *warp) forget(lanes uint32) {
+	kept := w.writes[:0]
+	for _, write := range w.writes {
+		if write.lanes &^= lanes; write.lanes != 0 {
+			kept = append(kept, write)
+		}
+	}
+	w.writes = kept
+}
+
+func (c *checker) access(x *sim.Exec, a *sim.Access) {
+	if a.Kind != sim.Load && a.Allocation.Space != syntax.Local && x.Instruction().Op != "mbarrier" {
+		w := &c.block(x.Block).warps[x.Warp.Index]
+		w.forget(a.Mask)
+		w.writes = append(w.writes, now(x, a.Mask))
+	}
+}
+
+func (c *checker) sync(x *sim.Exec, e sim.Sync) {
+	switch {
+	case e.Kind == sim.Meet && e.Lanes != sim.AllLanes:
+		c.meet(x, e)
+	case e.Object == sim.NamedBarrier && e.Kind == sim.Arrive:
+		c.arrive(x, e)
+	case e.Object == sim.NamedBarrier && e.Kind == sim.Complete:
+		c.complete(e)
+	}
+}
+
+// visit notes that lanes are at a barrier. Only in a loop can that matter later.
+func (w *warp) visit(at *deed) {
+	if at.inLoop() {
+		if w.visited == nil {
+			w.visited = map[*syntax.Instruction]uint32{}
+		}
+		w.visited[at.Instruction] |= at.lanes
+	}
+}
+
+func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
+	b, at := c.block(e.Block), now(x, e.Lanes)
+	w, p, expected := &b.warps[e.Warp.Index], &b.phases[e.ID], e.Block.Barriers[e.ID].Expected
+	w.forget(e.Lanes)
+	w.visit(&at)
+	if len(p.arrivals) == 0 {
+		p.expected = expected
+	} else if all := len(e.Block.Warps) * sim.WarpSize; cmp.Or(expected, all) != cmp.Or(p.expected, all) {
+		first := p.arrivals[0].Event
+		c.log.Report(finding.Barrier, "", at.Event, first, func() string {
+			return fmt.Sprintf("%s expects %d threads at barrier %d at %s, but %s expects %d at %s", c.log.Who(at.Event), cmp.Or(expected, all),
+				e.ID, c.log.Where(at.Event), c.log.Thread(first), cmp.Or(p.expected, all), c.log.Where(first))
+		})
+	}
+	for i := range p.arrivals {
+		// A barrier with a count is meant to be reached from several places, but by whole warps.
+		other := &p.arrivals[i]
+		if other.place != at.place && (other.Warp == at.Warp && other.lanes&at.lanes == 0 || expected == 0) && aligned(at.Instruction) && aligned(other.Instruction) {
+			c.reportApart(&at, other)
+			break
+		}
+	}
+	p.arrivals = append(p.arrivals, at)
+}
+
+func aligned(in *syntax.Instruction) bool { return in.Op == "bar" || in.Has("aligned") }
+
+func (c *checker) reportApart(at, other *deed) {
+	a, b := at.Event, other.Event
+	if a.Instruction == b.Instruction {
+		a.Instruction, b.Instruction = at.outer.instruction(), other.outer.instruction()
+	}
+	c.log.Report(finding.Barrier, "", b, a, func() string {
+		return fmt.Sprintf("%s waits at the barrier at %s while %s waits at another at %s, and both must reach the same one",
+			c.log.Who(b), c.log.Where(b), c.log.Thread(a), c.log.Where(a))
+	})
+}
+
+func (c *checker) complete(e sim.Sync) {
+	b, state := c.block(e.Block), &e.Block.Barriers[e.ID]
+	p := &b.phases[e.ID]
+	if len(p.arrivals) == 0 {
+		return
+	}
+	full := state.Expected > 0 && bits.OnesCount32(state.Arrived)*sim.WarpSize >= state.Expected
+	for i, w := range e.Block.Warps {
+		if w.Live != sim.AllLanes && (!full || state.Arrived>>i&1 != 0) {
+			c.checkAbsent(&p.arrivals[0], &b.warps[i], ^w.Live, false)
+		}
+	}
+	p.arrivals = p.arrivals[:0]
+}
+
+// meet checks a collective whose mask names lanes that have exited.
+func (c *checker) meet(x *sim.Exec, e sim.Sync) {
+	in := x.Instruction()
+	if !in.Has("sync") {
+		return
+	}
+	at, w, mask := now(x, e.Lanes), &c.block(e.Block).warps[e.Warp.Index], &in.Operands[len(in.Operands)-1]
+	members := mask.Value
+	if mask.Kind == syntax.Reg {
+		at.Lane = sim.FirstLane(cmp.Or(e.Lanes&x.Active, x.Active))
+		members = x.Frame.Register(mask.Reg, 0, at.Lane)
+	}
+	c.checkAbsent(&at, w, uint32(members)&^e.Warp.Live, true)
+}
+
+// checkAbsent reports exited lanes that went round a barrier or collective and then wrote to memory.
+func (c *checker) checkAbsent(at *deed, w *warp, exited uint32, collective bool) {
+	for i := range w.writes {
+		write := &w.writes[i]
+		lanes := write.lanes & exited
+		if lanes == 0 {
+			continue
+		}
+		switch c.between(write.place, at.place) {
+		case ahead:
+			continue
+		case nextTimeRound:
+			if lanes &^= w.visited[at.Instruction]; lanes == 0 || collective {
+				continue
+			}
+		}
+		other := write.Event
+		other.Lane = sim.FirstLane(lanes)
+		c.log.Report(finding.Barrier, "", at.Event, other, func() string {
+			waits := "waits at the barrier at " + c.log.Where(at.Event) + ", but " + c.log.Thread(other)
+			if collective {
+				waits = fmt.Sprintf("executes %s at %s with a mask that names %s, but that thread", at.Instruction.Text, c.log.Where(at.Event), c.log.Thread(other))
+			}
+			return fmt.Sprintf("%s %s goes round it and works on, writing to memory at %s", c.log.Who(at.Event), waits, c.log.Where(other))
+		})
+	}
+}

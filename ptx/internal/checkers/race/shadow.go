@@ -1,0 +1,106 @@
+package race
+
+import "unsafe"
+
+const (
+	wordBytes  = 4
+	pageWords  = 64
+	chunkPages = 256
+
+	// How many accesses that nothing orders a word remembers. Shared memory has room for every warp.
+	sharedDepth = 40
+	globalDepth = 8
+)
+
+// record is an access by some lanes of a warp to some bytes of one word.
+type record struct {
+	warp  uint32
+	lanes uint32
+	time  uint32
+	site  uint32
+	value uint32 // the bytes that a store left
+	class class  // of the site
+	bytes uint8  // a bit for each
+}
+
+func (r *record) block() int64 { return int64(r.warp >> (blockLevel - warpLevel)) }
+
+// page holds word i's records in layers[:count[i]][i]. Most words need one, so layers come as needed.
+type page struct {
+	count  [pageWords]uint8
+	layers []*[pageWords]record
+}
+
+// shadow remembers accesses to an address space. It only takes memory for the pages that are touched.
+type shadow struct {
+	depth int    // the most records for a word
+	born  uint32 // earlier records are ordered before everything, or are from an earlier block
+	bytes int64
+	room  *int64
+
+	chunks      map[uint64]*[chunkPages]*page
+	recent      *[chunkPages]*page
+	recentIndex uint64
+}
+
+// take reports whether there is room for more.
+func (s *shadow) take(bytes uintptr) bool {
+	if *s.room < 0 {
+		return false
+	}
+	*s.room -= int64(bytes)
+	s.bytes += int64(bytes)
+	return true
+}
+
+// page returns the page of a word, or nil if there is no room for it.
+func (s *shadow) page(word uint64) *page {
+	index := word / pageWords / chunkPages
+	if s.recent == nil || s.recentIndex != index {
+		if s.chunks == nil {
+			s.chunks = map[uint64]*[chunkPages]*page{}
+		}
+		if s.recent, s.recentIndex = s.chunks[index], index; s.recent == nil {
+			if !s.take(unsafe.Sizeof(*s.recent)) {
+				return nil
+			}
+			s.recent = new([chunkPages]*page)
+			s.chunks[index] = s.recent
+		}
+	}
+	p := &s.recent[word/pageWords%chunkPages]
+	if *p == nil && s.take(unsafe.Sizeof(**p)) {
+		*p = new(page)
+	}
+	return *p
+}
+
+// add gives a word one more record. If it is full, the record takes the place of the one most like
+// it, so that those from other warps and blocks, which are the least likely to be ordered, stay.
+func (s *shadow) add(p *page, i uint64, r *record) {
+	n := int(p.count[i])
+	if n == len(p.layers) && n < s.depth && s.take(unsafe.Sizeof(*p.layers[0])) {
+		p.layers = append(p.layers, new([pageWords]record))
+	}
+	if n < len(p.layers) {
+		p.layers[n][i] = *r
+		p.count[i]++
+		return
+	}
+	var victim *record
+	best := -1
+	for _, layer := range p.layers {
+		old, likeness := &layer[i], 0
+		for _, alike := range [...]bool{old.class&writes == r.class&writes, old.bytes == r.bytes, old.block() == r.block(), old.warp == r.warp} {
+			if likeness *= 2; alike {
+				likeness++
+			}
+		}
+		if likeness >= best {
+			victim, best = old, likeness
+		}
+	}
+	if victim != nil {
+		*victim = *r
+	}
+}
