@@ -28,6 +28,8 @@ type runCommand struct {
 	In          map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Read a buffer from a raw or .npy file."`
 	Out         map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Write a buffer to a file after the run: .npy if its name ends so, otherwise raw."`
 	Seed        uint64            `placeholder:"N" help:"Run warps and blocks in another legal order."`
+	Check       bool              `help:"Also look for races, uninitialised values and misused barriers."`
+	Profile     bool              `help:"Count executions, divergence, sectors and bank conflicts on each line."`
 	JSON        bool              `help:"Print one JSON document."`
 	limitFlags  `group:"Limits:"`
 }
@@ -48,11 +50,12 @@ func (f limitFlags) limits() ptx.Limits {
 }
 
 func (*runCommand) Help() string {
-	return `Exits with 1 if the kernel faults or a buffer differs from the launch file's "expect".
+	return `Exits with 1 if the kernel faults, a checker has a finding, or a buffer differs from the launch file's "expect".
 
 Examples:
 
 	warpglass run kernel.ptx
+	warpglass run kernel.ptx --check --profile
 	warpglass run kernel.ptx --kernel saxpy --print-launch > launch.json
 	warpglass run kernel.ptx --launch launch.json --in x=x.npy --out y=y.npy`
 }
@@ -77,6 +80,7 @@ func (c *runCommand) Run(e *env) error {
 		err = e.printJSON(result)
 	} else {
 		printRun(e, c.File, document, result)
+		printVerdict(e, c.Check, result)
 	}
 	if err = errors.Join(err, c.writeBuffers(result)); err == nil && !result.Passed {
 		return errFailed
@@ -85,7 +89,7 @@ func (c *runCommand) Run(e *env) error {
 }
 
 func (c *runCommand) options(e *env) (options ptx.RunOptions, err error) {
-	options = ptx.RunOptions{Kernel: ptx.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Limits: c.limits(), Inputs: map[string][]byte{}}
+	options = ptx.RunOptions{Kernel: ptx.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
 	if c.Launch == "-" && c.File == "-" {
 		return options, errors.New("only one of the PTX and the launch file can come from standard input")
 	} else if c.Launch != "" {

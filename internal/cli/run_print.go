@@ -21,6 +21,7 @@ func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult
 		e.printf("%s\n\n", strings.TrimSuffix(result.Stdout, "\n"))
 	}
 	printRunBuffers(e, result)
+	printProfile(e, result)
 	e.printf("%s", describeDiagnostics(path, document, errorsAmong(result.Diagnostics)))
 	printRunFindings(e, path, document, result.Findings)
 	if result.OverLimit {
@@ -79,18 +80,4 @@ func printExpectation(e *env, name string, b ptx.Buffer) {
 		rows = append(rows, fmt.Sprintf("  %s[%d]\tis %s,\texpected %s\t(%s)", name, d.Index, d.Got, d.Want, distance))
 	}
 	e.printTable(rows)
-}
-
-func printRunFindings(e *env, path string, document *ptx.Document, findings []ptx.Finding) {
-	if len(findings) == 0 {
-		return
-	}
-	lines := strings.Split(document.Text(), "\n")
-	for _, f := range findings {
-		e.printf("%s:%d: %s: %s\n", displayName(path), f.Line, f.Kind, f.Message)
-		if f.Line >= 1 && f.Line <= len(lines) {
-			e.printf("    %.200s\n", strings.Join(strings.Fields(lines[f.Line-1]), " "))
-		}
-		e.printf("    in block (%d, %d, %d), thread (%d, %d, %d)\n", f.Block[0], f.Block[1], f.Block[2], f.Thread[0], f.Thread[1], f.Thread[2])
-	}
 }

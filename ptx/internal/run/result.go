@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/checkers"
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -13,17 +16,19 @@ import (
 // Result is what a run did.
 type Result struct {
 	// Passed means no finding, no error among the diagnostics, and every buffer as expected.
-	Passed   bool              `json:"passed"`
-	Finished bool              `json:"finished"` // every thread ran to its end
-	Buffers  map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault
-	Stdout   string            `json:"stdout"`   // what the kernels printed
-	Findings []Finding         `json:"findings"`
+	Passed    bool              `json:"passed"`
+	Finished  bool              `json:"finished"` // every thread ran to its end
+	Buffers   map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault
+	Stdout    string            `json:"stdout"`   // what the kernels printed
+	Findings  []finding.Finding `json:"findings"`
+	Unchecked []string          `json:"unchecked,omitempty"` // says where the checkers met one of their limits
 	// Diagnostics are those of the text, and an error if the run met a limit or an instruction that is not simulated.
 	Diagnostics        []engine.Diagnostic `json:"diagnostics"`
 	OverLimit          bool                `json:"overLimit,omitempty"`
 	Counters           map[string]int64    `json:"counters"`
 	ThreadInstructions int64               `json:"threadInstructions"`
 	WarpInstructions   int64               `json:"warpInstructions"`
+	Profile            *profile.Profile    `json:"profile,omitempty"`  // if it was asked for
 	Inferred           *Inferred           `json:"inferred,omitempty"` // the launch, if none was given
 }
 
@@ -40,16 +45,6 @@ type Buffer struct {
 	Expectation *launch.Comparison `json:"expectation,omitempty"`
 }
 
-// Finding is a mistake that the kernel made.
-type Finding struct {
-	// Kind is "out-of-bounds", "misaligned", "uninitialized", "race", "barrier", "deadlock" or "trap".
-	Kind    string    `json:"kind"`
-	Line    int       `json:"line"`
-	Message string    `json:"message"`
-	Block   [3]uint32 `json:"block"`
-	Thread  [3]uint32 `json:"thread"`
-}
-
 const (
 	previewLength     = 8
 	listedDifferences = 10
@@ -59,7 +54,7 @@ const (
 func (j *Job) Result(machine *sim.Machine) *Result {
 	r := &Result{
 		Finished: machine.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(machine.Output()),
-		Findings: []Finding{}, Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
+		Findings: checkers.New(machine).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
 		ThreadInstructions: machine.ThreadInstructions(), WarpInstructions: machine.Steps(), Inferred: j.Inferred,
 	}
 	for _, caveat := range machine.Caveats() {
@@ -112,8 +107,7 @@ func faultSpan(fault *sim.Fault) syntax.Span {
 
 func (r *Result) addFault(d *engine.Document, fault *sim.Fault) {
 	if fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
-		r.Findings = append(r.Findings, Finding{string(fault.Kind), faultLine(d, fault), fault.Message, fault.Block, fault.Thread})
-		return
+		return // it is a finding
 	}
 	message, at := fault.Message, d.Source.Range(faultSpan(fault))
 	if fault.Instruction != nil {

@@ -27,6 +27,8 @@ type Options struct {
 	// Seed picks another legal schedule. Zero runs blocks, warps and lanes in order.
 	Seed   uint64
 	Limits sim.Limits
+	// Check looks for races, uninitialised values and misused barriers. Profile counts line by line.
+	Check, Profile bool
 }
 
 // Job is a launch that fits its module.
@@ -98,15 +100,14 @@ func (j *Job) Machine() (*sim.Machine, error) {
 // Run simulates the job to its end.
 func (j *Job) Run(ctx context.Context) (*Result, error) {
 	const slice = 100_000 // warp-instructions between looks at ctx
-	machine, err := j.Machine()
+	machine, err := j.Watch(j.Check, j.Profile)
 	if err != nil {
 		return nil, err
 	}
-	// Checkers and counters join here, through machine.Observe, and add to the result below.
 	for machine.Run(slice) == sim.Running {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 	}
-	return j.Result(machine), nil
+	return machine.addTo(j.Result(machine.Machine)), nil
 }

@@ -1,0 +1,35 @@
+// Package profile counts what a run does, in total and line by line, as Nsight Compute defines it.
+// It counts events, and never guesses at time.
+package profile
+
+import (
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Counters are the totals of memory traffic. They cost so little that every run has them.
+type Counters struct {
+	global, shared [2]struct{ requests, cost int64 } // by sim.Load and sim.Store
+}
+
+// Observer returns what feeds the counters.
+func (c *Counters) Observer() *sim.Observer {
+	return &sim.Observer{Request: func(_ *sim.Exec, r *sim.Request) {
+		total := &c.shared[r.Kind]
+		if r.Space == syntax.Global {
+			total = &c.global[r.Kind]
+		}
+		total.requests++
+		total.cost += int64(r.Cost())
+	}}
+}
+
+// ByName returns the counters under the names that results give them.
+func (c *Counters) ByName() map[string]int64 {
+	named := map[string]int64{}
+	for kind, verb := range [...]string{sim.Load: "Load", sim.Store: "Store"} {
+		named["global"+verb+"Requests"], named["global"+verb+"Sectors"] = c.global[kind].requests, c.global[kind].cost
+		named["shared"+verb+"Requests"], named["shared"+verb+"Wavefronts"] = c.shared[kind].requests, c.shared[kind].cost
+	}
+	return named
+}

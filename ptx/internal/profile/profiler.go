@@ -1,0 +1,114 @@
+package profile
+
+import (
+	"math/bits"
+
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// Counts are what a line did, or a whole run.
+type Counts struct {
+	Executions   int64 `json:"executions"`   // by warps
+	Lanes        int64 `json:"lanes"`        // active, summed over the executions
+	PredicatedOn int64 `json:"predicatedOn"` // those of them whose guard held
+	// Branches are executions of bra and brx.idx. In a Divergent one, lanes went different ways.
+	Branches  int64 `json:"branches,omitempty"`
+	Divergent int64 `json:"divergent,omitempty"`
+	// The ideal is what the same requests would take if their bytes lay as well as they can.
+	GlobalRequests  int64 `json:"globalRequests,omitempty"`
+	Sectors         int64 `json:"sectors,omitempty"`
+	IdealSectors    int64 `json:"idealSectors,omitempty"`
+	SharedRequests  int64 `json:"sharedRequests,omitempty"`
+	Wavefronts      int64 `json:"wavefronts,omitempty"`
+	IdealWavefronts int64 `json:"idealWavefronts,omitempty"`
+}
+
+// tally is one instruction's part of a profile.
+type tally struct {
+	Counts
+	passed  int64           // executions in which some lane's guard failed
+	held    int64           // and in which some lane's held
+	targets map[int32]int64 // of a brx.idx, by PC
+	worst   *sample
+}
+
+// Profiler counts what each instruction does.
+type Profiler struct {
+	machine   *sim.Machine
+	functions []*sim.Function // in the order first run
+	tallies   map[*sim.Function][]tally
+
+	function *sim.Function // the latest, and its tallies
+	current  []tally
+}
+
+// New returns a profiler for a machine that has not started.
+func New(m *sim.Machine) *Profiler {
+	return &Profiler{machine: m, tallies: map[*sim.Function][]tally{}}
+}
+
+// Observer returns what feeds the profiler.
+func (p *Profiler) Observer() *sim.Observer {
+	return &sim.Observer{Before: p.before, Branch: p.branch, Request: p.request}
+}
+
+func (p *Profiler) before(x *sim.Exec, mask uint32) {
+	if fn := x.Frame.Function; fn != p.function {
+		if p.tallies[fn] == nil {
+			p.functions, p.tallies[fn] = append(p.functions, fn), make([]tally, len(fn.Code))
+		}
+		p.function, p.current = fn, p.tallies[fn]
+	}
+	t := &p.current[x.PC]
+	t.Executions++
+	t.Lanes += int64(bits.OnesCount32(x.Active))
+	t.PredicatedOn += int64(bits.OnesCount32(mask))
+	if mask != x.Active {
+		t.passed++
+	}
+	if mask != 0 {
+		t.held++
+	}
+}
+
+func (p *Profiler) branch(x *sim.Exec, target int32, lanes uint32) {
+	t := &p.current[x.PC]
+	// A branch is reported once for each way that it goes, so count it with its lowest lane.
+	if lanes&x.Active&-x.Active != 0 {
+		if t.Branches++; lanes != x.Active {
+			t.Divergent++
+		}
+	}
+	if x.Instruction().Op == "brx" {
+		if t.targets == nil {
+			t.targets = map[int32]int64{}
+		}
+		t.targets[target]++
+	}
+}
+
+func (p *Profiler) request(x *sim.Exec, r *sim.Request) {
+	t, cost, ideal := &p.current[x.PC], int64(r.Cost()), int64(idealCost(r))
+	if r.Space == syntax.Global {
+		t.GlobalRequests, t.Sectors, t.IdealSectors = t.GlobalRequests+1, t.Sectors+cost, t.IdealSectors+ideal
+	} else {
+		t.SharedRequests, t.Wavefronts, t.IdealWavefronts = t.SharedRequests+1, t.Wavefronts+cost, t.IdealWavefronts+ideal
+	}
+	if t.worst == nil || cost-ideal > t.worst.cost-t.worst.ideal {
+		t.worst = newSample(x, r, cost, ideal)
+	}
+}
+
+func idealCost(r *sim.Request) (passes int) {
+	if r.Space == syntax.Global {
+		return (r.Distinct(r.Mask, r.Size)*r.Size + sim.SectorBytes - 1) / sim.SectorBytes
+	}
+	lanes := r.LanesPerPass()
+	for pass := uint32(uint64(1)<<lanes - 1); pass != 0; pass <<= lanes {
+		if r.Mask&pass != 0 {
+			passes++
+		}
+	}
+	return passes
+}

@@ -1,0 +1,44 @@
+package run
+
+import (
+	"github.com/warpglass/warpglass/ptx/internal/checkers"
+	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// Watched is a machine with the counters, and with the checkers and the profiler if they are
+// wanted. It must only run forward.
+type Watched struct {
+	*sim.Machine
+	Counters profile.Counters
+	Checkers *checkers.Checkers
+	Profiler *profile.Profiler // nil if not wanted
+}
+
+// Watch returns a new simulator for the job, which has not started.
+func (j *Job) Watch(check, profiled bool) (*Watched, error) {
+	machine, err := j.Machine()
+	if err != nil {
+		return nil, err
+	}
+	w := &Watched{Machine: machine, Checkers: checkers.New(machine)}
+	observers := []*sim.Observer{w.Counters.Observer()}
+	if check {
+		observers = append(observers, w.Checkers.Observers()...)
+	}
+	if profiled {
+		w.Profiler = profile.New(machine)
+		observers = append(observers, w.Profiler.Observer())
+	}
+	machine.Observe(observers...)
+	return w, nil
+}
+
+func (w *Watched) addTo(r *Result) *Result {
+	r.Findings, r.Unchecked, r.Counters = w.Checkers.Findings(), w.Checkers.Notes(), w.Counters.ByName()
+	r.Passed = r.Passed && len(r.Findings) == 0
+	if w.Profiler != nil {
+		r.Profile = w.Profiler.Profile()
+	}
+	return r
+}
