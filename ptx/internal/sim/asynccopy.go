@@ -208,7 +208,7 @@ func lowerAsyncStore(l *Lowering) Op {
 	if !l.Has("mbarrier::complete_tx::bytes") {
 		l.Refusef("without an mbarrier it needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
-	size, width := l.memorySite(Store, Weak).Size, l.Type().Bytes()
+	size, width := l.memorySite(Store, Weak).Size, min(l.Type().Bytes(), 8)
 	to, values := l.Address(l.Operand(0), l.Space()), l.Sources(l.Operand(1), l.Type())
 	if len(values)*width != size || l.Space() == syntax.Global {
 		l.Refusef("its operands do not go with its modifiers")

@@ -21,7 +21,7 @@ type formal struct {
 }
 
 // layOutLocals gives each .local and .param variable its place in the frame.
-func (fn *Function) layOutLocals() {
+func (fn *Function) layOutLocals(ofModule []*syntax.Variable) {
 	fn.variableOf, fn.localAlign = map[*syntax.Variable]*Allocation{}, 16
 	if !fn.Entry {
 		for _, v := range slices.Concat(fn.Returns, fn.Params) {
@@ -34,7 +34,7 @@ func (fn *Function) layOutLocals() {
 			fn.formals = append(fn.formals, f)
 		}
 	}
-	for _, v := range fn.Locals {
+	for _, v := range slices.Concat(ofModule, fn.Locals) {
 		if v.Space == syntax.Local || v.Space == syntax.Param {
 			fn.addLocal(v)
 		}

@@ -31,6 +31,7 @@ type Kernel struct {
 	variableOf         map[*syntax.Variable]*Allocation // of those
 	staticShared       int
 	sharedEnd          int
+	moduleLocals       []*syntax.Variable // .local outside any function, as in old PTX; they lie in the entry's frame
 	writes             []globalWrite
 	arrays             []*texture.Texture // those that are copied from their buffers when it starts
 	functions          map[*syntax.Function]*Function

@@ -56,6 +56,8 @@ func (m *Machine) loadKernel(index int) error {
 	for _, v := range reach.variables {
 		if m.variableOf[v] == nil && (v.Space == syntax.Global || v.Space == syntax.Const || v.Space == syntax.Tex) {
 			m.variableOf[v] = m.placeVariable(v)
+		} else if v.Space == syntax.Local && slices.Contains(m.module.Variables, v) {
+			k.moduleLocals = append(k.moduleLocals, v)
 		}
 	}
 	if k.optix != nil {

@@ -115,7 +115,16 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 	fn := &Function{Function: source, Graph: cfg.Build(source), carry: noRow, spans: map[Value]*span{}}
 	k.functions[source] = fn
 	fn.assignRows()
-	fn.layOutLocals()
+	if source != k.Entry {
+		fn.layOutLocals(nil)
+	} else {
+		fn.layOutLocals(k.moduleLocals)
+		for _, v := range k.moduleLocals {
+			a := *fn.variableOf[v]
+			a.Address += alignUp(firstLocal, fn.localAlign)
+			k.variableOf[v] = &a
+		}
+	}
 	fn.code = make([]op, len(source.Code)+1)
 	for pc := range source.Code {
 		l := &Lowering{Instruction: &source.Code[pc], kernel: k, fn: fn, pc: int32(pc), op: &fn.code[pc]}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -205,4 +206,18 @@ func lowerMbarrierWait(l *Lowering) Op {
 func lowerPendingCount(l *Lowering) Op {
 	token := l.Source(l.Operand(1), syntax.B64)
 	return eachLane(l.Dest(l.Operand(0), syntax.U32), token, token, func(_ *Exec, token, _ uint64) uint64 { return token & maxMbarrierCount })
+}
+
+// describeMbarriers says, for the report of a deadlock, which of a block's phases have begun and not ended.
+func (m *Machine) describeMbarriers(block *Block) (text string) {
+	named, hint := 0, 0
+	for _, b := range block.Mbarriers() {
+		a := find(m.kernel.shared, b.Address, &hint)
+		if (b.Pending != b.Expected || b.Bytes != 0) && named < maxWaitersNamed {
+			named++
+			text += fmt.Sprintf("; the mbarrier at %s still needs %d of %d arrivals and %d bytes",
+				a.Element(int64(b.Address-a.Address)), b.Pending, b.Expected, b.Bytes)
+		}
+	}
+	return text
 }

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -74,13 +73,9 @@ func TestOptiXFaults(t *testing.T) {
 	wantFault(t, alone, Unsupported, "no trace call has run it")
 }
 
-func semantic(mangled, role string) string {
-	return fmt.Sprintf(".global .b8 %s[] = {%s};\n", mangled, strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(role+"\x00")), "[]"), " ", ","))
-}
-
 func TestRTBuffersAndLaunchVariables(t *testing.T) {
 	module := parseModule(t, header+".global .align 8 .b8 index[8], _ZN1n4sizeE[8], image[1];\n"+
-		semantic("_ZN21rti_internal_semantic5indexE", "rtLaunchIndex")+semantic("_ZN1n21rti_internal_semantic4sizeE", "rtLaunchDim")+`
+		cString("_ZN21rti_internal_semantic5indexE", "rtLaunchIndex")+cString("_ZN1n21rti_internal_semantic4sizeE", "rtLaunchDim")+`
 	.entry k() {`+registers+`.reg .b64 %x, %y;
 		ld.global.v2.u32 {%r0, %r1}, [index]; ld.global.u32 %r2, [_ZN1n4sizeE+4];
 		cvt.u64.u32 %x, %r0; cvt.u64.u32 %y, %r1; cvta.global.u64 %d, image;

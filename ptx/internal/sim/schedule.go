@@ -105,6 +105,10 @@ func (m *Machine) refill() {
 		m.kernelsStarted++
 		m.started, m.order = 0, m.newBlockOrder(m.kernel.clusters)
 		m.kernel.start()
+		if len(m.kernel.Entry.Code) == 0 { // its blocks would take no step, so no budget would bound them
+			m.started = m.kernel.clusters
+			m.blocksFinished += volume(m.kernel.Grid)
+		}
 		for _, o := range m.observers {
 			if o.KernelStart != nil {
 				o.KernelStart(m)

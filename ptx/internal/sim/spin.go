@@ -107,6 +107,7 @@ func (m *Machine) failDeadlock(c *Cluster) {
 		}
 	}
 	message := "no thread can go on: " + strings.Join(waiters, "; ")
+	message += m.describeMbarriers(m.exec.Block)
 	if m.started < m.kernel.clusters && c.anySpins() {
 		message += "; the grid's other blocks cannot start until one of those that run has finished"
 	}

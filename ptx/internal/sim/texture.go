@@ -124,7 +124,7 @@ func lowerTextureQuery(l *Lowering) Op {
 	d, textureOf := l.Dest(l.Operand(0), syntax.B32), l.textureOperand(l.Operand(1))
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
-			x.Row(d)[FirstLane(mask)] = uint64(textureOf(x, FirstLane(mask)).Size(axis))
+			x.Row(d)[FirstLane(mask)] = uint64(textureOf(x, FirstLane(mask)).Extent(axis))
 		}
 	}}
 }

@@ -41,16 +41,19 @@ func (t *Texture) filter(f footprint) (c Color) {
 		for i := range taps {
 			taps[i].value = texels[i][channel]
 		}
-		switch element := t.Buffer.Type; element {
-		case launch.F32:
-			c[channel] = singles.blend(&taps)
-		case launch.F16:
-			c[channel] = halves.blend(&taps)
-		default:
-			c[channel] = blendIntegers(&taps, element)
-		}
+		c[channel] = t.blend(&taps)
 	}
 	return c
+}
+
+func (t *Texture) blend(taps *[8]tap) uint32 {
+	switch t.Buffer.Type {
+	case launch.F32:
+		return singles.blend(taps)
+	case launch.F16:
+		return halves.blend(taps)
+	}
+	return blendIntegers(taps, t.Buffer.Type)
 }
 
 // normalised returns the float that an 8- or 16-bit integer stands for.
@@ -106,7 +109,7 @@ func (f *floatFormat) blend(taps *[8]tap) uint32 {
 	sign := -1.0         // of a zero sum
 	for _, tap := range taps {
 		s, significand, exponent := f.split(tap.value)
-		if tap.touched && s > 0 {
+		if tap.touched && (s > 0 || significand != 0) {
 			sign = 1
 		}
 		if exponent == 1<<f.exponent-1 && significand != 1<<f.fraction {

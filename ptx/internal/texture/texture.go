@@ -6,7 +6,7 @@ package texture
 
 import (
 	"math"
-	"math/bits"
+
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -42,6 +42,14 @@ func (t *Texture) Size(axis int) int64 {
 	return t.Dims[axis]
 }
 
+// Extent is Size as txq gives it: zero along an axis that the texture lacks.
+func (t *Texture) Extent(axis int) int64 {
+	if axis >= t.axes() || t.LinearMemory && axis > 0 {
+		return 0
+	}
+	return t.Size(axis)
+}
+
 // Bytes returns how much of its buffer the texture covers.
 func (t *Texture) Bytes() int64 {
 	return t.Size(0) * t.Size(1) * t.Size(2) * int64(t.Channels*t.Buffer.Type.Size())
@@ -61,10 +69,25 @@ func (t *Texture) position(p *Place, axis int) int64 {
 	if !t.NormalizedCoords {
 		return int64(math.Floor(x*2*one)) + offset
 	}
-	// The fraction is cut before it is scaled, to just enough bits for the texture's size.
-	kept, size := max(21, bits.Len64(uint64(slices.Max(t.Dims)-1))+weightBits), t.Size(axis)
+	// The fraction is cut before it is scaled.
+	kept, size := t.fractionBits(axis), t.Size(axis)
 	fixed := int64(math.Floor(math.Ldexp(x, kept)))
 	return fixed>>kept*size*2*one + fixed&(1<<kept-1)*size>>(kept-weightBits-1) + offset
+}
+
+// fractionBits returns how much of a normalised coordinate is kept, which is more in large textures.
+func (t *Texture) fractionBits(axis int) int {
+	size := slices.Max(t.Dims)
+	if axis == 2 {
+		size = t.Size(axis)
+	}
+	switch {
+	case size > 1<<16:
+		return 23
+	case size > 1<<13:
+		return 22
+	}
+	return 21
 }
 
 // index applies an axis's address mode.
@@ -122,7 +145,10 @@ func (t *Texture) suits(p *Place, integers bool) bool {
 func (t *Texture) Fetch(p *Place) (c Color) {
 	var at [3]int64
 	for axis := range at {
-		if at[axis] = int64(int32(p.At[axis]) + p.Offset[axis]); at[axis] < 0 || at[axis] >= t.Size(axis) || !t.suits(p, true) {
+		if at[axis] = int64(int32(p.At[axis])); !t.LinearMemory {
+			at[axis] += int64(p.Offset[axis])
+		}
+		if at[axis] < 0 || at[axis] >= t.Size(axis) || !t.suits(p, true) {
 			return c
 		}
 	}
@@ -153,8 +179,11 @@ type footprint struct {
 func (t *Texture) footprint(p *Place) (f footprint) {
 	for axis := range t.axes() {
 		at := (t.position(p, axis)+1)>>1 - one/2
-		f.texels[axis] = [2]int64{t.index(axis, at>>weightBits), t.index(axis, at>>weightBits+1)}
-		f.fractions[axis] = at & (one - 1)
+		low := at >> weightBits
+		f.texels[axis] = [2]int64{t.index(axis, low), t.index(axis, low+1)}
+		if t.Address[axis] != launch.Clamp || low >= 0 && low < t.Size(axis)-1 {
+			f.fractions[axis] = at & (one - 1)
+		}
 	}
 	return f
 }
@@ -167,7 +196,10 @@ func (t *Texture) Gather(p *Place, channel int) (c Color) {
 	}
 	f := t.footprint(p)
 	for i, corner := range [4][2]int{{0, 1}, {1, 1}, {1, 0}, {0, 0}} {
-		c[i] = t.read(f.texels[0][corner[0]], f.texels[1][corner[1]], f.texels[2][0])[channel]
+		c[i] = t.stored(f.texels[0][corner[0]], f.texels[1][corner[1]], 0)[channel]
+		if t.NormalizedRead || t.Buffer.Type == launch.F16 { // these are converted by the filter
+			c[i] = t.blend(&[8]tap{{value: c[i], weight: one, touched: true}})
+		}
 	}
 	return c
 }

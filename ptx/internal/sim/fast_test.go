@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/ptxastest"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+const comparedThreads = 256
+
+// awkwardInputs returns three 64-bit values for each thread, whose low halves are awkward too. Some
+// warps have only ordinary floats, since one NaN sends a whole warp the slow way.
+func awkwardInputs() string {
+	r := rand.New(rand.NewPCG(1, 2))
+	edges := []uint64{0, 1, 31, 32, 63, 64, 1 << 31, 1<<31 - 1, 1<<32 - 1, 1 << 63, 1<<63 - 1, 1<<64 - 1,
+		0x7f800000, 0xff800000, 0x7fc00001, 0x00800000, 0x7f7fffff, 0x3f800000, 0x7ff << 52, 0xfff<<52 | 1, 0x3ff << 52}
+	var data []byte
+	for i := range 3 * comparedThreads {
+		value := r.Uint64()
+		switch warp := i / 3 / WarpSize; {
+		case warp == 0: // (1 + 2^-12)² lies half way between two floats, and a tiny addend decides
+			value = [3]uint64{0x3f800800, 0x3f800800, 0x10000000 | value&(1<<31)}[i%3]
+		case warp < 3:
+			value = value&0x807fffff_81ffffff | 0x3f800000_3e000000
+		case r.IntN(3) > 0:
+			value = edges[r.IntN(len(edges))]
+		}
+		data = binary.LittleEndian.AppendUint64(data, value)
+	}
+	return fmt.Sprintf(`"in": {"type": "u64", "base64": %q},`, base64.StdEncoding.EncodeToString(data))
+}
+
+// comparisonBody executes an instruction with a register for each operand, in place, under a guard
+// and with constants, and folds each result into the thread's first input.
+func comparisonBody(s *ptxastest.Sample) string {
+	var names []string
+	for i, o := range s.Operands {
+		if o.Shape != isa.Value || o.Count > 0 || i > 3 || o.Types[0] != syntax.Pred && o.Types[0].Bits() != 32 && o.Types[0].Bits() != 64 {
+			return ""
+		}
+		names = append(names, fmt.Sprintf("%%v%d_%d", o.Types[0].Bits(), i))
+	}
+	body := `.reg .pred %v1_<4>; .reg .b32 %v32_<4>; .reg .b64 %v64_<4>, %sum;
+		ld.global.u64 %own, [inputs]; mad.wide.u32 %own, %t, 24, %own; and.b32 %r0, %t, 5; setp.ne.u32 %p, %r0, 0;`
+	execute := func(guard string, replaced int, by string) {
+		for i := 1; i < 4; i++ {
+			body += fmt.Sprintf("ld.global.b64 %%v64_%d, [%%own+%d]; ld.global.b32 %%v32_%[1]d, [%%own+%[2]d]; setp.lt.s32 %%v1_%[1]d, %%v32_%[1]d, 0;", i, 8*i-8)
+		}
+		operands := append([]string{}, names...)
+		operands[replaced] = by
+		body += guard + s.Mnemonic + " " + strings.Join(operands, ", ") + ";\n"
+		for i := range 2 {
+			body += fmt.Sprintf("mad.lo.u64 %%sum, %%sum, 77, %%v64_%d; mad.wide.u32 %%sum, %%v32_%[1]d, 99, %%sum; @%%v1_%[1]d not.b64 %%sum, %%sum;", i)
+		}
+	}
+	execute("", 0, names[0])
+	execute("@%p ", 0, names[0])
+	execute("", 0, strings.TrimSuffix(names[0], "0")+"1")
+	if len(names) > 2 && s.Operands[2].Types[0] != syntax.Pred {
+		for _, constant := range []string{"0", "5", "32", "64", "-1"} {
+			execute("", 2, constant)
+		}
+	}
+	return body + "st.global.b64 [%own], %sum;"
+}
+
+func TestFastPathsAgreeWithTheDefinitions(t *testing.T) {
+	inputs, seen := awkwardInputs(), map[string]bool{}
+	for _, s := range ptxastest.Samples(t) {
+		op, _, _ := strings.Cut(s.Mnemonic, ".")
+		byHand := strings.Contains(" setp fma mov and or xor not ", " "+op+" ")
+		if seen[s.Mnemonic] || !byHand && fastFormOf(s.Mnemonic).bind == nil && fastFormByConstant(s.Mnemonic).bind == nil {
+			continue
+		}
+		body := comparisonBody(&s)
+		if seen[s.Mnemonic] = body != ""; body == "" {
+			continue
+		}
+		p := program{top: ".global .u64 inputs;", body: body, threads: comparedThreads, buffers: inputs, fields: `"globals": {"inputs": {"buffer": "in"}},`}
+		fast, plain := p.start(t), p.start(t)
+		plain.withoutFastPaths = true
+		wantOutput(t, fast)
+		wantOutput(t, plain)
+		if !bytes.Equal(fast.buffers[0].data, plain.buffers[0].data) {
+			t.Errorf("the fast path of %s differs", s.Mnemonic)
+		}
+	}
+	if !seen["fma.rn.f32"] || !seen["shr.s32"] || !seen["selp.b64"] {
+		t.Errorf("compared only %v", seen)
+	}
+}
