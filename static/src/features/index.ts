@@ -5,3 +5,4 @@ import "./guidance";
 import "./log";
 import "./occupancy";
 import "./launch";
+import "./gpu";

@@ -5,18 +5,9 @@ import { useEffect, useState } from "preact/hooks";
 import { editor, editorText } from "../../shell/editor";
 import { addToSlot } from "../../shell/registry";
 import { summary } from "../../shell/summary";
+import { Command } from "../../ui/Command";
 import { CopyButton } from "../../ui/CopyButton";
 import { compilerExplorerLink, type Link } from "./compilerExplorer";
-import "./guidance.css";
-
-function Command({ text }: { text: string }): JSX.Element {
-  return (
-    <div class="command">
-      <pre>{text}</pre>
-      <CopyButton text={text} />
-    </div>
-  );
-}
 
 function CompilerExplorer(): JSX.Element | null {
   const [link, setLink] = useState<Link>();

@@ -31,10 +31,15 @@ export interface Reading {
 
 export const reading = signal<Reading>({});
 
-/** Joins a build log to the open PTX, and shows it in the Build panel. */
-export function attachLog(text: string): void {
+/** Joins a build log to the open PTX. */
+export function joinLog(text: string): void {
   joinedText.value = text;
   joinedAt.value = edits.peek();
+}
+
+/** Joins a build log to the open PTX, and shows it in the Build panel. */
+export function attachLog(text: string): void {
+  joinLog(text);
   showPanel("build");
 }
 

@@ -1,0 +1,69 @@
+// Opens the file that "warpglass serve FILE" names, and again whenever it is rebuilt.
+
+import { edits, openText } from "../../shell/document";
+import { notify } from "../../shell/notices";
+import { savedState } from "../../shell/saved";
+import { openings } from "../../shell/summary";
+import { ask, followsFile, openSession } from "./server";
+
+interface FileState {
+  version: string;
+  /** In base64. With neither this nor a problem, the file has not changed. */
+  content?: string;
+  problem?: string;
+}
+
+const RETRY_MS = 2000;
+
+/** Changes whenever the user edits the text or opens another. */
+function progress(): string {
+  return `${openings.peek()} ${edits.peek()}`;
+}
+
+/** The progress when the file was last opened. */
+let openedAt: string | undefined;
+
+async function open(title: string, content: string): Promise<void> {
+  const state = progress() === openedAt ? savedState() : {};
+  const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
+  if (await openText(bytes, { title, state, stay: true })) openedAt = progress();
+}
+
+async function show(name: string, { content, problem }: FileState, first: boolean): Promise<void> {
+  if (problem) notify(`${name}: ${problem}`);
+  if (!content) return;
+  // What the user has typed, pasted or opened by a link is never replaced unasked.
+  if (first ? location.hash === "" : progress() === openedAt) return open(name, content);
+  notify(first ? `This server follows ${name}.` : `${name} has changed.`, {
+    label: "Open it",
+    run: () => void open(name, content),
+  });
+}
+
+/** A browser allows a server few connections, so a hidden tab holds none. */
+async function visible(): Promise<void> {
+  if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+}
+
+async function follow(): Promise<void> {
+  for (let version = ""; ; await visible()) {
+    try {
+      const { file } = await openSession();
+      if (!file) return;
+      const state = await ask<FileState>(`file?after=${encodeURIComponent(version)}`);
+      await show(file, state, version === "");
+      version = state.version;
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS)); // the server may be restarting
+    }
+  }
+}
+
+if (followsFile) {
+  // The page's own first text must not land on top of the file.
+  const stop = openings.subscribe((count) => {
+    if (count === 0) return;
+    stop();
+    void follow();
+  });
+}
