@@ -138,7 +138,9 @@ func TestMutationsGetTheVerdictOfPtxas(t *testing.T) {
 	ptxas, random := ptxastest.New(t), rand.New(rand.NewPCG(*seed, 0))
 	var mutators []*mutator
 	for _, text := range validModules(t, ptxas) {
-		mutators = append(mutators, newMutator(random, text))
+		if m := newMutator(random, text); slices.ContainsFunc(m.tokens, m.isMnemonic) {
+			mutators = append(mutators, m)
+		}
 	}
 	agreed, accepted := 0, 0
 	for i := range *mutations {

@@ -38,8 +38,13 @@ type Text struct {
 	pieces     []Piece
 	index      sync.Once
 	lineStarts []int32
-	ascii      bool
+	marks      []columnMark // of a text that is not ASCII, so that no column is counted from far away
 }
+
+// A columnMark says how many UTF-16 units lie before an offset of the given text.
+type columnMark struct{ offset, units int32 }
+
+const markSpacing = 512
 
 // Plain returns a text that had no wrapping.
 func Plain(text string) *Text { return New(text, text, nil) }
@@ -104,19 +109,35 @@ func (t *Text) givenLine(given int32) int {
 
 func (t *Text) givenPoint(given int32) Point {
 	line := t.givenLine(given)
-	before := t.Given[t.lineStarts[line-1]:given]
-	if t.ascii {
-		return Point{line, len(before) + 1}
+	return Point{line, t.unitsBefore(given) - t.unitsBefore(t.lineStarts[line-1]) + 1}
+}
+
+func (t *Text) unitsBefore(given int32) int {
+	if t.marks == nil {
+		return int(given)
 	}
-	column := 1
-	for _, r := range before {
-		column += utf16Units(r)
+	mark := t.marks[sort.Search(len(t.marks), func(i int) bool { return t.marks[i].offset > given })-1]
+	units := int(mark.units)
+	for _, r := range t.Given[mark.offset:given] {
+		units += utf16Units(r)
 	}
-	return Point{line, column}
+	return units
+}
+
+func (t *Text) markColumns() {
+	units := 0
+	for at, r := range t.Given {
+		if at >= len(t.marks)*markSpacing {
+			t.marks = append(t.marks, columnMark{int32(at), int32(units)})
+		}
+		units += utf16Units(r)
+	}
 }
 
 func (t *Text) indexLines() {
-	t.ascii = utf8.RuneCountInString(t.Given) == len(t.Given)
+	if utf8.RuneCountInString(t.Given) < len(t.Given) {
+		t.markColumns()
+	}
 	t.lineStarts = make([]int32, 1, strings.Count(t.Given, "\n")+1)
 	for at := 0; ; {
 		n := strings.IndexByte(t.Given[at:], '\n')
