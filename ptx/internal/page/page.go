@@ -28,6 +28,7 @@ func newSession(table rpc.Table) *Session {
 // whose code would double the wait for the first graph.
 func InstallReading(table rpc.Table) *Session {
 	session := newSession(table)
+	addAssistCalls(table, session)
 	addLogCalls(table, session)
 	addOccupancyCalls(table, session)
 	return session

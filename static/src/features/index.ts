@@ -6,3 +6,5 @@ import "./log";
 import "./occupancy";
 import "./launch";
 import "./gpu";
+import "./assist";
+import "./reference";

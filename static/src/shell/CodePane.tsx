@@ -49,6 +49,7 @@ function Recognised(): JSX.Element {
               {showingOriginal.value ? "Hide original" : "Show original"}
             </button>
           )}
+          {!showingOriginal.value && <Slot name="setAside" />}
         </div>
       )}
     </>

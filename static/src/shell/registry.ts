@@ -27,6 +27,7 @@ export type SlotName =
   | "header" // buttons at the header's right
   | "banner" // a strip under the header
   | "codeTools" // buttons above the editor
+  | "setAside" // links beside the note on a paste's wrapping
   | "belowCode" // under the editor, in its pane
   | "graph"
   | "runBar"
