@@ -7,8 +7,8 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/run"
 )
 
-// InferredLaunch is a launch made up from a kernel's code: the Kernel's name, the launch File, and
-// Notes on what was assumed.
+// InferredLaunch is a launch made up from a kernel's code: the Kernel's name, a Summary, the launch
+// File, and Notes on what was assumed.
 type InferredLaunch = run.Inferred
 
 // InferLaunch makes up a small launch on which a kernel does visible work, and tries it in the

@@ -34,6 +34,9 @@ type runCommand struct {
 	limitFlags  `group:"Limits:"`
 }
 
+// mostMiB keeps a raised limit from ending in a crash for want of memory.
+const mostMiB = 64 << 10
+
 type limitFlags struct {
 	MaxInstructions uint32 `placeholder:"MILLIONS" help:"Millions of warp-instructions (default: 250)."`
 	MaxMemory       uint32 `placeholder:"MIB" help:"MiB of buffers, variables and running threads (default: 1024)."`
@@ -90,7 +93,9 @@ func (c *runCommand) Run(e *env) error {
 
 func (c *runCommand) options(e *env) (options ptx.RunOptions, err error) {
 	options = ptx.RunOptions{Kernel: ptx.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
-	if c.Launch == "-" && c.File == "-" {
+	if max(c.MaxMemory, c.MaxHeap, c.MaxOutput) > mostMiB {
+		return options, fmt.Errorf("a limit in MiB can be %d at most", mostMiB)
+	} else if c.Launch == "-" && c.File == "-" {
 		return options, errors.New("only one of the PTX and the launch file can come from standard input")
 	} else if c.Launch != "" {
 		if options.Launch, err = e.read(c.Launch); err != nil {
@@ -143,8 +148,10 @@ func (c *runCommand) printLaunch(e *env, document *ptx.Document, kernel ptx.Ref)
 // cannotStart reports why nothing ran. With --json the reason is also the last diagnostic.
 func (c *runCommand) cannotStart(e *env, document *ptx.Document, cause error) error {
 	diagnostics := document.Diagnostics()
-	if strings.Contains(cause.Error(), "memory limit") {
-		cause = fmt.Errorf("%w; --max-memory raises it", cause)
+	for limit, flag := range map[string]string{"memory limit": "--max-memory", "instruction limit": "--max-instructions"} {
+		if strings.Contains(cause.Error(), limit) {
+			cause = fmt.Errorf("%w; %s raises it", cause, flag)
+		}
 	}
 	if !c.JSON {
 		e.warnf("%s", describeDiagnostics(c.File, document, errorsAmong(diagnostics)))

@@ -11,7 +11,7 @@ import (
 
 func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult) {
 	if inferred := result.Inferred; inferred != nil {
-		e.printf("Inferred a launch for %s; --print-launch shows it.\n", inferred.Kernel)
+		e.printf("Inferred a launch for %s: %s. --print-launch shows it.\n", inferred.Kernel, inferred.Summary)
 		for _, note := range inferred.Notes {
 			e.printf("  %s\n", note)
 		}
@@ -23,6 +23,11 @@ func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult
 	printRunBuffers(e, result)
 	printProfile(e, result)
 	e.printf("%s", describeDiagnostics(path, document, errorsAmong(result.Diagnostics)))
+	for _, note := range result.Diagnostics[len(document.Diagnostics()):] {
+		if note.Severity == "note" {
+			e.printf("note: %s\n", note.Message)
+		}
+	}
 	printRunFindings(e, path, document, result.Findings)
 	if result.OverLimit {
 		e.printf("The --max-… flags raise the limits; see warpglass run --help.\n")

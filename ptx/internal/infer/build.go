@@ -262,7 +262,7 @@ func (b *builder) record(r *region, size int64, label string) launch.Value {
 		if c.offset+c.size <= size && size%min(c.size, 64) == 0 {
 			padTo(c.offset)
 			name := label
-			if c.size < size {
+			if c.size < size || !c.is(tensorMap) {
 				name = fmt.Sprintf("%s_%d", label, c.offset)
 			}
 			v.Fields, end = append(v.Fields, b.field(c, name)), c.offset+c.size

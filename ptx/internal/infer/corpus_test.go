@@ -13,20 +13,18 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
-// eachKernel infers a launch for at most perModule kernels of each module in the corpus's files.
-func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name string, m *syntax.Module, r Result)) {
+// eachKernel infers a launch for each kernel in the corpus's files.
+func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syntax.Module, r Result)) {
 	for _, file := range corpus.Glob(tb, patterns...) {
 		document, err := engine.Open(corpus.Read(tb, file))
 		if err != nil {
 			tb.Fatal(err)
 		}
 		for _, m := range document.Modules {
-			done := 0
 			for _, f := range m.Functions {
-				if !f.Entry || !f.HasBody || f.Damaged || done == perModule {
+				if !f.Entry || !f.HasBody || f.Damaged {
 					continue
 				}
-				done++
 				name, r := file+" "+syntax.Shorten(f.Name), Launch(m, f, nil)
 				if r.Fault != nil {
 					name += fmt.Sprintf(":%d", document.Source.Line(r.Fault.Span.Start))
@@ -44,6 +42,19 @@ func eachKernel(tb testing.TB, perModule int, patterns []string, visit func(name
 	}
 }
 
+func TestRecordedKernelsWorkOnAnInferredLaunch(t *testing.T) {
+	eachKernel(t, []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx"}, func(name string, m *syntax.Module, r Result) {
+		if r.Fault != nil || !r.Works {
+			t.Errorf("%s: works %v, fault %q", name, r.Works, faultText(r.Fault))
+		} else if share := coverage(m, r); share < shallow {
+			t.Errorf("%s: only %.0f%% of its instructions run", name, 100*share)
+		}
+	})
+}
+
+// shallow is the coverage below which a run is unlikely to have reached a kernel's real work.
+const shallow = 0.25
+
 // BenchmarkCorpus reports how many of the corpus's kernels run on their inferred launch.
 // With WARPGLASS_LIST set it names the others.
 func BenchmarkCorpus(b *testing.B) {
@@ -52,10 +63,10 @@ func BenchmarkCorpus(b *testing.B) {
 			var counts map[string]float64
 			for b.Loop() {
 				counts = map[string]float64{}
-				eachKernel(b, -1, []string{group}, func(name string, m *syntax.Module, r Result) {
+				eachKernel(b, []string{group}, func(name string, m *syntax.Module, r Result) {
 					outcome := "faulted"
 					switch {
-					case r.Fault == nil && r.Works && coverage(m, r) < 0.25:
+					case r.Fault == nil && r.Works && coverage(m, r) < shallow:
 						outcome = "shallow"
 					case r.Fault == nil && r.Works:
 						outcome = "worked"

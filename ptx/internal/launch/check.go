@@ -41,7 +41,7 @@ func (l *Launch) noKernel(path, name string, modules ...*syntax.Module) error {
 			}
 		}
 	}
-	return l.errorf(path, "the PTX has no kernel named %q; %s", shorten(name), hint(name, names))
+	return l.errorf(path, "the PTX has no kernel named %s; %s", quoted(name), hint(name, names))
 }
 
 // Check reports, as an *Error, the first way in which the launch does not fit the module or a GPU.

@@ -55,6 +55,8 @@ func shorten(text string) string {
 	return text
 }
 
+func quoted(text string) string { return shorten(fmt.Sprintf("%q", text)) }
+
 // hint ends a message about an unknown name with the likely one, or else with the choices.
 func hint(name string, choices []string) string {
 	const listed = 20

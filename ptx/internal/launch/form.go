@@ -46,7 +46,7 @@ type Editor struct {
 	// Kernel returns a kernel and a few words on its use of each parameter, or nil.
 	Kernel func(name string) (*syntax.Function, []string)
 
-	shelved map[string]node // buffers' earlier contents, which come back when their kind is chosen again
+	shelved map[string]node // earlier contents and addresses, which come back when their kind is chosen again
 }
 
 // Past these sizes a form would be of no use, and slow.

@@ -56,7 +56,14 @@ func (f *form) value(p place, row Row, removable bool) {
 
 func (f *form) setKind(p, old place, kind string) {
 	value := integerNode(0)
+	if old.key == "buffer" {
+		f.shelve(p, old.key, *p.node)
+	}
+	earlier, shelved := f.shelved[f.shelfKey(p, kind)]
 	switch {
+	case shelved:
+		p.set(earlier)
+		return
 	case kind == removeValue && p.remove != nil:
 		p.remove()
 		return
@@ -169,8 +176,15 @@ func countOf(p place) (count int64, valid bool) {
 	return count, false
 }
 
-func (f *form) shelfKey(buffer place, key string) string {
-	return place{node: f.root}.member("kernel").text() + " " + buffer.path + "#" + key
+func (f *form) shelfKey(p place, kind string) string {
+	return place{node: f.root}.member("kernel").text() + " " + p.path + "#" + kind
+}
+
+func (f *form) shelve(p place, kind string, n node) {
+	if f.shelved == nil {
+		f.shelved = map[string]node{}
+	}
+	f.shelved[f.shelfKey(p, kind)] = n
 }
 
 func (f *form) setContents(p, old place, choice string) {
@@ -178,11 +192,8 @@ func (f *form) setContents(p, old place, choice string) {
 	if i < 0 {
 		return
 	}
-	if f.shelved == nil {
-		f.shelved = map[string]node{}
-	}
 	if old.node != nil {
-		f.shelved[f.shelfKey(p, old.key)] = *old.node
+		f.shelve(p, old.key, *old.node)
 	}
 	key := contentsMenu[i][0]
 	contents, ok := f.shelved[f.shelfKey(p, key)]

@@ -40,7 +40,7 @@ func (n *node) describe() string {
 	case objectNode:
 		return "an object"
 	case stringNode:
-		return shorten(fmt.Sprintf("%q", n.text))
+		return quoted(n.text)
 	}
 	return shorten(n.text)
 }
@@ -79,6 +79,10 @@ func explainSyntax(data []byte, broken *json.SyntaxError) error {
 		message = "the file ends too early: a closing bracket or quote is missing"
 	case bytes.HasSuffix(before, []byte(",")) && strings.ContainsAny(rest[:1], "]}"):
 		at, message = len(before), "JSON allows no comma before "+rest[:1]
+	case len(before) == 0 && bytes.Contains(data, []byte(".entry")):
+		message = "this is PTX, where a launch file in JSON is expected"
+	case rest[0] == '`':
+		message = "remove the Markdown fence (```) around the JSON"
 	case strings.ContainsAny(rest[:1], "/#"):
 		message = "JSON allows no comments"
 	case rest[0] == '\'' || strings.HasPrefix(rest, "“"):
@@ -158,8 +162,8 @@ const lineWidth = 100
 func (n *node) writeFlat(out []byte, limit int) []byte {
 	switch n.kind {
 	case stringNode:
-		quoted, _ := json.Marshal(n.text) // a string always marshals
-		return append(out, quoted...)
+		literal, _ := json.Marshal(n.text) // a string always marshals
+		return append(out, literal...)
 	case wordNode, numberNode:
 		return append(out, n.text...)
 	}

@@ -59,7 +59,7 @@ func (p *parser) bufferNamed(f field) *Buffer {
 		for _, b := range p.launch.Buffers {
 			names = append(names, b.Name)
 		}
-		f.failf("no buffer is named %q; %s", shorten(name), hint(name, names))
+		f.failf("no buffer is named %s; %s", quoted(name), hint(name, names))
 	}
 	return &Buffer{}
 }

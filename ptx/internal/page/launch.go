@@ -2,7 +2,6 @@ package page
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 
 	"github.com/warpglass/warpglass/internal/rpc"
@@ -98,27 +97,9 @@ func (p *launchPanel) form(request launchRequest, file []byte) (form launchForm,
 		Launch: append([]byte{}, file...), Kernel: engine.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
 	})
 	if err == nil {
-		form.Summary = summariseLaunch(job.Launch)
+		form.Summary = job.Launch.Summary()
 	} else if !errors.As(err, &form.Error) {
 		form.Error = &launch.Error{Message: err.Error()}
 	}
 	return form, nil
-}
-
-func summariseLaunch(l *launch.Launch) string {
-	step := l.Steps[0]
-	threads := fmt.Sprintf("%s of %s", counted(step.Grid.Count(), "block"), counted(step.Block.Count(), "thread"))
-	if len(l.Steps) > 1 {
-		threads = counted(uint64(len(l.Steps)), "step")
-	} else if step.OptiX != nil {
-		threads = counted(step.OptiX.Size.Count(), "thread") + " on a model of the OptiX runtime"
-	}
-	return threads + ", " + counted(uint64(len(l.Buffers)), "buffer")
-}
-
-func counted(n uint64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -12,9 +12,10 @@ import (
 
 // Inferred is a launch made up from a kernel's code.
 type Inferred struct {
-	Kernel string   `json:"kernel"`
-	File   string   `json:"file"`  // a launch file
-	Notes  []string `json:"notes"` // what was assumed, and what went wrong in a trial run
+	Kernel  string   `json:"kernel"`
+	Summary string   `json:"summary"` // its size, in a line
+	File    string   `json:"file"`    // a launch file
+	Notes   []string `json:"notes"`   // what was assumed, and what went wrong in a trial run
 }
 
 // Infer makes up a launch for a kernel.
@@ -36,11 +37,11 @@ func InferInSlices(d *engine.Document, ref engine.Ref, proceed func() bool) (*In
 		notes = append(notes, fmt.Sprintf("The first guess stopped at line %d: %s. This launch avoids that, and may hide a bug.", faultLine(d, fault), fault.Message))
 	}
 	if fault := result.Fault; fault != nil && fault.Kind == sim.OverLimit {
-		notes = append(notes, "No launch was found on which this kernel ends quickly.")
+		notes = append(notes, "No launch was found on which this kernel ends quickly. Its buffers may be too small.")
 	} else if fault != nil {
 		notes = append(notes, fmt.Sprintf("No launch was found that runs through. This one stops at line %d: %s.", faultLine(d, fault), fault.Message))
 	} else if !result.Works {
 		notes = append(notes, "On this launch the kernel writes nothing to global memory.")
 	}
-	return &Inferred{Kernel: kernel.Name, File: string(result.Launch.Format()), Notes: notes}, nil
+	return &Inferred{Kernel: kernel.Name, Summary: result.Launch.Summary(), File: string(result.Launch.Format()), Notes: notes}, nil
 }

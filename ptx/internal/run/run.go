@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -94,6 +95,9 @@ func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) e
 
 // Machine returns a new simulator for the job, which has not started.
 func (j *Job) Machine() (*sim.Machine, error) {
+	if err := j.Launch.CheckWarps(cmp.Or(j.Limits.Instructions, sim.DefaultInstructions)); err != nil {
+		return nil, err
+	}
 	return sim.New(j.Module, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
 }
 

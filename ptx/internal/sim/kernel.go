@@ -87,7 +87,7 @@ func (k *Kernel) layOutShared(variables []*syntax.Variable) error {
 	next := uint64(firstShared)
 	if len(dynamic) == 0 && k.DynamicShared > 0 {
 		// Halide and OpenCL declare no variable for dynamic shared memory, and address it from zero.
-		undeclared := &syntax.Variable{Name: "dynamic shared memory", Space: syntax.Shared, Type: syntax.B8}
+		undeclared := &syntax.Variable{Name: "dynamic shared memory", Space: syntax.Shared, Linkage: "extern", Type: syntax.B8}
 		next = alignUp(k.addShared(undeclared, 0, uint64(k.DynamicShared)), firstShared) + firstShared
 	}
 	for _, v := range static {

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx"
+)
+
+const doublingKernel = `.version 8.0
+.target sm_80
+.address_size 64
+.entry twice(.param .u64 x, .param .u64 y) {
+	.reg .b32 %r; .reg .b64 %rd<4>; .reg .f32 %f;
+	ld.param.u64 %rd0, [x];
+	ld.param.u64 %rd1, [y];
+	mov.u32 %r, %tid.x;
+	mad.wide.u32 %rd2, %r, 4, %rd0;
+	mad.wide.u32 %rd3, %r, 4, %rd1;
+	ld.global.f32 %f, [%rd2];
+	add.f32 %f, %f, %f;
+	st.global.f32 [%rd3], %f;
+	ret;
+}
+.entry forever() { .reg .b32 %r; again: add.u32 %r, %r, 1; st.global.u32 [count], %r; bra again; }
+`
+
+const doublingLaunch = `{"version": 1, "kernel": "twice", "grid": [1], "block": [3],
+"buffers": {"x": {"type": "f32", "values": [1, 2.5, -3]}, "y": {"type": "f32", "count": 3}},
+"args": [{"buffer": "x"}, {"buffer": "y"}]}`
+
+// callRun runs in the current folder, with the launch as l.json.
+func callRun(t *testing.T, launch, flags string) (output string, status int) {
+	t.Helper()
+	if err := os.WriteFile("l.json", []byte(launch), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	module := strings.Replace(doublingKernel, "64\n", "64 .global .u32 count;\n", 1)
+	status = Main(strings.Fields("run - "+flags), strings.NewReader(module), &out, &out)
+	return strings.Join(strings.Fields(out.String()), " "), status
+}
+
+func TestRunCommand(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const count, expect = `"count": 3`, `"count": 3, "expect": {"values": [2, 5.000001, -6]`
+	for _, c := range []struct {
+		old, new, flags string
+		status          int
+		want            string
+	}{
+		{"", "", "", statusOK, "Inferred a launch for twice: 1 block of 64 threads, 2 buffers."},
+		{"", "", "--print-launch", statusOK, `"args": [{"buffer": "x"}, {"buffer": "y"}]`},
+		{"", "", "-l l.json", statusOK, "y f32[3] 3 2 5 -6"},
+		{"", "", "-l l.json --seed 7 --json", statusOK, `"base64": "AAAAQAAAoEAAAMDA"`},
+		{"{", "\ufeff{\r\n", "-l l.json", statusOK, "2 5 -6"},
+		{count, expect + "}", "-l l.json", statusFailed, "y[1] is 5, expected 5.000001 (2 ulp)"},
+		{count, expect + `, "tolerance": {"ulp": 2}}`, "-l l.json", statusOK, "y is as expected."},
+		{count, `"count": 2`, "-l l.json", statusFailed,
+			"<stdin>:13: out-of-bounds: a 4-byte write of y[2] is past the end of its 2 elements st.global.f32 [%rd3], %f; in block (0, 0, 0), thread (2, 0, 0)"},
+		{`{"buffer": "y"}`, `{"u32": 1}`, "-l l.json", statusFailed, "line 3: args[1]: expected 8 bytes for y (.u64), found 4"},
+		{`{"buffer": "y"}`, `{"u32": 1}`, "-l l.json --json", statusFailed, `"message": "launch file, line 3: args[1]`},
+		{"{", "```json\n{", "-l l.json", statusFailed, "remove the Markdown fence"},
+		{doublingLaunch, doublingKernel, "-l l.json", statusFailed, "this is PTX"},
+		{"[1]", "[2000000000]", "-l l.json", statusFailed, "grid: the launch has 2000000000 warps"},
+		{count, `"count": 25000000000`, "-l l.json", statusFailed, "93.13 GiB, and the memory limit is 1 GiB; --max-memory raises it"},
+		{count, `"count": 25000000000`, "-l l.json --max-memory 200000", statusMisuse, "65536 at most"},
+		{count, `"count": 300000`, "-l l.json --max-memory 1", statusFailed, "the memory limit is 1 MiB"},
+		{doublingLaunch, `{"version": 1, "kernel": "forever", "grid": [1], "block": [1]}`, "-l l.json --max-instructions 1", statusFailed, "may be in an endless loop"},
+		{count, `"file": "../y.bin"`, "-l l.json", statusFailed, "stay inside the launch file's folder"},
+		{"", "", "-l missing.json", statusMisuse, "missing.json"},
+		{"", "", "-l l.json --out z=z.bin", statusMisuse, `no buffer "z"`},
+		{"", "", "-l l.json --kernel twice", statusMisuse, "can't be used together"},
+	} {
+		output, status := callRun(t, strings.Replace(doublingLaunch, c.old, c.new, 1), c.flags)
+		if status != c.status || !strings.Contains(output, c.want) {
+			t.Errorf("run %s with %s: status %d and %q, want %d and %q", c.flags, c.new, status, output, c.status, c.want)
+		}
+	}
+}
+
+func TestRunReadsWhatItWrites(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, flags := range []string{"--out y=2.npy", "--in x=2.npy --out y=4.bin", "--in x=4.bin --out y=8.npy"} {
+		if output, status := callRun(t, doublingLaunch, "-l l.json "+flags); status != statusOK {
+			t.Fatal(output)
+		}
+	}
+	output, _ := callRun(t, strings.Replace(doublingLaunch, `"type": "f32", "values": [1, 2.5, -3]`, `"file": "8.npy"`, 1), "-l l.json --json")
+	var result ptx.RunResult
+	if err := json.Unmarshal([]byte(output), &result); err != nil {
+		t.Fatal(err, output)
+	}
+	if got := strings.Join(result.Buffers["y"].First, " "); got != "16 40 -48" {
+		t.Errorf("after four doublings y is %s", got)
+	}
+}
