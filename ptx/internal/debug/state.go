@@ -22,6 +22,7 @@ type State struct {
 	ThreadInstructions int64    `json:"threadInstructions"` // so far
 	HistoryBytes       int64    `json:"historyBytes"`
 	Kernels            []Kernel `json:"kernels"`
+	Entries            []string `json:"entries"` // the symbols of those kernels, and of the OptiX programs that they call
 	Caveats            []string `json:"caveats"` // where the simulator is only a model
 
 	Line    int     `json:"line"`    // of the instruction that the warp executes next; zero if it has none
@@ -82,6 +83,11 @@ func (d *Debugger) State() *State {
 	}
 	for _, k := range m.Kernels() {
 		s.Kernels = append(s.Kernels, Kernel{names.Short(k.Entry.Name), launch.Dim(k.Grid).Count(), k.WarpsPerBlock()})
+	}
+	for _, step := range d.job.Launch.Steps {
+		if s.Entries = append(s.Entries, step.Kernel); step.OptiX != nil {
+			s.Entries = append(s.Entries, step.OptiX.Miss, step.OptiX.ClosestHit)
+		}
 	}
 	threads := int64(launch.Dim(m.Kernels()[d.at.Kernel].Block).Count()) - int64(d.at.Warp)*sim.WarpSize
 	s.Exist = uint32(uint64(1)<<min(max(threads, 0), sim.WarpSize) - 1)

@@ -8,3 +8,4 @@ import "./launch";
 import "./gpu";
 import "./assist";
 import "./reference";
+import "./debugger";

@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import { selectedLine } from "../../shell/selection";
+import { plural } from "../../ui/words";
+import { hasLane, LANES } from "./Lanes";
+import { course } from "./marks";
+import { goToMoment, moment } from "./run";
+import type { Stretch } from "./types";
+
+/** Draws lanes as bands, lane 0 on top, with neighbours joined. */
+function bands(mask: number): string {
+  return LANES.filter((lane) => hasLane(mask, lane))
+    .map((lane) => `M0 ${lane}h1v1h-1z`)
+    .join("");
+}
+
+function describe({ line, endLine, lanes, count, barrier }: Stretch): string {
+  const lines = line === endLine ? `Line ${line}` : `Lines ${line}–${endLine}`;
+  return `${lines}: ${plural(count, "instruction")} by lanes ${lanes}${barrier ? ", ending at a barrier" : ""}`;
+}
+
+/** The warp's way through the code around the moment: a column for each stretch, a row for each lane. */
+export function LanesOverTime(): JSX.Element | null {
+  const [state, shown, selected] = [moment.value, course.value, selectedLine.value];
+  if (!state || !shown?.stretches.length) return null;
+  const { stretches, at } = shown;
+  const now = stretches.findIndex(({ last }) => last >= state.step);
+  const go = (stretch?: Stretch): void => stretch && goToMoment({ step: stretch.step, block: at.block, warp: at.warp });
+
+  function pressKey(event: KeyboardEvent): void {
+    const earlier = stretches.findLast(({ step }) => step < (state?.step ?? 0));
+    const later = stretches.find(({ step }) => step > (state?.step ?? 0));
+    const targets: Record<string, Stretch | undefined> = {
+      ArrowLeft: earlier,
+      ArrowRight: later,
+      Home: stretches[0],
+      End: stretches.at(-1),
+    };
+    if (event.key in targets) event.preventDefault();
+    go(targets[event.key]);
+  }
+
+  return (
+    <div class="debugger-course">
+      <div class="debugger-course-axis" aria-hidden="true">
+        <span>lane 0</span>
+        <span>31</span>
+        <span>line</span>
+      </div>
+      <div
+        class="debugger-stretches"
+        role="slider"
+        tabIndex={0}
+        aria-label="Lanes over time"
+        aria-valuemin={0}
+        aria-valuemax={stretches.length}
+        aria-valuenow={now < 0 ? stretches.length : now}
+        aria-valuetext={stretches[now] ? describe(stretches[now]) : "After the last instruction"}
+        data-earlier={shown.earlier}
+        data-later={shown.later}
+        onKeyDown={pressKey}
+        onClick={({ target }) => go(stretches[Number((target as Element).closest<HTMLElement>("[data-index]")?.dataset.index)])}
+      >
+        {stretches.map((stretch, i) => (
+          <div
+            key={stretch.step}
+            data-index={i}
+            data-future={now >= 0 && i > now}
+            data-selected={stretch.line <= selected && selected <= stretch.endLine}
+            data-barrier={stretch.barrier}
+            title={describe(stretch)}
+            style={{ flexGrow: 1 + Math.sqrt(stretch.count) }}
+          >
+            <svg viewBox="0 0 1 32" preserveAspectRatio="none" aria-hidden="true">
+              <path class="debugger-idle" d={bands(stretch.live)} />
+              <path class="debugger-busy" d={bands(stretch.mask)} />
+            </svg>
+            <span>{stretch.line}</span>
+            {i === now && (
+              <i style={{ left: `${(100 * Math.max(state.step - stretch.step, 0)) / (stretch.last - stretch.step + 1)}%` }} />
+            )}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

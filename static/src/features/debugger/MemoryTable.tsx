@@ -1,0 +1,116 @@
+import type { Signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useCall } from "../../ui/useCall";
+import { count } from "../../ui/words";
+import { Grid } from "./Grid";
+import { OriginButton } from "./Trail";
+import { watchpoints } from "./traps";
+import type { MemoryView, Place, Region, State } from "./types";
+import { hex, NumberField } from "./widgets";
+
+export interface MemoryProps {
+  state: State;
+  region: Region;
+  view: MemoryView;
+  /** The number of elements. */
+  length: number;
+  /** The index of the chosen element, or -1. */
+  chosen: Signal<number>;
+}
+
+interface Cells {
+  values: string[];
+  before: string[];
+  changed: number;
+  first: number;
+  place: Place;
+}
+
+const [COLUMNS, PAGE] = [4, 128];
+
+/** The chosen element, and what can be done with it. */
+export function Inspector({ state, region, view, length, chosen }: MemoryProps): JSX.Element | null {
+  const index = chosen.value;
+  const query = index >= 0 && index < length ? { ...view, hex: hex.value, start: index, count: 1 } : undefined;
+  const cell = useCall<Cells>("debug.cells", query, [state]).value;
+  if (!cell?.values[0] || !query) return null;
+  const [label, offset] = [`${region.label}[${index}]`, index * bytesOf(view.type)];
+  const others = watchpoints.value.filter((watchpoint) => watchpoint.label !== label);
+  const watched = others.length < watchpoints.value.length;
+  // Every block has its own shared memory, and every thread its own local memory.
+  const owners: Record<string, string> = {
+    shared: `block == ${state.block}`,
+    local: `block == ${state.block} && warp == ${state.warp} && lane == ${view.lane}`,
+  };
+  const { space, name, type } = view;
+  const watchpoint = {
+    label,
+    space,
+    name,
+    offset,
+    type,
+    reads: space === "const" || space === "param",
+    condition: owners[space] ?? "",
+  };
+  return (
+    <div class="debugger-inspector">
+      <span>
+        <code>{`${label} = ${cell.values[0]}`}</code>
+        {cell.before[0] && `, at first ${cell.before[0]}`}
+      </span>
+      <OriginButton place={{ ...cell.place, offset }} />
+      <button
+        type="button"
+        aria-pressed={watched}
+        onClick={() => (watchpoints.value = watched ? others : [...others, watchpoint])}
+      >
+        Watch
+      </button>
+    </div>
+  );
+}
+
+export function bytesOf(type: string): number {
+  return Number(type.replace(/\D/g, "")) / 8;
+}
+
+export function MemoryTable({ state, region, view, length, chosen }: MemoryProps): JSX.Element {
+  const index = Math.min(chosen.value, length - 1);
+  const start = Math.floor(Math.max(index, 0) / PAGE) * PAGE;
+  const cells = useCall<Cells>("debug.cells", { ...view, hex: hex.value, start, count: PAGE }, [state]).value;
+  const { values = [], before = [], changed = 0, first = 0 } = cells ?? {};
+  const rows = Array.from({ length: Math.ceil(values.length / COLUMNS) }, (_, row) => ({
+    head: start + row * COLUMNS,
+    cells: values.slice(row * COLUMNS, (row + 1) * COLUMNS).map((text, i) => ({ text, was: before[row * COLUMNS + i] })),
+  }));
+  const turn = (label: string, sign: string, to: number): JSX.Element => (
+    <button type="button" aria-label={label} disabled={to < 0 || to >= length} onClick={() => (chosen.value = to)}>
+      {sign}
+    </button>
+  );
+  return (
+    <>
+      {length > PAGE && (
+        <div class="row">
+          {turn("Previous page", "‹", start - PAGE)}
+          {turn("Next page", "›", start + PAGE)}
+          <NumberField label="Element" value={Math.max(index, 0)} max={length - 1} onChoose={(to) => (chosen.value = to)} />
+          <span class="muted">of {count(length)}</span>
+          {changed > 0 && !before.some(Boolean) && (
+            <button type="button" class="link" onClick={() => (chosen.value = first)}>
+              First change
+            </button>
+          )}
+        </div>
+      )}
+      <Grid
+        label={`Elements of ${region.label}`}
+        corner="index"
+        columns={Array.from({ length: Math.min(COLUMNS, length) }, (_, i) => `+${i}`)}
+        rows={rows}
+        chosen={index < 0 ? undefined : [Math.floor((index - start) / COLUMNS), index % COLUMNS]}
+        onChoose={([row, column]) => (chosen.value = start + row * COLUMNS + column)}
+      />
+    </>
+  );
+}

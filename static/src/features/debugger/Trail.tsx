@@ -1,0 +1,75 @@
+// "Where did this come from?": the instructions that made a value, the latest first.
+
+import { effect, signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { Code } from "../../ui/Code";
+import { goToMoment, makeMove, moment, run } from "./run";
+import type { Moment, Origin, Place } from "./types";
+
+const trail = signal<(Origin & { at: Moment })[]>([]);
+
+effect(() => {
+  void run.value;
+  trail.value = [];
+});
+
+/** Goes to the instruction that wrote a place, and puts it on the trail after `kept` earlier answers. */
+async function follow(place: Place, kept = 0): Promise<void> {
+  const state = await makeMove({ kind: "origin", place });
+  if (state?.origin) trail.value = [...trail.peek().slice(0, kept), { ...state.origin, at: state }];
+}
+
+export function OriginButton({ place }: { place: Place }): JSX.Element {
+  return (
+    <button type="button" onClick={() => follow(place)}>
+      Where did this come from?
+    </button>
+  );
+}
+
+export function Trail(): JSX.Element | null {
+  const [answers, box] = [trail.value, useRef<HTMLOListElement>(null)];
+  useEffect(() => {
+    const last = box.current?.lastElementChild as HTMLElement | null | undefined;
+    last?.focus({ preventScroll: true });
+    last?.scrollIntoView({ block: "nearest" });
+  }, [answers]);
+  if (answers.length === 0) return null;
+  return (
+    <section class="card debugger-trail" aria-label="Where it came from">
+      <h3>
+        Where it came from
+        <button type="button" class="quiet" aria-label="Close the trail" onClick={() => (trail.value = [])}>
+          ✕
+        </button>
+      </h3>
+      <ol ref={box}>
+        {answers.map(({ name, value, line, instruction, thread, note, inputs, at }, i) => (
+          <li key={i} tabIndex={-1} aria-current={line > 0 && at.step === moment.value?.step}>
+            <p>
+              <code class="debugger-asked">{value ? `${name} = ${value}` : name}</code>{" "}
+              {line > 0 && (
+                <>
+                  from {thread} at{" "}
+                  <button type="button" class="link" onClick={() => goToMoment(at)}>
+                    line {line}
+                  </button>
+                </>
+              )}
+            </p>
+            {instruction && <Code text={instruction} />}
+            {note && <p class="muted">{note}</p>}
+            <p class="debugger-inputs">
+              {inputs.map((input, j) => (
+                <button type="button" key={j} title="Where did this come from?" onClick={() => follow(input.place, i + 1)}>
+                  <code>{`${input.name} = ${input.value}`}</code> <span class="muted">{input.role}</span>
+                </button>
+              ))}
+            </p>
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}

@@ -1,0 +1,113 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { Slot } from "../../shell/Slot";
+import { selectLine } from "../../shell/selection";
+import { plural } from "../../ui/words";
+import { LaneStrip, lanesOf, liveLanes } from "./Lanes";
+import { Registers } from "./Registers";
+import { makeMove, moment } from "./run";
+import { Trail } from "./Trail";
+import type { State } from "./types";
+import { Invitation } from "./widgets";
+
+function Splits({ state: { splits, active } }: { state: State }): JSX.Element {
+  return (
+    <ul class="debugger-choices debugger-splits" aria-label="Where the lanes stand">
+      {splits
+        .toSorted((a, b) => a.line - b.line)
+        .map(({ mask, lanes, line, waitsFor }, i) => (
+          <li key={i}>
+            <button
+              type="button"
+              aria-current={mask === active}
+              title={`Lanes ${lanes}${waitsFor && ` wait for ${waitsFor}`}`}
+              onClick={() => makeMove({ kind: "lane", lane: lanesOf(mask)[0] })}
+            >
+              <LaneStrip mask={mask} live={liveLanes(splits)} />
+              <span>line {line}</span>
+              <span class="muted">{waitsFor ? `waiting for ${waitsFor}` : "ready"}</span>
+            </button>
+          </li>
+        ))}
+    </ul>
+  );
+}
+
+function Peers({ state }: { state: State }): JSX.Element {
+  const { kernel, block, warps } = state;
+  const waiting = warps.filter(({ waits }) => waits).length;
+  return (
+    <details>
+      <summary>
+        Block {state.blockId}: {plural(warps.length, "warp")}
+        {waiting > 0 && `, ${waiting} waiting`}
+      </summary>
+      <ul class="debugger-choices" aria-label="Warps of the block">
+        {warps.map(({ line, status }, warp) => (
+          <li key={warp}>
+            <button
+              type="button"
+              aria-current={warp === state.warp}
+              onClick={() => makeMove({ kind: "warp", kernel, block, warp })}
+            >
+              <span>
+                <strong>Warp {warp}</strong> {status}
+              </span>
+              {line > 0 && <span class="muted">line {line}</span>}
+            </button>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function WarpPanel(): JSX.Element {
+  const state = moment.value;
+  const chosenCall = useSignal<{ at?: State; up: number }>({ up: 0 });
+  const step = (backward: boolean): unknown => makeMove({ kind: "step", backward });
+  if (!state) {
+    return (
+      <Invitation action="Start stepping" onAccept={() => step(false)}>
+        Follow one warp, an instruction at a time and in either direction, with the registers of its 32 lanes.
+      </Invitation>
+    );
+  }
+  const up = chosenCall.value.at === state ? chosenCall.value.up : 0;
+  function chooseCall(up: number, line: number): void {
+    chosenCall.value = { at: state, up };
+    selectLine(line);
+  }
+  return (
+    <div class="debugger-panel">
+      <Trail />
+      {state.warps.length > 0 && <Peers state={state} />}
+      {state.stack.length > 1 && (
+        <details open>
+          <summary>Call stack</summary>
+          <ul class="debugger-choices" aria-label="Call stack">
+            {state.stack.map(({ function: name, line, depth }, i) => (
+              <li key={depth}>
+                <button type="button" aria-current={i === up} onClick={() => chooseCall(i, line)}>
+                  <code>{name}</code>
+                  <span class="muted">line {line}</span>
+                </button>
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+      {state.line > 0 ? (
+        <>
+          <Splits state={state} />
+          <Slot name="warp" />
+          <Registers state={state} up={up} />
+        </>
+      ) : (
+        <Invitation action="Back to its last instruction" onAccept={() => step(true)}>
+          Warp {state.warp} of block {state.block} is not running at this moment, so it has no registers.
+        </Invitation>
+      )}
+    </div>
+  );
+}
