@@ -50,6 +50,9 @@ type Delta struct {
 	Figure string `json:"figure"`
 	Before int    `json:"before"`
 	After  int    `json:"after"`
+	// LineBefore and LineAfter give the figure in each log that has it.
+	LineBefore int `json:"lineBefore,omitempty"`
+	LineAfter  int `json:"lineAfter,omitempty"`
 }
 
 // An entry is a function in its log.
@@ -171,21 +174,22 @@ const occupancyFigure = "occupancy %"
 // deltas lists the figures that differ. Between two records, one that either lacks says nothing.
 func deltas(old, now entry, needBoth bool) []Delta {
 	list := []Delta{}
-	add := func(figure string, before, after *int) {
+	onFrame, onUsage := [2]int{old.FrameLine, now.FrameLine}, [2]int{old.UsageLine, now.UsageLine}
+	add := func(figure string, before, after *int, lines [2]int) {
 		if value(before) != value(after) && (!needBoth || before != nil && after != nil) {
-			list = append(list, Delta{figure, value(before), value(after)})
+			list = append(list, Delta{figure, value(before), value(after), lines[0], lines[1]})
 		}
 	}
-	add("registers", old.Registers, now.Registers)
-	add("spill stores", old.SpillStores, now.SpillStores)
-	add("spill loads", old.SpillLoads, now.SpillLoads)
-	add("stack frame", old.StackFrame, now.StackFrame)
+	add("registers", old.Registers, now.Registers, onUsage)
+	add("spill stores", old.SpillStores, now.SpillStores, onFrame)
+	add("spill loads", old.SpillLoads, now.SpillLoads, onFrame)
+	add("stack frame", old.StackFrame, now.StackFrame, onFrame)
 	if value(old.TotalStack) != value(old.StackFrame) || value(now.TotalStack) != value(now.StackFrame) {
-		add("total stack", old.TotalStack, now.TotalStack)
+		add("total stack", old.TotalStack, now.TotalStack, onUsage)
 	}
-	add("shared memory", sharedOf(old), sharedOf(now))
+	add("shared memory", sharedOf(old), sharedOf(now), onUsage)
 	if needBoth {
-		add(occupancyFigure, percentOf(old), percentOf(now))
+		add(occupancyFigure, percentOf(old), percentOf(now), onUsage)
 	}
 	return list
 }
@@ -231,5 +235,5 @@ func onlyIn(log, other *Log) []Message {
 	for _, m := range other.Messages {
 		seen[key(m)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(log.Messages), func(m Message) bool { return seen[key(m)] })
+	return slices.DeleteFunc(append([]Message{}, log.Messages...), func(m Message) bool { return seen[key(m)] })
 }

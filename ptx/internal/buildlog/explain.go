@@ -123,7 +123,7 @@ func generalMeaning(m *Message) (explanation, try string) {
 func explainOther(m *Message) {
 	switch {
 	case m.Tool != "":
-		m.Explanation = m.Tool + " stopped because a command failed. The cause is an earlier error."
+		m.Explanation = m.Tool + " stopped because a command failed. The cause is in the lines before this one."
 	case m.Source != "":
 		m.Explanation = "This is about the source code, which a compiler reads before ptxas sees any PTX."
 	}

@@ -63,10 +63,18 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 			line = m.SourceLine
 		}
 		if line > 0 {
-			j.Messages = append(j.Messages, Mark{line, i, m.Severity, strings.TrimSpace(cmp.Or(m.Tool, "The driver") + ": " + withReadableNames(m.Message) + "\n" + m.Explanation)})
+			j.Messages = append(j.Messages, Mark{line, i, m.Severity, markText(m)})
 		}
 	}
 	return j
+}
+
+func markText(m Message) string {
+	text := cmp.Or(m.Tool, "The driver") + ": " + withReadableNames(m.Message)
+	if m.Explanation == "" {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + ". " + m.Explanation
 }
 
 // closestTo picks the record for an architecture if there is one, and among equals the one that spills most.

@@ -35,7 +35,7 @@ func TestJoin(t *testing.T) {
 		var got []string
 		joined := Join(Read(c.log, 0), text, modules)
 		for _, mark := range slices.Concat(joined.Figures, joined.Messages) {
-			first, _, _ := strings.Cut(mark.Text, "\n")
+			first, _, _ := strings.Cut(mark.Text, ". ")
 			got = append(got, fmt.Sprint(mark.Line, " ", first))
 		}
 		if !slices.Equal(got, c.want) || joined.Related != (c.want != nil) {

@@ -162,7 +162,7 @@ func Demangle(log *Log) {
 		f.Short = names.Shorten(f.Demangled)
 	})
 	for i := range log.Messages {
-		if m := &log.Messages[i]; strings.Contains(m.Message, "'_Z") {
+		if m := &log.Messages[i]; strings.Contains(m.Message, "_Z") {
 			m.Demangled = withReadableNames(m.Message)
 		}
 	}
@@ -172,15 +172,17 @@ func Demangle(log *Log) {
 const longestSignature = 100
 
 func withReadableNames(message string) string {
-	parts := strings.Split(message, "'")
-	for i, part := range parts {
-		if full := names.Full(part); full != part {
-			if parts[i] = full; len(full) > longestSignature {
-				parts[i] = names.Shorten(full)
-			}
+	var out strings.Builder
+	for message += " "; message != " "; {
+		end := max(strings.IndexAny(message, "' ,."), 1)
+		word := names.Full(message[:end])
+		if len(word) > longestSignature && word != message[:end] {
+			word = names.Shorten(word)
 		}
+		out.WriteString(word)
+		message = message[end:]
 	}
-	return strings.Join(parts, "'")
+	return out.String()
 }
 
 // Needs returns what a block of a kernel takes from an SM.

@@ -232,6 +232,18 @@ func TestACompilerErrorIsTheVerdict(t *testing.T) {
 	}
 }
 
+func TestNamesInMessagesAreMadeReadable(t *testing.T) {
+	for message, want := range map[string]string{
+		"reference to '_Z1fPi' in 'a_Z1f.o'": "reference to 'f(int*)' in 'a_Z1f.o'",
+		"for entry _Z1kv, and _Z1gv":         "for entry k(), and g()",
+		" _Z_ ":                              " _Z_ ",
+	} {
+		if got := withReadableNames(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	_, texts := testLogs(f)
 	for _, text := range texts {

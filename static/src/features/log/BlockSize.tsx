@@ -19,7 +19,8 @@ export function BlockSize(): JSX.Element {
         value={refused.value ?? blockSize.value}
         aria-invalid={refused.value !== undefined}
         onInput={(event) => take(event.currentTarget)}
-      />
+      />{" "}
+      threads{" "}
       {refused.value !== undefined && (
         <span class="tag error" role="alert">
           1 to 1,024; still using {blockSize.value}

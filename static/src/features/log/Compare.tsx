@@ -49,18 +49,18 @@ function Figures({ change, before, after }: { change: Change } & Compared): JSX.
     <>
       {change.figures.map((delta) => (
         <span key={delta.figure} class="log-delta">
-          <span class="muted">{delta.figure}</span> {side(before, change.lineBefore, delta.before)}
-          {change.lineBefore && change.lineAfter && " → "}
-          {side(after, change.lineAfter, delta.after)}
+          <span class="muted">{delta.figure}</span> {side(before, delta.lineBefore, delta.before)}
+          {delta.lineBefore && delta.lineAfter && " → "}
+          {side(after, delta.lineAfter, delta.after)}
         </span>
       ))}
     </>
   );
 }
 
-function MessageChanges({ what, log, messages }: { what: string; log: Log; messages: Message[] | null }): JSX.Element {
+function MessageChanges({ what, log, messages }: { what: string; log: Log; messages: Message[] }): JSX.Element {
   return (
-    <Some items={messages ?? []} first={3}>
+    <Some items={messages} first={3}>
       {(shown) =>
         shown.map((message, i) => (
           <p key={i} class="log-changed-message">

@@ -82,7 +82,13 @@ export function FunctionDetails({ log, row }: { log: Log; row: Row }): JSX.Eleme
               <div key={figure}>
                 <dt>{figureTitles[figure]}</dt>
                 <dd>
-                  <FigureLink log={log} row={row} figure={figure} tabbable />
+                  <FigureLink
+                    log={log}
+                    row={row}
+                    figure={figure}
+                    tabbable
+                    unit={figure === "registers" || figure === "barriers" ? "" : " bytes"}
+                  />
                 </dd>
               </div>
             ),

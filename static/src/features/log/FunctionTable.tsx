@@ -10,7 +10,7 @@ import { VirtualTable } from "./VirtualTable";
 
 interface Column {
   title: string;
-  kind: "name" | "wide" | "word" | "short" | "number" | "meter";
+  kind: "name" | "wide" | "word" | "file" | "short" | "number" | "meter";
   key: (log: Log, row: Row) => Key;
   cell?: (log: Log, row: Row) => ComponentChildren;
 }
@@ -41,12 +41,6 @@ const allColumns: Column[] = [
     key: (_, row) => row.arch?.replace(/\d+/, (n) => n.padStart(3, "0")),
     cell: (_, row) => row.arch,
   },
-  {
-    title: "Output",
-    kind: "word",
-    key: (_, row) => row.output,
-    cell: (_, row) => <span title={row.output}>{row.output?.split(/[/\\]/).at(-1)}</span>,
-  },
   ...(["registers", "shared", "stackFrame", "totalStack", "spillStores", "spillLoads"] as const).map(figureColumn),
   {
     title: "Occupancy",
@@ -58,6 +52,12 @@ const allColumns: Column[] = [
     },
   },
   { title: "Limited by", kind: "word", key: (log, row) => log.fits.get(row)?.limit },
+  {
+    title: "Output",
+    kind: "file",
+    key: (_, row) => row.output,
+    cell: (_, row) => <span title={row.output}>{row.output?.split(/[/\\]/).at(-1)}</span>,
+  },
 ];
 
 /** Leaves out the columns that hold nothing, and those that the log's heading already gives. */
@@ -144,6 +144,7 @@ export function FunctionTable({ log }: { log: Log }): JSX.Element {
           {rows.length < log.rows.length
             ? `${count(rows.length)} of ${plural(log.rows.length, "row")}`
             : plural(rows.length, "row")}
+          , sizes in bytes
         </output>
         <input
           type="search"

@@ -21,7 +21,7 @@ export function Identity({ log, row }: { log: Log; row: Row }): JSX.Element {
           </>
         )}
         {[row.arch, row.output].map((part) => part && ` · ${part}`)} · <LogLink log={log} line={row.line} />
-        {row.name !== row.demangled && <code> · {row.name}</code>}
+        {row.name !== row.demangled && <code>{row.name}</code>}
       </p>
     </div>
   );

@@ -3,10 +3,8 @@ import { EditorState } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { terminalCodes } from "./editorMarks";
 import { quoted } from "./focus";
-
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with an escape
-const terminalCodes = /\u001b\[[\d;?]*[a-zA-Z]|\r/g;
 
 function Quotation({ text, line }: { text: string; line: number }): JSX.Element {
   const [dialog, holder] = [useRef<HTMLDialogElement>(null), useRef<HTMLDivElement>(null)];

@@ -10,7 +10,7 @@ import type { Figure, Fit, Log, Row } from "./types";
 export function LogLink({ log, line, children }: { log: Log; line: number; children?: ComponentChildren }): JSX.Element {
   return (
     <button type="button" class="link" title={`Show line ${line} of the log`} onClick={() => quote(log, line)}>
-      {children ?? `line ${line}`}
+      {children ?? `log line ${line}`}
     </button>
   );
 }
@@ -31,9 +31,10 @@ interface FigureProps {
   scale?: number;
   /** In long lists only names are tab stops, and the inspector has the same links. */
   tabbable?: boolean;
+  unit?: string;
 }
 
-export function FigureLink({ log, row, figure, scale, tabbable }: FigureProps): JSX.Element | null {
+export function FigureLink({ log, row, figure, scale, tabbable, unit }: FigureProps): JSX.Element | null {
   const [value, line] = [row[figure], lineOf(row, figure)];
   if (value === undefined) return null;
   return (
@@ -46,6 +47,7 @@ export function FigureLink({ log, row, figure, scale, tabbable }: FigureProps): 
       onClick={() => quote(log, line)}
     >
       {count(value)}
+      {unit}
     </button>
   );
 }

@@ -80,9 +80,7 @@ export interface Change {
   short: string;
   kernel?: string;
   arch?: string;
-  figures: { figure: string; before: number; after: number }[];
-  lineBefore?: number;
-  lineAfter?: number;
+  figures: { figure: string; before: number; after: number; lineBefore?: number; lineAfter?: number }[];
 }
 
 export interface Comparison {

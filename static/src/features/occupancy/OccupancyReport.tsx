@@ -18,7 +18,7 @@ function Slots({ report }: { report: Report }): JSX.Element {
 }
 
 function Limits({ report }: { report: Report }): JSX.Element {
-  const scale = Math.min(Math.max(...report.limits.map((limit) => limit.blocks)), 4 * report.blocksPerSM + 4);
+  const scale = Math.max(...report.limits.map((limit) => limit.blocks));
   return (
     <table class="occupancy-limits">
       <caption>Blocks that each resource has room for</caption>
@@ -29,7 +29,7 @@ function Limits({ report }: { report: Report }): JSX.Element {
             <tr key={resource} class={binds ? "occupancy-binding" : undefined}>
               <th scope="row">{name}</th>
               <td>
-                <span class="occupancy-room" style={{ "--share": Math.min(1, blocks / scale) }} />
+                <span class="occupancy-room" style={{ "--share": blocks / scale }} />
                 {count(blocks)}
                 {binds && " · the limit"}
               </td>

@@ -71,7 +71,9 @@ export function Plot({ answer, axis, onPick }: { answer: Answer; axis: Axis; onP
         <path class="occupancy-area" d={`${line}V${box.bottom}H${box.left}Z`} />
         <path class="occupancy-line" d={line} />
         <path class="occupancy-rule" d={`M${x(shown)} ${box.top}V${box.bottom}`} />
-        {next !== undefined && next < report[axis] && <circle class="occupancy-next" cx={x(next)} cy={y(share(next))} r="4" />}
+        {next !== undefined && share(next) > report.occupancy && (
+          <circle class="occupancy-next" cx={x(next)} cy={y(share(next))} r="4" />
+        )}
         <circle class="occupancy-now" cx={x(report[axis])} cy={y(report.occupancy)} r="4.5" />
       </svg>
     </figure>
