@@ -11,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"time"
 
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
+	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/run"
@@ -58,9 +60,10 @@ func Describe(ctx context.Context, device int) (Device, error) { return runner.D
 // job is a module with a launch that fits it.
 type job struct {
 	Options
-	module *syntax.Module
-	launch *launch.Launch
-	notes  []string // on how the launch was inferred
+	module  *syntax.Module
+	launch  *launch.Launch
+	notes   []string // on what was inferred or changed
+	version string   // given to the driver in place of the module's, if not empty
 }
 
 // modulesOf returns the module of that number, or all of them for zero.
@@ -119,10 +122,25 @@ func (j *job) limits() sim.Limits {
 
 var errTimeLimit = errors.New("time limit")
 
+var newestVersionPattern = regexp.MustCompile(`Unsupported \.version .*current version is '(\d+\.\d+)'`)
+
+// firstRun tries again with an older .version if the driver asks for one. Compilers write their own
+// version whatever the code needs, and a toolkit is often newer than the driver.
+func (j *job) firstRun(ctx context.Context, file standalone.File) (runner.Reply, error) {
+	reply, err := j.onDevice(ctx, file, false)
+	newest := newestVersionPattern.FindStringSubmatch(reply.Log)
+	if err != nil || newest == nil {
+		return reply, err
+	}
+	j.version = newest[1]
+	j.notes = append(j.notes, fmt.Sprintf("This driver reads PTX up to %s, so the module was given that .version.", j.version))
+	return j.onDevice(ctx, file, false)
+}
+
 // onDevice runs a form of the module in a child process.
-func (j *job) onDevice(ctx context.Context, ptx string, unoptimised bool) (runner.Reply, error) {
+func (j *job) onDevice(ctx context.Context, file standalone.File, unoptimised bool) (runner.Reply, error) {
 	limit := cmp.Or(j.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the GPU run was stopped at its %w of %v", errTimeLimit, limit))
 	defer cancel()
-	return runner.Isolated(ctx, ptx, j.launch, runner.Settings{Device: j.Device, StackBytes: j.StackBytes, Unoptimised: unoptimised})
+	return runner.Isolated(ctx, file.WithVersion(j.version), j.launch, runner.Settings{Device: j.Device, StackBytes: j.StackBytes, Unoptimised: unoptimised})
 }

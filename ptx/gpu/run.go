@@ -73,7 +73,7 @@ func newResult(diagnostics ...Diagnostic) *Result {
 
 func (j *job) run(ctx context.Context) (*Result, error) {
 	file := standalone.Of(j.module, "")
-	reply, err := j.onDevice(ctx, file.PTX, false)
+	reply, err := j.firstRun(ctx, file)
 	result := newResult()
 	result.Stdout = reply.Stdout
 	for _, note := range j.notes {
@@ -145,7 +145,7 @@ func describeKernel(step *launch.Step, figures runner.Step, device Device, log *
 }
 
 var hints = map[string]string{
-	"CUDA_ERROR_UNSUPPORTED_PTX_VERSION":      "update the driver, or lower .version if the module uses nothing newer",
+	"CUDA_ERROR_UNSUPPORTED_PTX_VERSION":      "the module is newer than the driver; update the driver",
 	"CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE": "a cooperative launch needs all its blocks to fit on the GPU at once",
 	"CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES":      "the block needs more registers or shared memory than a multiprocessor has",
 }

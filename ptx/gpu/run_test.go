@@ -46,7 +46,7 @@ func TestStandInDriver(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"figures": testFigures, "steps": testSteps, "launches": testLaunches, "compiler errors": testCompilerErrors,
 		"fault": testFault, "time limit": testTimeLimit, "crash": testCrash, "printf": testPrintf, "devices": testDevices,
-		"record and verify": testRecordAndVerify, "mismatch": testMismatch,
+		"record and verify": testRecordAndVerify, "mismatch": testMismatch, "older driver": testOlderDriver,
 	} {
 		t.Run(name, test)
 	}
@@ -121,6 +121,14 @@ func testCompilerErrors(t *testing.T) {
 	wantFailure(t, run(t, standin.Scale+broken, standin.ScaleLaunch, gpu.Options{Module: 2}), 35, "bogus")
 	if result := run(t, standin.Scale+broken, standin.ScaleLaunch, gpu.Options{}); !result.OK {
 		t.Errorf("a mistake in another module stopped the run: %+v", result.Diagnostics)
+	}
+}
+
+func testOlderDriver(t *testing.T) {
+	newer := "// made by a newer toolkit\n" + strings.Replace(standin.Scale, ".version 8.0", ".version 9.0", 1)
+	result := run(t, newer, standin.ScaleLaunch, gpu.Options{})
+	if !result.OK || len(result.Diagnostics) != 1 || !strings.Contains(result.Diagnostics[0].Message, "up to 8.4") {
+		t.Errorf("got %+v", result.Diagnostics)
 	}
 }
 

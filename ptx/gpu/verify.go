@@ -111,7 +111,7 @@ func VerifyRecording(ctx context.Context, text, launchFile, expected []byte, opt
 
 // experiment returns the buffers of another run on the GPU. One that fails shows nothing, and gives nil.
 func (j *job) experiment(ctx context.Context, file standalone.File, unoptimised bool) [][]byte {
-	reply, err := j.onDevice(ctx, file.PTX, unoptimised)
+	reply, err := j.onDevice(ctx, file, unoptimised)
 	if err != nil || reply.Stage != runner.Finished {
 		return nil
 	}

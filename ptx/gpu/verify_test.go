@@ -126,6 +126,49 @@ func TestOnlyDependentAndSmallDifferencesAreOpen(t *testing.T) {
 	}
 }
 
+// Neither mistake shows under another schedule, so only the checkers can account for a difference.
+const twoMistakes = header + `.entry reading(.param .u64 out)
+{
+	.shared .b32 unset;
+	.reg .b32 %r;
+	.reg .b64 %rd;
+	ld.param.u64 %rd, [out];
+	ld.shared.b32 %r, [unset];
+	st.global.b32 [%rd], %r;
+	ret;
+}
+.entry racing(.param .u64 out)
+{
+	.reg .b32 %r<2>;
+	.reg .b64 %rd;
+	ld.param.u64 %rd, [out];
+	mov.u32 %r0, %tid.x;
+	ld.global.b32 %r1, [%rd];
+	add.u32 %r1, %r1, 1;
+	st.global.b32 [%rd], %r1;
+	ret;
+}`
+
+func TestFindingsAccountForWhatDependsOnThem(t *testing.T) {
+	for _, test := range []struct {
+		kernel  string
+		threads int
+		cause   string
+		lines   []int
+	}{
+		{"reading", 1, "uninitialized", []int{10}},
+		{"racing", 32, "race", []int{20, 22}},
+		{"racing", 1, "mismatch", []int{0}},
+	} {
+		launch := fmt.Appendf(nil, `{"version": 1, "kernel": %q, "grid": [1, 1, 1], "block": [%d, 1, 1],
+			"buffers": {"out": {"type": "u32", "count": 1}}, "args": [{"buffer": "out"}]}`, test.kernel, test.threads)
+		v := replay(t, []byte(twoMistakes), launch, []byte(`{"buffers": {"out": {"base64": "YwAAAA=="}}}`))
+		if causes(v) != test.cause || !slices.Contains(test.lines, v.Differences[0].Reasons[0].Line) {
+			t.Errorf("%s with %d threads: got %+v %+v, want %s", test.kernel, test.threads, v.Differences, v.Diagnostics, test.cause)
+		}
+	}
+}
+
 func TestCorpusRecordingsMatchOrAreOpenOnlyWhereTheyHaveATolerance(t *testing.T) {
 	for _, name := range corpus.Glob(t, "kernels/*/expected.json") {
 		expected, folder := corpus.Read(t, name), path.Dir(name)

@@ -4,8 +4,8 @@
 //   echo(u64 *out, u64 value)       stores the first 8 bytes of its second parameter
 //   greet, fault, hang, crash       do as they say
 //
-// A module with the word "bogus" fails to compile at that line. With STANDIN_TRACE set, the calls
-// that describe something print what they were given.
+// A module with the word "bogus" fails to compile at that line, and so does PTX 9. With STANDIN_TRACE
+// set, the calls that describe something print what they were given.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,8 @@
 
 #define TRACE(...) (getenv("STANDIN_TRACE") ? printf(__VA_ARGS__) : 0)
 
-enum { OK = 0, INVALID_VALUE = 1, NO_DEVICE = 100, NO_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+enum { OK = 0, INVALID_VALUE = 1, NO_DEVICE = 100, NO_CONTEXT = 201, INVALID_PTX = 218,
+	UNSUPPORTED_VERSION = 222, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
 
 struct attribute { int id; union { uint32_t words[16]; uint64_t alignment; }; };
 struct config { uint32_t grid[3], block[3], shared; void *stream; struct attribute *attributes; uint32_t count; };
@@ -62,6 +63,10 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { memcpy(to, from, 
 int cuModuleLoadDataEx(char **module, const char *text, unsigned count, int *options, void **values) {
 	void *value[16] = {0};
 	for (unsigned i = 0; i < count; i++) value[options[i]] = values[i];
+	if (!strncmp(text, ".version 9", 10)) {
+		snprintf(value[5], (size_t)value[6], "ptxas application ptx input, line 1; fatal   : Unsupported %.12s; current version is '8.4'", text);
+		return UNSUPPORTED_VERSION;
+	}
 	const char *mistake = strstr(text, "bogus");
 	if (mistake) {
 		int line = 1;

@@ -149,6 +149,16 @@ func parameters(f *syntax.Function) string {
 	return strings.Join(list, ", ")
 }
 
+var versionPattern = regexp.MustCompile(`^(\.version\s+)[\d.]+`)
+
+// WithVersion returns the PTX under another .version, or as it is for "".
+func (f File) WithVersion(version string) string {
+	if version == "" {
+		return f.PTX
+	}
+	return versionPattern.ReplaceAllString(f.PTX, "${1}"+version)
+}
+
 // Line returns the line in the given text of one of the file's lines, or zero for zero.
 func (f File) Line(line int) int {
 	if line <= 0 || len(f.lines) == 0 {

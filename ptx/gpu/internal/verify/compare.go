@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/checkers"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -124,10 +125,17 @@ func (q *inquiry) watch(b *launch.Buffer, gpu []byte) {
 // gather traces the run and makes the experiments that its instructions call for.
 func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) error {
 	l := q.machine.Launch()
-	if _, err := Simulate(ctx, q.module, l, sim.Options{Limits: limits}, q.trace.observer()); err != nil {
+	traced, err := sim.New(q.module, l, sim.Options{Limits: limits})
+	if err != nil {
+		return err
+	}
+	checked := checkers.New(traced)
+	traced.Observe(append(checked.Observers(), q.trace.observer())...)
+	if err := finish(ctx, traced); err != nil {
 		return err
 	}
 	graph, found := followInfluences(q.module, q.trace)
+	found.addFindings(checked.Entries())
 	q.reached = map[Cause]map[any]*syntax.Instruction{}
 	for cause, origins := range found {
 		q.reached[cause] = graph.reach(origins)
@@ -214,7 +222,7 @@ func (q *inquiry) cause(b *launch.Buffer, index int, writer *syntax.Instruction,
 		cause  Cause
 		proven bool
 	}{
-		{Race, true}, {Uninitialized, true}, {FloatSum, isSmall}, {AtomicOrder, q.varies[b]}, {FloatSum, q.varies[b]},
+		{Race, true}, {Uninitialized, true}, {Barrier, true}, {FloatSum, isSmall}, {AtomicOrder, q.varies[b]}, {FloatSum, q.varies[b]},
 		{Approximate, isSmall}, {Fusion, isSmall && q.unfused == nil}, {MachineState, true},
 	} {
 		if at := origin(candidate.cause); at != nil && candidate.proven {
@@ -247,7 +255,7 @@ func (q *inquiry) printedCause() Cause {
 	if q.module.Function("vprintf") == nil {
 		return Unexplained
 	}
-	for _, cause := range []Cause{Race, Uninitialized, MachineState, AtomicOrder, FloatSum, Approximate, Fusion} {
+	for _, cause := range []Cause{Race, Uninitialized, Barrier, MachineState, AtomicOrder, FloatSum, Approximate, Fusion} {
 		for node := range q.reached[cause] {
 			if in, ok := node.(*syntax.Instruction); ok && (in.Op == "call" || in.Op == "st" && in.Space() == syntax.Local) {
 				return cause

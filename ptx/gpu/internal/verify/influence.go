@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -29,6 +30,17 @@ type boundary struct{}
 
 // sources lists, for each cause, the instructions where it arises.
 type sources map[Cause][]*syntax.Instruction
+
+// addFindings adds the mistakes that the checkers found, whose kinds have the names of causes.
+func (s sources) addFindings(entries []*finding.Entry) {
+	for _, entry := range entries {
+		cause := Cause(entry.Key.Kind)
+		s[cause] = append(s[cause], entry.Key.At)
+		if cause == Race && entry.Key.Other != nil {
+			s[cause] = append(s[cause], entry.Key.Other)
+		}
+	}
+}
 
 // followInfluences returns the graph of a traced run, and where PTX leaves a result open in it.
 func followInfluences(m *syntax.Module, t *trace) (influences, sources) {

@@ -1,6 +1,9 @@
 package verify
 
-import "github.com/warpglass/warpglass/ptx/internal/launch"
+import (
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+)
 
 // Cause says why an element differs.
 type Cause string
@@ -12,8 +15,9 @@ const (
 	Fusion        Cause = "fused"
 	FloatSum      Cause = "atomic-sum"
 	AtomicOrder   Cause = "atomic-order"
-	Race          Cause = "race"
-	Uninitialized Cause = "uninitialized"
+	Race          Cause = finding.Race
+	Uninitialized Cause = finding.Uninitialized
+	Barrier       Cause = Cause(finding.Barrier)
 	MachineState  Cause = "machine-state"
 	Pointer       Cause = "address"
 	NaNPayload    Cause = "nan"
@@ -27,6 +31,7 @@ var explanations = map[Cause]string{
 	AtomicOrder:   "These depend on the order in which threads reach an atomic: they change with the simulator's schedule too.",
 	Race:          "These depend on accesses that nothing puts in order, so any run may give other values.",
 	Uninitialized: "These depend on a value that was read before anything wrote it.",
+	Barrier:       "These depend on a barrier or a warp-wide instruction whose threads do not agree on who takes part.",
 	MachineState:  "These depend on a clock, or on where and with which other lanes the GPU happened to run a thread.",
 	Pointer:       "These are addresses, and each engine places its buffers elsewhere.",
 	NaNPayload:    "Both are NaN, and PTX leaves a NaN's other bits open.",

@@ -12,12 +12,11 @@ import (
 const slice = 1 << 16
 
 // Simulate runs a launch until it finishes or faults, or ctx ends.
-func Simulate(ctx context.Context, m *syntax.Module, l *launch.Launch, options sim.Options, observers ...*sim.Observer) (*sim.Machine, error) {
+func Simulate(ctx context.Context, m *syntax.Module, l *launch.Launch, options sim.Options) (*sim.Machine, error) {
 	machine, err := sim.New(m, l, options)
 	if err != nil {
 		return nil, err
 	}
-	machine.Observe(observers...)
 	return machine, finish(ctx, machine)
 }
 
