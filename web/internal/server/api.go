@@ -72,9 +72,10 @@ func (a *api) surveyMachine() machine {
 }
 
 type verifyRequest struct {
-	Text   string `json:"text"`
-	Launch string `json:"launch"`
-	Module int    `json:"module"`
+	Text         string `json:"text"`
+	Launch       string `json:"launch"`
+	Module       int    `json:"module"`
+	Instructions int64  `json:"instructions"`
 }
 
 // pageMemory bounds a launch's buffers, which come back to the page as a recorded case.
@@ -82,7 +83,7 @@ const pageMemory = 256 << 20
 
 func verify(ctx context.Context, r verifyRequest) (any, error) {
 	// Options.Files stays nil, so a launch cannot name a file of this machine.
-	return gpu.Verify(ctx, []byte(r.Text), []byte(r.Launch), gpu.Options{Module: r.Module, Memory: pageMemory, Record: true})
+	return gpu.Verify(ctx, []byte(r.Text), []byte(r.Launch), gpu.Options{Module: r.Module, Instructions: max(r.Instructions, 0), Memory: pageMemory, Record: true})
 }
 
 type assembleRequest struct {

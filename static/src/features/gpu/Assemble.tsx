@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { edits, textRead } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { readableName } from "../../shell/names";
@@ -86,8 +87,13 @@ export function Assemble({ machine, assembler }: { machine: Machine; assembler: 
   const module = currentFunction.value?.module ?? 1;
   const arch = chooseArch(archs, chosenArch.value, summary.value?.modules[module - 1]?.target, machine.gpu?.arch);
   const { result } = job.state.value;
+  const section = useRef<HTMLElement>(null);
+  // The machine code is of little use below the fold.
+  useEffect(() => {
+    if (result && section.current?.contains(document.activeElement)) section.current.scrollIntoView({ block: "nearest" });
+  }, [result]);
   return (
-    <section aria-label="Assemble">
+    <section aria-label="Assemble" ref={section}>
       <h3>
         ptxas <span class="muted">{assembler.version}</span>
       </h3>

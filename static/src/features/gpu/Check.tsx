@@ -7,7 +7,7 @@ import { readableName } from "../../shell/names";
 import { download } from "../../ui/download";
 import { LineLink } from "../../ui/LineLink";
 import { count, plural } from "../../ui/words";
-import { ensureLaunch, launchKernel, launchText } from "../launch/launch";
+import { ensureLaunch, launchKernel, launchText, runSettings } from "../launch/launch";
 import { markInEditor, newJob } from "./job";
 import { Action, bytes, Figures, Messages, Output, spills } from "./parts";
 import { ask } from "./server";
@@ -27,7 +27,12 @@ function check(): void {
   void job.start(async (cancelled) => {
     await textRead();
     const launch = await ensureLaunch();
-    const request = { text: editorText(), launch, module: launchKernel.peek()?.module };
+    const request = {
+      text: editorText(),
+      launch,
+      module: launchKernel.peek()?.module,
+      instructions: runSettings.peek().instructions,
+    };
     return { ...(await ask<Verification>("verify", request, cancelled)), launch };
   });
 }
@@ -80,7 +85,7 @@ function BufferDifference({ difference }: { difference: Difference }): JSX.Eleme
   return (
     <div class="card">
       <h4 class="gpu-name">
-        {difference.buffer}: {count(difference.differing)} of {plural(difference.count, `${difference.type} element`)}
+        {difference.buffer}: {count(difference.differing)} of {plural(difference.count, `${difference.type} element`)} differ
       </h4>
       {difference.reasons.map(({ cause, count: elements, explanation, line }) => (
         <p key={cause}>

@@ -55,5 +55,14 @@ function GpuPanel(): JSX.Element {
   );
 }
 
+function CompileElsewhere(): JSX.Element {
+  return (
+    <div class="prose gpu-after">
+      <GetTheProgram />
+    </div>
+  );
+}
+
 addPanel({ id: "gpu", title: "GPU", order: 80, View: GpuPanel });
-addToSlot("cuda", 5, Compile);
+if (served) addToSlot("cuda", 5, Compile);
+else addToSlot("cuda", 20, CompileElsewhere);
