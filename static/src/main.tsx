@@ -6,10 +6,18 @@ import "./shell/editorSelection";
 import "./shell/intake";
 import "./features";
 import { render } from "preact";
-import firstExample from "./first-example.ptx";
+import { openStartingText } from "./features/workspace";
 import { App } from "./shell/App";
-import { openText } from "./shell/document";
 import { warmUpSimulator } from "./shell/engine";
 
+/** Lets the first graph be drawn before anything that can wait competes with it. */
+const SETTLE_MS = 300;
+
 render(<App />, document.body);
-void openText(firstExample, { title: "Example. Paste your own anywhere.", stay: true }).then(() => setTimeout(warmUpSimulator, 300));
+void openStartingText().then(() =>
+  setTimeout(() => {
+    warmUpSimulator();
+    // Service workers exist only on https and localhost; without one the page works, but not offline.
+    navigator.serviceWorker?.register("offline.js").catch(() => {});
+  }, SETTLE_MS),
+);

@@ -18,9 +18,11 @@ export interface Workspace {
   original?: string;
   setAside?: string[];
   state: SavedState;
+  /** Its place in the browser's store, filled in when it is first saved. */
+  stored?: { id: string; revision: string; changed: boolean };
 }
 
-export type Origin = Pick<Workspace, "title" | "original" | "setAside">;
+export type Origin = Pick<Workspace, "title" | "original" | "setAside"> & Required<Pick<Workspace, "stored">>;
 
 export interface OpenOptions {
   /** A file's or an example's name. */
@@ -33,7 +35,7 @@ export interface OpenOptions {
 
 const REMEMBERED = 10;
 
-export const origin = signal<Origin>({ title: "" });
+export const origin = signal<Origin>({ title: "", stored: unstored() });
 /** Counts edits, which the engine may not have read yet. */
 export const edits = signal(0);
 /** What the open text replaced, the latest last. */
@@ -43,6 +45,10 @@ let queue: Promise<unknown> = Promise.resolve();
 let unread = false;
 let readingTime = 0;
 let timer: number | undefined;
+
+function unstored(): Origin["stored"] {
+  return { id: "", revision: "", changed: false };
+}
 
 /** Opening takes several calls, between which no edit may reach the engine. */
 function inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -71,7 +77,7 @@ function show({ text, state, ...from }: Workspace, read: Summary, history: Works
   unread = false;
   batch(() => {
     replaced.value = history.slice(-REMEMBERED);
-    origin.value = from;
+    origin.value = { stored: unstored(), ...from };
     summary.value = read;
     restoreState(state);
     openings.value++;
@@ -105,17 +111,29 @@ export function openText(input: string | Uint8Array, { title = "", state = {}, s
   return succeeds(opening, stay);
 }
 
-export function openWorkspace(workspace: Workspace, stay?: boolean, history = withCurrent): Promise<boolean> {
+async function reopen(workspace: Workspace, history: () => Workspace[]): Promise<void> {
+  show(workspace, await call<Summary>("open", {}, workspace.text), history());
+}
+
+export function openWorkspace(workspace: Workspace, stay?: boolean): Promise<boolean> {
   return succeeds(
-    inTurn(async () => show(workspace, await call<Summary>("open", {}, workspace.text), history())),
+    inTurn(() => reopen(workspace, withCurrent)),
     stay,
+  );
+}
+
+/** Opens a workspace unless something is open by then. */
+export function openFirst(workspace: Workspace): Promise<boolean> {
+  return succeeds(
+    inTurn(async () => (openings.peek() ? undefined : reopen(workspace, () => []))),
+    true,
   );
 }
 
 /** Goes back to the text that the open one replaced. */
 export function undoOpening(): void {
   const earlier = replaced.peek().at(-1);
-  if (earlier) void openWorkspace(earlier, false, () => replaced.peek().slice(0, -1));
+  if (earlier) void succeeds(inTurn(() => reopen(earlier, () => replaced.peek().slice(0, -1))));
 }
 
 addEditorExtension([

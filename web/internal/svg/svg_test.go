@@ -3,7 +3,6 @@ package svg
 import (
 	"encoding/xml"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -154,11 +153,7 @@ func TestWindowHoldsOnlyWhatShows(t *testing.T) {
 
 func TestCorpusIsDrawn(t *testing.T) {
 	for _, path := range corpus.Glob(t, "samples/optix*.txt", "kernels/*/kernel.ptx") {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		d := New(graphOf(t, text), Options{Detail: Short})
+		d := New(graphOf(t, corpus.Read(t, path)), Options{Detail: Short})
 		if drawn := strings.Count(d.Document(), "data-from"); drawn != len(d.edges) || !strings.Contains(words(t, d), "entry") {
 			t.Errorf("%s: %d of %d edges are drawn, or the entry is not", path, drawn, len(d.edges))
 		}

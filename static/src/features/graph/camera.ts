@@ -4,6 +4,8 @@ import type { Box } from "./scene";
 const LARGEST = 2.5;
 /** Code is still easy to read at this scale. */
 const READABLE = 0.8;
+/** Going down to this is worth it if the whole width then shows. */
+const LEGIBLE = 0.66;
 /** Screen pixels that the toolbar covers at the top. */
 const TOOLBAR = 34;
 
@@ -61,10 +63,12 @@ export class Camera {
   /** Returns to a size at which code can be read, with a box at the top of the screen. */
   read(box: Box): void {
     const { w } = this.screen.peek();
-    const wanted = this.scaleToFit() >= READABLE ? this.scaleToFit() : clamp(w / this.world.w, READABLE, 1);
+    const across = w / this.world.w;
+    const wanted = this.scaleToFit() >= READABLE ? this.scaleToFit() : across >= LEGIBLE ? Math.min(across, 1) : READABLE;
     const scale = Math.min(wanted, Math.max(w / (box.w + 24), 0.5));
-    const middle = this.world.w * scale <= w ? this.world.w / 2 : box.x + box.w / 2;
-    this.moveTo(middle - w / scale / 2, box.y - (TOOLBAR + 20) / scale, scale);
+    const half = w / scale / 2;
+    const middle = scale <= across ? this.world.w / 2 : clamp(box.x + box.w / 2, half, this.world.w - half);
+    this.moveTo(middle - half, box.y - (TOOLBAR + 20) / scale, scale);
   }
 
   /** Brings a box on screen, and leaves the view alone if it already is. */

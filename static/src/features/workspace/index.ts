@@ -1,0 +1,68 @@
+// Decides what the page opens with, and keeps and shares the user's work.
+
+import { openFirst, openWorkspace, type Workspace } from "../../shell/document";
+import { messageOf } from "../../shell/engine";
+import { addFileTaker, addTaker } from "../../shell/intake";
+import { notify } from "../../shell/notices";
+import { addToSlot } from "../../shell/registry";
+import { embedded, goTo, route } from "../../shell/route";
+import { startSaving, TAB_ENTRY } from "./autosave";
+import firstExample from "./first-example.ptx";
+import { isLink, looksLikeWorkspace, readLink, readWorkspace } from "./format";
+import { Recent } from "./Recent";
+import { OpenInFull, Share } from "./Share";
+import { listEntries, load } from "./store";
+import "./workspace.css";
+
+const EXAMPLE: Workspace = { title: "Example. Paste your own anywhere.", text: firstExample, state: {} };
+const LARGEST_FILE = 256 * 2 ** 20;
+const SNIFFED = 4096;
+
+async function openLink(fragment: string): Promise<void> {
+  // Without the link in the address, a reload keeps what was done since. An embedded view keeps nothing.
+  if (!embedded) goTo("", "replaceState");
+  try {
+    await openWorkspace(await readLink(fragment), true);
+  } catch (error) {
+    notify(messageOf(error));
+  }
+}
+
+async function lastWorkspace(): Promise<Workspace | undefined> {
+  const [own, entries] = [sessionStorage.getItem(TAB_ENTRY), await listEntries()];
+  const entry = entries.find(({ id }) => id === own) ?? entries[0];
+  return entry && load(entry.id);
+}
+
+/** Call it once every feature has registered. */
+export async function openStartingText(): Promise<void> {
+  if (!embedded) startSaving((title) => title === EXAMPLE.title);
+  const last = embedded ? undefined : await lastWorkspace().catch(() => undefined);
+  if (last) await openFirst(last);
+  if (isLink(route.peek())) await openLink(route.peek());
+  await openFirst(EXAMPLE);
+  addEventListener("hashchange", () => isLink(route.peek()) && openLink(route.peek()));
+}
+
+addFileTaker(async (file) => {
+  if (!looksLikeWorkspace(await file.slice(0, SNIFFED).text())) return false;
+  if (file.size > LARGEST_FILE) throw new Error("a workspace file may hold 256 MB at most.");
+  await openWorkspace(readWorkspace(await file.text()));
+  return true;
+});
+addTaker(async ({ data }) => {
+  if (typeof data !== "string") return false;
+  const fragment = data.slice(0, SNIFFED).match(/^\s*https?:[^\s#]+#/)
+    ? data.slice(data.indexOf("#") + 1).replace(/\s/g, "")
+    : "";
+  if (isLink(fragment)) await openLink(fragment);
+  else if (looksLikeWorkspace(data.slice(0, SNIFFED))) await openWorkspace(readWorkspace(data.trimStart()));
+  else return false;
+  return true;
+});
+
+if (embedded) addToSlot("header", 10, OpenInFull);
+else {
+  addToSlot("header", 10, Recent);
+  addToSlot("header", 20, Share);
+}

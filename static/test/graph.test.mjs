@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { kernel, loops } from "./support/kernels.mjs";
+import { clickLine, pageTest, paste } from "./support/suite.mjs";
+
+const transform = (page) => page.locator(".graph-stage svg > g").getAttribute("transform");
+
+pageTest("code and graph select each other", async (page) => {
+  await page.locator(".cfg-node text", { hasText: "shr.u32" }).click({ force: true });
+  await page.locator(".cm-selected-line", { hasText: "shr.u32" }).waitFor();
+  await clickLine(page, "st.global.u32");
+  await page.locator(".graph-stage [aria-live]", { hasText: "STORE, leads to DONE" }).waitFor({ state: "attached" });
+});
+
+pageTest("a loop folds and unfolds from the keyboard", async (page) => {
+  const inside = page.locator(".cfg-node", { hasText: "shr.u32" });
+  await inside.waitFor();
+  await clickLine(page, "shr.u32");
+  await page.locator(".graph-stage").press("l");
+  await inside.waitFor({ state: "detached" });
+  await page.locator(".graph-stage").press("Enter");
+  await inside.waitFor();
+});
+
+pageTest("a large graph pans, zooms, fits, and jumps by its minimap", async (page) => {
+  await paste(page, kernel("many", loops(90)));
+  await page.locator(".graph-summary", { hasText: "30 loops" }).waitFor();
+  const { x, y } = await page.locator(".graph-stage").boundingBox();
+  const seen = new Set([await transform(page)]);
+  for (const act of [
+    async () => {
+      await page.mouse.move(x + 20, y + 400);
+      await page.mouse.down();
+      await page.mouse.move(x + 20, y + 100, { steps: 3 });
+      await page.mouse.up();
+    },
+    () => page.getByRole("button", { name: "Zoom in" }).click(),
+    () => page.locator(".graph-minimap").click(),
+    () => page.getByRole("button", { name: "Fit", exact: true }).click(),
+  ]) {
+    await act();
+    seen.add(await transform(page));
+  }
+  assert.equal(seen.size, 5);
+});
+
+pageTest("the export is a whole SVG file", async (page) => {
+  await page.locator(".cfg-node").first().waitFor();
+  const saving = page.waitForEvent("download");
+  await page.locator(".graph-toolbar").getByRole("button", { name: "Export" }).click();
+  const file = await saving;
+  assert.equal(file.suggestedFilename(), "collatz.svg");
+  assert.match(await readFile(await file.path(), "utf8"), /^<svg.*entry.*DONE.*<\/svg>\s*$/s);
+});

@@ -1,0 +1,35 @@
+// Small modules for tests and benchmarks.
+
+export function kernel(name, body) {
+  return `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry ${name}(.param .u64 out)
+{
+  .reg .pred %p<2>;
+  .reg .b32 %r<4>;
+  .reg .b64 %rd<4>;
+  mov.u32 %r1, %tid.x;
+${body}
+  ret;
+}
+`;
+}
+
+export const STORE = `  ld.param.u64 %rd1, [out];
+  mul.wide.u32 %rd2, %r1, 4;
+  add.s64 %rd3, %rd1, %rd2;
+  st.global.u32 [%rd3], %r1;`;
+
+/** A body of about this many blocks: loops that each hold a branch. */
+export function loops(blocks) {
+  const loop = (_, i) => `L${i}:
+  setp.lt.u32 %p1, %r1, ${i};
+  @%p1 bra S${i};
+  add.u32 %r1, %r1, 3;
+S${i}:
+  add.u32 %r1, %r1, 1;
+  setp.lt.u32 %p1, %r1, ${i + 9};
+  @%p1 bra L${i};`;
+  return Array.from({ length: Math.ceil(blocks / 3) }, loop).join("\n");
+}

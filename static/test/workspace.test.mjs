@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { deflateSync } from "node:zlib";
+import { kernel, STORE } from "./support/kernels.mjs";
+import { clickLine, editorText, pageTest, paste, ready } from "./support/suite.mjs";
+
+const mine = kernel("mine", STORE);
+
+function linkTo(page, fields) {
+  const json = JSON.stringify({ format: "warpglass-workspace", version: 1, ...fields });
+  return `${page.url().split("#")[0]}#share/${deflateSync(json).toString("base64url")}`;
+}
+
+/** Waits until the browser's store holds a text. */
+async function kept(page, wanted) {
+  const texts = () =>
+    page.evaluate(async () => {
+      const result = (request) => new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
+      return result((await result(indexedDB.open("warpglass"))).transaction("texts").objectStore("texts").getAll());
+    });
+  for (let tries = 0; !(await texts()).some(({ text }) => text.includes(wanted)); tries++) {
+    assert.ok(tries < 200, `${wanted} was never stored`);
+    await page.waitForTimeout(50);
+  }
+}
+
+async function type(page, comment) {
+  await clickLine(page, "ret;");
+  await page.keyboard.insertText(` // ${comment}`);
+  await kept(page, comment);
+}
+
+async function reloaded(page) {
+  await page.reload();
+  await ready(page);
+  return editorText(page);
+}
+
+async function newTab(page, url) {
+  const tab = await page.context().newPage();
+  await tab.goto(url);
+  await ready(tab);
+  return tab;
+}
+
+pageTest("work survives a reload, and two tabs keep their own", async (page) => {
+  await paste(page, mine);
+  await type(page, "both");
+  const other = await newTab(page, page.url());
+  await type(other, "second tab");
+  await type(page, "first tab");
+  assert.match(await reloaded(page), /both \/\/ first tab\n/);
+  assert.match(await reloaded(other), /both \/\/ second tab\n/);
+});
+
+pageTest("someone's link opens beside the user's work", async (page) => {
+  await paste(page, mine);
+  await type(page, "precious");
+  const tab = await newTab(page, linkTo(page, { text: kernel("theirs", STORE), state: { line: 11 } }));
+  await tab.locator(".cm-selected-line", { hasText: "mul.wide" }).waitFor();
+  await type(tab, "a note on theirs");
+  assert.match(await reloaded(tab), /theirs.*a note on theirs/s);
+  await tab.getByRole("button", { name: "Recent" }).click();
+  await tab.getByRole("button", { name: /^mine/ }).click();
+  await tab.locator(".symbol-button", { hasText: "mine" }).waitFor();
+  assert.match(await editorText(tab), /precious/);
+});
+
+pageTest("a link that is cut short, too large or too new says so", async (page) => {
+  const example = await editorText(page);
+  for (const [link, message] of [
+    [linkTo(page, { text: mine }).slice(0, -20), /cut short/],
+    [linkTo(page, { text: " ".repeat(9 << 20) }), /limit of 8 MB/],
+    [linkTo(page, { text: mine, version: 2 }), /newer Warpglass/],
+  ]) {
+    await page.goto(link);
+    await page.locator(".notice", { hasText: message }).waitFor();
+    assert.equal(await editorText(page), example);
+  }
+});
+
+pageTest("what is too big for a link saves as a file, which opens again", async (page) => {
+  const noise = Array.from({ length: 9000 }, (_, i) => `// ${Math.sin(i)}`).join("\n");
+  await paste(page, mine + noise);
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByText("too big for a link").waitFor();
+  const saving = page.waitForEvent("download");
+  await page.getByRole("button", { name: "Save workspace" }).click();
+  const saved = await readFile(await (await saving).path(), "utf8");
+  await paste(page, kernel("other", STORE));
+  // As an editor on Windows would save it again.
+  const buffer = Buffer.from(`\ufeff${JSON.stringify(JSON.parse(saved), null, 2).replaceAll("\n", "\r\n")}`);
+  await page.locator(".header input[type=file]").setInputFiles({ name: "w.warpglass", mimeType: "text/plain", buffer });
+  await page.locator(".symbol-button", { hasText: "mine" }).waitFor();
+  assert.equal(await editorText(page), mine + noise);
+});
+
+pageTest("the compact view shows a link and stores nothing", async (page) => {
+  const tab = await newTab(page, linkTo(page, { text: mine }).replace("#", "?embed#"));
+  await tab.getByRole("button", { name: "Open in full" }).waitFor();
+  assert.equal(await editorText(tab), mine);
+  assert.equal(await tab.getByRole("navigation").count(), 0);
+  assert.doesNotMatch(await reloaded(page), /mine/);
+});
