@@ -26,30 +26,39 @@ pageTest("a wrapped paste is unwrapped, and the original and the earlier text ar
   assert.equal(await editorText(page), example);
 });
 
-pageTest("in the editor a few lines are inserted, and a module replaces the text", { permissions: ["clipboard-write"] }, async (page) => {
-  async function pasteByKey(text) {
-    await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-    await page.keyboard.press("ControlOrMeta+v");
-  }
-  await clickLine(page, "mov.u32 %r7, 0;");
-  await pasteByKey("\nadd.s32 %r7, %r7, 40;\nadd.s32 %r7, %r7, 2;\n");
-  await page.locator(".cfg-node", { hasText: "%r7, 40" }).waitFor();
-  assert.match(await editorText(page), /collatz/);
-  await pasteByKey(fill);
-  await page.locator(".symbol-button", { hasText: "fill" }).waitFor();
-  assert.equal(await editorText(page), fill);
-});
+pageTest(
+  "in the editor a few lines are inserted, and a module replaces the text",
+  { permissions: ["clipboard-write"] },
+  async (page) => {
+    async function pasteByKey(text) {
+      await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+      await page.keyboard.press("ControlOrMeta+v");
+    }
+    await clickLine(page, "mov.u32 %r7, 0;");
+    await pasteByKey("\nadd.s32 %r7, %r7, 40;\nadd.s32 %r7, %r7, 2;\n");
+    await page.locator(".cfg-node", { hasText: "%r7, 40" }).waitFor();
+    assert.match(await editorText(page), /collatz/);
+    await pasteByKey(fill);
+    await page.locator(".symbol-button", { hasText: "fill" }).waitFor();
+    assert.equal(await editorText(page), fill);
+  },
+);
 
 pageTest("files open by picker, whatever their encoding, and by drop", async (page) => {
   const buffer = Buffer.from(`\ufeff${fill.replaceAll("\n", "\r\n")}`, "utf16le");
   await page.locator(".header input[type=file]").setInputFiles({ name: "<b>fill.ptx", mimeType: "text/plain", buffer });
   await page.getByText("<b>fill.ptx").waitFor();
   assert.equal(await editorText(page), fill);
-  await page.evaluate((text) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], "dropped.ptx"));
-    document.querySelector(".cm-content").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  }, kernel("dropped", STORE));
+  await page.evaluate(
+    (text) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([text], "dropped.ptx"));
+      document
+        .querySelector(".cm-content")
+        .dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    },
+    kernel("dropped", STORE),
+  );
   await page.locator(".symbol-button", { hasText: "dropped" }).waitFor();
   assert.equal(await editorText(page), kernel("dropped", STORE));
 });
@@ -86,7 +95,10 @@ pageTest("CUDA source gets a command and a link that holds it", async (page) => 
 });
 
 pageTest("SASS is named for what it is", async (page) => {
-  await paste(page, "/*0000*/  MOV R1, c[0x0][0x28] ;\n/*0010*/  S2R R0, SR_TID.X ;\n/*0020*/  IMAD R0, R0, R2, RZ ;\n/*0030*/  EXIT ;\n");
+  await paste(
+    page,
+    "/*0000*/  MOV R1, c[0x0][0x28] ;\n/*0010*/  S2R R0, SR_TID.X ;\n/*0020*/  IMAD R0, R0, R2, RZ ;\n/*0030*/  EXIT ;\n",
+  );
   assert.match(await page.locator(".guidance .message").innerText(), /SASS/);
 });
 

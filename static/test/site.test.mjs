@@ -22,7 +22,10 @@ async function reloadAndRun(page) {
   await ready(page);
   await page.locator(".cfg-node").first().waitFor();
   await page.getByRole("button", { name: /^\W*Run$/ }).click();
-  await page.getByText(/finished/i).first().waitFor();
+  await page
+    .getByText(/finished/i)
+    .first()
+    .waitFor();
 }
 
 const folderInUse = (page) => page.evaluate(() => document.querySelector("script[src]").src.split("/").at(-2));
