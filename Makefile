@@ -1,8 +1,9 @@
 # Every target sets up what it needs, given Go and Node.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKG ?= ./...
 TESTS ?= *
+FUZZTIME ?= 10m
 EMBEDDED := internal/build/embedded
 RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/internal/cli.version=$(VERSION)"
 NODE_MODULES := static/node_modules/.package-lock.json
@@ -12,7 +13,7 @@ WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm/... | grep '/warpgla
 
 export CGO_ENABLED := 0
 
-.PHONY: serve build page site dist test test-go test-wasm test-page lint lint-go lint-page format bench chromium
+.PHONY: serve build page site dist test test-go test-wasm test-page test-firefox test-release fuzz lint lint-go lint-page format bench chromium
 
 serve: build
 	./warpglass serve
@@ -28,6 +29,10 @@ site: page
 	rm -rf site
 	cp -R $(EMBEDDED) site
 
+dist: page
+	rm -rf dist
+	go run ./internal/build/makedist $(VERSION) $(EMBEDDED) $(RELEASE)
+
 test: test-go test-wasm test-page
 
 test-go:
@@ -39,6 +44,16 @@ test-wasm:
 
 test-page: build chromium
 	node --test --test-concurrency=1 --test-reporter=spec static/test/$(TESTS).test.mjs
+
+test-firefox: build $(NODE_MODULES)
+	node --test --test-reporter=spec static/test/firefox.check.mjs
+
+# Unpacks a release and installs the module, away from the checkout, and uses both.
+test-release: dist chromium
+	node --test --test-reporter=spec static/test/release.check.mjs
+
+fuzz:
+	.ci/fuzz $(FUZZTIME)
 
 lint: lint-go lint-page
 
