@@ -16,18 +16,24 @@ test("Firefox pastes, draws, runs, steps back and shares", async (t) => {
   const page = await openPage(browser, site.url);
 
   // Firefox empties the clipboard data of an event that a script makes, so this one is real.
-  await page.evaluate((text) => {
-    const field = Object.assign(document.createElement("textarea"), { value: text, id: "source" });
-    document.body.append(field);
-    field.select();
-  }, kernel("fill", STORE));
+  await page.evaluate(
+    (text) => {
+      const field = Object.assign(document.createElement("textarea"), { value: text, id: "source" });
+      document.body.append(field);
+      field.select();
+    },
+    kernel("fill", STORE),
+  );
   await page.locator("#source").press("ControlOrMeta+c");
   await page.evaluate(() => document.getElementById("source").remove());
   await page.locator(".cm-content").press("ControlOrMeta+v");
   await page.locator(".symbol-button", { hasText: "fill" }).waitFor();
   await page.locator(".cm-content .t-k").first().waitFor();
   await runKernel(page);
-  await page.getByRole("button", { name: /^Step back/ }).first().click();
+  await page
+    .getByRole("button", { name: /^Step back/ })
+    .first()
+    .click();
   await page.locator(".graph-current").waitFor();
 
   await page.getByRole("button", { name: "Share" }).click();

@@ -32,8 +32,9 @@ export function launchChromium() {
 }
 
 /** Starts "warpglass serve" on a free port. */
-export async function serve({ args = [], env = {} } = {}) {
-  const child = spawn(program, ["serve", "--addr", "127.0.0.1:0", ...args], {
+export async function serve({ args = [], env = {}, binary = program, cwd } = {}) {
+  const child = spawn(binary, ["serve", "--addr", "127.0.0.1:0", ...args], {
+    cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit"],
   });

@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 export async function runKernel(page) {
   await page.locator(".cfg-node").first().waitFor();
   await page.getByRole("button", { name: /^\W*Run$/ }).click();
-  await page.getByText(/finished/i).first().waitFor();
+  await page
+    .getByText(/finished/i)
+    .first()
+    .waitFor();
   assert.deepEqual(page.faults, []);
 }
