@@ -125,7 +125,7 @@ func listingRows(a *ptx.Annotations, lines []string) (rows []string) {
 	for _, idiom := range a.Idioms {
 		for _, part := range idiom.Ranges {
 			if idiom.Cold {
-				coldUntil[max(part[0], idiom.Line)] = part[1]
+				coldUntil[part[0]] = part[1]
 			}
 		}
 	}

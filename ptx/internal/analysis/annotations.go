@@ -218,7 +218,7 @@ func (f *Function) Idioms() (idioms []Idiom) {
 	}
 	for _, found := range f.idioms() {
 		item := Idiom{
-			Name: found.name, Detail: found.detail, About: found.about, Line: f.line(found.anchor()),
+			Name: found.name, Detail: found.detail, About: found.about, Line: f.line(found.instructions[len(found.instructions)-1]),
 			Instructions: len(found.instructions), Blocks: found.blocks, Folds: found.folds, Cold: found.cold,
 		}
 		for k, i := range found.instructions {
@@ -227,8 +227,12 @@ func (f *Function) Idioms() (idioms []Idiom) {
 			}
 			item.Ranges[len(item.Ranges)-1][1] = f.module.Source.Range(f.code[i].Span).To.Line
 		}
+		if !found.computes {
+			item.Line = item.Ranges[0][0]
+		}
 		idioms = append(idioms, item)
 	}
+	slices.SortStableFunc(idioms, func(a, b Idiom) int { return cmp.Compare(a.Line, b.Line) })
 	return idioms
 }
 

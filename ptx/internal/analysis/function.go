@@ -19,9 +19,11 @@ const none = -1
 // Options are what the user may add to the code.
 type Options struct {
 	// Block is the launch's block shape; all zeros if there is no launch.
-	Block [3]int `json:"block"`
+	Block [3]int
+	// BlockAssumed is set if that launch is only a guess.
+	BlockAssumed bool
 	// Renames maps a register ("%r1"), a parameter ("param3") or a variable to the user's name for it.
-	Renames map[string]string `json:"renames,omitempty"`
+	Renames map[string]string
 }
 
 // Module holds what the functions of one module share.
@@ -70,7 +72,7 @@ type Function struct {
 // Analyse prepares the analysis of a function with a body.
 func (m *Module) Analyse(graph *cfg.Graph, options Options) *Function {
 	f := &Function{module: m, fn: graph.Function, code: graph.Function.Code, graph: graph, renames: options.Renames}
-	f.shape = shapeOf(f.fn, options.Block)
+	f.shape = shapeOf(f.fn, options)
 	if f.live = f.findLiveness(); f.live == nil {
 		return f
 	}

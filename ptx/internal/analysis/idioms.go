@@ -5,7 +5,6 @@ package analysis
 // not. To name another inlined routine, add a row with a few of its constants.
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,15 +46,7 @@ type idiom struct {
 	instructions        []int32 // ascending
 	blocks              []int32 // if it consists of whole blocks
 	folds, cold         bool
-	computes            bool // its last instruction is what it is for
-}
-
-// anchor returns the instruction that carries the idiom's name.
-func (i idiom) anchor() int32 {
-	if i.computes {
-		return i.instructions[len(i.instructions)-1]
-	}
-	return i.instructions[0]
+	computes            bool // it is named at its last instruction, which is what it is for
 }
 
 func (f *Function) findIdioms() []idiom {
@@ -68,7 +59,6 @@ func (f *Function) findIdioms() []idiom {
 			idioms = append(idioms, found)
 		}
 	}
-	slices.SortStableFunc(idioms, func(a, b idiom) int { return cmp.Compare(a.anchor(), b.anchor()) })
 	return idioms
 }
 

@@ -36,9 +36,9 @@ func ValidShape(size [3]int) bool {
 	return slices.Min(size[:]) > 0 && slices.Max(size[:]) <= maxThreads && size[0]*size[1]*size[2] <= maxThreads
 }
 
-func shapeOf(fn *syntax.Function, launched [3]int) blockShape {
-	if ValidShape(launched) {
-		return blockShape{size: launched, source: "from the launch"}
+func shapeOf(fn *syntax.Function, options Options) blockShape {
+	if ValidShape(options.Block) && !options.BlockAssumed {
+		return blockShape{size: options.Block, source: "from the launch"}
 	}
 	if d := fn.Directive("reqntid"); d != nil {
 		size := [3]int{1, 1, 1}
@@ -48,6 +48,9 @@ func shapeOf(fn *syntax.Function, launched [3]int) blockShape {
 		if ValidShape(size) {
 			return blockShape{size: size, source: "from .reqntid"}
 		}
+	}
+	if ValidShape(options.Block) {
+		return blockShape{size: options.Block, assumed: true, source: "assumed"}
 	}
 	size := [3]int{128, 1, 1}
 	if d := fn.Directive("maxntid"); d != nil && len(d.Args) > 0 && d.Args[0].Value >= warpSize && d.Args[0].Value <= maxThreads {

@@ -41,6 +41,8 @@ var (
 type Options struct {
 	// Block is the launch's block shape. If it is all zeros, .reqntid or else an assumption takes its place.
 	Block [3]int `json:"block"`
+	// BlockAssumed makes Block a guess: it is used for strides, but no branch is called uniform because of it.
+	BlockAssumed bool `json:"blockAssumed"`
 	// Renames maps a register ("%r1"), a parameter ("param3") or a variable to the user's name for it.
 	Renames map[string]string `json:"renames"`
 	// Layers are any of values, steps, words, divergence, memory, idioms, registers and mix.
@@ -119,7 +121,7 @@ func Of(document *engine.Document, module *syntax.Module, fn *syntax.Function, o
 	})
 	c.Lock()
 	defer c.Unlock()
-	if a := c.functions[fn]; a != nil && a.options.Block == options.Block && maps.Equal(a.options.Renames, options.Renames) {
+	if a := c.functions[fn]; a != nil && a.options.Block == options.Block && a.options.BlockAssumed == options.BlockAssumed && maps.Equal(a.options.Renames, options.Renames) {
 		return Function{a, options.Layers}
 	}
 	if c.modules[module] == nil {
@@ -128,7 +130,7 @@ func Of(document *engine.Document, module *syntax.Module, fn *syntax.Function, o
 	if len(c.functions) >= cachedFunctions {
 		clear(c.functions)
 	}
-	a := &analysed{document: document, fn: fn, cache: c, options: analysis.Options{Block: options.Block, Renames: maps.Clone(options.Renames)}}
+	a := &analysed{document: document, fn: fn, cache: c, options: analysis.Options{Block: options.Block, BlockAssumed: options.BlockAssumed, Renames: maps.Clone(options.Renames)}}
 	a.analysis = c.modules[module].Analyse(document.Graph(fn), a.options)
 	a.Annotations = a.analysis.Annotate()
 	c.functions[fn] = a

@@ -20,7 +20,9 @@ type Statement struct {
 	Line  int    `json:"line"`
 	Title string `json:"title"` // its mnemonic or name
 	explain.Words
+	name  string // as it stands in the text
 	at    int32
+	fn    *syntax.Function
 	instr int32 // in its function's code, or -1
 }
 
@@ -49,7 +51,11 @@ func EachDeclaration(document *engine.Document, first, last int, visit func(*syn
 
 // Statements explains what stands on some lines, in order.
 func Statements(document *engine.Document, first, last int, renames explain.Renames) []Statement {
-	c := collector{text: document.Source, span: spanOf(document.Source, first, last), renames: renames}
+	return collect(document, first, last, renames, math.MaxInt)
+}
+
+func collect(document *engine.Document, first, last int, renames explain.Renames, limit int) []Statement {
+	c := collector{text: document.Source, span: spanOf(document.Source, first, last), renames: renames, limit: limit, statements: []Statement{}}
 	EachDeclaration(document, first, last, func(_ *syntax.Module, node syntax.Node) { c.node(node) })
 	slices.SortStableFunc(c.statements, func(a, b Statement) int { return cmp.Compare(a.at, b.at) })
 	return c.statements
@@ -59,12 +65,14 @@ type collector struct {
 	text       *source.Text
 	span       source.Span
 	renames    explain.Renames
+	limit      int
+	fn         *syntax.Function
 	statements []Statement
 }
 
-func (c *collector) add(at source.Span, title string, words explain.Words, instr int) {
-	if at.End > max(at.Start, c.span.Start) && at.Start < c.span.End && words.Text != "" {
-		c.statements = append(c.statements, Statement{c.text.Line(at.Start), title, words, at.Start, int32(instr)})
+func (c *collector) add(at source.Span, name string, words explain.Words, instr int) {
+	if at.End > max(at.Start, c.span.Start) && at.Start < c.span.End && words.Text != "" && len(c.statements) < c.limit {
+		c.statements = append(c.statements, Statement{c.text.Line(at.Start), names.Short(name), words, name, at.Start, c.fn, int32(instr)})
 	}
 }
 
@@ -73,7 +81,7 @@ func (c *collector) node(node syntax.Node) {
 	case *syntax.Directive:
 		c.add(n.Span, "."+n.Name, explain.Words{Text: explain.Directive(n), Manual: explain.DirectiveManual(n.Name)}, -1)
 	case *syntax.Variable:
-		c.add(n.Span, names.Short(n.Name), explain.Variable(n), -1)
+		c.add(n.Span, n.Name, explain.Variable(n), -1)
 	case *syntax.Label:
 		if n.Directive != nil {
 			c.node(n.Directive)
@@ -86,7 +94,8 @@ func (c *collector) node(node syntax.Node) {
 }
 
 func (c *collector) function(fn *syntax.Function) {
-	c.add(fn.NameSpan, names.Short(fn.Name), explain.Function(fn), -1)
+	c.fn = fn
+	c.add(fn.NameSpan, fn.Name, explain.Function(fn), -1)
 	for _, param := range slices.Concat(fn.Returns, fn.Params) {
 		c.node(param)
 	}
@@ -99,7 +108,7 @@ func (c *collector) function(fn *syntax.Function) {
 	}
 	from, to = overlapping(fn.Code, func(in syntax.Instruction) source.Span { return in.Span }, c.span)
 	entries := map[*syntax.Mnemonic]*isa.Entry{}
-	for i := from; i < to; i++ {
+	for i := from; i < to && len(c.statements) < c.limit; i++ {
 		in := &fn.Code[i]
 		words, _ := explain.Instruction(in, c.renames)
 		if entries[in.Mnemonic] == nil {

@@ -29,6 +29,7 @@ func newSession(table rpc.Table) *Session {
 func InstallReading(table rpc.Table) *Session {
 	session := newSession(table)
 	addAssistCalls(table, session)
+	addExplainCalls(table, session)
 	addLogCalls(table, session)
 	addOccupancyCalls(table, session)
 	return session

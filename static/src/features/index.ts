@@ -9,3 +9,6 @@ import "./gpu";
 import "./assist";
 import "./reference";
 import "./debugger";
+import "./explain";
+import "./source";
+import "./compare";

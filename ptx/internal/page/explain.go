@@ -1,0 +1,193 @@
+package page
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/warpglass/warpglass/internal/rpc"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
+	"github.com/warpglass/warpglass/ptx/internal/annotate"
+	"github.com/warpglass/warpglass/ptx/internal/diff"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+// explainRequest names the function on show, and the lines or the word that the page asks about.
+type explainRequest struct {
+	engine.Ref
+	Annotations annotate.Options `json:"annotations"`
+	// Largest is the most instructions in a function that is analysed.
+	Largest     int `json:"largest"`
+	First, Last int
+	Word        string `json:"word"`
+}
+
+// overview is a function's annotations, with counts in place of the long lists.
+type overview struct {
+	analysis.Annotations
+	Counts  map[string]int    `json:"counts"`  // branches and accesses, by verdict
+	Profile []annotate.Remark `json:"profile"` // live registers, from the first line to the last
+}
+
+func addExplainCalls(table rpc.Table, session *Session) {
+	rpc.Handle(table, "explain.overview", func(r explainRequest) (overview, error) {
+		f, err := annotate.Find(session.Document, r.Ref, r.Annotations)
+		if err != nil {
+			return overview{}, err
+		}
+		return overviewOf(*f.Annotations), nil
+	})
+	rpc.Handle(table, "explain.remarks", func(r explainRequest) ([]annotate.Remark, error) {
+		return r.remarks(session.Document), nil
+	})
+	rpc.Handle(table, "explain.line", func(r explainRequest) (annotate.Line, error) {
+		return r.line(session.Document), nil
+	})
+	rpc.Handle(table, "explain.hover", func(r explainRequest) ([]annotate.Hover, error) {
+		return r.line(session.Document).Hover(r.Word), nil
+	})
+	addSourceCalls(table, session)
+	addCompareCalls(table, session)
+}
+
+// profilePoints is how finely the live registers are charted.
+const profilePoints = 120
+
+func overviewOf(a analysis.Annotations) overview {
+	o := overview{Annotations: a, Counts: map[string]int{}}
+	for _, branch := range a.Branches {
+		o.Counts[map[bool]string{true: "divergent", false: "uniform"}[branch.Divergent]]++
+	}
+	for _, access := range a.Accesses {
+		o.Counts[access.Kind]++
+	}
+	for k, note := range a.Notes {
+		if point := k * min(profilePoints, len(a.Notes)) / len(a.Notes); point == len(o.Profile) {
+			o.Profile = append(o.Profile, annotate.Remark{Line: note.Line, Live: note.Live})
+		} else if note.Live > o.Profile[point].Live {
+			o.Profile[point] = annotate.Remark{Line: note.Line, Live: note.Live}
+		}
+	}
+	o.Notes, o.Branches, o.Accesses, o.Blocks = nil, nil, nil, nil
+	return o
+}
+
+// annotated analyses a function unless it is too large. The block and the names are those of the function on show.
+func (r explainRequest) annotated(d *engine.Document, module *syntax.Module, fn *syntax.Function) (annotate.Function, bool) {
+	if !fn.HasBody || len(fn.Code) > r.Largest {
+		return annotate.Function{}, false
+	}
+	options := annotate.Options{Layers: r.Annotations.Layers}
+	if fn.Name == r.Name && slices.Index(d.Modules, module)+1 == r.Module {
+		options = r.Annotations
+	}
+	return annotate.Of(d, module, fn, options), true
+}
+
+func (r explainRequest) remarks(d *engine.Document) (remarks []annotate.Remark) {
+	if len(r.Annotations.Layers) == 0 {
+		return nil
+	}
+	if slices.Contains(r.Annotations.Layers, annotate.Values) {
+		remarks = annotate.VariableRemarks(d, r.First, r.Last)
+	}
+	// A module that came as one line has all its functions on screen at once.
+	budget := r.Largest
+	annotate.EachDeclaration(d, r.First, r.Last, func(module *syntax.Module, node syntax.Node) {
+		if fn, isFunction := node.(*syntax.Function); isFunction && budget >= 0 {
+			if f, analysed := r.annotated(d, module, fn); analysed {
+				remarks, budget = append(remarks, f.Remarks(r.First, r.Last)...), budget-len(fn.Code)
+			}
+		}
+	})
+	return remarks
+}
+
+// line takes the function that holds the line, or else the one on show.
+func (r explainRequest) line(d *engine.Document) annotate.Line {
+	module, fn, _ := d.Find(r.Ref)
+	annotate.EachDeclaration(d, r.First, r.First, func(m *syntax.Module, node syntax.Node) {
+		if holder, isFunction := node.(*syntax.Function); isFunction {
+			module, fn = m, holder
+		}
+	})
+	if fn != nil {
+		if f, analysed := r.annotated(d, module, fn); analysed {
+			return f.Line(r.First)
+		}
+	}
+	return annotate.PlainLine(d, r.First, r.Annotations.Renames)
+}
+
+func addSourceCalls(table rpc.Table, session *Session) {
+	rpc.Handle(table, "source.files", func(struct{}) ([]string, error) {
+		files := []string{}
+		for _, module := range session.Document.Modules {
+			for _, number := range slices.Sorted(maps.Keys(module.Files)) {
+				files = append(files, module.Files[number])
+			}
+		}
+		return files, nil
+	})
+	// A file keeps its lines as they are; a paste loses its wrapping.
+	rpc.HandleData(table, "source.decode", func(request struct{ Pasted bool }, data []byte) (rpc.Bytes, error) {
+		pasted, err := paste.Read(data)
+		if err != nil {
+			return nil, err
+		}
+		if request.Pasted {
+			return rpc.Bytes(pasted.Text.Clean), nil
+		}
+		return rpc.Bytes(pasted.Text.Given), nil
+	})
+	rpc.HandleData(table, "source.link", func(request struct {
+		engine.Ref
+		File string
+	}, text []byte) (*annotate.SourceLinks, error) {
+		return annotate.LinkSource(session.Document, request.Ref, annotate.SourceFile{Name: request.File, Text: string(text)})
+	})
+	rpc.Handle(table, "source.word", func(word string) (string, error) { return explain.CUDAWord(word), nil })
+	rpc.Handle(table, "source.constructs", func(struct{}) ([]explain.Construct, error) {
+		return explain.Constructs(session.Document.Source.Given), nil
+	})
+}
+
+// addCompareCalls keeps a second document. Without data, the other version is in the open one.
+func addCompareCalls(table rpc.Table, session *Session) {
+	var other *engine.Document
+	choose := func(data []byte) (*engine.Document, error) {
+		if len(data) == 0 {
+			return session.Document, nil
+		}
+		if other == nil || other.Source.Given != string(data) {
+			opened, err := engine.Open(data)
+			if err != nil {
+				return nil, err
+			}
+			other = opened
+		}
+		return other, other.RequirePTX()
+	}
+	rpc.HandleData(table, "compare.outline", func(_ struct{}, data []byte) (summary, error) {
+		d, err := choose(data)
+		if err != nil {
+			return summary{}, err
+		}
+		return summarise(d, false), nil
+	})
+	rpc.HandleData(table, "compare.functions", func(request struct {
+		Open, Other engine.Ref
+		OpenFirst   bool
+	}, data []byte) (*diff.Comparison, error) {
+		d, err := choose(data)
+		if err != nil {
+			return nil, err
+		}
+		if request.OpenFirst {
+			return diff.Compare(session.Document, request.Open, d, request.Other)
+		}
+		return diff.Compare(d, request.Other, session.Document, request.Open)
+	})
+}

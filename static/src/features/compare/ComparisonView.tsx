@@ -1,0 +1,113 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { count, plural } from "../../ui/words";
+
+interface Version {
+  title: string;
+  instructions: number;
+  registers: number;
+}
+
+interface Row {
+  kind: keyof typeof MARKS;
+  beforeLine?: number;
+  before?: string;
+  afterLine?: number;
+  after?: string;
+}
+
+export interface Comparison {
+  before: Version;
+  after: Version;
+  differences: number;
+  mix: { category: string; before: number; after: number }[];
+  rows: Row[];
+}
+
+const MARKS = { same: "", changed: "≠", removed: "−", added: "+" };
+/** Unchanged rows around each difference, and rows drawn at a time. */
+const CONTEXT = 3;
+const PAGE = 1000;
+
+function Change({ what, before, after }: { what: string; before: number; after: number }): JSX.Element {
+  const change = after - before;
+  return (
+    <div class="card">
+      <span class="muted">{what}</span>
+      <span>
+        {count(before)} → {count(after)} <strong>{change ? `${change > 0 ? "+" : "−"}${count(Math.abs(change))}` : ""}</strong>
+      </span>
+    </div>
+  );
+}
+
+/** Each run of rows far from any difference becomes its length. */
+function abridge(rows: Row[]): (Row | number)[] {
+  const shown: (Row | number)[] = [];
+  for (const [i, row] of rows.entries()) {
+    const last = shown.at(-1);
+    if (rows.slice(Math.max(i - CONTEXT, 0), i + CONTEXT + 1).some(({ kind }) => kind !== "same")) shown.push(row);
+    else if (typeof last === "number") shown[shown.length - 1] = last + 1;
+    else shown.push(1);
+  }
+  return shown;
+}
+
+function RowView({ row }: { row: Row | number }): JSX.Element {
+  return typeof row === "number" ? (
+    <tr class="compare-gap">
+      <td colSpan={5}>{plural(row, "line")} the same</td>
+    </tr>
+  ) : (
+    <tr class={`compare-${row.kind}`}>
+      <td>{row.beforeLine}</td>
+      <td>{row.before}</td>
+      <td title={row.kind}>{MARKS[row.kind]}</td>
+      <td>{row.afterLine}</td>
+      <td>{row.after}</td>
+    </tr>
+  );
+}
+
+export function ComparisonView({ comparison }: { comparison: Comparison }): JSX.Element {
+  const { before, after, differences, mix, rows } = comparison;
+  const [whole, setWhole] = useState(false);
+  const [limit, setLimit] = useState(PAGE);
+  useEffect(() => setLimit(PAGE), [comparison]);
+  const shown = whole ? rows : abridge(rows);
+  return (
+    <>
+      <div class="compare-changes">
+        <Change what="instructions" before={before.instructions} after={after.instructions} />
+        <Change what="live registers (estimate)" before={before.registers} after={after.registers} />
+        {mix.map((share) => share.before !== share.after && <Change key={share.category} what={share.category} {...share} />)}
+      </div>
+      <p class="row">
+        <strong role="status">{differences ? plural(differences, "difference") : "No differences"}</strong>
+        <span class="muted toolbar-fill">Register and label numbers are ignored.</span>
+        <label>
+          <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show unchanged lines
+        </label>
+      </p>
+      <table class="compare-rows" aria-label={`${before.title} and ${after.title}`}>
+        <colgroup>
+          <col class="compare-number" />
+          <col />
+          <col class="compare-mark" />
+          <col class="compare-number" />
+          <col />
+        </colgroup>
+        <tbody>
+          {shown.slice(0, limit).map((row, i) => (
+            <RowView key={i} row={row} />
+          ))}
+        </tbody>
+      </table>
+      {shown.length > limit && (
+        <button type="button" onClick={() => setLimit(limit + PAGE)}>
+          Show more of the {count(shown.length)} rows
+        </button>
+      )}
+    </>
+  );
+}

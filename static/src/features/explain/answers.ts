@@ -1,0 +1,45 @@
+// Answers of the engine that several views share.
+
+import { effect, type ReadonlySignal, signal } from "@preact/signals";
+import { call } from "../../shell/engine";
+import { currentFunction } from "../../shell/selection";
+import { openings, summary } from "../../shell/summary";
+import { request, tooLarge } from "./settings";
+import type { Overview } from "./types";
+
+/**
+ * Keeps a signal at the answer to a question, through edits too. One call is under way at a time, and
+ * questions that are past by then are skipped. `ask` reads signals and returns the call, if there is one to make.
+ */
+export function following<T>(ask: () => (() => Promise<T>) | undefined): ReadonlySignal<T | undefined> {
+  const answer = signal<T | undefined>(undefined);
+  let next: (() => Promise<T | undefined>) | undefined;
+  let busy = false;
+  async function catchUp(): Promise<void> {
+    if (busy) return;
+    busy = true;
+    // The graph's call goes first.
+    await new Promise((resolve) => setTimeout(resolve));
+    while (next) {
+      const asking = next;
+      next = undefined;
+      const value = await asking().catch(() => undefined); // the text is broken, and its diagnostics say how
+      if (!next) answer.value = value;
+    }
+    busy = false;
+  }
+  openings.subscribe(() => {
+    answer.value = undefined;
+  });
+  effect(() => {
+    void summary.value;
+    next = ask() ?? (async () => undefined);
+    void catchUp();
+  });
+  return answer;
+}
+
+export const overview = following(() => {
+  const asked = request.value;
+  return currentFunction.value && !tooLarge.value ? () => call<Overview>("explain.overview", asked) : undefined;
+});
