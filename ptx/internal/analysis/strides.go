@@ -6,6 +6,7 @@ package analysis
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -187,7 +188,7 @@ func (f *Function) judge(key accessKey, threads int) Access {
 		return set(ConflictFree, "no bank conflict", "lanes are %s, and no bank is asked for two different words at once", apart)
 	}
 	sectors := key.worst(threads, func(lanes []place) int { return distinct(lanes, sectorBytes, key.bytes) })
-	needed := key.worst(threads, func(lanes []place) int { return (distinct(lanes, 1, 1)*key.bytes + sectorBytes - 1) / sectorBytes })
+	needed := key.worst(threads, key.sectorsNeeded)
 	switch a.Ways = sectors / needed; {
 	case a.Ways > 1 && key.rows != nil:
 		pitch := f.expressions().reference(key.pitch)
@@ -247,6 +248,17 @@ func distinct(lanes []place, unit int64, bytes int) int {
 		}
 	}
 	return len(units)
+}
+
+// sectorsNeeded returns the fewest sectors that could hold the lanes' data. A narrow block puts a few rows
+// into each warp, and is not blamed for each starting a sector of its own.
+func (key accessKey) sectorsNeeded(lanes []place) int {
+	const fewRows = 4
+	needed := (distinct(lanes, 1, 1)*key.bytes + sectorBytes - 1) / sectorBytes
+	if rows := distinct(lanes, math.MaxInt64, 1); rows <= fewRows {
+		return max(needed, rows)
+	}
+	return needed
 }
 
 // conflictWays returns the most words that one bank must serve at once. Wide accesses are served to a half or a

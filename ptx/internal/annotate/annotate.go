@@ -150,7 +150,8 @@ func onLines[T any](items []T, line func(T) int, first, last int) []T {
 	return items[from(first):from(max(last+1, first))]
 }
 
-func noteLine(n analysis.Note) int     { return n.Line }
-func branchLine(b analysis.Branch) int { return b.Line }
-func accessLine(a analysis.Access) int { return a.Line }
-func idiomLine(i analysis.Idiom) int   { return i.Line }
+func noteLine(n analysis.Note) int               { return n.Line }
+func branchLine(b analysis.Branch) int           { return b.Line }
+func accessLine(a analysis.Access) int           { return a.Line }
+func runtimeCallLine(c analysis.RuntimeCall) int { return c.Line }
+func idiomLine(i analysis.Idiom) int             { return i.Line }

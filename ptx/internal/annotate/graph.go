@@ -10,7 +10,7 @@ import (
 )
 
 // longestOtherwise is the longest condition that is repeated, negated, on the edge that falls through.
-const longestOtherwise = 24
+const longestOtherwise = 28
 
 // decorate draws the layers into the function's graph.
 func (f Function) decorate(g *diagram.Graph) {
@@ -34,7 +34,7 @@ func (f Function) decorate(g *diagram.Graph) {
 
 // noteLines leaves a branch without a note, as its edges carry the condition.
 func (f Function) noteLines(g *diagram.Graph) {
-	for _, block := range g.Blocks {
+	for b, block := range g.Blocks {
 		for k := range block.Code {
 			line := &block.Code[k]
 			notes := onLines(f.Notes, noteLine, line.Line, line.Line)
@@ -42,6 +42,10 @@ func (f Function) noteLines(g *diagram.Graph) {
 				continue
 			}
 			line.Note = f.noteText(notes[0])
+			// A trace call is the widest line there is, so it is named above its block instead.
+			if calls := onLines(f.RuntimeCalls, runtimeCallLine, line.Line, line.Line); line.Note != "" && len(calls) > 0 && len(calls[0].Arguments) > 4 {
+				g.Blocks[b].Caption, line.Note = joined(g.Blocks[b].Caption, calls[0].Name), ""
+			}
 		}
 	}
 }
@@ -57,10 +61,8 @@ func (f Function) markBranches(g *diagram.Graph) {
 		case branch == nil || !f.shows(Values):
 		case edge.Kind == "taken":
 			edge.Condition = branch.Condition
-		case edge.Kind == "fall" && branch.Otherwise != "" && len(branch.Otherwise) <= longestOtherwise:
+		case edge.Kind == "fall" && len(branch.Otherwise) <= longestOtherwise:
 			edge.Condition = branch.Otherwise
-		case edge.Kind == "fall":
-			edge.Condition = "otherwise"
 		}
 	}
 }

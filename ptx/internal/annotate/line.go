@@ -55,7 +55,7 @@ func (f Function) Line(line int) Line {
 	}
 	l.Branches, l.Accesses = onLines(f.Branches, branchLine, line, line), onLines(f.Accesses, accessLine, line, line)
 	l.Branches, l.Accesses = l.Branches[:min(len(l.Branches), maxStatements)], l.Accesses[:min(len(l.Accesses), maxStatements)]
-	if calls := onLines(f.RuntimeCalls, func(c analysis.RuntimeCall) int { return c.Line }, line, line); len(calls) > 0 {
+	if calls := onLines(f.RuntimeCalls, runtimeCallLine, line, line); len(calls) > 0 {
 		l.Arguments = calls[0].Arguments
 	}
 	for _, idiom := range f.Idioms {

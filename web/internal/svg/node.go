@@ -2,6 +2,7 @@ package svg
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/warpglass/warpglass/ptx"
@@ -77,12 +78,30 @@ func blockNode(g *ptx.Graph, index int, key string, within *region, options Opti
 	case options.Detail == Outline:
 		n.show(b.Code[end-1:])
 	default:
-		n.show(b.Code[:foldedHead])
-		n.rows = append(n.rows, row{&b.Code[foldedHead], "··· " + counted(end-foldedHead-foldedTail, "more instruction"), true})
+		n.abridge(b.Code[:end-foldedTail])
 		n.show(b.Code[end-foldedTail:])
 	}
 	n.gutter = padding + smallWidth(strconv.Itoa(b.LastLine), codeLimit) + padding
 	return n
+}
+
+// abridge shows the first few lines that have a note or, if none has, simply the first few.
+func (n *node) abridge(code []ptx.GraphLine) {
+	noted := slices.ContainsFunc(code, func(line ptx.GraphLine) bool { return line.Note != "" })
+	next := 0
+	skipTo := func(end int) {
+		if end > next {
+			n.rows = append(n.rows, row{&code[next], "··· " + counted(end-next, "more instruction"), true})
+		}
+	}
+	for i, shown := 0, 0; i < len(code) && shown < foldedHead; i++ {
+		if !noted || code[i].Note != "" {
+			skipTo(i)
+			n.show(code[i : i+1])
+			next, shown = i+1, shown+1
+		}
+	}
+	skipTo(len(code))
 }
 
 func (n *node) show(code []ptx.GraphLine) {

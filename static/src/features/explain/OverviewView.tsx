@@ -22,7 +22,7 @@ const VERDICTS = {
     coalesced: "coalesced",
     "conflict-free": "without bank conflicts",
     broadcast: "broadcast",
-    unknown: "depend on data",
+    unknown: "unknown",
   },
 };
 

@@ -65,7 +65,7 @@ export function IdiomCard({ idioms }: { idioms: [Idiom, ...Idiom[]] }): JSX.Elem
         </button>
       )}
       <p class="muted">
-        {idioms.length === 1 && detail && <code>{detail} </code>}
+        {idioms.length === 1 && detail && <code>{detail}</code>}
         {about} <Lines lines={idioms.map(({ line }) => line)} />
       </p>
     </div>
