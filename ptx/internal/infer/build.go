@@ -16,6 +16,7 @@ type plan struct {
 	size     int64  // for every limit and stride
 	oneBlock bool
 	flat     bool  // one layer of threads, even if the kernel reads %tid.z
+	full     bool  // no thread is left idle
 	dirty    bool  // outputs do not start as zeros, which is what the kernel writes
 	budget   int64 // warp-instructions, if not laterBudget
 	zeros    bool  // integer data is all zeros, the safest index

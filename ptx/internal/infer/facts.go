@@ -174,6 +174,7 @@ type facts struct {
 	blockHint     [3]int64 // the c of ctaid*c + tid
 	tileHint      [3]int64 // the block that the indexing of a shared array suggests
 	readsNTID     bool
+	shuffles      bool
 	readsLane     bool
 	dynamicShared bool
 	namesShared   bool // it uses a .shared variable

@@ -49,6 +49,8 @@ func TestKindsOfKernel(t *testing.T) {
 		{"a flag that is waited for is set", "L: ld.volatile.global.u32 %r3, [%xi]; setp.ne.u32 %p, %r3, 2; @%p bra L; st.global.u32 [%yi], %i;", `"fill": 2`},
 		{"one input is varied", "setp.ge.u32 %p, %a, %b; @%p ret; st.global.u32 [%yi], %i;", `{"u32": 0}, {"u32": 32}]`},
 		{"a barrier for more threads gets them", "bar.sync 1, 128; st.global.u32 [%yi], %i;", `"block": [128, 1, 1]`},
+		{"a block fills the shared memory that it reads", `.shared .b32 s[256]; mov.u32 %r3, s; xor.b32 %r5, %r2, 1; mad.lo.u32 %r3, %r5, 4, %r3;
+			st.shared.u32 [%r3], %i; bar.sync 0; ld.shared.u32 %r4, [s+800]; st.global.u32 [%yi], %r4;`, `"block": [256, 1, 1]`},
 		{"a tile is as large as the bytes expected", `.shared .align 1024 .b8 tile[2048]; .shared .b64 full; setp.ne.u32 %p, %r2, 0; @%p ret;
 			mbarrier.init.shared.b64 [full], 1; mbarrier.arrive.expect_tx.shared.b64 _, [full], 2048;
 			cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%x, {%r2, %r2}], [full];

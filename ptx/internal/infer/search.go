@@ -69,6 +69,7 @@ func (s *search) find() *trial {
 	if s.best.fault != nil {
 		return s.best
 	}
+	s.fillSharedMemory()
 	// The data moves with a margin, and a kernel may look at the size of shared memory.
 	if tight := s.run(s.best.tightPlan()); tight.score() >= s.best.score() {
 		s.best = tight
@@ -79,6 +80,23 @@ func (s *search) find() *trial {
 		s.try(dirty)
 	}
 	return s.best
+}
+
+// fillSharedMemory looks for the block that a kernel was written for, if with this one it reads
+// shared memory that no thread writes. Failing that the launch stays: the read may be a bug.
+func (s *search) fillSharedMemory() {
+	guess := s.best
+	for _, threads := range []uint32{guess.plan.threads, 128, 256, 512, 1024} {
+		if !guess.stale || s.budget <= 0 {
+			return
+		}
+		p := guess.plan
+		p.threads, p.full = threads, true
+		if s.try(p); !s.best.stale {
+			return
+		}
+		s.best = guess
+	}
 }
 
 func (s *search) done() bool {

@@ -28,6 +28,8 @@ func (f *facts) block(threads uint32, flat bool) launch.Dim {
 	switch {
 	case usesZ:
 		block = launch.Dim{8, 4, 4}
+	case usesY && (f.matrix || f.shuffles):
+		block = launch.Dim{32, 2, 1} // a row is a warp
 	case usesY:
 		block = launch.Dim{16, 16, 1}
 	case f.warpGroups:
@@ -117,6 +119,10 @@ func (b *builder) limitFor(c *cell) int64 {
 		size = min(c.span*int64(b.step.Grid[0]), 1<<13)
 	}
 	switch {
+	case b.plan.full:
+		return size
+	case size >= 64 && b.shuffles:
+		return (size - 1) &^ 31 // a shuffle may read any lane
 	case size >= 64:
 		return (size - 1) &^ 15
 	case size >= 16:

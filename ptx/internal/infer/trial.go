@@ -21,12 +21,19 @@ type trial struct {
 	wrote    bool // to global memory, or printed
 	changed  bool // a buffer, or printed
 	branches int  // the ways out of branches that lanes took
-	used     map[*region]reach
-	shared   int64 // bytes of dynamic shared memory that were used
+	// stale says that shared memory was read before any thread had written it.
+	stale  bool
+	filled map[*syntax.Variable][]bool // the bytes of shared memory that were written
+	used   map[*region]reach
+	shared int64 // bytes of dynamic shared memory that were used
 }
 
 func (t *trial) score() int {
 	switch {
+	case t.fault == nil && t.changed && !t.stale:
+		return 6
+	case t.fault == nil && t.wrote && !t.stale:
+		return 5
 	case t.fault == nil && t.changed:
 		return 4
 	case t.fault == nil && t.wrote:
@@ -45,7 +52,7 @@ func (f *facts) spareShared() int64 {
 
 func (s *search) run(p plan) *trial {
 	const slice = 50_000
-	t := &trial{builder: s.build(p), used: map[*region]reach{}}
+	t := &trial{builder: s.build(p), used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
 	limits := sim.Limits{Instructions: cmp.Or(p.budget, laterBudget)}
 	machine, err := sim.New(s.module, t.launch, sim.Options{Limits: limits})
 	if err != nil {
@@ -98,6 +105,9 @@ func isDynamicShared(a *sim.Allocation) bool {
 
 func (t *trial) observe(_ *sim.Exec, a *sim.Access) {
 	t.wrote = t.wrote || a.Written != 0 && a.Allocation.Space == syntax.Global
+	if a.Allocation.Space == syntax.Shared && !t.stale {
+		t.observeShared(a)
+	}
 	r := t.targets[a.Allocation.Buffer]
 	if r == nil && !isDynamicShared(a.Allocation) {
 		return
@@ -109,6 +119,25 @@ func (t *trial) observe(_ *sim.Exec, a *sim.Access) {
 	}
 	if t.used[r] = used; r == nil {
 		t.shared = used.after
+	}
+}
+
+func (t *trial) observeShared(a *sim.Access) {
+	filled := t.filled[a.Allocation.Variable]
+	if filled == nil {
+		filled = make([]bool, a.Allocation.Size)
+		t.filled[a.Allocation.Variable] = filled
+	}
+	for mask := a.Mask; mask != 0; mask &= mask - 1 {
+		lane := sim.FirstLane(mask)
+		accessed := filled[a.Offsets[lane]:][:a.Size]
+		if a.Written>>lane&1 == 0 {
+			t.stale = t.stale || !slices.Contains(accessed, true)
+			continue
+		}
+		for i := range accessed {
+			accessed[i] = true
+		}
 	}
 }
 

@@ -374,6 +374,7 @@ func (f *frame) noteTypes(in *syntax.Instruction, info isa.Info, args []value) {
 	if info.Category == isa.Tensor && isFloat {
 		f.matrix, f.matrixType = true, t
 	}
+	f.shuffles = f.shuffles || in.Op == "shfl"
 	f.warpGroups = f.warpGroups || in.Op == "wgmma"
 	f.clustered = f.clustered || in.Op == "mapa"
 	for i := range args {

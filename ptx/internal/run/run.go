@@ -71,7 +71,7 @@ func Prepare(d *engine.Document, options Options) (_ *Job, err error) {
 	return j, j.Launch.Check(j.Module)
 }
 
-// blockingError returns the module's first error, unless it lies in a kernel that does not run.
+// blockingError returns the module's first error, unless it lies in the header or in a kernel that does not run.
 func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) error {
 	runs := map[string]bool{}
 	for _, step := range steps {
@@ -80,8 +80,12 @@ func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) e
 		}
 	}
 	holds := func(span syntax.Span, at int32) bool { return span.Start <= at && at <= span.End }
+	body := m.Span
+	if body.Start = m.Functions[0].Span.Start; len(m.Variables) > 0 {
+		body.Start = min(body.Start, m.Variables[0].Span.Start)
+	}
 	for _, item := range d.Diagnostics.Items {
-		blocks := item.Severity == diag.Error && holds(m.Span, item.Span.Start)
+		blocks := item.Severity == diag.Error && holds(body, item.Span.Start)
 		for i := 0; blocks && i < len(m.Functions); i++ {
 			f := m.Functions[i]
 			blocks = !f.Entry || runs[f.Name] || !holds(f.Span, item.Span.Start)
