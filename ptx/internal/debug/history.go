@@ -161,6 +161,7 @@ func (h *history) advance(until int64, observer *sim.Observer) {
 	last := h.checkpoints[len(h.checkpoints)-1]
 	h.machine.Observe(append(observers, h.recorder(&last.warps))...)
 	h.ended = h.machine.Run(min(until-from, h.spacing-(from-last.step), chunk)) != sim.Running
+	h.frontier = h.machine.StepsBegun()
 	if !h.ended && h.frontier-last.step == h.spacing {
 		h.save()
 	}
@@ -176,8 +177,7 @@ func (h *history) recorder(warps *warpSet) *sim.Observer {
 			}
 			latest = nil // the machine reuses its warps
 		},
-		Before: func(x *sim.Exec, _ uint32) {
-			h.frontier++
+		Resume: func(x *sim.Exec) {
 			if x.Warp != latest {
 				latest = x.Warp
 				warps.add(idOf(x.Machine, x.Warp))

@@ -74,7 +74,7 @@ func (c *collective) run(x *Exec, g *group, members *Row, mask uint32) {
 		if omitted := lanes &^ uint32(named); omitted != 0 {
 			x.failMask(FirstLane(omitted), named)
 		}
-		if len(x.Machine.observers) > 0 {
+		if x.Machine.watchesSyncs {
 			x.Notify(Sync{Kind: Meet, Object: c.object, Block: x.Block, Warp: x.Warp, Lanes: lanes})
 		}
 		c.compute(g, lanes)

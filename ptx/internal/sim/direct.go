@@ -58,7 +58,7 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		d.elements = append(d.elements, directElement{l.ref(e.value), uint64(e.offset), move})
 	}
 	d.span, d.measures = l.spanOf(address.Base)
-	return func(x *Exec, mask uint32) {
+	run := func(x *Exec, mask uint32) {
 		if mask != AllLanes || x.Machine.watchesAccesses {
 			general(x, mask)
 			return
@@ -68,11 +68,11 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			s.low, s.high, s.bits = measure(base)
 			s.epoch, s.shape = x.epoch, 0
 		}
-		if !d.fits(d.last) && !d.relocate(x) || d.stores && d.last.dirty != nil {
+		if d.misfit(d.last) != 0 && !d.relocate(x) || d.stores && d.last.dirty != nil && !d.touchPages() {
 			general(x, mask)
 			return
 		}
-		data, delta := unsafe.SliceData(x.Block.Shared), d.offset
+		data, delta := x.shared, d.offset
 		if d.space != syntax.Shared {
 			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
 		}
@@ -86,20 +86,49 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			e.move(e.row.row(), data, base, delta+e.offset)
 		}
 	}
+	if d.space == syntax.Shared && !d.stores && !d.measures && site.Size == 4 && len(elements) == 1 && elements[0].size == 4 {
+		return d.sharedWordLoad(run)
+	}
+	return run
 }
 
-// fits reports whether every lane's access is aligned and inside an allocation.
-func (d *direct) fits(a *Allocation) bool {
+// sharedWordLoad is for the inner loops of tiled kernels: one test covers all that can be unusual.
+// If it were inlined, the calls within its closure would not be.
+//
+//go:noinline
+func (d *direct) sharedWordLoad(otherwise RunFunc) RunFunc {
+	to := d.elements[0].row
+	return func(x *Exec, mask uint32) {
+		watched := bit(x.Machine.watchesAccesses) | bit(x.Machine.watchesRequests)
+		if uint64(^mask|watched)|(d.span.epoch^x.epoch)|d.misfit(d.last) == 0 {
+			gather32(to.row(), x.shared, d.base.row(), d.offset)
+			return
+		}
+		otherwise(x, mask)
+	}
+}
+
+// misfit is zero if every lane's access is aligned and inside an allocation.
+func (d *direct) misfit(a *Allocation) uint64 {
 	s := d.span
 	first, length := s.low+d.offset-a.Address, s.high-s.low
-	return (s.bits|d.offset)&(d.size-1)|(first|length|(a.Size-d.size-first-length))>>62 == 0
+	return (s.bits|d.offset)&(d.size-1) | (first|length|(a.Size-d.size-first-length))>>62
+}
+
+// touchPages marks what a store changes for the next snapshot, unless its lanes lie far apart.
+func (d *direct) touchPages() bool {
+	length := d.span.high - d.span.low
+	if length <= pageSize {
+		d.last.touch(d.span.low+d.offset-d.last.Address, int(length+d.size))
+	}
+	return length <= pageSize
 }
 
 // relocate finds the allocation anew. A block from malloc is left to the general way: it may be freed.
 func (d *direct) relocate(x *Exec) bool {
 	hint := 0
 	a := find(x.Machine.Allocations(d.space), d.span.low+d.offset, &hint)
-	if a == nil || a.Heap || a.holdsLaunchIndex || !d.fits(a) {
+	if a == nil || a.Heap || a.holdsLaunchIndex || d.misfit(a) != 0 {
 		return false
 	}
 	d.last = a

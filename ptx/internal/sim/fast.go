@@ -128,6 +128,9 @@ func (l *Lowering) bindFast(form fastForm, k uint32) RunFunc {
 	return form.bind(operands)
 }
 
+// moveRun stays out of line, or the calls within its closure would not be inlined.
+//
+//go:noinline
 func moveRun(d, a rowRef) RunFunc {
 	return func(_ *Exec, mask uint32) { copyLanes(d.row(), a.row(), mask) }
 }

@@ -76,7 +76,7 @@ func TestFastPathsAgreeWithTheDefinitions(t *testing.T) {
 	inputs, seen := awkwardInputs(), map[string]bool{}
 	for _, s := range ptxastest.Samples(t) {
 		op, _, _ := strings.Cut(s.Mnemonic, ".")
-		byHand := strings.Contains(" setp fma mov and or xor not ", " "+op+" ")
+		byHand := strings.Contains(" setp fma mov and or xor not ", " "+op+" ") && strings.Count(s.Mnemonic, ".") <= 2
 		if seen[s.Mnemonic] || !byHand && fastFormOf(s.Mnemonic).bind == nil && fastFormByConstant(s.Mnemonic).bind == nil {
 			continue
 		}

@@ -19,6 +19,7 @@ type Exec struct {
 	split  *Split
 	rows   []Row
 	first  *Row   // of rows
+	shared *byte  // the start of Block.Shared
 	epoch  uint64 // changes whenever another split may have run
 	access Access
 
@@ -39,6 +40,7 @@ type op struct {
 	flow   flow
 	gate   gate
 	target int32 // of a bra
+	plain  int32 // how many instructions from this one on have no guard, gate or jump
 
 	call     *callSite
 	*waiting // for gates and barriers
@@ -59,7 +61,7 @@ func (x *Exec) Instruction() *syntax.Instruction { return &x.Frame.Function.Code
 func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s
 	x.Frame, x.rows, x.PC, x.Active = s.Frame, s.Frame.rows, s.PC, s.Mask
-	x.first = unsafe.SliceData(x.rows)
+	x.first, x.shared = unsafe.SliceData(x.rows), unsafe.SliceData(w.Block.Shared)
 	x.epoch++
 }
 
@@ -76,10 +78,29 @@ func (o *op) guarded(rows []Row, active uint32) uint32 {
 func (m *Machine) interpret(w *Warp, s *Split) {
 	x := &m.exec
 	x.bind(w, s)
+	for _, o := range m.observers {
+		if o.Resume != nil {
+			o.Resume(x)
+		}
+	}
 	code, rows, active := s.Frame.Function.code, x.rows, s.Mask
 	lanes, stop, alone := int64(bits.OnesCount32(active)), s.stopPC(), len(w.Splits) == 1
 	for pc := s.PC; ; {
 		o := &code[pc]
+		if o.plain > 0 && !m.traced {
+			end := pc + o.plain
+			if stop > pc {
+				end = min(end, stop)
+			}
+			m.runPlain(code[pc:end], lanes)
+			if pc = s.PC; pc == stop {
+				m.rejoin(w)
+				return
+			} else if m.steps >= m.until {
+				return
+			}
+			continue
+		}
 		mask := o.guarded(rows, active)
 		if o.gate != gateNone {
 			// A whole warp passes any gate that only waits for other lanes.
@@ -119,6 +140,31 @@ func (m *Machine) interpret(w *Warp, s *Split) {
 		}
 		if m.steps >= m.until {
 			return
+		}
+	}
+}
+
+// runPlain is the interpreter's loop with nothing left to decide. That matters most in WebAssembly,
+// where every branch that is taken goes through a jump table.
+func (m *Machine) runPlain(code []op, lanes int64) {
+	x := &m.exec
+	s := x.split
+	for i := range code {
+		x.PC = s.PC
+		code[i].run(x, x.Active)
+		s.PC++
+		m.threadInstructions += lanes
+		if m.steps++; m.steps >= m.until {
+			return
+		}
+	}
+}
+
+// countPlain fills in op.plain.
+func countPlain(code []op) {
+	for pc := len(code) - 2; pc >= 0; pc-- {
+		if o := &code[pc]; o.guard == noRow && o.gate == gateNone && o.flow == flowNext {
+			o.plain = 1 + code[pc+1].plain
 		}
 	}
 }

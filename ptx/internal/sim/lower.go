@@ -135,6 +135,7 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 		fn.rowCount += rayRows
 	}
 	fn.code[len(source.Code)] = op{guard: noRow, gate: gateEnd, run: (*Exec).leaveFunction}
+	countPlain(fn.code)
 	return fn
 }
 

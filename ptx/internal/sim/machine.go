@@ -11,6 +11,7 @@ package sim
 import (
 	"cmp"
 	"math"
+	"runtime"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -74,11 +75,13 @@ type Machine struct {
 	resident         []*Cluster
 
 	observers                                                 []*Observer
+	watchesSyncs                                              bool
 	traced, watchesBranches, watchesAccesses, watchesRequests bool
 
 	exec           Exec
 	until          int64 // the step count at which interpret returns
 	paused         bool
+	lastYield      int64
 	constants      map[uint64]*Row
 	scratch        []*Row
 	exchangeInputs [4]Row
@@ -96,6 +99,7 @@ type progress struct {
 	status             Status
 	fault              *Fault
 	steps              int64
+	midStep            bool // stays set if an instruction faults
 	threadInstructions int64
 	blocksFinished     int64
 	kernel             *Kernel
@@ -158,8 +162,20 @@ func (m *Machine) run(end int64) {
 			return
 		}
 		m.resident[m.current].saved = nil
+		m.letCollectorRun()
 		m.until = min(end, m.turnEnd, m.limits.Instructions)
+		m.midStep = true
 		m.interpret(w, w.Splits[0])
+		m.midStep = false
+	}
+}
+
+// letCollectorRun yields now and then. WebAssembly has no preemption, so a collection that began
+// before the run would never end, and every store of a pointer would pay for its write barrier.
+func (m *Machine) letCollectorRun() {
+	if period := m.steps >> 15; period != m.lastYield {
+		m.lastYield = period
+		runtime.Gosched()
 	}
 }
 
@@ -174,6 +190,9 @@ func (m *Machine) Fault() *Fault { return m.fault }
 
 // Steps returns how many warp-instructions are complete. In a hook, that numbers the present one.
 func (m *Machine) Steps() int64 { return m.steps }
+
+// StepsBegun is Steps, and one more if the run ended in an instruction that faulted.
+func (m *Machine) StepsBegun() int64 { return m.steps + int64(bit(m.midStep)) }
 
 // ThreadInstructions returns the sum of the active lanes of all steps, whatever their guards.
 func (m *Machine) ThreadInstructions() int64 { return m.threadInstructions }

@@ -9,6 +9,8 @@ type Observer struct {
 	BlockStart  func(b *Block)
 	BlockEnd    func(b *Block)
 
+	// Resume comes before a split executes one or more instructions in a row. It costs far less than Before.
+	Resume func(x *Exec)
 	// Before and After surround every warp-instruction. Mask is x.Active less the lanes whose guard
 	// fails, and may be empty. An instruction that faults has no After.
 	Before, After func(x *Exec, mask uint32)
@@ -68,7 +70,9 @@ type Sync struct {
 func (m *Machine) Observe(observers ...*Observer) {
 	m.observers = observers
 	m.traced, m.watchesBranches, m.watchesAccesses, m.watchesRequests = false, false, false, false
+	m.watchesSyncs = false
 	for _, o := range observers {
+		m.watchesSyncs = m.watchesSyncs || o.Sync != nil
 		m.traced = m.traced || o.Before != nil || o.After != nil
 		m.watchesBranches = m.watchesBranches || o.Branch != nil
 		m.watchesAccesses = m.watchesAccesses || o.Access != nil
