@@ -133,9 +133,10 @@ func (r *record) trimEnd() {
 // stringEnd finds the quote that closes the JSON string in which text starts.
 func stringEnd(text string) int {
 	for at := 0; at < len(text); at++ {
-		if text[at] == '\\' {
+		switch text[at] {
+		case '\\':
 			at++
-		} else if text[at] == '"' {
+		case '"':
 			return at
 		}
 	}

@@ -10,7 +10,7 @@ import { VirtualTable } from "./VirtualTable";
 
 interface Column {
   title: string;
-  kind: "name" | "wide" | "word" | "file" | "short" | "number" | "meter";
+  kind: "name" | "wide" | "word" | "short" | "number" | "meter";
   key: (log: Log, row: Row) => Key;
   cell?: (log: Log, row: Row) => ComponentChildren;
 }
@@ -21,6 +21,8 @@ const figureColumn = (figure: Figure): Column => ({
   key: (_, row) => row[figure],
   cell: (log, row) => <FigureLink log={log} row={row} figure={figure} />,
 });
+
+const homeOf = (log: Log, row: Row): string | undefined => callerOf(log, row)?.short ?? row.output?.split(/[/\\]/).at(-1);
 
 const allColumns: Column[] = [
   {
@@ -34,7 +36,12 @@ const allColumns: Column[] = [
       </NameLink>
     ),
   },
-  { title: "In kernel", kind: "wide", key: (log, row) => callerOf(log, row)?.short },
+  {
+    title: "In kernel or file",
+    kind: "wide",
+    key: homeOf,
+    cell: (log, row) => <span title={callerOf(log, row)?.demangled ?? row.output}>{homeOf(log, row)}</span>,
+  },
   {
     title: "Arch",
     kind: "short",
@@ -51,19 +58,18 @@ const allColumns: Column[] = [
       return fit && <Meter fit={fit} />;
     },
   },
-  { title: "Limited by", kind: "word", key: (log, row) => log.fits.get(row)?.limit },
   {
-    title: "Output",
-    kind: "file",
-    key: (_, row) => row.output,
-    cell: (_, row) => <span title={row.output}>{row.output?.split(/[/\\]/).at(-1)}</span>,
+    title: "Limited by",
+    kind: "word",
+    key: (log, row) => log.fits.get(row)?.limit,
+    cell: (log, row) => <span title={log.fits.get(row)?.limit}>{log.fits.get(row)?.limit}</span>,
   },
 ];
 
-/** Leaves out the columns that hold nothing, and those that the log's heading already gives. */
+/** Leaves out the columns that hold nothing, and a sole architecture, which the log's heading gives. */
 function columnsOf(log: Log): Column[] {
-  return allColumns.filter(({ key, title }) => {
-    const dull = ["Arch", "Output"].includes(title) ? key(log, log.rows[0] as Row) : undefined;
+  return allColumns.filter(({ key, kind }) => {
+    const dull = kind === "short" ? key(log, log.rows[0] as Row) : undefined;
     return log.rows.some((row) => key(log, row) !== dull);
   });
 }

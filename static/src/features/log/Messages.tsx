@@ -52,10 +52,11 @@ export function SeverityTag({ message }: { message: Message }): JSX.Element {
 export const wordsOf = (message: Message): string => message.demangled ?? message.message;
 
 export function Origin({ log, message }: { log: Log; message: Message }): JSX.Element {
-  const { tool, source, sourceLine, line } = message;
+  const { tool, arch, source, sourceLine, line } = message;
   return (
     <span class="muted">
       {tool && `${tool}, `}
+      {arch && `${arch}, `}
       <LogLink log={log} line={line} />
       {source && `, about line ${sourceLine} of ${source}`}
     </span>

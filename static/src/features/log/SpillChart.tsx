@@ -20,12 +20,13 @@ export function Bars({ log, rows, heading, labelOf, current, registers }: BarsPr
   const most = (figure: Figure): number => rows.reduce((top, row) => Math.max(top, row[figure] ?? 0), 0);
   const spills = Math.max(most("spillStores"), most("spillLoads"));
   const stack = rows.some((row) => row.stackFrame !== undefined) ? "stackFrame" : "totalStack";
-  const columns: [Figure, number][] = [
+  const scales: [Figure, number][] = [
     ["spillStores", spills],
     ["spillLoads", spills],
     [stack, most(stack)],
   ];
-  if (registers) columns.unshift(["registers", most("registers")]);
+  if (registers) scales.unshift(["registers", most("registers")]);
+  const columns = scales.filter(([figure]) => rows.some((row) => row[figure] !== undefined));
   return (
     <Some items={rows} first={10}>
       {(shown) => (
@@ -84,7 +85,11 @@ export function SpillChart({ log }: { log: Log }): JSX.Element {
       {ranked[by].length > 0 ? (
         <Bars key={by} log={log} rows={ranked[by]} heading="Function, at its worst" />
       ) : (
-        <p class="empty">The log shows no {by}.</p>
+        <p class="empty">
+          {by === "spills" && log.rows.every((row) => row.spillStores === undefined)
+            ? "The log has no figures for spills."
+            : `The log shows no ${by}.`}
+        </p>
       )}
       <footer>
         Bytes per thread. Spills are registers sent to memory; a stack frame also holds local arrays and call arguments.

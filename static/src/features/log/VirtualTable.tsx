@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 const rowHeight = 30;
 /** Rows are drawn anew only after scrolling by this many, and as many again lie ready on each side. */
@@ -15,6 +15,23 @@ interface Props<T> {
   rowClass?: (item: T) => string | undefined;
   /** The table goes back to its top when this changes. */
   order: unknown;
+}
+
+/** A row that stays as it is while the table scrolls. */
+function Line<T>({
+  index,
+  item,
+  cells,
+  rowClass,
+}: Pick<Props<T>, "cells" | "rowClass"> & { index: number; item: T }): JSX.Element {
+  return useMemo(
+    () => (
+      <tr aria-rowindex={index + 2} class={rowClass?.(item)}>
+        {cells(item)}
+      </tr>
+    ),
+    [index, item, cells, rowClass],
+  );
 }
 
 /** A table that draws only the rows in view. */
@@ -49,9 +66,7 @@ export function VirtualTable<T>({ label, items, head, columns, cells, rowClass, 
         <tbody>
           {gap(from)}
           {items.slice(from, to).map((item, i) => (
-            <tr key={from + i} aria-rowindex={from + i + 2} class={rowClass?.(item)}>
-              {cells(item)}
-            </tr>
+            <Line key={from + i} index={from + i} item={item} cells={cells} rowClass={rowClass} />
           ))}
           {gap(items.length - to)}
         </tbody>

@@ -9,7 +9,6 @@ import { addEditorExtension, revealLine } from "../../shell/editor";
 import { lineDecorations } from "../../shell/editorLines";
 import { selectedLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
-import { plural } from "../../ui/words";
 import { reading } from "./state";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with an escape
@@ -24,7 +23,6 @@ const readLines = computed(() => {
   for (const { fields = [] } of [...rows, ...modules]) for (const { line } of fields) lines.set(line, "read");
   for (const row of rows) for (const line of [row.line, row.frameLine, row.usageLine]) lines.set(line, "read");
   for (const { line, severity } of messages) lines.set(line, severity);
-  lines.delete(undefined);
   return lines;
 });
 
@@ -45,7 +43,7 @@ export function Legend(): JSX.Element | null {
   if (!openLog.value) return null;
   return (
     <p class="log-legend muted">
-      Read {plural(readLines.value.size, "line")}. Those in <i>grey italics</i> have no figure or message.
+      Lines in <i>grey italics</i> give no figure or message.
     </p>
   );
 }

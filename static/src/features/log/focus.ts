@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import { revealLine } from "../../shell/editor";
 import { activePane } from "../../shell/registry";
 import { selectLine } from "../../shell/selection";
-import { summary } from "../../shell/summary";
+import { openings, summary } from "../../shell/summary";
 import { reading } from "./state";
 import type { Log, Row } from "./types";
 
@@ -13,6 +13,11 @@ export const inspected = signal<Row | undefined>(undefined);
 
 /** A line of a log that is not in the editor. */
 export const quoted = signal<{ text: string; line: number } | undefined>(undefined);
+
+openings.subscribe(() => {
+  inspected.value = undefined;
+  quoted.value = undefined;
+});
 
 export function inspect(row: Row): void {
   inspected.value = row;

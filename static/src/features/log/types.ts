@@ -36,7 +36,7 @@ export interface Message {
   tool?: string;
   source?: string;
   sourceLine?: number;
-  output?: string;
+  arch?: string;
   explanation?: string;
   try?: string;
 }
