@@ -47,16 +47,24 @@ func plainCharacters(text string) *rewrite {
 	return r
 }
 
-var ordinary = func() (table [256]bool) {
+var ordinary = func() (table [256]byte) {
 	for c := range table {
-		table[c] = ' ' <= c && c <= '~' || c == '\n' || c == '\t'
+		if ' ' <= c && c <= '~' || c == '\n' || c == '\t' {
+			table[c] = 1
+		}
 	}
 	return table
 }()
 
 func skipOrdinary(text string, at int) int {
+	// Eight at a time, since WebAssembly pays dearly for each turn of a loop.
+	for ; at+8 <= len(text); at += 8 {
+		if s := text[at : at+8]; ordinary[s[0]]&ordinary[s[1]]&ordinary[s[2]]&ordinary[s[3]]&ordinary[s[4]]&ordinary[s[5]]&ordinary[s[6]]&ordinary[s[7]] == 0 {
+			break
+		}
+	}
 	for i, c := range []byte(text[at:]) {
-		if !ordinary[c] {
+		if ordinary[c] == 0 {
 			return at + i
 		}
 	}

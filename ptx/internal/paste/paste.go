@@ -84,6 +84,12 @@ func Read(data []byte) (Result, error) {
 	return Result{Kind: Unknown, Text: source.Plain(given), Advice: advise(text.Clean)}, nil
 }
 
+// OpensModule reports whether the start of an input shows it to be a PTX module, without reading the rest.
+func OpensModule(data []byte) bool {
+	start, _ := Read(data[:min(len(data), headSize)])
+	return start.Kind == PTX && strings.Contains(start.Text.Clean, ".version")
+}
+
 // unwrap applies steps until none is left to apply.
 func unwrap(given string) (*source.Text, []string) {
 	var notes []string

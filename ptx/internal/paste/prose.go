@@ -65,14 +65,22 @@ func braceDepth(text string) int { return strings.Count(text, "{") - strings.Cou
 // closingBraces returns the length of the braces and space that text starts with.
 func closingBraces(text string) int { return len(text) - len(strings.TrimLeft(text, "} \t\r\n")) }
 
+// lastFunction returns the offset of the last function that starts its line, outside all braces, or 0.
+func lastFunction(code string) int {
+	for end := len(code); end > 0; {
+		end = strings.LastIndexByte(code[:end], '\n')
+		if hasAnyPrefix(code[end+1:], ".visible .entry", ".visible .func", ".weak .func", ".entry", ".func") {
+			return end + 1
+		}
+	}
+	return 0
+}
+
 // moduleLength cuts a module off where a sentence follows its last function, and only instructions follow that.
 func moduleLength(body string) int {
-	last := len(body)
-	for last > 0 && !hasAnyPrefix(body[last:], ".entry", ".func") {
-		last = strings.LastIndexByte(body[:last], '.')
-	}
-	closer := strings.Index(body[max(last, 0):], "\n}")
-	if last <= 0 || closer < 0 || braceDepth(body[last:last+closer]) != 1 {
+	last := lastFunction(body)
+	closer := strings.Index(body[last:], "\n}")
+	if last == 0 || closer < 0 || braceDepth(body[last:last+closer]) != 1 {
 		return len(body)
 	}
 	end, cut := lineAt(body, last+closer+1).next, false
@@ -220,7 +228,7 @@ func isHeading(text string, next class) bool {
 // growDown takes in the lines that finish the code.
 func (s *stretch) growDown(text string, classify func(string) class) {
 	body := text[s.from:s.to]
-	depth := braceDepth(body)
+	depth := braceDepth(body[lastFunction(body):])
 	closed := depth <= 0 && strings.HasSuffix(strings.TrimRight(body, " \t\r\n"), "}")
 	// The last line is read again, since it may open a comment.
 	last := s.from + strings.LastIndexByte(body[:len(body)-1], '\n') + 1

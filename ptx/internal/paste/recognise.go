@@ -82,8 +82,10 @@ func isLogLine(text string) bool {
 	return likely && !strings.HasPrefix(trimLeft(text), "//") && logLine().MatchString(PlainCharacters(head(text)))
 }
 
-// head is as much of a text as is needed to tell its language.
-func head(text string) string { return text[:min(len(text), 64<<10)] }
+// headSize is as much of a text as is needed to tell its language.
+const headSize = 64 << 10
+
+func head(text string) string { return text[:min(len(text), headSize)] }
 
 func matcher(pattern string) func(string) bool {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })

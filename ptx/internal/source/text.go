@@ -135,10 +135,11 @@ func (t *Text) markColumns() {
 }
 
 func (t *Text) indexLines() {
+	const usualLine = 24 // bytes
 	if utf8.RuneCountInString(t.Given) < len(t.Given) {
 		t.markColumns()
 	}
-	t.lineStarts = make([]int32, 1, strings.Count(t.Given, "\n")+1)
+	t.lineStarts = make([]int32, 1, len(t.Given)/usualLine+1)
 	for at := 0; ; {
 		n := strings.IndexByte(t.Given[at:], '\n')
 		if n < 0 {

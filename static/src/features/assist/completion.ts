@@ -19,6 +19,7 @@ async function complete({ state, pos, explicit }: CompletionContext): Promise<Co
   const kind = summary.peek()?.kind;
   if (kind === "log" || kind === "cuda") return null;
   const before = state.sliceDoc(Math.max(state.doc.lineAt(pos).from, pos - LOOKED_BACK), pos);
+  if (!explicit && /[\s,;]$/.test(before)) return null;
   const { typed, items } = await call<Completions>("assist.complete", { ...pointOf(state, pos), before });
   const unwanted = typed === "" || (items.length === 1 && items[0]?.label === typed);
   return unwanted && !explicit ? null : { from: pos - typed.length, options: items, filter: false };
