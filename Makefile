@@ -46,7 +46,7 @@ test-page: build chromium
 	node --test --test-concurrency=1 --test-reporter=spec static/test/$(TESTS).test.mjs
 
 test-firefox: build $(NODE_MODULES)
-	node --test --test-reporter=spec static/test/firefox.check.mjs
+	node --experimental-websocket --test --test-reporter=spec static/test/firefox.check.mjs
 
 # Unpacks a release and installs the module, away from the checkout, and uses both.
 test-release: dist chromium

@@ -1,46 +1,40 @@
-// The main flow in an installed Firefox, which Playwright's moz-firefox channel drives over WebDriver BiDi.
+// The main flow in Firefox. SCREENSHOT names a file for a picture of its end.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { firefox } from "playwright-core";
-import { editorText, findProgram, openPage, ready } from "./support/browser.mjs";
-import { runKernel } from "./support/flow.mjs";
+import { startFirefox } from "./support/bidi.mjs";
 import { host } from "./support/host.mjs";
 import { kernel, STORE } from "./support/kernels.mjs";
 
 test("Firefox pastes, draws, runs, steps back and shares", async (t) => {
-  const executablePath = process.env.FIREFOX ?? findProgram("firefox-esr", "firefox");
-  assert.ok(executablePath, "install firefox-esr, or set FIREFOX");
-  const [site, browser] = await Promise.all([host(), firefox.launch({ channel: "moz-firefox", executablePath })]);
-  t.after(() => browser.close().finally(site.stop));
-  const page = await openPage(browser, site.url);
+  const site = await host();
+  t.after(site.stop);
+  const firefox = await startFirefox(t);
+  const tab = await firefox.openTab(site.url);
+  await tab.find(".cfg-node");
 
-  // Firefox empties the clipboard data of an event that a script makes, so this one is real.
-  await page.evaluate(
-    (text) => {
-      const field = Object.assign(document.createElement("textarea"), { value: text, id: "source" });
-      document.body.append(field);
-      field.select();
-    },
+  // Firefox empties the clipboard data of an event that a script makes, so this paste is real.
+  await tab.evaluate(
+    (value) => document.body.appendChild(Object.assign(document.createElement("textarea"), { value })).select(),
     kernel("fill", STORE),
   );
-  await page.locator("#source").press("ControlOrMeta+c");
-  await page.evaluate(() => document.getElementById("source").remove());
-  await page.locator(".cm-content").press("ControlOrMeta+v");
-  await page.locator(".symbol-button", { hasText: "fill" }).waitFor();
-  await page.locator(".cm-content .t-k").first().waitFor();
-  await runKernel(page);
-  await page
-    .getByRole("button", { name: /^Step back/ })
-    .first()
-    .click();
-  await page.locator(".graph-current").waitFor();
+  await tab.pressControl("c");
+  await tab.evaluate(() => document.querySelector("body > textarea").remove());
+  await tab.pressControl("v");
+  await tab.find(".symbol-button", "fill");
+  await tab.find(".cm-content .t-k", "mul");
+  await tab.find(".cfg-node", "mul.wide");
 
-  await page.getByRole("button", { name: "Share" }).click();
-  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
-  const visitor = await openPage(browser, link);
-  await ready(visitor);
-  assert.equal(await editorText(visitor), kernel("fill", STORE));
-  await visitor.locator(".graph-current").waitFor();
-  if (process.env.SCREENSHOT) await visitor.screenshot({ path: process.env.SCREENSHOT });
+  await tab.click("button.primary", "Run");
+  await tab.find("main", "Finished after");
+  await tab.click("button[aria-label='Step back']");
+  await tab.find(".graph-current");
+
+  await tab.click("button", "Share");
+  await tab.find("input[aria-label=Link]");
+  const visitor = await firefox.openTab(await tab.evaluate(() => document.querySelector("input[aria-label=Link]").value));
+  await visitor.find(".graph-current");
+  if (process.env.SCREENSHOT) writeFileSync(process.env.SCREENSHOT, await visitor.screenshot());
+  assert.deepEqual(firefox.faults, []);
 });

@@ -2,7 +2,10 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Camera } from "./camera";
 import { Mark } from "./Marks";
-import { type Box, contains, type Scene } from "./scene";
+import type { Box, Scene } from "./scene";
+
+/** The map covers some of the graph, so it shows only when the whole is this many times what is in view. */
+const WORTHWHILE = 2.5;
 
 const outline = (boxes: Box[]): string => boxes.map(({ x, y, w, h }) => `M${x} ${y}h${w}v${h}h${-w}z`).join("");
 
@@ -10,9 +13,9 @@ const outline = (boxes: Box[]): string => boxes.map(({ x, y, w, h }) => `M${x} $
 export function Minimap({ scene, camera, marked }: { scene: Scene; camera: Camera; marked: Box[] }): JSX.Element | null {
   const [frames, nodes] = useMemo(() => [outline(scene.frames), outline(scene.nodes)], [scene]);
   const view = camera.view.value;
-  if (contains(view, { x: 16, y: 16, w: scene.width - 32, h: scene.height - 32 })) return null;
+  if (scene.width * scene.height < WORTHWHILE * Math.min(view.w, scene.width) * Math.min(view.h, scene.height)) return null;
 
-  const width = Math.min(Math.max((120 * scene.width) / scene.height, 44), 120, camera.screen.value.w / 5);
+  const width = Math.min(Math.max((100 * scene.width) / scene.height, 32), 100, camera.screen.value.w / 5);
   const height = Math.min(Math.max((width * scene.height) / scene.width, 44), camera.screen.value.h - 56);
   const steer = (event: PointerEvent): void => {
     if (event.buttons !== 1) return;
