@@ -2,7 +2,7 @@
 //
 //   scale(float *x, float factor)   multiplies one element for each thread of the block
 //   echo(u64 *out, u64 value)       stores the first 8 bytes of its second parameter
-//   greet, fault, hang, crash       do as they say
+//   greet, fault, hang, crash       do as they say; with STANDIN_HANG set, every kernel hangs
 //
 // A module with the word "bogus" fails to compile at that line, and so does PTX 9. With STANDIN_TRACE
 // set, the calls that describe something print what they were given.
@@ -118,7 +118,7 @@ int cuLaunchKernel(char *name, unsigned gx, unsigned gy, unsigned gz, unsigned b
 	if (!strcmp(name, "greet")) printf("hello from the stand-in\n");
 	if (!strcmp(name, "fault")) pending = ILLEGAL_ADDRESS;
 	if (!strcmp(name, "crash")) abort();
-	while (!strcmp(name, "hang")) sleep(1);
+	while (!strcmp(name, "hang") || getenv("STANDIN_HANG")) sleep(1);
 	return OK;
 }
 

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,7 +31,7 @@ type options struct {
 	Batch   uint64        `default:"100" help:"Programs to a process."`
 	Reduce  int           `default:"2" help:"How many disagreements each process reduces."`
 	Device  int           `help:"The GPU to use, counted from 0."`
-	Timeout time.Duration `default:"5m" help:"The time limit of each process."`
+	Timeout time.Duration `default:"30s" help:"The time limit of each program."`
 	Out     string        `default:"." type:"existingdir" help:"Where digests.txt and disagreements.jsonl go."`
 }
 
@@ -53,7 +55,9 @@ func (o options) run(ctx context.Context) error {
 	digests, cases := []byte("# "+name+"\n"), []byte{}
 	for _, t := range trials {
 		counts[t.Verdict]++
-		digests = fmt.Appendf(digests, "%d %s\n", t.Seed, t.Digest)
+		if t.Verdict != unfinished {
+			digests = fmt.Appendf(digests, "%d %s\n", t.Seed, t.Digest)
+		}
 		if t.Verdict != agree {
 			fmt.Printf("seed %d: %s: %s\n", t.Seed, t.Verdict, t.Detail)
 		}
@@ -62,10 +66,10 @@ func (o options) run(ctx context.Context) error {
 			cases, failure = append(append(cases, line...), '\n'), errors.Join(failure, err)
 		}
 	}
-	fmt.Printf("%s: %d programs; %d agree, %d agree only when ptxas does not optimise, and %d disagree\n",
-		name, len(trials), counts[agree], counts[miscompiled], counts[disagree])
-	if counts[disagree] > 0 {
-		failure = errors.Join(failure, errors.New("the simulator and the GPU disagree"))
+	fmt.Printf("%s: %d programs; %d agree, %d agree only when ptxas does not optimise, %d disagree, and %d did not finish\n",
+		name, len(trials), counts[agree], counts[miscompiled], counts[disagree], counts[unfinished])
+	if counts[disagree]+counts[unfinished] > 0 {
+		failure = errors.Join(failure, errors.New("some programs disagree or did not finish"))
 	}
 	return errors.Join(failure,
 		os.WriteFile(filepath.Join(o.Out, "digests.txt"), digests, 0o644),
@@ -84,9 +88,7 @@ func (o options) runBatches(ctx context.Context, deviceName string) (trials []tr
 		cores <- struct{}{}
 		running.Go(func() {
 			defer func() { <-cores }()
-			ctx, cancel := context.WithTimeout(ctx, o.Timeout)
-			defer cancel()
-			done, _, err := batchTask.Run(ctx, batch{first, min(first+size, o.First+o.Count), o.Device, deviceName, o.Reduce})
+			done, err := runAroundCrashes(ctx, batch{first, min(first+size, o.First+o.Count), o.Device, deviceName, o.Reduce, o.Timeout})
 			lock.Lock()
 			defer lock.Unlock()
 			if trials = append(trials, done...); err != nil {
@@ -97,4 +99,25 @@ func (o options) runBatches(ctx context.Context, deviceName string) (trials []tr
 	running.Wait()
 	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.Seed, b.Seed) })
 	return trials, failure
+}
+
+// runAroundCrashes loses only the one program on which the driver's compiler crashes or a kernel hangs.
+func runAroundCrashes(ctx context.Context, b batch) ([]trial, error) {
+	if b.First >= b.End {
+		return nil, nil
+	}
+	trials, printed, err := batchTask.Run(ctx, b)
+	started := strings.Fields(printed.Stdout.String())
+	if err == nil || ctx.Err() != nil || len(started) == 0 {
+		return trials, err
+	}
+	seed, parseErr := strconv.ParseUint(started[len(started)-1], 10, 64)
+	if parseErr != nil {
+		return trials, err
+	}
+	before, after := b, b
+	before.End, after.First = seed, seed+1
+	earlier, earlierErr := runAroundCrashes(ctx, before)
+	later, laterErr := runAroundCrashes(ctx, after)
+	return slices.Concat(earlier, []trial{{Seed: seed, Verdict: unfinished, Detail: err.Error()}}, later), errors.Join(earlierErr, laterErr)
 }

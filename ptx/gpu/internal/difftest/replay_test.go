@@ -94,3 +94,13 @@ func TestDisagreementsAreFoundAndReduced(t *testing.T) {
 		t.Errorf("not reduced:\n%s", reduced)
 	}
 }
+
+func TestAProgramThatEndsItsProcessIsCountedApart(t *testing.T) {
+	standin.Install(t)
+	t.Setenv("STANDIN_HANG", "1")
+	o := options{First: 7, Count: 2, Batch: 2, Timeout: 50 * time.Millisecond}
+	trials, err := o.runBatches(t.Context(), "stand-in")
+	if err != nil || len(trials) != 2 || trials[1].Seed != 8 || trials[1].Verdict != unfinished || !strings.Contains(trials[1].Detail, "time limit") {
+		t.Errorf("got %+v, %v", trials, err)
+	}
+}

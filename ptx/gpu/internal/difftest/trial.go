@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"time"
 
 	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
@@ -24,6 +26,7 @@ const (
 	agree       verdict = "agree"
 	disagree    verdict = "the simulator differs"
 	miscompiled verdict = "the GPU agrees with the simulator only when ptxas does not optimise"
+	unfinished  verdict = "the process did not survive it"
 )
 
 // trial is what came of one seed.
@@ -55,6 +58,7 @@ type batch struct {
 	Device     int
 	DeviceName string
 	Reductions int
+	Timeout    time.Duration // of each program
 }
 
 var batchTask = child.Task[batch, []trial]{Name: "differential test", Do: runBatch, Env: runner.Environment}
@@ -68,14 +72,15 @@ func runBatch(b batch) (trials []trial, err error) {
 		return nil, err
 	}
 	for seed := b.First; seed < b.End; seed++ {
+		fmt.Println(seed) // tells the parent which program it was, if this process dies
 		program := randomptx.Generate(seed)
-		t, _, err := try(device, program)
+		t, _, err := try(device, program, b.Timeout)
 		if err != nil {
 			return trials, fmt.Errorf("seed %d: %w", seed, err)
 		}
 		if t.Seed = seed; t.Verdict != agree && b.Reductions > 0 {
 			b.Reductions--
-			t.Case = reduce(device, program, t.Verdict)
+			t.Case = reduce(device, program, t.Verdict, b.Timeout)
 			t.Case.Name, t.Case.Expected.Device = fmt.Sprintf("seed-%d", seed), b.DeviceName
 			if t.Verdict == miscompiled {
 				t.Case.Expected.Device += ", unoptimised"
@@ -88,7 +93,12 @@ func runBatch(b batch) (trials []trial, err error) {
 
 // try runs a program on both engines, and also returns the GPU's output: the unoptimised one where
 // that bears the simulator out.
-func try(device *cuda.Device, program *randomptx.Program) (trial, []byte, error) {
+func try(device *cuda.Device, program *randomptx.Program, timeout time.Duration) (trial, []byte, error) {
+	// Nothing short of leaving interrupts the driver.
+	defer time.AfterFunc(timeout, func() {
+		fmt.Fprintln(os.Stderr, "the program ran into the time limit")
+		os.Exit(1)
+	}).Stop()
 	ptx, l := program.PTX(), launchOf(program)
 	module := parse(ptx)
 	onGPU := func(unoptimised bool) ([]byte, error) {
@@ -121,13 +131,13 @@ func try(device *cuda.Device, program *randomptx.Program) (trial, []byte, error)
 	return t, want, err
 }
 
-func reduce(device *cuda.Device, program *randomptx.Program, kind verdict) *recordedCase {
+func reduce(device *cuda.Device, program *randomptx.Program, kind verdict, timeout time.Duration) *recordedCase {
 	program.Reduce(func() bool {
-		t, _, err := try(device, program)
+		t, _, err := try(device, program, timeout)
 		return err == nil && t.Verdict == kind
 	})
 	c := &recordedCase{PTX: program.PTX(), Launch: launchOf(program).FormatInline()}
-	_, c.Expected.Buffers.Output.Bytes, _ = try(device, program)
+	_, c.Expected.Buffers.Output.Bytes, _ = try(device, program, timeout)
 	return c
 }
 
