@@ -33,6 +33,12 @@ async function openPanel(page, text = module) {
   await page.locator(".launch-summary").waitFor();
 }
 
+async function run(page, outcome) {
+  const bar = page.getByRole("region", { name: "Run", exact: true });
+  await bar.getByRole("button", { name: "Run", exact: true }).click();
+  await bar.getByText(outcome).waitFor();
+}
+
 async function downloaded(page) {
   const [file] = await Promise.all([page.waitForEvent("download"), page.locator(".launch").getByText("Download").click()]);
   return readFile(await file.path(), "utf8");
@@ -132,12 +138,30 @@ pageTest("a buffer past the memory limit is refused until the limit is raised", 
   await shows(page, "1 block of 64 threads");
 });
 
+pageTest("Run uses the edits and the limits, and a link holds them", async (page) => {
+  await openPanel(page);
+  await field(page, "x count").fill("5");
+  await run(page, "x[5] is past the end of its 5 elements");
+  await page.getByRole("tab", { name: "Launch" }).click();
+  await page.getByText("Seed and limits").click();
+  await field(page, "Instructions").fill("1");
+  await field(page, "Grid x").fill("2000000");
+  await run(page, "grid: the launch has 4000000 warps");
+  await page.getByRole("button", { name: "Share" }).click();
+  const tab = await page.context().newPage();
+  await tab.goto(await page.getByRole("textbox", { name: /link/i }).first().inputValue());
+  await shows(tab, "2000000 blocks");
+  await shows(tab, "1 changed");
+});
+
 for (const sample of ["optix5-half-convert.txt", "optix7-path-escape.txt"]) {
   const text = corpus(`samples/${sample}`);
-  pageTest(`${sample} gets an OptiX launch`, { skip: !text }, async (page) => {
+  pageTest(`${sample} runs on its inferred launch`, { skip: !text }, async (page) => {
     await openPanel(page, text);
     await shows(page, "64 threads on a model of the OptiX runtime");
     await field(page, "Size x").fill("2");
     await shows(page, /(2|16) threads on a model/);
+    await button(page, "Reset to inferred").click();
+    await run(page, "Finished after");
   });
 }
