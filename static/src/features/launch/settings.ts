@@ -25,8 +25,8 @@ export interface Setting {
 const MIB = 2 ** 20;
 
 export const settings: Setting[] = [
-  { name: "seed", label: "Seed", unit: "picks the order of warps", scale: 1, usual: 0, most: Number.MAX_SAFE_INTEGER },
-  { name: "instructions", label: "Instructions", unit: "millions, counted by warp", scale: 1e6, usual: 250, most: 1e6 },
+  { name: "seed", label: "Seed", unit: "the order of warps", scale: 1, usual: 0, most: Number.MAX_SAFE_INTEGER },
+  { name: "instructions", label: "Instructions", unit: "millions, by warp", scale: 1e6, usual: 250, most: 1e6 },
   // WebAssembly has 4 GiB in all.
   { name: "memory", label: "Memory", unit: "MiB", scale: MIB, usual: 1024, most: 2048 },
   { name: "heap", label: "Heap", unit: "MiB, for malloc", scale: MIB, usual: 8, most: 1024 },
