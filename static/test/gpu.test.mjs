@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { deflateSync } from "node:zlib";
+import { host } from "./support/host.mjs";
 import { assertAccessible, clickLine, editorText, findProgram, openPage, paste, root, serve, started } from "./support/suite.mjs";
 
 const scratch = mkdtempSync(join(tmpdir(), "warpglass-gpu-"));
@@ -31,9 +31,9 @@ function standIn() {
 }
 
 /** Opens the page on a server of its own. page.routes lists the routes that it has asked for since. */
-async function visit(t, server) {
+async function visit(t, server, fragment = "") {
   const { url, stop } = await server;
-  const page = await openPage((await started()).browser, url);
+  const page = await openPage((await started()).browser, url + fragment);
   page.routes = [];
   page.on("request", (request) => page.routes.push(...(request.url().match(/(?<=\/api\/)\w+/) ?? [])));
   t.after(async () => {
@@ -76,6 +76,20 @@ test("Check on GPU runs only on a click, and gives the recorded case", needsStan
   await clickLine(page, "ret;");
   await page.keyboard.type(" ");
   await panel.getByText("The text has changed since.").waitFor();
+});
+
+function linkTo(text) {
+  const workspace = { format: "warpglass-workspace", version: 1, title: "", text, state: { panel: "gpu" } };
+  return `#share/${deflateSync(JSON.stringify(workspace)).toString("base64url")}`;
+}
+
+test("a shared link that opens on the GPU tab runs nothing", needsStandIn, async (t) => {
+  const page = await visit(t, serve({ env: standIn() }));
+  await page.goto(page.url() + linkTo(SCALE));
+  await page.getByRole("button", { name: "Check on GPU" }).waitFor();
+  await page.getByRole("tab", { name: "Launch" }).click();
+  await page.getByRole("tabpanel", { name: "Launch" }).getByText("factor").first().waitFor();
+  assert.deepEqual(new Set(page.routes), new Set(["session", "machine"]));
 });
 
 test("a mismatch leads to the store that wrote it", needsStandIn, async (t) => {
@@ -123,7 +137,7 @@ test("what ptxas refuses is shown at its line", needs("ptxas"), async (t) => {
   await panel.getByRole("button", { name: "line 16" }).first().waitFor();
 });
 
-test("Compile shows errors, and then opens the PTX", needs("nvcc"), async (t) => {
+test("Compile shows errors, and then opens the PTX beside its source", needs("nvcc"), async (t) => {
   const page = await visit(t, serve({ env: NO_DRIVER }));
   await paste(page, SOURCE.replace("sinf", "oops"));
   await press(page, "Compile");
@@ -136,6 +150,7 @@ test("Compile shows errors, and then opens the PTX", needs("nvcc"), async (t) =>
   await press(page, "Compile");
   await page.locator(".recognised", { hasText: "for sm_90" }).waitFor();
   assert.match(await editorText(page), /\.entry wave.*\.loc.*sin\.approx/s);
+  await page.locator(".pane-code .cm-line", { hasText: "sinf(x[threadIdx.x])" }).first().waitFor();
 });
 
 test("a binary gives up its PTX", needs("nvcc", "cuobjdump"), async (t) => {
@@ -159,27 +174,19 @@ test("without a driver or tools, nothing is offered that cannot work", async (t)
   assert.ok(!page.routes.includes("extract"));
 });
 
-async function staticHost() {
-  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
-  const server = createServer(({ url }, response) => {
-    const file = join(root, "internal/build/embedded", url === "/" ? "index.html" : url);
-    response.setHeader("Content-Type", types[extname(file)] ?? "application/octet-stream").end(readFileSync(file));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}/`, stop: () => server.close() };
-}
-
 test("a static host offers the module and the launch, and asks for no route", async (t) => {
-  const page = await visit(t, staticHost());
+  const site = await host();
+  const page = await visit(t, site);
   const panel = await gpuPanel(page, SCALE);
   await panel.getByText("warpglass verify kernel.ptx --launch launch.json").waitFor();
   assert.equal(await downloaded(page, "Download kernel.ptx"), SCALE);
   assert.equal(JSON.parse(await downloaded(page, "Download launch.json")).kernel, "scale");
   await assertAccessible(page);
   await paste(page, SOURCE);
+  await page.getByText("Get the warpglass program").waitFor();
   await open(page, "program", Buffer.from("\x7fELF\0\0\0\0"));
   await page.getByText("cuobjdump -ptx FILE").first().waitFor();
-  assert.deepEqual(page.routes, []);
+  assert.deepEqual([page.routes, site.missing], [[], []]);
 });
 
 test("serve FILE follows the file, but never over the user's edits", async (t) => {
@@ -201,4 +208,12 @@ test("serve FILE follows the file, but never over the user's edits", async (t) =
   assert.match(await editorText(page), /mine/);
   await press(page, "Open it");
   await shows("third");
+});
+
+test("a link is not replaced by the followed file", async (t) => {
+  const file = join(scratch, "other.ptx");
+  writeFileSync(file, SCALE);
+  const page = await visit(t, serve({ args: [file], env: NO_DRIVER }), linkTo(SCALE.replaceAll("scale", "linked")));
+  await page.getByText("This server follows other.ptx.").waitFor();
+  assert.match(await editorText(page), /linked/);
 });

@@ -1,11 +1,12 @@
 // Turns CUDA source into PTX with the machine's compiler.
 
 import type { JSX } from "preact";
-import { openText, origin } from "../../shell/document";
+import { origin } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { notify } from "../../shell/notices";
 import { preference } from "../../shell/preference";
 import { plural } from "../../ui/words";
+import { openWithSource } from "../source/source";
 import { markInEditor, newJob } from "./job";
 import { Action, ArchChoice, chooseArch, Messages, Output } from "./parts";
 import { ask, useSurvey } from "./server";
@@ -25,7 +26,7 @@ function compile(arch: string, flags: string[]): void {
     const [source, title] = [editorText(), origin.peek().title || SOURCE_NAME];
     const result = await ask<Compilation>("compile", { source, arch, flags }, cancelled);
     if (result.ok) {
-      await openText(result.ptx, { title: `${title}, compiled by ${result.compiler}` });
+      await openWithSource(result.ptx, { name: SOURCE_NAME, text: source }, `${title}, compiled by ${result.compiler}`);
       const [first] = result.diagnostics;
       if (first)
         notify(`${plural(result.diagnostics.length, "warning")}, first at line ${first.line} of the source: ${first.message}`);
@@ -48,7 +49,7 @@ export function Compile(): JSX.Element | null {
     <section class="prose gpu gpu-compile" aria-label="Compile">
       <h2>Compile it here</h2>
       <p>
-        This machine has {name} {version}. The PTX opens at once, and Back returns here.
+        This machine has {name} {version}. The PTX opens beside its source, and Back returns here.
       </p>
       <div class="row">
         {machine.flags.map(({ flag, label }) => (

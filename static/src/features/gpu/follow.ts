@@ -1,9 +1,11 @@
 // Opens the file that "warpglass serve FILE" names, and again whenever it is rebuilt.
 
-import { edits, openText } from "../../shell/document";
+import { edits, openText, origin } from "../../shell/document";
 import { notify } from "../../shell/notices";
+import { route } from "../../shell/route";
 import { savedState } from "../../shell/saved";
 import { openings } from "../../shell/summary";
+import { isLink } from "../workspace/format";
 import { ask, followsFile, openSession } from "./server";
 
 interface FileState {
@@ -14,6 +16,7 @@ interface FileState {
 }
 
 const RETRY_MS = 2000;
+const cameByLink = isLink(route.peek());
 
 /** Changes whenever the user edits the text or opens another. */
 function progress(): string {
@@ -24,7 +27,8 @@ function progress(): string {
 let openedAt: string | undefined;
 
 async function open(title: string, content: string): Promise<void> {
-  const state = progress() === openedAt ? savedState() : {};
+  // The launch and the selection carry over from the last build. Its log and its source would mislead.
+  const { "log.joined": _log, source: _source, ...state } = origin.peek().title === title ? savedState() : {};
   const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
   if (await openText(bytes, { title, state, stay: true })) openedAt = progress();
 }
@@ -33,7 +37,7 @@ async function show(name: string, { content, problem }: FileState, first: boolea
   if (problem) notify(`${name}: ${problem}`);
   if (!content) return;
   // What the user has typed, pasted or opened by a link is never replaced unasked.
-  if (first ? location.hash === "" : progress() === openedAt) return open(name, content);
+  if (first ? !cameByLink : progress() === openedAt) return open(name, content);
   notify(first ? `This server follows ${name}.` : `${name} has changed.`, {
     label: "Open it",
     run: () => void open(name, content),

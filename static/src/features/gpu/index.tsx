@@ -65,4 +65,4 @@ function CompileElsewhere(): JSX.Element {
 
 addPanel({ id: "gpu", title: "GPU", order: 80, View: GpuPanel });
 if (served) addToSlot("cuda", 5, Compile);
-else addToSlot("cuda", 20, CompileElsewhere);
+else addToSlot("cuda", 15, CompileElsewhere);
