@@ -78,8 +78,8 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		}
 		x.Machine.changes += int64(bit(d.stores))
 		if x.Machine.watchesRequests && d.space != syntax.Const {
-			x.request = Request{Space: d.space, Kind: site.Kind, Size: site.Size, Mask: AllLanes, base: base, delta: d.offset, span: s}
-			x.notifyRequest()
+			x.request.base, x.request.delta, x.request.span = base, d.offset, s
+			x.notifyRequest(site, d.space, AllLanes)
 		}
 		for i := range d.elements {
 			e := &d.elements[i]

@@ -23,8 +23,7 @@ type Exec struct {
 	epoch  uint64 // changes whenever another split may have run
 	access Access
 
-	request          Request
-	requestAddresses Row
+	request Request
 }
 
 // RunFunc executes an instruction for the lanes in mask, which is never empty.

@@ -26,7 +26,11 @@ type Request struct {
 
 	base  *Row
 	delta uint64
-	span  *span // if the fast path has measured the base
+	span  *span // of the base, if all lanes take part
+
+	measured  span
+	addresses Row
+	words     [Banks][WarpSize]uint32 // the different ones in each bank, while they are counted
 }
 
 // Address returns a lane's address in the request's space.
@@ -86,30 +90,32 @@ func (r *Request) Distinct(lanes uint32, size int) int {
 // wavefronts returns the most different words that the lanes of one pass want from any one bank.
 // Aligned wide accesses collide in all their banks or in none, so each one's first word tells.
 func (r *Request) wavefronts(lanes uint32) int {
-	var first [Banks]uint32
-	var lanesOf [Banks]uint32
-	var used, contested uint32
+	var used uint32
+	for rest := lanes; rest != 0; rest &= rest - 1 {
+		used |= 1 << (r.Address(FirstLane(rest)) / BankBytes % Banks)
+	}
+	if bits.OnesCount32(used) == bits.OnesCount32(lanes) {
+		return int(bit(lanes != 0))
+	}
+	var counts [Banks]uint8
+	most := uint8(1)
 	for ; lanes != 0; lanes &= lanes - 1 {
 		word := uint32(r.Address(FirstLane(lanes)) / BankBytes)
-		bank := word % Banks
-		lanesOf[bank] |= lanes & -lanes
-		if used>>bank&1 == 0 {
-			first[bank], used = word, used|1<<bank
-		} else if first[bank] != word {
-			contested |= 1 << bank
+		if bank := word % Banks; !slices.Contains(r.words[bank][:counts[bank]], word) {
+			r.words[bank][counts[bank]] = word
+			counts[bank]++
+			most = max(most, counts[bank])
 		}
 	}
-	most := int(bit(used != 0))
-	for ; contested != 0; contested &= contested - 1 {
-		most = max(most, r.Distinct(lanesOf[FirstLane(contested)], BankBytes))
-	}
-	return most
+	return int(most)
 }
 
-func (x *Exec) notifyRequest() {
+func (x *Exec) notifyRequest(site *Site, space syntax.Space, lanes uint32) {
+	r := &x.request
+	r.Space, r.Kind, r.Size, r.Mask = space, site.Kind, site.Size, lanes
 	for _, o := range x.Machine.observers {
 		if o.Request != nil {
-			o.Request(x, &x.request)
+			o.Request(x, r)
 		}
 	}
 }
@@ -123,9 +129,15 @@ func (a *Access) request() {
 		return
 	}
 	x, lanes := a.x, a.Mask
-	x.request = Request{Space: a.space, Kind: a.Kind, Size: a.Size, base: &a.Offsets, delta: a.Start}
-	if a.pending != 0 {
-		x.request.base, x.request.delta = &x.requestAddresses, 0
+	r := &x.request
+	r.base, r.delta, r.span = &a.Offsets, a.Start, nil
+	if lanes == AllLanes {
+		r.span, r.measured.shape = &r.measured, 0
+		if a.space == syntax.Shared {
+			r.measured.low, r.measured.high, _ = measure(r.base)
+		}
+	} else if a.pending != 0 {
+		r.base, r.delta = &r.addresses, 0
 		for rest := a.Mask | a.pending; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
 			space, address := a.Space, (a.base[lane]+a.delta)&a.wrap
@@ -134,11 +146,11 @@ func (a *Access) request() {
 			} else if space == syntax.Generic {
 				space, address = x.Machine.Resolve(address)
 			}
-			x.requestAddresses[lane], lanes = address, lanes|bit(space == a.space)<<lane
+			r.addresses[lane], lanes = address, lanes|bit(space == a.space)<<lane
 		}
 	}
-	x.request.Mask, a.requested = lanes, a.requested|lanes
-	x.notifyRequest()
+	a.requested |= lanes
+	x.notifyRequest(a.Site, a.space, lanes)
 }
 
 func (a *Access) makesRequest() bool {

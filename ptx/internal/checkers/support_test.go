@@ -1,0 +1,34 @@
+package checkers_test
+
+import (
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/run"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func prepare(tb testing.TB, text string, options run.Options) *run.Job {
+	tb.Helper()
+	job, err := run.Prepare(must(engine.Open([]byte(text))), options)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return job
+}
+
+func check(t *testing.T, text string, launch []byte, seed uint64) []finding.Finding {
+	t.Helper()
+	result := must(prepare(t, text, run.Options{Launch: launch, Seed: seed, Check: true}).Run(t.Context()))
+	if !result.Finished && len(result.Findings) == 0 {
+		t.Fatal(result.Diagnostics)
+	}
+	return result.Findings
+}
