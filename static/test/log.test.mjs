@@ -151,6 +151,9 @@ pageTest("two logs compare, either way round", async (page) => {
   await shows(changes, /better\s*up.*registers 96 → 64/);
   await button(page, "1 went").click();
   assert.match((await changes.allInnerTexts()).join("|"), /^\s*went\s+fresh[^|]*$/);
+  await page.waitForTimeout(1500); // the workspace is stored after a pause
+  await page.reload();
+  await shows(changes, /better\s*up.*registers 96 → 64/);
 });
 
 const ptx =

@@ -49,7 +49,7 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 			}
 			if list != nil {
 				e := closestTo(m.Arch(), list)
-				j.Figures = append(j.Figures, Mark{line, indexes[e.Function], diag.Note, figuresOf(e)})
+				j.Figures = append(j.Figures, Mark{line, indexes[e.Function], diag.Note, figuresOf(e, log.Block)})
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func closestTo(arch string, records []entry) entry {
 	return best
 }
 
-func figuresOf(e entry) string {
+func figuresOf(e entry, block int) string {
 	var parts []string
 	if e.Registers != nil {
 		parts = append(parts, count(*e.Registers, "register"))
@@ -109,7 +109,7 @@ func figuresOf(e entry) string {
 		parts = append(parts, "no spills")
 	}
 	if share := percentOf(e); share != nil {
-		parts = append(parts, fmt.Sprintf("%d%% occupancy", *share))
+		parts = append(parts, fmt.Sprintf("%d%% occupancy at %d threads", *share, block))
 	}
 	if e.Arch == "" {
 		return strings.Join(parts, " · ")

@@ -20,7 +20,7 @@ func TestJoin(t *testing.T) {
 	}{
 		"the module's architecture": {
 			kernelLines("_Z1kv", "sm_80", 20, 0) + kernelLines("_Z1kv", "sm_90", 64, 8),
-			[]string{"3 sm_90: 64 registers · 64 B shared · 8 B stack · spills 8 B out, 8 B in · 50% occupancy"},
+			[]string{"3 sm_90: 64 registers · 64 B shared · 8 B stack · spills 8 B out, 8 B in · 50% occupancy at 256 threads"},
 		},
 		"a demangled log": {entryLine("k()", "sm_10") + usageLine(9), []string{"3 sm_10: 9 registers · 64 B shared"}},
 		"errors of two files": {

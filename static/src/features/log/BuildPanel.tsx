@@ -2,7 +2,6 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { edits, openText } from "../../shell/document";
 import { currentSymbol } from "../../shell/selection";
-import { summary } from "../../shell/summary";
 import { LineLink } from "../../ui/LineLink";
 import { FunctionDetails } from "./FunctionDetails";
 import { inspected } from "./focus";
@@ -17,8 +16,11 @@ import { Verdict } from "./Verdict";
 function Invitation(): JSX.Element {
   return (
     <>
-      <p>PTX does not say how many registers a kernel gets, or whether it spills. The assembler does:</p>
-      <pre>ptxas -v -arch={summary.value?.modules[0]?.target || "sm_80"} kernel.ptx</pre>
+      <p>
+        PTX does not say how many registers a kernel gets, or whether it spills. The assembler does, given your GPU's
+        architecture:
+      </p>
+      <pre>ptxas -v -arch=sm_90 kernel.ptx</pre>
       <p>Paste what it prints, or the output of nvcc -Xptxas -v. Figures appear on each kernel, and errors at their lines.</p>
       <LogIntake label="Paste the build log here" onLog={attachLog} />
     </>
