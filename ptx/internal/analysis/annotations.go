@@ -175,7 +175,7 @@ func (e *expressions) statement(i int32) (text string, key bool) {
 
 // hidesMeaning reports whether an instruction spells in hex what has a name or a formula.
 func hidesMeaning(in *syntax.Instruction) bool {
-	return in.Op == "lop3" || slices.ContainsFunc(in.Operands, explain.IsNamedConstant)
+	return in.Op == "lop3" || in.Op != "selp" && slices.ContainsFunc(in.Operands, explain.IsNamedConstant)
 }
 
 var atomics = map[string]string{

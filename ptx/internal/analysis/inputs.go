@@ -36,7 +36,7 @@ func (f *Function) Registers(i int32) (registers []Register) {
 			return
 		}
 		r := Register{Name: f.fn.Registers[o.Reg].Name, Shown: e.name(v), Written: access&isa.Write != 0, Value: e.note(v), Uniform: f.certain().of[v].uniform()}
-		if r.Value == "" && f.values[v].kind == headValue {
+		if r.Value == "" && f.values[v].kind == headValue && !r.Written && f.code[f.values[v].instr].Op != "call" {
 			r.Value, _ = e.statement(f.values[v].instr)
 		}
 		if r.Lines = f.writers(v); !slices.ContainsFunc(registers, func(other Register) bool { return other.Name == r.Name && other.Written == r.Written }) {

@@ -222,10 +222,21 @@ func (e *expressions) runtimeCall(i int32) (call RuntimeCall, text string) {
 }
 
 // nameRuntimeResult calls the result of optixGetLaunchIndex().x launchIndex.x, and so for the other getters.
-// The address of a buffer's element is called by that element.
+// The address of a buffer's element is called by that element, and a trace's results payload0 and so on.
 func (e *expressions) nameRuntimeResult(v int32, in *syntax.Instruction) {
 	site := in.CallSite()
-	if in.Op != "call" || len(site.Returns) != 1 || e.values[v].reg == none || site.Target == nil {
+	if in.Op != "call" || e.values[v].reg == none || site.Target == nil {
+		return
+	}
+	if strings.HasPrefix(site.Target.Name, "_optix_trace") {
+		for k, result := range e.results(e.values[v].instr) {
+			// One that replaces an earlier value is, to the reader, that variable.
+			if !slices.ContainsFunc(e.users[result], func(user int32) bool { return e.values[user].kind == phiValue }) {
+				e.christen(result, fmt.Sprint("payload", k))
+			}
+		}
+	}
+	if len(site.Returns) != 1 {
 		return
 	}
 	if property, getter := strings.CutPrefix(site.Target.Name, "_optix_get"); getter && len(site.Args) == 0 && len(property) > 1 && !strings.HasPrefix(property, "_payload") {

@@ -1,31 +1,14 @@
 package analysis
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"flag"
 	"fmt"
 	"math/bits"
-	"path/filepath"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
-
-var whole = flag.Bool("whole", false, "follow every corpus launch to its end, and check every execution")
-
-// tally counts, over the instructions that ran, what held in fact and what the analyses recognised.
-type tally struct {
-	launches, values, addresses, trips                 int
-	uniform, calledUniform, calledUniformWithoutLaunch int
-	regular, predicted                                 int
-}
 
 // witness watches one function run and holds the analyses to what it sees.
 type witness struct {
@@ -37,6 +20,7 @@ type witness struct {
 	frames   map[*sim.Frame][]*sim.Row
 	runs     []int
 	diverged map[int32]bool // by branch that ran with several lanes
+	recorded map[int32]bool // the same, after the recorded launch alone
 	uneven   map[int32]bool // by access that did: its lanes were not evenly spaced
 	accessAt map[int32][]access
 	rounds   map[loopEntry]*[warpSize]int64
@@ -242,117 +226,5 @@ func (w *witness) returned(x *sim.Exec, lanes uint32) {
 	caller := &sim.Exec{Frame: x.Frame.Caller}
 	for v := w.head[x.Frame.CallPC]; int(v) < len(w.values) && w.values[v].instr == x.Frame.CallPC; v++ {
 		w.record(caller, v, lanes)
-	}
-}
-
-func (w *witness) sum() {
-	for i, diverged := range w.diverged {
-		if !diverged {
-			w.total.uniform++
-			w.total.calledUniform += int(truth(w.certain().of[w.head[i]].uniform()))
-			w.total.calledUniformWithoutLaunch += int(truth(w.blind.certain().of[w.head[i]].uniform()))
-			if !w.certain().of[w.head[i]].uniform() && *whole {
-				w.t.Logf("missed branch at line %d: %s: %v", w.line(i), w.expressions().note(w.head[i]), w.certain().describeSource(w.certain().source(w.head[i])))
-			}
-		}
-	}
-	for i, uneven := range w.uneven {
-		if !uneven {
-			w.total.regular++
-			w.total.predicted += int(truth(w.accessAt[i][0].Kind != Unknown))
-			if w.accessAt[i][0].Kind == Unknown && *whole {
-				w.t.Logf("missed access at line %d", w.line(i))
-			}
-		}
-	}
-}
-
-func watch(t *testing.T, total *tally, text, launchFile []byte) {
-	document, err := engine.Open(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	l, err := launch.Parse(launchFile, launch.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	machine, err := sim.New(document.Modules[0], l, sim.Options{})
-	if err != nil {
-		t.Skip(err)
-	}
-	module, step, witnesses := NewModule(document.Modules[0]), l.Steps[0], map[*syntax.Function]*witness{}
-	of := func(frame *sim.Frame) *witness {
-		fn := frame.Function.Function
-		if witnesses[fn] == nil {
-			w := &witness{
-				Function: module.Analyse(document.Graph(fn), Options{Block: [3]int{int(step.Block[0]), int(step.Block[1]), int(step.Block[2])}}),
-				blind:    module.Analyse(document.Graph(fn), Options{}), t: t, total: total, grid: step.Grid, runs: make([]int, len(fn.Code)),
-				frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32][]access{},
-				rounds: map[loopEntry]*[warpSize]int64{}, reported: map[int32]bool{},
-			}
-			for _, a := range w.accesses() {
-				w.accessAt[a.instr] = append(w.accessAt[a.instr], a)
-			}
-			witnesses[fn] = w
-		}
-		return witnesses[fn]
-	}
-	machine.Observe(&sim.Observer{
-		Before: func(x *sim.Exec, mask uint32) { of(x.Frame).before(x, mask) },
-		After:  func(x *sim.Exec, mask uint32) { of(x.Frame).after(x, mask) },
-		Return: func(x *sim.Exec, lanes uint32) {
-			if x.Frame.Caller != nil {
-				of(x.Frame.Caller).returned(x, lanes)
-			}
-		},
-	})
-	if *whole {
-		_ = machine.Finish() // a planted fault ends a run like any other end
-	} else {
-		machine.Run(10_000)
-	}
-	for _, w := range witnesses {
-		w.sum()
-	}
-	total.launches++
-}
-
-func watchPacked(t *testing.T, total *tally, name string) {
-	unpacked, err := gzip.NewReader(bytes.NewReader(corpus.Read(t, name)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines, k := json.NewDecoder(unpacked), 0; lines.More(); k++ {
-		var c struct {
-			Name, PTX, File string
-			Launch          json.RawMessage
-		}
-		if err := lines.Decode(&c); err != nil {
-			t.Fatal(err)
-		}
-		if c.File != "" {
-			c.PTX = string(corpus.Read(t, filepath.Join(filepath.Dir(name), c.File)))
-		}
-		if *whole || c.File != "" || k%8 == 0 {
-			t.Run(c.Name, func(t *testing.T) { watch(t, total, []byte(c.PTX), c.Launch) })
-		}
-	}
-}
-
-func TestAgainstSimulator(t *testing.T) {
-	var programs, instructions tally
-	for _, name := range corpus.Glob(t, "*/*/launch.json") {
-		t.Run(filepath.Dir(name), func(t *testing.T) {
-			watch(t, &programs, corpus.Read(t, filepath.Dir(name)+"/kernel.ptx"), corpus.Read(t, name))
-		})
-	}
-	watchPacked(t, &programs, "samples/runs.jsonl.gz")
-	for _, name := range corpus.Glob(t, "instructions/*.jsonl.gz") {
-		watchPacked(t, &instructions, name)
-	}
-	t.Logf("programs: %+v", programs)
-	t.Logf("single instructions: %+v", instructions)
-	if programs.calledUniform*2 < programs.uniform || programs.predicted*10 < programs.regular*8 {
-		t.Errorf("too little was recognised: %+v", programs)
 	}
 }

@@ -170,7 +170,7 @@ func (f *Function) judge(key accessKey, threads int) Access {
 	}
 	switch same := a.Stride != nil && *a.Stride == 0; {
 	case key.state != regular:
-		return set(Unknown, "stride unknown", "the address depends on data, or on the path that each lane took, so only a run can tell")
+		return set(Unknown, "stride unknown", "the address depends on data, a clamp or the path that each lane took, so only a run can tell")
 	case same && key.space == syntax.Local:
 		return set(Coalesced, "coalesced", "every lane uses the same slot of its own local memory, and the hardware interleaves those")
 	case same:

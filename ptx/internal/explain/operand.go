@@ -59,7 +59,9 @@ func offset(o *syntax.Operand) string {
 
 func operandList(items []syntax.Operand, t syntax.Type, renames Renames) string {
 	text := func(i int) string { return strings.TrimPrefix(Operand(&items[i], t, renames), "the address of ") }
-	if len(items) > listedInFull {
+	if len(items) > listedInFull && text(0) == text(len(items)-1) {
+		return fmt.Sprintf("%d values", len(items))
+	} else if len(items) > listedInFull {
 		return text(0) + " … " + text(len(items)-1)
 	}
 	texts := make([]string, len(items))

@@ -118,7 +118,8 @@ export function LineView({ facts }: { facts: LineFacts }): JSX.Element {
         </Section>
       )}
       {facts.arguments && (
-        <Section title={`Arguments of ${value?.split("(")[0]}`}>
+        <Section title="In CUDA’s terms">
+<pre>{value?.split("(")[0]}(…)</pre>
           <dl class="explain-facts">
             {facts.arguments.map((argument) => (
               <div key={argument.name}>

@@ -1,7 +1,7 @@
 // A few words on whatever the pointer rests on, in PTX and in CUDA source.
 
 import type { Extension } from "@codemirror/state";
-import { hoverTooltip, type Tooltip } from "@codemirror/view";
+import { hoverTooltip, type Tooltip, tooltips } from "@codemirror/view";
 import { call } from "../../shell/engine";
 import { request } from "./settings";
 
@@ -31,7 +31,7 @@ function draw(hovers: Hover[]): HTMLElement {
 
 /** `language` is asked at each hover: "ptx", "cuda", or anything else for none. */
 export function hovers(language: () => string): Extension {
-  return hoverTooltip(async ({ state }, at, side): Promise<Tooltip | null> => {
+  const hover = hoverTooltip(async ({ state }, at, side): Promise<Tooltip | null> => {
     const [kind, line] = [language(), state.doc.lineAt(at)];
     if ((kind !== "ptx" && kind !== "cuda") || (at === line.to && side > 0)) return null;
     const start = Math.max(line.from, at - REACH);
@@ -42,4 +42,6 @@ export function hovers(language: () => string): Extension {
     const pos = start + word.index;
     return { pos, end: pos + word[0].length, above: true, create: () => ({ dom: draw(found) }) };
   });
+  // The next pane would cover a tooltip that reached into it.
+  return [hover, tooltips({ tooltipSpace: ({ dom }) => dom.getBoundingClientRect() })];
 }

@@ -6,6 +6,7 @@ import { Decoration, drawSelection, EditorView, highlightSpecialChars, keymap, l
 import { effect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { openText } from "../../shell/document";
 import { addEditorExtension } from "../../shell/editor";
 import { colours } from "../../shell/editorColours";
 import { lineDecorations } from "../../shell/editorLines";
@@ -83,6 +84,7 @@ export function SourcePane(): JSX.Element | null {
       <div class="toolbar">
         <strong>Source</strong>
         <span class="muted toolbar-fill">{source.name || baseName(links.value?.file ?? "")}</span>
+<button type="button" class="quiet" onClick={() => openText(source.text, { title: source.name })}>Open alone</button>
         <button type="button" class="quiet" aria-label="Close the source" onClick={() => (attachedSource.value = undefined)}>
           ×
         </button>

@@ -5,7 +5,6 @@ import { openText, origin } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, callText } from "../../shell/engine";
 import { type Arrival, addTaker } from "../../shell/intake";
-import { notify } from "../../shell/notices";
 import { saved } from "../../shell/saved";
 import { currentFunction, selectedLine } from "../../shell/selection";
 import { summary } from "../../shell/summary";
@@ -67,6 +66,5 @@ addTaker(async ({ data, name, kind }) => {
   const files = (await call<string[]>("source.files")).map(baseName);
   if (kind === "cuda" ? files.length === 0 : !name || !files.includes(name)) return false;
   await attach({ data, name });
-  notify("The source is now linked with the PTX.", { label: "Open it alone", run: () => void openText(data, { title: name }) });
   return true;
 });

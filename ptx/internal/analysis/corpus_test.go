@@ -1,0 +1,214 @@
+package analysis
+
+// Many branches stay uniform in a recorded launch only because its sizes are round or its data is tame, and
+// must not be called uniform. So each program also runs with other sizes and data. That tries the analyses
+// harder, and leaves the branches that never diverge, of which the recognised share is counted.
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"flag"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"github.com/warpglass/warpglass/internal/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
+)
+
+var whole = flag.Bool("whole", false, "follow every corpus launch to its end, and check every execution")
+
+// tally counts, over the instructions that ran in the recorded launches, what held and what was recognised.
+type tally struct {
+	launches, values, addresses, trips        int
+	uniformAsRecorded, alwaysUniform          int
+	calledUniform, calledUniformWithoutLaunch int
+	regular, predicted                        int
+}
+
+// variations change a launch's integer arguments. The last also scrambles its data.
+var variations = []func(n uint64) uint64{
+	func(n uint64) uint64 { return n - min(n, 7) },
+	func(n uint64) uint64 { return n/3 + 1 },
+	func(n uint64) uint64 { return min(n, 45) },
+	func(n uint64) uint64 { return n },
+}
+
+func vary(l *launch.Launch, variation int) {
+	for k := range l.Steps[0].Args {
+		if arg := &l.Steps[0].Args[k]; arg.Kind == launch.ScalarValue && !arg.Type.IsFloat() {
+			arg.Bits = variations[variation](arg.Bits)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	awkward := []float64{0, 1, -1, -2.5, 1e12, math.Inf(1), math.NaN()}
+	for _, buffer := range l.Buffers {
+		if variation < len(variations)-1 || !buffer.Type.IsFloat() || buffer.Size() > 1<<20 {
+			continue
+		}
+		var data []byte
+		for range buffer.Count {
+			data = buffer.Type.Append(data, buffer.Type.FromFloat(awkward[random.IntN(len(awkward))]))
+		}
+		buffer.Form, buffer.Data = launch.Base64, data
+	}
+}
+
+// trial runs one module under its witnesses.
+type trial struct {
+	t         *testing.T
+	total     *tally
+	document  *engine.Document
+	module    *Module
+	witnesses map[*syntax.Function]*witness
+}
+
+func (r *trial) witness(fn *syntax.Function, step *launch.Step) *witness {
+	if r.witnesses[fn] == nil {
+		graph, block := r.document.Graph(fn), [3]int{int(step.Block[0]), int(step.Block[1]), int(step.Block[2])}
+		w := &witness{
+			Function: r.module.Analyse(graph, Options{Block: block}), blind: r.module.Analyse(graph, Options{}),
+			t: r.t, total: r.total, grid: step.Grid, runs: make([]int, len(fn.Code)),
+			frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32][]access{},
+			rounds: map[loopEntry]*[warpSize]int64{}, reported: map[int32]bool{},
+		}
+		for _, a := range w.accesses() {
+			w.accessAt[a.instr] = append(w.accessAt[a.instr], a)
+		}
+		r.witnesses[fn] = w
+	}
+	return r.witnesses[fn]
+}
+
+// run ends at a fault, planted or not, as at any other end.
+func (r *trial) run(l *launch.Launch, steps int64) error {
+	machine, err := sim.New(r.document.Modules[0], l, sim.Options{})
+	if err != nil {
+		return err
+	}
+	of := func(frame *sim.Frame) *witness { return r.witness(frame.Function.Function, l.Steps[0]) }
+	machine.Observe(&sim.Observer{
+		Before: func(x *sim.Exec, mask uint32) { of(x.Frame).before(x, mask) },
+		After:  func(x *sim.Exec, mask uint32) { of(x.Frame).after(x, mask) },
+		Return: func(x *sim.Exec, lanes uint32) {
+			if x.Frame.Caller != nil {
+				of(x.Frame.Caller).returned(x, lanes)
+			}
+		},
+	})
+	machine.Run(steps)
+	return nil
+}
+
+func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
+	document, err := engine.Open(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	parse := func() *launch.Launch {
+		l, err := launch.Parse(launchFile, launch.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return l
+	}
+	r := &trial{t, total, document, NewModule(document.Modules[0]), map[*syntax.Function]*witness{}}
+	steps, variedSteps := int64(4000), int64(2000)
+	if *whole {
+		steps, variedSteps = math.MaxInt64, 200_000
+	}
+	if err := r.run(parse(), steps); err != nil {
+		t.Skip(err)
+	}
+	for _, w := range r.witnesses {
+		w.countAccesses()
+		w.recorded = maps.Clone(w.diverged)
+	}
+	for variation := 0; varied && variation < len(variations); variation++ {
+		l := parse()
+		vary(l, variation)
+		if err := r.run(l, variedSteps); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, w := range r.witnesses {
+		w.countBranches()
+	}
+	total.launches++
+}
+
+func (w *witness) countBranches() {
+	for i, diverged := range w.recorded {
+		w.total.uniformAsRecorded += int(truth(!diverged))
+		if w.diverged[i] {
+			continue
+		}
+		recognised := w.certain().of[w.head[i]].uniform()
+		w.total.alwaysUniform++
+		w.total.calledUniform += int(truth(recognised))
+		w.total.calledUniformWithoutLaunch += int(truth(w.blind.certain().of[w.head[i]].uniform()))
+		if !recognised && *whole {
+			w.t.Logf("missed branch at line %d: %s: %v", w.line(i), w.expressions().note(w.head[i]), w.certain().describeSource(w.certain().source(w.head[i])))
+		}
+	}
+}
+
+func (w *witness) countAccesses() {
+	for i, uneven := range w.uneven {
+		if uneven {
+			continue
+		}
+		recognised := w.accessAt[i][0].Kind != Unknown
+		w.total.regular++
+		w.total.predicted += int(truth(recognised))
+		if !recognised && *whole {
+			w.t.Logf("missed access at line %d", w.line(i))
+		}
+	}
+}
+
+func watchPacked(t *testing.T, total *tally, name string) {
+	unpacked, err := gzip.NewReader(bytes.NewReader(corpus.Read(t, name)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for lines, k := json.NewDecoder(unpacked), 0; lines.More(); k++ {
+		var c struct {
+			Name, PTX, File string
+			Launch          json.RawMessage
+		}
+		if err := lines.Decode(&c); err != nil {
+			t.Fatal(err)
+		}
+		if c.File != "" {
+			c.PTX = string(corpus.Read(t, filepath.Join(filepath.Dir(name), c.File)))
+		}
+		if *whole || c.File != "" || k%8 == 0 {
+			t.Run(c.Name, func(t *testing.T) { watch(t, total, []byte(c.PTX), c.Launch, c.File != "") })
+		}
+	}
+}
+
+func TestAgainstSimulator(t *testing.T) {
+	var programs, instructions tally
+	for _, name := range corpus.Glob(t, "*/*/launch.json") {
+		t.Run(filepath.Dir(name), func(t *testing.T) {
+			watch(t, &programs, corpus.Read(t, filepath.Dir(name)+"/kernel.ptx"), corpus.Read(t, name), true)
+		})
+	}
+	watchPacked(t, &programs, "samples/runs.jsonl.gz")
+	for _, name := range corpus.Glob(t, "instructions/*.jsonl.gz") {
+		watchPacked(t, &instructions, name)
+	}
+	t.Logf("programs: %+v", programs)
+	t.Logf("single instructions: %+v", instructions)
+	if programs.calledUniform*100 < programs.alwaysUniform*85 || programs.predicted*100 < programs.regular*90 {
+		t.Errorf("too little was recognised: %+v", programs)
+	}
+}
