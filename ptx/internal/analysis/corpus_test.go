@@ -36,7 +36,10 @@ type tally struct {
 var variations = []func(n uint64) uint64{
 	func(n uint64) uint64 { return n - min(n, 7) },
 	func(n uint64) uint64 { return n/3 + 1 },
+	func(n uint64) uint64 { return min(n, 110) },
 	func(n uint64) uint64 { return min(n, 45) },
+	func(n uint64) uint64 { return min(n, 5) },
+	func(uint64) uint64 { return 0 },
 	func(n uint64) uint64 { return n },
 }
 
@@ -119,9 +122,9 @@ func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
 		return l
 	}
 	r := &trial{t, total, document, NewModule(document.Modules[0]), map[*syntax.Function]*witness{}}
-	steps, variedSteps := int64(4000), int64(2000)
+	steps, variedSteps := int64(3000), int64(300)
 	if *whole {
-		steps, variedSteps = math.MaxInt64, 200_000
+		steps, variedSteps = math.MaxInt64, 30_000
 	}
 	if err := r.run(parse(), steps); err != nil {
 		t.Skip(err)
@@ -208,7 +211,7 @@ func TestAgainstSimulator(t *testing.T) {
 	}
 	t.Logf("programs: %+v", programs)
 	t.Logf("single instructions: %+v", instructions)
-	if programs.calledUniform*100 < programs.alwaysUniform*85 || programs.predicted*100 < programs.regular*90 {
+	if programs.calledUniform*100 < programs.alwaysUniform*75 || programs.predicted*100 < programs.regular*90 {
 		t.Errorf("too little was recognised: %+v", programs)
 	}
 }

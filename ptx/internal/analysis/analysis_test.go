@@ -1,0 +1,151 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warpglass/warpglass/internal/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/engine"
+)
+
+func annotateText(t *testing.T, text string, options Options) *Annotations {
+	t.Helper()
+	document, err := engine.Open([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	module, fn, err := document.Find(engine.Ref{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewModule(module).Analyse(document.Graph(fn), options).Annotate()
+}
+
+// findings writes all that was found, a line each, so that a test can name what it expects.
+func findings(a *Annotations) []string {
+	var lines []string
+	for _, note := range a.Notes {
+		lines = append(lines, note.Text)
+	}
+	for _, branch := range a.Branches {
+		lines = append(lines, branch.Verdict)
+	}
+	for _, access := range a.Accesses {
+		lines = append(lines, access.Space+": "+access.Label)
+	}
+	for _, loop := range a.Loops {
+		lines = append(lines, loop.Caption)
+	}
+	for _, idiom := range a.Idioms {
+		lines = append(lines, strings.TrimSpace("idiom "+idiom.Name+" "+idiom.Detail))
+	}
+	for _, advice := range a.Advice {
+		lines = append(lines, "advice "+advice.Kind)
+	}
+	return lines
+}
+
+// expect looks for each text among the findings. One that starts with "no " must be absent.
+func expect(t *testing.T, a *Annotations, wanted ...string) {
+	t.Helper()
+	found := findings(a)
+	for _, want := range wanted {
+		text, absent := strings.CutPrefix(want, "no ")
+		if slices.Contains(found, text) == absent {
+			t.Errorf("want %q among:\n%.2000s", want, strings.Join(found, "\n"))
+		}
+	}
+}
+
+const (
+	threadX     = "mov.u32 %r2, %tid.x;\n"
+	globalX     = "mov.u32 %r30, %ctaid.x; mov.u32 %r31, %ntid.x; mov.u32 %r32, %tid.x;\nmad.lo.s32 %r2, %r30, %r31, %r32;\n"
+	uniformAt64 = "uniform: every lane of a warp goes the same way in a block of 64"
+	byThread    = "can diverge: threadIdx.x differs between lanes"
+)
+
+// addresses puts param0 + %r2×stride into %rd3, and tile + %r2×stride into %r4.
+func addresses(stride int) string {
+	return fmt.Sprintf("mul.wide.u32 %%rd2, %%r2, %d; add.s64 %%rd3, %%rd1, %%rd2; mov.u32 %%r3, tile; mad.lo.s32 %%r4, %%r2, %[1]d, %%r3;\n", stride)
+}
+
+func TestFindings(t *testing.T) {
+	for name, c := range map[string][]string{
+		"guard":     {globalX + "setp.ge.s32 %p1, %r2, %r1; @%p1 bra DONE;" + addresses(4) + "st.global.u32 [%rd3+8], 7;", "x = blockIdx.x*blockDim.x + threadIdx.x", "if (x >= param1) return", byThread, "idiom bounds guard if (x >= param1)", "param0[x + 2] = 7", "global: coalesced", "no advice uncoalesced"},
+		"by warp":   {threadX + "setp.lt.u32 %p1, %r2, 32; @%p1 bra DONE;", uniformAt64},
+		"aligned":   {globalX + "setp.gt.s32 %p1, %r2, 255; @%p1 bra DONE;", uniformAt64},
+		"unaligned": {globalX + "setp.gt.s32 %p1, %r2, 256; @%p1 bra DONE;", byThread},
+		"joined":    {threadX + "mov.u32 %r3, 0; setp.eq.s32 %p1, %r2, 0; @%p1 bra A; mov.u32 %r3, 1; A: setp.eq.s32 %p2, %r3, 0; @%p2 bra DONE;", "no " + uniformAt64},
+		"atomic":    {"atom.global.add.u32 %r2, [%rd1], 1; setp.eq.s32 %p1, %r2, 0; @%p1 bra DONE;", "atomicAdd(&param0[0], 1)", "can diverge: an atomic operation gives each lane its own answer"},
+		"strided":   {threadX + addresses(128) + "ld.global.f32 %f1, [%rd3]; ld.shared.f32 %f2, [%r4];", "global: stride 128 B", "shared: 32-way bank conflict", "advice uncoalesced", "advice bank-conflict"},
+		"padded":    {threadX + addresses(132) + "ld.shared.f32 %f2, [%r4]; ld.global.f32 %f1, [%rd1];", "shared: no bank conflict", "global: broadcast"},
+		"loop":      {"mov.u32 %r2, 0; A: div.s32 %r3, %r2, %r1; add.s32 %r2, %r2, 4; setp.lt.s32 %p1, %r2, 64; @%p1 bra A;", "for (i = 0; i < 64; i += 4) · trips: 16", "i += 4", "advice division-in-loop"},
+		"grid":      {globalX + "mov.u32 %r5, %nctaid.x; mul.lo.s32 %r6, %r5, %r31; A: add.s32 %r2, %r2, %r6; setp.lt.s32 %p1, %r2, %r1; @%p1 bra A;", "idiom grid-stride loop"},
+		"division":  {"mul.wide.u32 %rd2, %r1, -1431655765; shr.u64 %rd3, %rd2, 33; cvt.u32.u64 %r2, %rd3;", "idiom division by a constant param1 / 3"},
+		"shuffles":  {threadX + "shfl.sync.down.b32 %r3, %r2, 2, 31, -1; add.s32 %r4, %r2, %r3; shfl.sync.down.b32 %r5, %r4, 1, 31, -1; add.s32 %r6, %r4, %r5;", "idiom shuffle reduction add over 4 lanes", "__shfl_down(threadIdx.x, 2)"},
+		"barrier":   {threadX + "setp.lt.u32 %p1, %r2, 5; @%p1 bra A; bar.sync 0; A: st.global.u32 [%rd1], 1;", "__syncthreads()", "advice divergent-barrier"},
+		"double":    {"ld.global.f32 %f1, [%rd1]; cvt.f64.f32 %fd1, %f1; mul.f64 %fd2, %fd1, 0d3FE0000000000000;", "advice double-precision"},
+		"local":     {".local .align 4 .b8 a[64]; mov.u64 %rd2, a; mul.wide.u32 %rd3, %r1, 4; sub.s64 %rd4, %rd2, %rd3; ld.local.u32 %r2, [%rd4+24];", "a[6 - param1]", "advice local-memory"},
+		"literals":  {threadX + "lop3.b32 %r3, %r1, %r2, 5, 0xEA; mul.f32 %f2, %f1, 0f40C90FDB;", "(param1 & threadIdx.x) | 5", "%f1*2π"},
+		"flag":      {"setp.lt.s32 %p1, %r1, 3; selp.u32 %r2, 1, 0, %p1; setp.eq.s32 %p2, %r2, 0; @%p2 bra DONE;", "if (param1 >= 3) return"},
+		"copy":      {threadX + addresses(16) + "cp.async.cg.shared.global [%r4], [%rd3], 16;", "memcpy_async(tile + threadIdx.x*16, param0 + threadIdx.x*16, 16)", "global: coalesced", "shared: no bank conflict"},
+		"tiles":     {threadX + addresses(128) + "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r5}, [%r4];", "shared: 8-way bank conflict"},
+		"texture":   {threadX + "tex.2d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r2, %r1}];", "tex2D(param0, {threadIdx.x, param1})"},
+		"tcgen05":   {"tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r1, 32;", "free 32 columns of tensor memory"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, annotateText(t, kernel(c[0]), Options{Block: [3]int{64, 1, 1}}), c[1:]...)
+		})
+	}
+}
+
+func TestAnAssumedBlockProvesNothing(t *testing.T) {
+	text := kernel("mov.u32 %r2, %tid.y; setp.eq.s32 %p1, %r2, 0; @%p1 bra DONE;")
+	for _, options := range []Options{{}, {Block: [3]int{32, 4, 1}, BlockAssumed: true}} {
+		expect(t, annotateText(t, text, options), "can diverge: threadIdx.y differs between lanes; it is uniform if the block is 32×4")
+	}
+}
+
+func TestPressureCountsWordsAndNoPredicates(t *testing.T) {
+	a := annotateText(t, kernel("setp.eq.s32 %p1, %r1, 0;\nadd.s64 %rd2, %rd1, 8;\n@%p1 st.global.u32 [%rd1], %r1; st.global.u32 [%rd2], 0;"), Options{})
+	if want := (Pressure{Peak: 5, PeakLine: 10}); a.Pressure != want {
+		t.Errorf("got %+v, want %+v", a.Pressure, want)
+	}
+}
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	if a := annotateText(t, repeated(maxLoopDepth+1, growing["nested"][0], growing["nested"][1]), Options{}); a.Skipped == "" || len(a.Mix) == 0 {
+		t.Errorf("skipped: %q; mix: %v", a.Skipped, a.Mix)
+	}
+}
+
+func TestSamples(t *testing.T) {
+	sample := func(name string, options Options) *Annotations {
+		return annotateText(t, string(corpus.Read(t, "samples/"+name+".txt")), options)
+	}
+	expect(t, sample("damage-utils", Options{}), "x = blockIdx.x*blockDim.x + threadIdx.x", "if (y >= param6 || x >= param5) return", "param3[y*param7 + x]")
+	expect(t, sample("damage-utils", Options{Renames: map[string]string{"param3": "frame", "%r1": "column"}}), "frame[y*param7 + column]")
+	if got, want := sample("optix5-half-convert", Options{}).OptiXVariables[0], (OptiXVariable{"pixelID", "uint2", "rtLaunchIndex", "", 8, 44}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	raygen := sample("optix7-path-escape", Options{})
+	expect(t, raygen, "idiom PCG32 random number", "idiom inlined sin or cos: polynomial cosf", "if (payload0 == -1) goto LBB0_124", "no advice local-memory", "no advice double-precision")
+	for _, access := range raygen.Accesses {
+		inSlowPath := func(idiom Idiom) bool {
+			return idiom.Cold && idiom.Ranges[0][0] <= access.Line && access.Line <= idiom.Ranges[0][1]
+		}
+		if access.Space == "local" && !slices.ContainsFunc(raygen.Idioms, inSlowPath) {
+			t.Errorf("the local access at line %d is in no range reduction", access.Line)
+		}
+	}
+}
+
+func TestWellWrittenKernelsGetNoAdvice(t *testing.T) {
+	for _, name := range corpus.Glob(t, "kernels/triton_*/kernel.ptx", "kernels/matmul_tiled*/kernel.ptx", "kernels/reduce_*/kernel.ptx", "kernels/softmax*/kernel.ptx", "kernels/libdevice_*/kernel.ptx", "tensor/triton_*/kernel.ptx") {
+		if advice := annotateText(t, string(corpus.Read(t, name)), Options{}).Advice; advice != nil {
+			t.Errorf("%s: %+v", name, advice)
+		}
+	}
+}
