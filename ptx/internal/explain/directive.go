@@ -16,6 +16,8 @@ var directives = map[string]string{
 	"file":                 "source file <0> is <1>, for the .loc lines that refer to it",
 	"loc":                  "the instructions that follow come from line <1> of source file <0>",
 	"section":              "data for debuggers and profilers, which has no effect on the code",
+	"@@":                   "data for debuggers in the form of old compilers, which has no effect on the code",
+	"#":                    "a note of the C preprocessor on which file and line the next text came from",
 	"pragma":               "a hint to ptxas: <all>",
 	"alias":                "<0> is another name for the function <1>",
 	"branchtargets":        "the labels that an indexed jump chooses from: <all>",
