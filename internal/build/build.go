@@ -83,7 +83,10 @@ func (b *builder) installPackages() error {
 func (b *builder) compileEngine() error {
 	for _, name := range []string{"reader", "simulator"} {
 		err := b.run(b.root, []string{"GOOS=js", "GOARCH=wasm"},
-			"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", b.out(draftAssets, name+".wasm"), "./wasm/"+name)
+			"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
+			// Inlining in these large, seldom busy libraries would add 110 KB to the download.
+			"-gcflags=github.com/ianlancetaylor/demangle=-l", "-gcflags=github.com/dlclark/...=-l",
+			"-o", b.out(draftAssets, name+".wasm"), "./wasm/"+name)
 		if err != nil {
 			return err
 		}
