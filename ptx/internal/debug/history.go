@@ -15,7 +15,9 @@ import (
 const HistoryLimit = 256 << 20
 
 const (
-	firstSpacing   = 2048 // steps between checkpoints, doubled whenever they have to be thinned
+	firstSpacing   = 2048    // steps between checkpoints, doubled whenever they have to be thinned
+	easySpacing    = 1 << 15 // still replayed in milliseconds, so a long run gets there early and saves less often
+	fewCheckpoints = 64
 	maxCheckpoints = 4096
 	chunk          = 1024 // steps between looks at the clock
 	theEnd         = math.MaxInt64
@@ -190,6 +192,9 @@ func (h *history) save() {
 	pair := []*sim.Snapshot{h.checkpoints[len(h.checkpoints)-1].snapshot, h.machine.Snapshot()}
 	h.bytes += sim.SnapshotBytes(pair) - sim.SnapshotBytes(pair[:1])
 	h.checkpoints = append(h.checkpoints, &checkpoint{step: h.frontier, snapshot: pair[1]})
+	if h.spacing < easySpacing && len(h.checkpoints) > fewCheckpoints {
+		h.thin()
+	}
 	if h.bytes <= h.limit && len(h.checkpoints) <= maxCheckpoints {
 		return
 	}

@@ -58,7 +58,10 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		d.elements = append(d.elements, directElement{l.ref(e.value), uint64(e.offset), move})
 	}
 	d.span, d.measures = l.spanOf(address.Base)
-	run := func(x *Exec, mask uint32) {
+	if d.space == syntax.Shared && !d.stores && !d.measures && site.Size == 4 && len(elements) == 1 && elements[0].size == 4 {
+		l.op.load = d
+	}
+	return func(x *Exec, mask uint32) {
 		if mask != AllLanes || x.Machine.watchesAccesses {
 			general(x, mask)
 			return
@@ -85,26 +88,6 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			e := &d.elements[i]
 			e.move(e.row.row(), data, base, delta+e.offset)
 		}
-	}
-	if d.space == syntax.Shared && !d.stores && !d.measures && site.Size == 4 && len(elements) == 1 && elements[0].size == 4 {
-		return d.sharedWordLoad(run)
-	}
-	return run
-}
-
-// sharedWordLoad is for the inner loops of tiled kernels: one test covers all that can be unusual.
-// If it were inlined, the calls within its closure would not be.
-//
-//go:noinline
-func (d *direct) sharedWordLoad(otherwise RunFunc) RunFunc {
-	to := d.elements[0].row
-	return func(x *Exec, mask uint32) {
-		watched := bit(x.Machine.watchesAccesses) | bit(x.Machine.watchesRequests)
-		if uint64(^mask|watched)|(d.span.epoch^x.epoch)|d.misfit(d.last) == 0 {
-			gather32(to.row(), x.shared, d.base.row(), d.offset)
-			return
-		}
-		otherwise(x, mask)
 	}
 }
 

@@ -74,7 +74,10 @@ func (l *Lowering) fastArithmetic() RunFunc {
 	case l.Op == "mov" && len(l.Modifiers) == 1 && t.Bits() <= 64:
 		return l.bindFast(fastForm{func(o fastOperands) RunFunc { return moveRun(o.d, o.a) }, []syntax.Type{t, t}}, 0)
 	case l.Text == "fma.rn.f32" || l.Text == "mad.rn.f32":
-		return l.bindFast(fastForm{fusedF32, []syntax.Type{t, t, t, t}}, 0)
+		return l.bindFast(fastForm{func(o fastOperands) RunFunc {
+			l.op.fused = &o
+			return fusedF32(o)
+		}, []syntax.Type{t, t, t, t}}, 0)
 	case l.Text == "fma.rn.f64" || l.Text == "mad.rn.f64":
 		return l.bindFast(fastForm{fusedF64, []syntax.Type{t, t, t, t}}, 0)
 	}
@@ -208,6 +211,9 @@ func (l *Lowering) fastPredicateLogic() RunFunc {
 }
 
 // fusedF32 computes in double precision, which is right unless that lands on a tie.
+// If it were inlined, the calls within its closure would not be.
+//
+//go:noinline
 func fusedF32(o fastOperands) RunFunc {
 	staged, inPlace := new(Row), o.d == o.a || o.d == o.b || o.d == o.c
 	return func(_ *Exec, mask uint32) {
@@ -227,6 +233,7 @@ func fusedF32(o fastOperands) RunFunc {
 	}
 }
 
+//go:noinline
 func fusedF64(o fastOperands) RunFunc {
 	return func(_ *Exec, mask uint32) {
 		d, a, b, c := o.d.row(), o.a.row(), o.b.row(), o.c.row()

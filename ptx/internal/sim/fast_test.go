@@ -97,3 +97,34 @@ func TestFastPathsAgreeWithTheDefinitions(t *testing.T) {
 		t.Errorf("compared only %v", seen)
 	}
 }
+
+// Terms are run as one only where no step between them is asked for, so stepping is their plain twin.
+func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
+	p := program{
+		top: ".global .u64 inputs; .shared .align 8 .b8 tile[6144];", threads: comparedThreads,
+		buffers: awkwardInputs(), fields: `"globals": {"inputs": {"buffer": "in"}},`,
+		body: `ld.global.u64 %own, [inputs]; mad.wide.u32 %own, %t, 24, %own; mov.u32 %r0, tile; mad.lo.u32 %r0, %t, 24, %r0;
+			ld.global.f32 %f0, [%own]; ld.global.f32 %f1, [%own+8]; ld.global.f32 %f2, [%own+16];
+			st.shared.f32 [%r0], %f0; st.shared.f32 [%r0+4], %f1; add.u32 %r1, %r0, 4;
+			ld.shared.f32 %f3, [%r0]; ld.shared.f32 %f4, [%r1];
+			ld.shared.f32 %f5, [%r0]; ld.shared.f32 %f6, [%r1]; fma.rn.f32 %f7, %f6, %f5, %f2;
+			ld.shared.f32 %f3, [%r0+4]; ld.shared.f32 %f4, [%r0]; fma.rn.f32 %f2, %f3, %f4, %f2;
+			ld.shared.f32 %f0, [%r0]; ld.shared.f32 %f1, [%r0]; fma.rn.f32 %f0, %f0, %f1, %f0;
+			st.global.v2.f32 [%own], {%f7, %f2}; st.global.v2.f32 [%own+8], {%f0, %f3}; st.global.v2.f32 [%own+16], {%f5, %f6};`,
+	}
+	joined, stepped, plain := p.start(t), p.start(t), p.start(t)
+	plain.withoutFastPaths = true
+	for range 50 {
+		before := stepped.Steps()
+		if stepped.Run(2); stepped.Steps() != before+2 {
+			t.Fatalf("two steps went from %d to %d", before, stepped.Steps())
+		}
+	}
+	wantOutput(t, plain)
+	for _, m := range []*Machine{joined, stepped} {
+		wantOutput(t, m)
+		if !bytes.Equal(m.buffers[0].data, plain.buffers[0].data) || m.Steps() != plain.Steps() || m.ThreadInstructions() != plain.ThreadInstructions() {
+			t.Error("the results or the counts differ from those without fast paths")
+		}
+	}
+}

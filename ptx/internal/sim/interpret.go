@@ -23,7 +23,8 @@ type Exec struct {
 	epoch  uint64 // changes whenever another split may have run
 	access Access
 
-	request Request
+	plainEnd int32 // the PC at which runPlain will stop; zero outside it
+	request  Request
 }
 
 // RunFunc executes an instruction for the lanes in mask, which is never empty.
@@ -41,6 +42,8 @@ type op struct {
 	target int32 // of a bra
 	plain  int32 // how many instructions from this one on have no guard, gate or jump
 
+	load     *direct       // of a word from shared memory
+	fused    *fastOperands // of an fma.rn.f32
 	call     *callSite
 	*waiting // for gates and barriers
 }
@@ -61,6 +64,7 @@ func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s
 	x.Frame, x.rows, x.PC, x.Active = s.Frame, s.Frame.rows, s.PC, s.Mask
 	x.first, x.shared = unsafe.SliceData(x.rows), unsafe.SliceData(w.Block.Shared)
+	x.plainEnd = 0
 	x.epoch++
 }
 
@@ -91,7 +95,7 @@ func (m *Machine) interpret(w *Warp, s *Split) {
 			if stop > pc {
 				end = min(end, stop)
 			}
-			m.runPlain(code[pc:end], lanes)
+			m.runPlain(code[:end], lanes)
 			if pc = s.PC; pc == stop {
 				m.rejoin(w)
 				return
@@ -148,12 +152,14 @@ func (m *Machine) interpret(w *Warp, s *Split) {
 func (m *Machine) runPlain(code []op, lanes int64) {
 	x := &m.exec
 	s := x.split
-	for i := range code {
+	for x.plainEnd = int32(len(code)); ; {
 		x.PC = s.PC
-		code[i].run(x, x.Active)
+		code[s.PC].run(x, x.Active)
 		s.PC++
+		m.steps++
 		m.threadInstructions += lanes
-		if m.steps++; m.steps >= m.until {
+		if s.PC == x.plainEnd || m.steps >= m.until {
+			x.plainEnd = 0
 			return
 		}
 	}

@@ -75,10 +75,6 @@ func lowererFor(m *syntax.Mnemonic) LowerFunc {
 	return nil
 }
 
-// Simulates reports whether the simulator has the instruction that a mnemonic belongs to. It may
-// still refuse one of that instruction's rarer forms.
-func Simulates(m *syntax.Mnemonic) bool { return lowererFor(m) != nil }
-
 // Function is a function as the machine runs it.
 type Function struct {
 	*syntax.Function
@@ -136,6 +132,7 @@ func (k *Kernel) function(source *syntax.Function) *Function {
 	}
 	fn.code[len(source.Code)] = op{guard: noRow, gate: gateEnd, run: (*Exec).leaveFunction}
 	countPlain(fn.code)
+	joinDotProducts(fn.code)
 	return fn
 }
 
@@ -193,6 +190,10 @@ func (l *Lowering) Operand(i int) *syntax.Operand {
 
 func (l *Lowering) lower() {
 	defer l.catchRefusal()
+	l.lowerOrRefuse()
+}
+
+func (l *Lowering) lowerOrRefuse() {
 	l.op.guard = noRow
 	if l.Guard != nil {
 		if l.Guard.Kind != syntax.Reg || l.declaredType(l.Guard) != syntax.Pred {
@@ -207,6 +208,7 @@ func (l *Lowering) lower() {
 	result := lower(l)
 	l.op.run = result.Run
 	if len(l.prologue)+len(l.epilogue) > 0 {
+		l.op.load, l.op.fused = nil, nil
 		steps := slices.Concat(l.prologue, []RunFunc{result.Run}, l.epilogue)
 		l.op.run = func(x *Exec, mask uint32) { runAll(steps, x, mask) }
 	}

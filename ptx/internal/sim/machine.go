@@ -85,6 +85,7 @@ type Machine struct {
 	constants      map[uint64]*Row
 	scratch        []*Row
 	exchangeInputs [4]Row
+	addend         Row // of a term whose fma is in place
 	exchangeGroup  group
 	alloca         Allocation
 	spareClusters  pool[Cluster]

@@ -343,6 +343,175 @@ func fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool {
 	return unsure == 0
 }
 
+// loadAndFuse is fusedAwayFromTies, after loading a and b at offsets that have been checked.
+func loadAndFuse(d, a, b, c *[2 * WarpSize]float32, data *byte, aBase, bBase *Row, aDelta, bDelta uint64) bool {
+	var sum float64
+	var outer float32
+	var unsure uint32
+	var x, y float32
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[0]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[0]+bDelta))
+	a[2*0], b[2*0] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*0])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*0], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[1]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[1]+bDelta))
+	a[2*1], b[2*1] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*1])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*1], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[2]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[2]+bDelta))
+	a[2*2], b[2*2] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*2])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*2], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[3]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[3]+bDelta))
+	a[2*3], b[2*3] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*3])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*3], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[4]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[4]+bDelta))
+	a[2*4], b[2*4] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*4])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*4], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[5]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[5]+bDelta))
+	a[2*5], b[2*5] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*5])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*5], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[6]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[6]+bDelta))
+	a[2*6], b[2*6] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*6])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*6], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[7]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[7]+bDelta))
+	a[2*7], b[2*7] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*7])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*7], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[8]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[8]+bDelta))
+	a[2*8], b[2*8] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*8])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*8], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[9]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[9]+bDelta))
+	a[2*9], b[2*9] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*9])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*9], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[10]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[10]+bDelta))
+	a[2*10], b[2*10] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*10])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*10], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[11]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[11]+bDelta))
+	a[2*11], b[2*11] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*11])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*11], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[12]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[12]+bDelta))
+	a[2*12], b[2*12] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*12])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*12], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[13]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[13]+bDelta))
+	a[2*13], b[2*13] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*13])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*13], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[14]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[14]+bDelta))
+	a[2*14], b[2*14] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*14])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*14], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[15]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[15]+bDelta))
+	a[2*15], b[2*15] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*15])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*15], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[16]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[16]+bDelta))
+	a[2*16], b[2*16] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*16])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*16], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[17]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[17]+bDelta))
+	a[2*17], b[2*17] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*17])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*17], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[18]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[18]+bDelta))
+	a[2*18], b[2*18] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*18])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*18], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[19]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[19]+bDelta))
+	a[2*19], b[2*19] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*19])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*19], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[20]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[20]+bDelta))
+	a[2*20], b[2*20] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*20])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*20], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[21]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[21]+bDelta))
+	a[2*21], b[2*21] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*21])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*21], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[22]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[22]+bDelta))
+	a[2*22], b[2*22] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*22])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*22], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[23]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[23]+bDelta))
+	a[2*23], b[2*23] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*23])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*23], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[24]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[24]+bDelta))
+	a[2*24], b[2*24] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*24])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*24], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[25]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[25]+bDelta))
+	a[2*25], b[2*25] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*25])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*25], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[26]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[26]+bDelta))
+	a[2*26], b[2*26] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*26])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*26], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[27]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[27]+bDelta))
+	a[2*27], b[2*27] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*27])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*27], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[28]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[28]+bDelta))
+	a[2*28], b[2*28] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*28])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*28], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[29]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[29]+bDelta))
+	a[2*29], b[2*29] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*29])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*29], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[30]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[30]+bDelta))
+	a[2*30], b[2*30] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*30])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*30], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[31]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[31]+bDelta))
+	a[2*31], b[2*31] = x, y
+	sum = float64(float64(x)*float64(y)) + float64(c[2*31])
+	outer = float32(sum * (1 + 0x1p-52))
+	d[2*31], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	return unsure == 0
+}
+
 // uniform reports whether all lanes are equal.
 func uniform(row *Row) bool {
 	first, differs := row[0], uint64(0)

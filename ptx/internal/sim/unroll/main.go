@@ -191,11 +191,19 @@ func (w *writer) helpers() {
 	w.perLane("copyAll copies every lane.", "copyAll(to, from *Row)", "", "to[#] = from[#]", "")
 	w.perLane("measure returns the least and the greatest of the lanes, and their OR.", "measure(row *Row) (low, high, bits uint64)",
 		"\nlow = row[0]", "low, high, bits = min(low, row[#]), max(high, row[#]), bits|row[#]", "return low, high, bits\n")
+	const (
+		locals = "\nvar sum float64\nvar outer float32\nvar unsure uint32"
+		round  = " + float64(c[2*#])\nouter = float32(sum * (1 + 0x1p-52))\nd[2*#], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))"
+	)
 	w.perLane("fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.\n"+
 		"// It is if the double-precision sum rounds alike when moved a little either way.",
-		"fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool", "\nvar sum float64\nvar outer float32\nvar unsure uint32",
-		"sum = float64(float64(a[2*#])*float64(b[2*#])) + float64(c[2*#])\nouter = float32(sum * (1 + 0x1p-52))\n"+
-			"d[2*#], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))", "return unsure == 0\n")
+		"fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool", locals,
+		"sum = float64(float64(a[2*#])*float64(b[2*#]))"+round, "return unsure == 0\n")
+	w.perLane("loadAndFuse is fusedAwayFromTies, after loading a and b at offsets that have been checked.",
+		"loadAndFuse(d, a, b, c *[2 * WarpSize]float32, data *byte, aBase, bBase *Row, aDelta, bDelta uint64) bool", locals+"\nvar x, y float32",
+		"x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[#]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[#]+bDelta))\n"+
+			"a[2*#], b[2*#] = x, y\n"+
+			"sum = float64(float64(x)*float64(y))"+round, "return unsure == 0\n")
 	w.perLane("uniform reports whether all lanes are equal.", "uniform(row *Row) bool",
 		"\nfirst, differs := row[0], uint64(0)", "differs |= row[#] ^ first", "return differs == 0\n")
 	w.perLane("permute gives each lane the value of its source lane.", "permute(to, from *Row, sources *[WarpSize]uint8)",
