@@ -13,8 +13,8 @@ func (d *decoder) convert() {
 		d.packIntegers(to, from)
 		return
 	}
-	if d.Has("rs") {
-		d.fail("stochastic rounding needs a Blackwell GPU, and the simulator has not been checked against one")
+	if d.Has("rs") || d.Has("scaled::n2::ue8m0") || d.Has("s2f6x2") {
+		d.fail("this form needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
 	var f function
 	switch toFloat, fromFloat := to.Class() == syntax.Float, from.Class() == syntax.Float; {
