@@ -9,7 +9,7 @@ import { Splitter } from "./Splitter";
 import { summary } from "./summary";
 
 /** Shares of the page's width, in percent. */
-const widths = { code: preference("codeWidth", 35), text: preference("textWidth", 30), details: preference("detailsWidth", 31) };
+const widths = { code: preference("codeWidth", 33), text: preference("textWidth", 30), details: preference("detailsWidth", 31) };
 const kind = computed(() => summary.value?.kind ?? "ptx");
 
 function Details(): JSX.Element {
