@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	courseReach  = 60     // stretches on each side of the moment
+	courseReach  = 40     // stretches on each side of the moment
 	courseMargin = 6      // the picture moves on when the moment is this near an edge
 	courseEffort = 12_000 // steps replayed in each direction, at least
+	// courseLimit is the longest way from a checkpoint for which a course is made, since that cannot be stopped.
+	courseLimit = 500_000
 )
 
 // Stretch is some lanes' way through one basic block, up to a call or a barrier.
@@ -58,6 +60,9 @@ type course struct {
 
 // Course returns the lanes over time of the warp that is looked at.
 func (d *Debugger) Course() Course {
+	if d.at.Step > courseLimit && d.spacing > courseLimit {
+		return Course{Stretches: []Stretch{}, Edges: []Edge{}}
+	}
 	if c := d.course; c == nil || c.warp != d.at.WarpID || !c.serves(d.at.Step) {
 		d.course = d.trace()
 	}

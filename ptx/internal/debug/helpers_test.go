@@ -13,6 +13,12 @@ import (
 //go:embed testdata/mirror.ptx
 var mirror string
 
+//go:embed testdata/rays.ptx
+var rays string
+
+//go:embed testdata/rays.json
+var raysLaunch string
+
 const mirrorLaunch = `{"version": 1, "kernel": "mirror", "grid": [3, 1, 1], "block": [64, 1, 1],
 	"buffers": {"x": {"type": "f32", "count": 192, "sequence": {"start": 0, "step": 1}}, "y": {"type": "f32", "count": 192}},
 	"args": [{"buffer": "x"}, {"buffer": "y"}]}`

@@ -40,6 +40,9 @@ func (d *Debugger) explain(at Moment, asked Place, w *write) *Origin {
 
 func (e *explanation) addRegisters() {
 	in, info := e.in, e.infos[e.in.ID]
+	if info.Flags.Has(isa.Returns|isa.EndsThread) && e.frame.Function.Entry {
+		e.Note = "It is the ray's payload as this program leaves it. Step back to see where the program sets it."
+	}
 	if info.Flags.Has(isa.Returns) {
 		for reg, r := range e.frame.Function.Registers {
 			if slices.Contains(e.frame.Function.Returns, r.Decl) {
@@ -69,7 +72,7 @@ func (e *explanation) addRegisters() {
 	if in.Guard != nil {
 		e.addRegister(slot{reg: in.Guard.Reg}, e.when.Lane, "guard")
 	}
-	if info.Flags.Has(isa.WarpWide) && in.Op != "shfl" {
+	if info.Flags.Has(isa.WarpWide) && in.Op != "shfl" && in.Op != "ldmatrix" {
 		e.Note = "The other lanes of the warp take part in this instruction with their own operands."
 	}
 }

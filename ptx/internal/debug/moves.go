@@ -176,7 +176,11 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 		}
 	}
 	if !backward {
-		s.Exit = func(x *sim.Exec, lanes uint32) { s.bounded = s.bounded || id.runs(x) && lanes == x.Warp.Live }
+		s.Exit = func(x *sim.Exec, lanes uint32) {
+			if id.runs(x) && lanes == x.Warp.Live {
+				s.bounded, last = true, max(last, x.Machine.Steps()-1) // running off the function's end is no step
+			}
+		}
 	}
 	switch {
 	case d.find(s, d.at.Step):
@@ -184,7 +188,7 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 	case backward:
 		return stop{Moment{first, id, anyLane}, "At the warp's first instruction."}, false
 	case s.bounded:
-		return stop{Moment{max(last+1, d.at.Step), id, anyLane}, ""}, false
+		return stop{Moment{last + 1, id, anyLane}, ""}, false
 	}
 	d.seek(theEnd)
 	return d.following(id, ""), false

@@ -40,7 +40,7 @@ func TestLanesSplitAndRejoin(t *testing.T) {
 	equal(t, "the lanes that the guard holds back", s.runTo("bra STORE").Guarded, oddLanes)
 	state := s.expect(Move{Kind: "step"}, "call (")
 	equal(t, "the running lanes", state.Splits[0], Split{oddLanes, "1, 3, … 31", s.lineWith("call ("), ""})
-	equal(t, "the waiting lanes", state.Splits[1], Split{^uint32(oddLanes), "0, 2, … 30", s.lineWith("%r6, tile"), "the lanes that took another path"})
+	equal(t, "the waiting lanes", state.Splits[1], Split{^uint32(oddLanes), "0, 2, … 30", s.lineWith("%r6, tile"), "the others"})
 	edges := s.Course().Edges
 	equal(t, "the edge of the running lanes", edges[0], Edge{s.lineWith("bra STORE"), state.Splits[0].Line, oddLanes})
 	equal(t, "the edge of the others", edges[1], Edge{s.lineWith("bra STORE"), state.Splits[1].Line, ^uint32(oddLanes)})
@@ -166,4 +166,19 @@ func TestWatchpoints(t *testing.T) {
 	equal(t, "the block of the write", s.expect(Move{Kind: "run"}, "st.shared").Block, 2)
 	equal(t, "the reason", s.expect(Move{Kind: "continue"}, "ld.shared").Reason, "At a watchpoint: thread 61 is about to read 130 from tile[2].")
 	s.expect(Move{Kind: "continue", Backward: true}, "st.shared")
+}
+
+func TestStepsIntoOptiXPrograms(t *testing.T) {
+	s := start(t, rays, raysLaunch)
+	equal(t, "the number of caveats", len(s.runTo("_optix_trace_1").Caveats), 1)
+	if stack := s.do(Move{Kind: "step"}).Stack; len(stack) != 2 || stack[1].Function != "__raygen__down" {
+		t.Errorf("after a step into the trace call the stack is %v", stack)
+	}
+	s.expect(Move{Kind: "out", Backward: true}, "_optix_trace_1")
+	equal(t, "the lanes that miss", s.runTo("payload_0, (2)").Active, 0b1101)
+	s.expect(Move{Kind: "out"}, "ld.const")
+	payload := s.register("%r2")
+	equal(t, "the payloads", strings.Join(payload.Values[:4], " "), "2 1 2 2")
+	payload.Place.Lane = 1
+	equal(t, "the program that gave lane 1 its payload", s.do(Move{Kind: "origin", Place: payload.Place}).Stack[0].Function, "__closesthit__one")
 }

@@ -57,28 +57,43 @@ type Input struct {
 type write struct {
 	name, value string
 	element     int64 // the byte of the lane's access at which the place starts
-	callee      bool  // the place is a parameter of the function that the instruction calls
+	none        bool  // the search has only met the call that began the register's frame
 }
 
 // toOrigin goes back to the last instruction that wrote a place.
 func (d *Debugger) toOrigin(p Place) stop {
-	if laneOrAny(p.Lane) == anyLane || p.Step < 0 || p.Step > d.frontier {
-		return d.stay("That value is not of this run.")
-	}
-	s, w := newSearch(true, nil), &write{name: p.Name}
-	space := syntax.SpaceNamed(p.Space)
-	if p.Space == syntax.RegSpace.String() {
-		space = syntax.RegSpace
-		d.watchRegister(s, p, w)
-	} else {
+	s, w, space := newSearch(true, nil), &write{name: p.Name}, syntax.SpaceNamed(p.Space)
+	d.seek(max(p.Step, 0))
+	if f := d.frameOf(p); space == syntax.RegSpace && f != nil {
+		w.value = d.registerText(f, slot{p.Register, p.Part}, p.Lane)
+		d.watchRegister(s, p, w, slices.Contains(f.Function.Params, f.Function.Registers[p.Register].Decl))
+	} else if space != syntax.RegSpace && laneOrAny(p.Lane) != anyLane && d.step() == p.Step {
 		d.watchMemory(s, p, w)
+	} else {
+		return d.stay("That value does not exist at its moment.")
 	}
-	if space == syntax.Const || space == syntax.Param || !d.find(s, p.Step) || w.callee && w.value == "" {
+	if space == syntax.Const || space == syntax.Param || !d.find(s, p.Step) || w.none {
 		d.origin = &Origin{Name: w.name, Note: unwritten(space), Inputs: []Input{}}
 		return d.stay("")
 	}
 	d.origin = d.explain(s.stop.Moment, p, w)
 	return s.stop
+}
+
+// frameOf returns the call that holds a register, in the machine as it stands, or nil.
+func (d *Debugger) frameOf(p Place) *sim.Frame {
+	w := d.warp(p.WarpID)
+	if w == nil || laneOrAny(p.Lane) == anyLane || w.SplitOf(p.Lane) == nil {
+		return nil
+	}
+	f := w.SplitOf(p.Lane).Frame
+	for f != nil && f.Depth != p.Depth {
+		f = f.Caller
+	}
+	if f == nil || !slices.Contains(slotsOf(f.Function.Function), slot{p.Register, p.Part}) {
+		return nil
+	}
+	return f
 }
 
 func unwritten(space syntax.Space) string {
@@ -109,46 +124,33 @@ func selectedPart(o *syntax.Operand) (part int, selected bool) {
 	return max(strings.Index("xyzwrgba", o.Selector), 0) % 4, true
 }
 
-func (d *Debugger) watchRegister(s *search, p Place, w *write) {
+func (d *Debugger) watchRegister(s *search, p Place, w *write, isParameter bool) {
 	wanted := slot{p.Register, p.Part}
 	mine := func(x *sim.Exec, lanes uint32) bool { return lanes>>p.Lane&1 != 0 && p.runs(x) }
-	note := func(x *sim.Exec, f *sim.Frame) {
-		if s.hit(x, p.Lane, "") {
-			*w = write{name: p.Name, value: d.registerText(f, wanted, p.Lane)}
-		}
-	}
 	s.only = &p.WarpID
 	s.boundByStartOf(d.history, p.WarpID)
 	s.After = func(x *sim.Exec, mask uint32) {
-		if mine(x, mask) && x.Frame.Depth == p.Depth && d.writes(x.Instruction(), wanted) {
-			note(x, x.Frame)
+		if mine(x, mask) && x.Frame.Depth == p.Depth && d.writes(x.Instruction(), wanted) && s.hit(x, p.Lane, "") {
+			w.none = false
 		}
 	}
 	s.Return = func(x *sim.Exec, lanes uint32) {
 		f := x.Frame
-		if mine(x, lanes) && f.Depth == p.Depth+1 && int(x.PC) < len(f.Function.Code) && d.writes(&f.Caller.Function.Code[f.CallPC], wanted) {
-			note(x, f.Caller)
+		if mine(x, lanes) && f.Depth == p.Depth+1 && int(x.PC) < len(f.Function.Code) &&
+			d.writes(&f.Caller.Function.Code[f.CallPC], wanted) && s.hit(x, p.Lane, "") {
+			w.none = false
 		}
 	}
 	// A call begins the frame, so nothing before it can have written the register.
 	s.Call = func(x *sim.Exec, callee *sim.Frame, lanes uint32) {
-		if mine(x, lanes) && callee.Depth == p.Depth {
-			note(x, callee)
-			registers := callee.Function.Registers
-			if w.callee = true; int(p.Register) >= len(registers) || !slices.Contains(callee.Function.Params, registers[p.Register].Decl) {
-				w.value = ""
-			}
+		if mine(x, lanes) && callee.Depth == p.Depth && s.hit(x, p.Lane, "") {
+			w.none = !isParameter
 		}
 	}
 }
 
 func (d *Debugger) registerText(f *sim.Frame, s slot, lane int) string {
-	if s.reg < 0 || int(s.reg) >= len(f.Function.Registers) {
-		return "" // an earlier call at this depth, of another function
-	}
-	decl := f.Function.Registers[s.reg].Decl
-	part := s.part % (max(decl.Vector, 1) * max(decl.Type.Bits()/64, 1))
-	return d.text(d.typesOf(f.Function.Function)[s.reg], f.Register(s.reg, part, lane), false)
+	return d.text(d.typesOf(f.Function.Function)[s.reg], f.Register(s.reg, s.part, lane), false)
 }
 
 func (d *Debugger) watchMemory(s *search, p Place, w *write) {
@@ -161,6 +163,13 @@ func (d *Debugger) watchMemory(s *search, p Place, w *write) {
 	if space != syntax.Global {
 		s.boundByStartOf(d.history, p.WarpID)
 	}
+	note := func(x *sim.Exec, r region, owner *sim.Block, lane int, start int64) {
+		if offset := first - int64(r.start); offset >= 0 && s.hit(x, lane, "") {
+			var element [8]byte
+			copy(element[:], contents(r.Allocation, r.start, owner, x.Warp, lane)[offset:])
+			*w = write{name: elementName(r.Allocation, offset, t), value: d.text(valueType{Type: t}, t.Get(element[:], 0), false), element: max(first-start, 0)}
+		}
+	}
 	s.Access = func(x *sim.Exec, a *sim.Access) {
 		lanes := a.Written
 		if a.Allocation.Space != space || space == syntax.Shared && !p.holds(x.Machine, a.Owner) || space == syntax.Local && !p.runs(x) {
@@ -170,12 +179,24 @@ func (d *Debugger) watchMemory(s *search, p Place, w *write) {
 		}
 		// Of several lanes that write one place, the highest writes last.
 		for lane := sim.WarpSize - 1; lane >= 0 && lanes != 0; lane-- {
-			start, offset := int64(a.Address(lane)), first-int64(a.Start)
-			if lanes>>lane&1 != 0 && start < first+size && first < start+int64(a.Size) && offset >= 0 && s.hit(x, lane, "") {
-				var element [8]byte
-				copy(element[:], contents(a.Allocation, a.Start, a.Owner, x.Warp, lane)[offset:])
-				*w = write{name: elementName(a.Allocation, offset, t), value: d.text(valueType{Type: t}, t.Get(element[:], 0), false), element: max(first-start, 0)}
-				return
+			if start := int64(a.Address(lane)); lanes>>lane&1 != 0 && start < first+size && first < start+int64(a.Size) {
+				note(x, region{a.Allocation, a.Start}, a.Owner, lane, start)
+			}
+		}
+	}
+	if space != syntax.Local {
+		return
+	}
+	// A function of the runtime, such as malloc, puts its result in a .param variable without an access.
+	s.only, s.After = &p.WarpID, func(x *sim.Exec, mask uint32) {
+		if mask>>p.Lane&1 == 0 || !p.runs(x) || x.Instruction().Op != "call" {
+			return
+		}
+		for _, result := range x.Instruction().CallSite().Returns {
+			for _, a := range x.Frame.Function.Variables {
+				if start := x.Frame.Base + a.Address; a.Variable == result.Var && uint64(first)-start < a.Size {
+					note(x, region{a, start}, nil, p.Lane, first)
+				}
 			}
 		}
 	}

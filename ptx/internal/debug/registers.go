@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	minColumns        = 3
 	maxChangedColumns = 4
 	maxColumns        = 24
 	maxListed         = 150
@@ -37,7 +38,7 @@ type Registers struct {
 type Register struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type"`
-	Role    string   `json:"role"`    // what the current instruction does: "read", "written" or ""
+	Result  bool     `json:"result"`  // the current instruction writes it
 	Changed uint32   `json:"changed"` // the lanes in which the latest move changed it
 	Place   Place    `json:"place"`   // of lane 0
 	Values  []string `json:"values"`  // by lane; empty for one that is not in the call
@@ -51,9 +52,11 @@ type slot struct {
 	part int
 }
 
+func partsOf(r syntax.Register) int { return max(r.Decl.Vector, 1) * max(r.Decl.Type.Bits()/64, 1) }
+
 func slotsOf(fn *syntax.Function) (slots []slot) {
 	for reg, r := range fn.Registers {
-		for part := range max(r.Decl.Vector, 1) * max(r.Decl.Type.Bits()/64, 1) {
+		for part := range partsOf(r) {
 			slots = append(slots, slot{int32(reg), part})
 		}
 	}
@@ -130,11 +133,11 @@ func (d *Debugger) Registers(q RegisterQuery) *Registers {
 		r.Threads = append(r.Threads, d.threadName(d.at.Warp, lane))
 	}
 	fn := f.Function.Function
-	v := registerView{Debugger: d, frame: f, hex: q.Hex, slots: slotsOf(fn), roles: map[int32]string{}}
+	v := registerView{Debugger: d, frame: f, hex: q.Hex, slots: slotsOf(fn), pc: pc}
 	if before := d.previous.frames[f.Depth]; d.previous.warp == d.at.WarpID && before.function == fn {
 		v.before = before
 	}
-	for _, i := range v.columns(pc, q.Pinned) {
+	for _, i := range v.columns(q.Pinned) {
 		r.Columns = append(r.Columns, v.column(i))
 	}
 	for i, s := range v.slots {
@@ -157,12 +160,12 @@ type registerView struct {
 	hex    bool
 	slots  []slot
 	before frameCopy
-	roles  map[int32]string
+	pc     int32
 }
 
 // columns picks the slots that matter at an instruction.
-func (v *registerView) columns(pc int32, pinned []string) (picked []int) {
-	fn := v.frame.Function.Function
+func (v *registerView) columns(pinned []string) (picked []int) {
+	fn, pc := v.frame.Function.Function, v.pc
 	pick := func(limit int, wanted func(i int) bool) {
 		for i := 0; i < len(v.slots) && len(picked) < limit; i++ {
 			if wanted(i) && !slices.Contains(picked, i) {
@@ -174,16 +177,20 @@ func (v *registerView) columns(pc int32, pinned []string) (picked []int) {
 		pick(maxColumns, func(i int) bool { return v.slots[i].name(fn) == name })
 	}
 	pick(len(picked)+maxChangedColumns, func(i int) bool { return v.changed(i) != 0 })
-	if int(pc) == len(fn.Code) {
-		return picked
-	}
-	for _, role := range []isa.Access{isa.Read, isa.Write} {
-		v.infos[fn.Code[pc].ID].EachRegister(&fn.Code[pc], func(o *syntax.Operand, access isa.Access) {
-			if access&role != 0 {
-				v.roles[o.Reg] = [...]string{isa.Read: "read", isa.Write: "written"}[role]
-				pick(maxColumns, func(i int) bool { return v.slots[i].reg == o.Reg })
+	pickOperands := func(in *syntax.Instruction, wanted isa.Access, limit int) {
+		v.infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
+			if access&wanted != 0 {
+				pick(limit, func(i int) bool { return v.slots[i].reg == o.Reg })
 			}
 		})
+	}
+	if int(pc) < len(fn.Code) {
+		pickOperands(&fn.Code[pc], isa.Read, maxColumns)
+		pickOperands(&fn.Code[pc], isa.Write, maxColumns)
+	}
+	// Where that leaves room, the results of the instructions above give some context.
+	for above := pc - 1; above >= 0 && len(picked) < minColumns; above-- {
+		pickOperands(&fn.Code[above], isa.Write, minColumns)
 	}
 	return picked
 }
@@ -205,10 +212,11 @@ func (v *registerView) typeOf(i int) valueType {
 }
 
 func (v *registerView) describe(i int) Register {
-	s := v.slots[i]
+	s, code := v.slots[i], v.frame.Function.Code
 	return Register{
-		Name: s.name(v.frame.Function.Function), Type: v.typeOf(i).String(), Role: v.roles[s.reg], Changed: v.changed(i),
-		Place: registerPlace(Moment{v.at.Step, v.at.WarpID, 0}, v.frame, s),
+		Name: s.name(v.frame.Function.Function), Type: v.typeOf(i).String(), Changed: v.changed(i),
+		Result: int(v.pc) < len(code) && v.writes(&code[v.pc], s),
+		Place:  registerPlace(Moment{v.at.Step, v.at.WarpID, 0}, v.frame, s),
 	}
 }
 

@@ -97,7 +97,7 @@ func (d *Debugger) State() *State {
 	if w := d.Warp(); w != nil {
 		s.BlockID = coordinates(w.Block.ID, m.Kernel().Grid)
 		for _, split := range w.Splits {
-			s.Splits = append(s.Splits, Split{split.Mask, laneList(split.Mask), d.lineOf(split), split.WaitsFor()})
+			s.Splits = append(s.Splits, Split{split.Mask, laneList(split.Mask), d.lineOf(split), waitsFor(split)})
 		}
 		for _, peer := range w.Block.Warps {
 			s.Warps = append(s.Warps, d.describePeer(peer))
@@ -113,6 +113,13 @@ func (d *Debugger) State() *State {
 }
 
 func (d *Debugger) lineOf(s *sim.Split) int { return d.line(s.Frame.Function.Function, s.PC) }
+
+func waitsFor(s *sim.Split) string {
+	if s.Wait == sim.AtRejoin {
+		return "the others"
+	}
+	return s.WaitsFor()
+}
 
 func guardedOff(s *sim.Split) (lanes uint32) {
 	in := s.Instruction()

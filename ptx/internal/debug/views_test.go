@@ -106,3 +106,64 @@ func TestTheCourseFollowsALongLoop(t *testing.T) {
 		}
 	}
 }
+
+// trail follows the first input of each instruction, from a register at a line, and returns what it passes.
+func (s session) trail(part, register string, lane int) string {
+	s.runTo(part)
+	place := s.register(register).Place
+	place.Lane = lane
+	var passed []string
+	for {
+		o := s.do(Move{Kind: "origin", Place: place}).Origin
+		opcode, _, _ := strings.Cut(o.Instruction, " ")
+		if passed = append(passed, strings.TrimSpace(o.Name+"="+o.Value+" "+opcode)); len(o.Inputs) == 0 {
+			return strings.Join(passed, ", ")
+		}
+		place = o.Inputs[slices.IndexFunc(o.Inputs, func(i Input) bool { return i.Role != "address" })].Place
+	}
+}
+
+func TestOriginsOfEveryKindOfWrite(t *testing.T) {
+	const text = `.version 8.0
+.target sm_80
+.address_size 64
+.extern .func (.param .b64 p) malloc(.param .b64 n);
+.entry k(.param .u64 x) {
+	.reg .pred %p;
+	.reg .b32 %r<12>;
+	.reg .b64 %rd<4>;
+	.shared .align 16 .u32 tile[32];
+	.local .align 8 .u32 pair[2];
+	ld.param.u64 %rd1, [x];
+	mov.u32 %r1, %tid.x;
+	mov.u32 %r2, 7;
+	st.local.v2.u32 [pair], {%r2, %r1};
+	ld.local.v2.u32 {%r3, %r4}, [pair];
+	cp.async.ca.shared.global [tile+16], [%rd1+32], 16;
+	cp.async.wait_all;
+	ld.shared.u32 %r5, [tile+24];
+	mov.u32 %r6, tile;
+	ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r7}, [%r6+16];
+	setp.lt.u32 %p, %r1, 40;
+	bar.red.popc.u32 %r8, 0, %p;
+	{ .param .b64 n; .param .b64 block; st.param.b64 [n], 8; call (block), malloc, (n); ld.param.b64 %rd2, [block]; }
+	ret;
+}`
+	s := start(t, text, `{"version": 1, "kernel": "k", "grid": [1, 1, 1], "block": [64, 1, 1],
+		"buffers": {"x": {"type": "s32", "count": 16, "sequence": {"start": 100, "step": 1}}}, "args": [{"buffer": "x"}]}`)
+	for _, c := range []struct{ register, want string }{
+		{"%r4", "%r4=3 ld.local.v2.u32, pair[1]=3 st.local.v2.u32, %r1=3 mov.u32"},
+		{"%r5", "%r5=110 ld.shared.u32, tile[6]=110 cp.async.ca.shared.global, x[10]="},
+		{"%r7", "%r7=111 ldmatrix.sync.aligned.m8n8.x1.shared.b16, tile[7]=111 cp.async.ca.shared.global, x[11]="},
+		{"%r8", "%r8=40 bar.red.popc.u32, %p=true setp.lt.u32, %r1=3 mov.u32"},
+		{"%rd1", "%rd1=&x[0] ld.param.u64, x="},
+	} {
+		s.do(Move{Kind: "seek"})
+		got := s.trail("ret;", c.register, 3)
+		equal(t, "the trail of "+c.register, got, c.want)
+	}
+	s.do(Move{Kind: "seek"})
+	if got := s.trail("ret;", "%rd2", 3); !strings.HasSuffix(got, " call") {
+		t.Errorf("the trail of a block from malloc is %s", got)
+	}
+}

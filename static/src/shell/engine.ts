@@ -9,6 +9,9 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 /** Why the reader last stopped. The next call starts another, which has nothing open. */
 export const crash = signal<Error | undefined>(undefined);
 
+/** Why the simulator last stopped, taking its run with it. */
+export const simulatorCrash = signal<Error | undefined>(undefined);
+
 type Opening = [args: unknown, data: string | Uint8Array];
 let opened: Opening | undefined;
 let simulated: Opening | undefined;
@@ -17,8 +20,9 @@ const reader = new EngineWorker("reader", (error) => {
   readerCalls = undefined;
   crash.value = error;
 });
-const simulator = new EngineWorker("simulator", () => {
+const simulator = new EngineWorker("simulator", (error) => {
   simulated = undefined;
+  simulatorCrash.value = error;
 });
 let readerCalls: Promise<string[]> | undefined = reader.call("calls");
 

@@ -60,7 +60,7 @@ export function Grid({ label, corner, columns, rows, chosen, onChoose }: Props):
                   onFocus={() => onChoose([row, column])}
                   onKeyDown={(event) => pressKey(event, [row, column])}
                 >
-                  {was && <del>{was}</del>}
+                  {was && <span class="debugger-was">{was} → </span>}
                   <span>{text}</span>
                 </td>
               ))}

@@ -1,4 +1,4 @@
-import { signal, useSignal } from "@preact/signals";
+import { signal, useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { saved } from "../../shell/saved";
 import { Tabs } from "../../ui/Tabs";
@@ -66,6 +66,10 @@ function Contents({ state, region }: { state: State; region: Region }): JSX.Elem
   const type = ownTypes.value[keyOf(region)] ?? region.type;
   const view = { space: region.space, name: region.name, lane: ownLane.value ?? Math.max(state.lane, 0), type };
   const props = { state, region, view, chosen, length: Math.floor(region.size / bytesOf(type)) };
+  // Once a cell is chosen, going back to before the first change must not put another buffer on show.
+  useSignalEffect(() => {
+    if (chosen.value >= 0) chosenRegion.value = keyOf(region);
+  });
   const View = FORMS[form.value];
   return (
     <>

@@ -26,7 +26,9 @@ interface Cells {
   place: Place;
 }
 
-const [COLUMNS, PAGE] = [4, 128];
+const PAGE = 128;
+/** About as many as fit across the panel. */
+const CHARACTERS = 46;
 
 /** The chosen element, and what can be done with it. */
 export function Inspector({ state, region, view, length, chosen }: MemoryProps): JSX.Element | null {
@@ -79,9 +81,11 @@ export function MemoryTable({ state, region, view, length, chosen }: MemoryProps
   const start = Math.floor(Math.max(index, 0) / PAGE) * PAGE;
   const cells = useCall<Cells>("debug.cells", { ...view, hex: hex.value, start, count: PAGE }, [state]).value;
   const { values = [], before = [], changed = 0, first = 0 } = cells ?? {};
-  const rows = Array.from({ length: Math.ceil(values.length / COLUMNS) }, (_, row) => ({
-    head: start + row * COLUMNS,
-    cells: values.slice(row * COLUMNS, (row + 1) * COLUMNS).map((text, i) => ({ text, was: before[row * COLUMNS + i] })),
+  const widest = Math.max(...values.map((text, i) => text.length + (before[i] ? before[i].length + 3 : 0)));
+  const columns = [4, 2].find((n) => n * (widest + 1) <= CHARACTERS) ?? 1;
+  const rows = Array.from({ length: Math.ceil(values.length / columns) }, (_, row) => ({
+    head: start + row * columns,
+    cells: values.slice(row * columns, (row + 1) * columns).map((text, i) => ({ text, was: before[row * columns + i] })),
   }));
   const turn = (label: string, sign: string, to: number): JSX.Element => (
     <button type="button" aria-label={label} disabled={to < 0 || to >= length} onClick={() => (chosen.value = to)}>
@@ -106,10 +110,10 @@ export function MemoryTable({ state, region, view, length, chosen }: MemoryProps
       <Grid
         label={`Elements of ${region.label}`}
         corner="index"
-        columns={Array.from({ length: Math.min(COLUMNS, length) }, (_, i) => `+${i}`)}
+        columns={Array.from({ length: Math.min(columns, length) }, (_, i) => `+${i}`)}
         rows={rows}
-        chosen={index < 0 ? undefined : [Math.floor((index - start) / COLUMNS), index % COLUMNS]}
-        onChoose={([row, column]) => (chosen.value = start + row * COLUMNS + column)}
+        chosen={index < 0 ? undefined : [Math.floor((index - start) / columns), index % columns]}
+        onChoose={([row, column]) => (chosen.value = start + row * columns + column)}
       />
     </>
   );

@@ -56,10 +56,10 @@ function LaneTable({ state, answer: { threads, columns } }: { state: State; answ
       <Grid
         label="Registers by lane"
         corner="lane"
-        columns={columns.map(({ name, type, role, changed }) => (
+        columns={columns.map(({ name, type, result, changed }) => (
           <>
             <PinButton name={name} />
-            <small>{[type, changed ? "changed" : role === "written" && "next"].filter(Boolean).join(" ")}</small>
+            <small>{[type, changed ? "changed" : result && "result"].filter(Boolean).join(" · ")}</small>
           </>
         ))}
         rows={lanes.map((lane) => {
@@ -128,7 +128,7 @@ export function Registers({ state, up }: { state: State; up: number }): JSX.Elem
           </ul>
         </div>
       )}
-      {answer?.columns.length === 0 && <p class="muted">This instruction uses no register. “List all” has the others.</p>}
+      {answer?.columns.length === 0 && <p class="muted">No register is in use here.</p>}
       {answer && answer.columns.length > 0 && <LaneTable state={state} answer={answer} />}
     </section>
   );

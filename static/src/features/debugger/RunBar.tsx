@@ -11,6 +11,9 @@ import { breakpoints, problems, watchpoints } from "./traps";
 import type { Moment, Progress, State } from "./types";
 import { NumberField } from "./widgets";
 
+/** Steps, without a block finishing. */
+const SUSPICIOUS = 5_000_000;
+
 function Back({ command }: { command: Command }): JSX.Element {
   return (
     <button
@@ -97,6 +100,7 @@ function Working({ step, blocksFinished, blocks }: Progress): JSX.Element {
     <>
       <p>
         Running: {plural(step, "step")}, {count(blocksFinished)} of {plural(blocks, "block")} finished.
+        {step > SUSPICIOUS && blocksFinished === 0 && " It may be in an endless loop: press Stop to see where."}
       </p>
       <progress aria-label="Blocks finished" max={blocks} value={blocksFinished} />
     </>
@@ -149,7 +153,13 @@ export function RunBar(): JSX.Element {
   const state = moment.value;
   const traps = breakpoints.value.length + watchpoints.value.length;
   return (
-    <section class="debugger-bar" aria-label="Run" data-busy={busy.value} data-step={state?.step} data-status={state?.status}>
+    <section
+      class="debugger-bar"
+      aria-label="Run"
+      data-busy={busy.value}
+      data-step={state?.step}
+      data-history={state?.historyBytes}
+    >
       <div class="debugger-controls">
         <RunButton />
         {steps.map((command) => (

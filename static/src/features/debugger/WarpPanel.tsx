@@ -37,7 +37,7 @@ function Peers({ state }: { state: State }): JSX.Element {
   const { kernel, block, warps } = state;
   const waiting = warps.filter(({ waits }) => waits).length;
   return (
-    <details>
+    <details open={state.fault?.kind === "deadlock"}>
       <summary>
         Block {state.blockId}: {plural(warps.length, "warp")}
         {waiting > 0 && `, ${waiting} waiting`}

@@ -2,7 +2,7 @@
 
 import { batch, computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 import { edits } from "../../shell/document";
-import { call, crash, messageOf } from "../../shell/engine";
+import { call, messageOf, simulatorCrash } from "../../shell/engine";
 import { activePanel, showPanel } from "../../shell/registry";
 import { saved } from "../../shell/saved";
 import { selectFunction, selectLine } from "../../shell/selection";
@@ -172,7 +172,11 @@ effect(() => {
   failure.value = "";
 });
 
-crash.subscribe((error) => error && endRun());
+simulatorCrash.subscribe((error) => {
+  if (!error || !(run.peek() || busy.peek())) return;
+  endRun();
+  failure.value = `${error.message}. Your text is still here.`;
+});
 
 effect(() => {
   void openings.value;

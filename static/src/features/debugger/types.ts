@@ -90,7 +90,7 @@ export interface Course {
 export interface Register {
   name: string;
   type: string;
-  role: "read" | "written" | "";
+  result: boolean;
   changed: number;
   place: Place;
   values: string[];
