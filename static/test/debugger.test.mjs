@@ -1,30 +1,15 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assertAccessible, clickLine, corpus, editorText, pageTest, paste, root } from "./support/suite.mjs";
+import { button, idle, isAt, openTab, press, runTo, says } from "./support/debugging.mjs";
+import { assertAccessible, clickLine, corpus, editorText, openPage, pageTest, paste, root, started } from "./support/suite.mjs";
 
 const testdata = (name) => readFileSync(join(root, "ptx/internal/debug/testdata", name), "utf8");
 const mirror = testdata("mirror.ptx");
 const kernel = (body, above = "") => `.version 8.0\n.target sm_80\n.address_size 64\n${above}
 .visible .entry k()\n{\n.reg .pred %p;\n.reg .b32 %r<3>;\n.reg .b64 %rd<3>;\n${body}\nret;\n}\n`;
 
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const idle = (page) => page.locator(".debugger-bar[data-busy='false']").waitFor();
-const says = (page, text) => page.locator(".debugger-status").getByText(text).waitFor();
-const isAt = (page, code) => page.locator(".debugger-line", { hasText: code }).waitFor();
 const shows = (page, text) => page.locator(".debugger-panel").getByText(text).first().waitFor();
-const openTab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
-
-async function press(page, ...names) {
-  for (const name of names) await page.locator(".debugger-controls").getByRole("button", { name, exact: true }).click();
-  await idle(page);
-}
-
-async function runTo(page, code) {
-  await clickLine(page, code);
-  await press(page, "Run to the cursor");
-  await isAt(page, code);
-}
 
 async function enter(page, label, value) {
   await page.getByRole("spinbutton", { name: label, exact: true }).fill(value);
@@ -203,7 +188,8 @@ pageTest("a wild pointer stops at its line with its registers on show", async (p
 });
 
 pageTest("an endless loop shows progress, stops when asked and can be stepped", async (page) => {
-  await paste(page, kernel("AGAIN:\nadd.u32 %r1, %r1, 1;\nbra AGAIN;"));
+  const text = kernel("AGAIN:\nadd.u32 %r1, %r1, 1;\nbra AGAIN;");
+  await paste(page, text);
   await button(page, "Run").click();
   await says(page, "It may be in an endless loop");
   await press(page, "Stop");
@@ -212,6 +198,9 @@ pageTest("an endless loop shows progress, stops when asked and can be stepped", 
   await press(page, "Step back");
   assert.ok(Number(await page.locator(".debugger-bar").getAttribute("data-step")) < step);
   await isAt(page, /add\.u32|bra AGAIN/);
+  await openTab(page, "Findings");
+  await page.getByText("This covers the run's first 200,000 steps.").waitFor();
+  assert.equal(await editorText(page), text);
 });
 
 pageTest("a deadlock shows what each warp waits for", async (page) => {
@@ -243,6 +232,25 @@ pageTest("the moment and the breakpoints come back with their text", async (page
   await isAt(page, "mul.f32");
   await press(page, "Continue");
   await says(page, "At a breakpoint.");
+});
+
+pageTest("a share link restores the debugger's step in another browser", async (page) => {
+  await openMirror(page);
+  await press(page, "Step");
+  await enter(page, "Block", "2");
+  await enter(page, "Warp", "1");
+  await runTo(page, "mul.f32");
+  const step = await page.locator(".debugger-bar").getAttribute("data-step");
+  await button(page, "Share").click();
+  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  const other = await openPage((await started()).browser, link);
+  await other.locator(`.debugger-bar[data-step="${step}"]`).waitFor();
+  await isAt(other, "mul.f32");
+  await shows(other, "Block 2: 2 warps");
+  assert.equal(await other.getByRole("spinbutton", { name: "Warp", exact: true }).inputValue(), "1");
+  await press(other, "Step back");
+  await isAt(other, "ld.param");
+  await other.context().close();
 });
 
 pageTest("a step leads into OptiX programs, and the page calls their runtime a model", async (page) => {

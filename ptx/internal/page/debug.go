@@ -2,7 +2,6 @@ package page
 
 import (
 	"encoding/binary"
-	"errors"
 	"math"
 	"time"
 
@@ -85,7 +84,7 @@ func installDebugViews(table rpc.Table, session *Session) {
 func handleRun[In, Out any](table rpc.Table, session *Session, name string, handler func(*debug.Debugger, In) (Out, error)) {
 	rpc.Handle(table, name, func(in In) (out Out, err error) {
 		if session.Debugger == nil {
-			return out, errors.New("nothing is running")
+			return out, errNoRun
 		}
 		return handler(session.Debugger, in)
 	})
@@ -94,7 +93,7 @@ func handleRun[In, Out any](table rpc.Table, session *Session, name string, hand
 func (s *Session) endRun() {
 	if s.Debugger != nil {
 		s.Debugger.Stop()
-		s.Debugger = nil
+		s.Debugger, s.watched = nil, nil
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/source"
 )
 
@@ -16,6 +17,7 @@ type Session struct {
 	Document *engine.Document
 	// Debugger is the current run, or nil. Its Job is another for every run.
 	Debugger *debug.Debugger
+	watched  *run.Watched // the same run under checkers and profiler, once the page has asked
 }
 
 func newSession(table rpc.Table) *Session {
@@ -40,6 +42,7 @@ func InstallReading(table rpc.Table) *Session {
 func InstallRunning(table rpc.Table) *Session {
 	session := newSession(table)
 	addDebugCalls(table, session)
+	addReviewCalls(table, session)
 	addLaunchCalls(table, session)
 	return session
 }

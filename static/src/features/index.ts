@@ -9,6 +9,7 @@ import "./gpu";
 import "./assist";
 import "./reference";
 import "./debugger";
+import "./review";
 import "./explain";
 import "./source";
 import "./compare";

@@ -31,6 +31,7 @@ export type SlotName =
   | "belowCode" // under the editor, in its pane
   | "graph"
   | "runBar"
+  | "runStatus" // in the run bar, after what it says of the moment
   | "warp" // in the Warp panel, above the registers, while the warp has an instruction to execute
   | "log" // these three fill the page beside the editor, for a text of that kind
   | "cuda"

@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { Slot } from "../../shell/Slot";
 import { Popover } from "../../ui/Popover";
 import { count, plural } from "../../ui/words";
 import { type Command, keysOf, obey, proceed, steps } from "./commands";
@@ -109,7 +110,13 @@ function Working({ step, blocksFinished, blocks }: Progress): JSX.Element {
 
 function Standing({ state }: { state: State }): JSX.Element {
   const { fault, line, active, splits, reason } = state;
-  if (fault) return <p class="message error">{fault.message}</p>;
+  if (fault) {
+    return (
+      <p class="message error">
+        {fault.message} <Slot name="runStatus" />
+      </p>
+    );
+  }
   const waitsFor = splits.find(({ mask }) => mask === active)?.waitsFor;
   const lanes = plural(lanesOf(active).length, "lane");
   let words = `${lanes} at line ${line}${waitsFor ? `, waiting for ${waitsFor}` : ""}.`;
@@ -120,7 +127,7 @@ function Standing({ state }: { state: State }): JSX.Element {
       {line > 0 && <LaneStrip mask={active} live={liveLanes(splits)} />}
       <p>
         {reason && <strong>{reason} </strong>}
-        {words}
+        {words} <Slot name="runStatus" />
       </p>
     </>
   );

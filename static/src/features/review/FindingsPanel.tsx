@@ -1,0 +1,97 @@
+import type { JSX } from "preact";
+import { showPanel } from "../../shell/registry";
+import { count, plural } from "../../ui/words";
+import { moment, startRun } from "../debugger/run";
+import { Invitation } from "../debugger/widgets";
+import { Coverage } from "./Coverage";
+import { goTo, isAt, sentence, sidesOf } from "./finding";
+import { behind, checking, findings, review } from "./review";
+import type { Finding } from "./types";
+
+const CHECKED = "accesses out of bounds or misaligned, uninitialised values, races, misused barriers and deadlock";
+
+const TITLES: Record<string, string> = {
+  "out-of-bounds": "Out of bounds",
+  misaligned: "Misaligned",
+  uninitialized: "Uninitialised",
+  race: "Race",
+  barrier: "Barrier or mask",
+  deadlock: "Deadlock",
+  trap: "Trap",
+};
+
+function Card({ finding }: { finding: Finding }): JSX.Element {
+  const sides = sidesOf(finding);
+  return (
+    <li class="card" aria-current={sides.some(isAt)}>
+      <button type="button" class="review-sentence" title="Go to that moment" onClick={() => goTo(finding)}>
+        <span class="tag error">{TITLES[finding.kind] ?? finding.kind}</span> {sentence(finding)}
+      </button>
+      <p class="row">
+        {sides.map((side, i) => (
+          <button type="button" key={i} aria-pressed={isAt(side)} title={`Step ${count(side.step)}`} onClick={() => goTo(side)}>
+            {i === 0 ? "Go to line" : "Other side: line"} {side.line}
+          </button>
+        ))}
+        {finding.count > 1 && <span class="muted">{count(finding.count)} times</span>}
+      </p>
+    </li>
+  );
+}
+
+function Results(): JSX.Element {
+  const list = findings.value;
+  const clean = checking.value && review.value?.complete && list.length === 0;
+  return (
+    <>
+      <Coverage />
+      {clean && moment.value?.fault && <p class="message">Nothing was found up to where the run had to stop.</p>}
+      {clean && !moment.value?.fault && (
+        <p class="message good">
+          <strong>No findings.</strong> This launch was checked for {CHECKED}.
+        </p>
+      )}
+      <ol class="review-findings" aria-label="Findings">
+        {list.map((finding, i) => (
+          <Card key={i} finding={finding} />
+        ))}
+      </ol>
+      {review.value?.unchecked.map((note) => (
+        <p key={note} class="message warning">
+          {note}
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function FindingsPanel(): JSX.Element {
+  return (
+    <div class="review">
+      {moment.value ? (
+        <Results />
+      ) : (
+        <Invitation action="Run the kernel" onAccept={startRun}>
+          A run is checked for {CHECKED}.
+        </Invitation>
+      )}
+      <label class="review-switch muted">
+        <input type="checkbox" checked={checking.value} onChange={() => (checking.value = !checking.value)} />
+        Check every run
+      </label>
+    </div>
+  );
+}
+
+export function FindingsStatus(): JSX.Element | null {
+  const found = findings.value.length;
+  if (found > 0) {
+    return (
+      <button type="button" class="link review-alarm" onClick={() => showPanel("findings")}>
+        {plural(found, "finding")}
+      </button>
+    );
+  }
+  if (!checking.value || moment.value?.status !== "finished") return null;
+  return <span class="muted">{behind.value ? "Checking…" : review.value?.complete && "No findings."}</span>;
+}

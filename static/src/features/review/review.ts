@@ -1,0 +1,95 @@
+// The run once more, under the checkers and the profiler. It follows the debugger's as far as that has
+// ever got, in slices between the user's moves.
+
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { call, messageOf } from "../../shell/engine";
+import { preference } from "../../shell/preference";
+import { activePanel, showPanel } from "../../shell/registry";
+import { busy, moment, run, stops } from "../debugger/run";
+import type { Finding, Profile, Review } from "./types";
+
+/** So many steps are reviewed even after Stop, since what makes a loop endless mostly comes early. */
+const BRIEF = 200_000;
+const NONE: Finding[] = [];
+
+export const checking = preference("checkers", true);
+export const review = signal<Review | undefined>(undefined);
+/** Why there is none. */
+export const refusal = signal("");
+/** The step at which the user has stopped the review. */
+export const limit = signal(Number.MAX_SAFE_INTEGER);
+export const profile = signal<Profile | undefined>(undefined);
+
+const findingsText = computed(() => JSON.stringify(review.value?.findings ?? NONE));
+/** The same list until it changes. */
+export const findings = computed((): Finding[] => JSON.parse(findingsText.value));
+
+const wanted = computed(() => Boolean(run.value) && (checking.value || activePanel.value === "profile"));
+const goal = computed(() => Math.min(limit.value, moment.value?.ended ? Number.MAX_SAFE_INTEGER : (moment.value?.known ?? 0)));
+
+/** There are steps left to review. */
+export const behind = computed(
+  () => wanted.value && !refusal.value && (!review.value || (!review.value.complete && review.value.step < goal.value)),
+);
+
+/** Another object for every review, so that a late answer for an earlier one is dropped. */
+let current = {};
+const asking = signal(false);
+
+export function stopReview(): void {
+  limit.value = review.peek()?.step ?? 0;
+}
+
+export function resumeReview(): void {
+  limit.value = Number.MAX_SAFE_INTEGER;
+}
+
+async function reviewSlice(): Promise<void> {
+  const mine = current;
+  asking.value = true;
+  try {
+    const answer = await call<Review>("review.more", { until: goal.peek(), anew: !review.peek(), check: checking.peek() });
+    if (mine === current) review.value = answer;
+  } catch (error) {
+    if (mine === current) refusal.value = messageOf(error);
+  }
+  asking.value = false;
+}
+
+effect(() => {
+  void [run.value, checking.value];
+  current = {};
+  batch(() => {
+    review.value = profile.value = undefined;
+    refusal.value = "";
+    resumeReview();
+  });
+});
+
+stops.subscribe((presses) => {
+  if (presses > 0) limit.value = Math.max(review.peek()?.step ?? 0, BRIEF);
+});
+
+effect(() => {
+  if (behind.value && !busy.value && !asking.value) void untracked(reviewSlice);
+});
+
+effect(() => {
+  const [at, mine] = [review.value, current];
+  if (!at || behind.value || activePanel.value !== "profile") return;
+  call<Profile>("review.profile").then(
+    (answer) => {
+      if (mine === current) profile.value = answer;
+    },
+    (error) => mine === current && reportError(error),
+  );
+});
+
+// A run that has finished shows its buffers, but what it did wrong matters more.
+const finishedWrongly = computed(() => moment.value?.status === "finished" && findings.value.length > 0);
+let announced: object | undefined;
+effect(() => {
+  if (!finishedWrongly.value || busy.value || announced === current) return;
+  announced = current;
+  if (activePanel.peek() === "memory") showPanel("findings");
+});
