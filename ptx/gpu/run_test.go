@@ -96,6 +96,11 @@ func testLaunches(t *testing.T) {
 			"tensor map type 7 swizzle 2 first 1 [4 0 4 1] [3 16 2 1]\n", 1234},
 		{8, args(`{"texture": {"buffer": "b", "dims": [2, 2], "channels": 2, "filter": "linear", "address": ["wrap", "border"], "normalizedCoords": true, "normalizedRead": true}}`),
 			"array 2 2 0 format 0x1 channels 2\ncopy 4 2 1 pitch 4 height 2 first 9\ntexture kind 0 bytes 0 address 0 3 filter 1 flags 2\n", 77},
+		{128, args(`{"tensorMap": {"buffer": "a", "dims": [4, 3, 1], "strides": [16, 48], "box": [4, 9], "swizzle": 32,
+			"elementStrides": [1, 2, 1], "outside": "nan", "im2col": {"lower": [-1], "upper": [-2]}}}`),
+			"im2col rank 3 from -1 to -2 box 4 9 step 2 swizzle 1 fill 1\n", 4321},
+		{8, args(`{"surface": {"buffer": "b", "dims": [2], "layers": 4}}`),
+			"array 2 0 4 format 0x1 channels 1\narray flags 3\n", 88},
 		{8, args(`{"texture": {"buffer": "b", "dims": [8], "channels": 1, "storage": "linear"}}`), "texture kind 2 bytes 8 address 1 1 filter 0 flags 1\n", 77},
 		{8, plain + `, "globals": {"image": {"texture": {"buffer": "a", "dims": [3], "channels": 4}}}`,
 			"image format 0x20 channels 4\nimage array\nimage filter 0\nimage flags 0\nimage address 1\n", 5},
@@ -106,6 +111,10 @@ func testLaunches(t *testing.T) {
 		} else if got := binary.LittleEndian.Uint64(result.Buffers["out"].Bytes); got != test.echoed {
 			t.Errorf("%s: the kernel was given %d, want %d", test.trace, got, test.echoed)
 		}
+	}
+	stored := run(t, echo(8), launchOf("echo", args(`{"surface": {"buffer": "b", "dims": [2]}}`)), gpu.Options{})
+	if got := stored.Buffers["b"].Bytes; got[0] != 42 {
+		t.Errorf("what was stored in the surface did not reach its buffer: %v", got)
 	}
 	if result := run(t, echo(8), launchOf("echo", plain), gpu.Options{StackBytes: 4096}); !strings.HasPrefix(result.Stdout, "stack 4096\n") {
 		t.Errorf("the stack was not set: %s", result.Stdout)

@@ -149,15 +149,28 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, uint32_t rank, float *base, 
 	return OK;
 }
 
+int cuTensorMapEncodeIm2col(uint64_t *map, int type, uint32_t rank, float *base, uint64_t *dims, uint64_t *strides, int *lower, int *upper,
+	uint32_t channels, uint32_t pixels, uint32_t *steps, int interleave, int swizzle, int promotion, int fill) {
+	TRACE("im2col rank %u from %d to %d box %u %u step %u swizzle %d fill %d\n", rank, *lower, *upper, channels, pixels, steps[1], swizzle, fill);
+	*map = 4321;
+	return interleave || promotion;
+}
+
 int cuArray3DCreate_v2(void **array, struct extent *e) {
 	TRACE("array %zu %zu %zu format %#x channels %u\n", e->size[0], e->size[1], e->size[2], e->format, e->channels);
-	*array = malloc(1);
-	return e->flags;
+	if (e->flags) TRACE("array flags %u\n", e->flags);
+	*array = calloc(1, 1);
+	return OK;
 }
 
 int cuArrayDestroy(void *array) { free(array); return OK; }
 
 int cuMemcpy3D_v2(struct transfer *t) {
+	if (t->from.memory == 3) { // as if a kernel had stored 42 in the surface's first byte
+		memset((void *)t->to.device, 0, t->size[0] * t->size[1] * t->size[2]);
+		*(char *)t->to.device = 42;
+		return t->to.memory != 2 || !t->from.array;
+	}
 	TRACE("copy %zu %zu %zu pitch %zu height %zu first %d\n", t->size[0], t->size[1], t->size[2], t->from.pitch, t->from.height, *(char *)t->from.device);
 	return t->from.memory != 2 || t->to.memory != 3 || !t->to.array;
 }
@@ -169,6 +182,11 @@ int cuTexObjectCreate(uint64_t *handle, struct resource *r, struct sampling *s, 
 }
 
 int cuTexObjectDestroy(uint64_t handle) { return handle != 77; }
+
+int cuSurfObjectCreate(uint64_t *handle, struct resource *r) { *handle = 88; return r->kind || !r->texels; }
+int cuSurfObjectDestroy(uint64_t handle) { return handle != 88; }
+int cuModuleGetSurfRef(char **reference, char *module, const char *name) { return cuModuleGetFunction(reference, module, name); }
+int cuSurfRefSetArray(char *name, void *array, unsigned flags) { TRACE("%s surface\n", name); return !array || flags; }
 
 int cuModuleGetTexRef(char **reference, char *module, const char *name) { return cuModuleGetFunction(reference, module, name); }
 int cuTexRefSetFormat(char *name, int format, int channels) { TRACE("%s format %#x channels %d\n", name, format, channels); return OK; }

@@ -126,7 +126,7 @@ func (c *Completions) offerSlots(fit isa.Fit, written *syntax.Mnemonic, optional
 			continue
 		}
 		for _, choice := range slot.Choices {
-			if !strings.HasPrefix(choice.Name, c.Typed[1:]) || fit.Form.Fit(syntax.NewMnemonic(written.Text+"."+choice.Name)).Chosen[i] == nil {
+			if !strings.HasPrefix(choice.Name, c.Typed[1:]) || fit.Form.Fit(syntax.NewMnemonic(written.Text + "." + choice.Name)).Chosen[i] == nil {
 				continue
 			}
 			detail := ""

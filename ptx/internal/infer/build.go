@@ -65,11 +65,11 @@ func (f *facts) build(p plan) *builder {
 		targets: map[*launch.Buffer]*region{}, addresses: map[*region]launch.Value{}}
 	b.launch = &launch.Launch{Steps: []*launch.Step{b.step}}
 	if f.optix && len(f.kernel.Params) == 0 {
-		b.step.OptiX = b.optixLaunch()
-		for axis, size := range b.step.OptiX.Size {
+		for axis, size := range b.optixSize() {
 			b.extent[axis] = int64(size)
 		}
 		b.row = b.extent[0]
+		b.step.OptiX = b.optixLaunch()
 	} else {
 		b.shape(b.step)
 		b.row, b.step.SharedBytes = b.rowLength(), p.shared
@@ -300,15 +300,4 @@ func (b *builder) globals() {
 		}
 		b.launch.Globals = append(b.launch.Globals, launch.Global{Name: v.Name, Value: value})
 	}
-}
-
-func (b *builder) texture(s sampling, label string) launch.Value {
-	t := &launch.Texture{Channels: 4, LinearMemory: s.fetched && s.dims <= 1}
-	t.Dims = [...][]int64{{256}, {256}, {32, 32}, {8, 8, 8}}[s.dims]
-	size := int64(t.Channels * s.typ.Size())
-	for _, n := range t.Dims {
-		size *= n
-	}
-	t.Buffer = b.fixedBuffer(bufferName(&region{read: true}, label), random(s.typ, 0, 1), size)
-	return launch.Value{Kind: launch.TextureValue, Texture: t}
 }

@@ -49,9 +49,13 @@ func (c *cell) is(roles role) bool { return c.roles&roles != 0 }
 
 // sampling is how a texture is read.
 type sampling struct {
-	dims    int
-	typ     launch.Type
-	fetched bool // with integer coordinates
+	dims     int
+	typ      launch.Type
+	fetched  bool // with integer coordinates
+	layered  bool
+	surface  bool
+	written  bool
+	channels int
 }
 
 // region is memory whose contents the walk follows.
@@ -70,6 +74,7 @@ type region struct {
 	storedTyped           bool
 	accessSize            int64
 	tensorRank            int
+	im2col                bool
 	declared              declared // the type of its elements, if the kernel's name gives it
 }
 
@@ -192,4 +197,6 @@ type facts struct {
 	traced    *syntax.Function // the miss or closest-hit program that the user asked for
 	launchDim int
 	rtBuffers []*rtBuffer
+	program   *syntax.Function // being walked
+	records   []sbtRecord
 }

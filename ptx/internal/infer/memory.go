@@ -1,10 +1,7 @@
 package infer
 
 import (
-	"strings"
-
 	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
@@ -209,31 +206,4 @@ func copySpace(in *syntax.Instruction, i int) syntax.Space {
 		}
 	}
 	return syntax.Shared
-}
-
-func (f *frame) sample(in *syntax.Instruction) {
-	f.write(in, &in.Operands[0], unknown)
-	if len(in.Operands) < 2 || len(in.Types) < 2 {
-		return
-	}
-	source := &in.Operands[1]
-	if source.Kind == syntax.Tuple && len(source.Items) > 0 {
-		source = &source.Items[0]
-	}
-	handle := f.read(source)
-	c := handle.is
-	if handle.place != nil {
-		c = handle.place.cell(0, 8)
-	}
-	if c == nil {
-		return
-	}
-	c.roles |= texture
-	c.sampling = sampling{dims: 2, typ: launch.F32, fetched: in.Types[1] != syntax.F32}
-	if geometry := in.OneOf("1d", "3d"); geometry != "" {
-		c.sampling.dims = int(geometry[0] - '0')
-	}
-	if t, ok := launch.TypeNamed(strings.TrimSuffix(in.Type().String(), "x2")); ok && t.Size() <= 4 {
-		c.sampling.typ = t
-	}
 }

@@ -17,6 +17,21 @@ type rtBuffer struct {
 	pointer     *cell // what _rt_buffer_get returns
 }
 
+// sbtRecord is a program's data in the shader binding table.
+type sbtRecord struct {
+	program *syntax.Function
+	pointer *cell
+}
+
+func (f *facts) sbtRecord() *cell {
+	if last := len(f.records) - 1; last < 0 || f.records[last].program != f.program {
+		f.records = append(f.records, sbtRecord{f.program, new(region).cell(0, int64(f.address.Size()))})
+	}
+	pointer := f.records[len(f.records)-1].pointer
+	pointer.pointee()
+	return pointer
+}
+
 func isOptiXProgram(m *syntax.Module, kernel *syntax.Function) bool {
 	for _, kind := range []string{"raygen", "miss", "closesthit", "anyhit", "intersection", "exception"} {
 		if strings.HasPrefix(kernel.Name, "__"+kind+"__") {
@@ -67,6 +82,8 @@ func (f *frame) external(in *syntax.Instruction, site syntax.CallSite, name stri
 	case strings.HasPrefix(name, "_optix_get_launch_index_"):
 		axis := max(strings.Index("xyz", name[len(name)-1:]), 0)
 		v.axes, f.launchDim = 1<<axis, max(f.launchDim, axis+1)
+	case strings.HasPrefix(name, "_optix_get_sbt_data_ptr"):
+		v = inputValue(f.sbtRecord())
 	case strings.HasPrefix(name, "_optix_trace"):
 		f.traces, v.fromHit = true, true
 		for _, arg := range args[:2] {
@@ -114,6 +131,11 @@ func (b *builder) optixLaunch() *launch.OptiX {
 			if program := b.tracePrograms()[i]; program != nil {
 				*name = program.Name
 			}
+		}
+	}
+	for _, r := range b.records {
+		if address := b.pointer(r.pointer, "_"+strings.Trim(r.program.Name, "_")); address.Buffer != nil {
+			o.Records = append(o.Records, launch.OptiXRecord{Program: r.program.Name, Buffer: address.Buffer})
 		}
 	}
 	for _, rt := range b.rtBuffers {

@@ -36,6 +36,7 @@ func (f *frame) tensorCopy(in *syntax.Instruction, operand int) {
 	}
 	r.cell(address.constant, launch.TensorMapSize).roles |= tensorMap
 	r.tensorRank = min(max(len(tuple.Items[1].Items), 1), 5)
+	r.im2col = r.tensorRank >= 3 && in.OneOf("im2col", "im2col_no_offs") != ""
 	r.written, r.read = r.written || isStore, r.read || !isStore
 	if last := len(f.batches) - 1; !isStore && last >= 0 {
 		f.batches[last].loads = append(f.batches[last].loads, tileLoad{r, f.read(&in.Operands[0])})
@@ -94,12 +95,19 @@ func (b *builder) tensorMap(r *region, label string) launch.Value {
 	if r.tensorRank == 1 && b.tileBytes(r) > 0 {
 		box[0], m.Swizzle = min(roundUp(b.tileBytes(r), 16)/size, mostRows), 0
 	}
+	channelsAndPixels := []int64{box[0], box[1]}
+	for i := 1; r.im2col && i < r.tensorRank-1; i++ {
+		box[i] = 8 // half an image's side
+	}
 	for i, side := range box[:r.tensorRank] {
 		if i > 0 {
 			m.Strides = append(m.Strides, size)
 		}
 		m.Box, m.Dims = append(m.Box, side), append(m.Dims, 2*side)
 		size *= 2 * side
+	}
+	if r.im2col {
+		m.Box, m.Im2col = channelsAndPixels, &launch.Corners{Lower: make([]int64, r.tensorRank-2), Upper: make([]int64, r.tensorRank-2)}
 	}
 	contents := random(m.Type, -1, 1)
 	if !r.read {

@@ -28,6 +28,8 @@ func Uses(m *syntax.Module, kernel *syntax.Function) []string {
 
 func (f *facts) use(c *cell) string {
 	switch {
+	case c.is(texture) && c.sampling.surface:
+		return "a surface"
 	case c.is(texture):
 		return "a texture"
 	case c.is(pointer):

@@ -43,7 +43,7 @@ type register struct {
 
 // gather walks a kernel. Traced, if not nil, is an OptiX program that its trace calls must run.
 func gather(m *syntax.Module, kernel, traced *syntax.Function) *facts {
-	f := &facts{module: m, kernel: kernel, traced: traced, address: launch.AddressType(m), regions: map[*syntax.Variable]*region{}}
+	f := &facts{module: m, kernel: kernel, program: kernel, traced: traced, address: launch.AddressType(m), regions: map[*syntax.Variable]*region{}}
 	for _, param := range kernel.Params {
 		r := &region{variable: param, supplied: true}
 		if f.regions[param] = r; param.Pointer && param.PointerSpace != syntax.Shared && isScalar(param) {
@@ -56,6 +56,7 @@ func gather(m *syntax.Module, kernel, traced *syntax.Function) *facts {
 	if f.optix = f.optix || isOptiXProgram(m, kernel); f.traces {
 		for _, program := range f.tracePrograms() {
 			if program != nil {
+				f.program = program
 				w.newFrame(program).run()
 			}
 		}
@@ -183,7 +184,7 @@ func (f *frame) instruction(in *syntax.Instruction) {
 		markCells(f.read(&in.Operands[0]).inputs, tested)
 	case in.Op == "call":
 		f.call(in)
-	case in.Op == "tex" || in.Op == "tld4":
+	case info.Category == isa.Texture && len(in.Operands) > 1:
 		f.sample(in)
 	case info.Flags.Has(isa.ReadsMemory|isa.WritesMemory) && f.access(in, info):
 	case info.Access(in, 0)&isa.Write != 0:

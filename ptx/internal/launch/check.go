@@ -238,6 +238,11 @@ func (c checker) optix(s *Step, kernel *syntax.Function) error {
 			return err
 		}
 	}
+	for _, r := range o.Records {
+		if _, err := c.entry(path+".sbtData."+r.Program, r.Program); err != nil {
+			return err
+		}
+	}
 	for _, b := range o.Buffers {
 		if _, err := c.variable(path+".buffers."+b.Variable, b.Variable); err != nil {
 			return err
@@ -259,8 +264,10 @@ func (c checker) variable(path, name string) (*syntax.Variable, error) {
 	return nil, c.errorf(path, "the PTX has no .global or .const variable of this name; %s", hint(name, names))
 }
 
-// IsTexture reports whether a variable is a texture reference, to which a launch binds a Texture.
-func IsTexture(v *syntax.Variable) bool { return v.Type == syntax.TexRef || v.Space == syntax.Tex }
+// IsTexture reports whether a variable is a texture or surface reference, to which a launch binds a Texture.
+func IsTexture(v *syntax.Variable) bool {
+	return v.Type == syntax.TexRef || v.Type == syntax.SurfRef || v.Space == syntax.Tex
+}
 
 func (c checker) globals(path string, globals []Global) error {
 	for _, g := range globals {
@@ -269,8 +276,9 @@ func (c checker) globals(path string, globals []Global) error {
 			return err
 		}
 		size, _ := g.Value.Layout(c.address)
-		if IsTexture(v) && g.Value.Kind != TextureValue {
-			return c.errorf(join(path, g.Name), `expected {"texture": …} for a texture reference`)
+		wanted := Texture{Surface: v.Type == syntax.SurfRef}
+		if IsTexture(v) && (g.Value.Kind != TextureValue || g.Value.Texture.Surface != wanted.Surface) {
+			return c.errorf(join(path, g.Name), `expected {%q: …} for a %[1]s reference`, wanted.Noun())
 		} else if !IsTexture(v) && size > v.Size() {
 			return c.errorf(join(path, g.Name), "expected at most %d bytes for %s, found %d", v.Size(), describe(v), size)
 		}

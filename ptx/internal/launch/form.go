@@ -171,6 +171,9 @@ func (f *form) optix(p place) {
 			f.add(Row{Field: member.path, Label: part[1], Inputs: []Input{member.name("name")}})
 		}
 	}
+	for _, r := range p.member("sbtData").children() {
+		f.add(Row{Field: r.path, Label: shorten(r.key), Detail: "its data in the shader binding table", Inputs: []Input{f.bufferMenu(r)}})
+	}
 	for _, b := range p.member("buffers").children() {
 		f.add(Row{Field: b.path, Label: b.key, Detail: "rtBuffer", Inputs: []Input{f.bufferMenu(b.member("buffer")), b.member("dims").list("dims")}})
 	}

@@ -42,6 +42,9 @@ func (f *form) value(p place, row Row, removable bool) {
 		filter := inner.member("filter").menu("filter", []string{"point", "linear"})
 		filter.Text = cmp.Or(filter.Text, "point")
 		row.Inputs = []Input{f.bufferMenu(inner.member("buffer")), inner.member("dims").list("dims"), inner.member("channels").optional("channels", "1"), filter}
+	case "surface":
+		row.Detail = cmp.Or(row.Detail, "surface")
+		row.Inputs = []Input{f.bufferMenu(inner.member("buffer")), inner.member("dims").list("dims"), inner.member("channels").optional("channels", "1")}
 	case "struct":
 		f.add(row)
 		for i, field := range inner.children() {

@@ -106,16 +106,19 @@ func globalsNode(globals []Global) node {
 func (b *Buffer) reference() node { return object().with("buffer", textNode(b.Name)) }
 
 func (o *OptiX) node() node {
-	n, buffers := object().with("size", o.Size.node()), object()
+	n, records, buffers := object().with("size", o.Size.node()), object(), object()
 	if o.Triangles != nil {
 		n.add("triangles", textNode(o.Triangles.Name))
+	}
+	for _, r := range o.Records {
+		records.add(r.Program, textNode(r.Buffer.Name))
 	}
 	for _, b := range o.Buffers {
 		buffers.add(b.Variable, b.Buffer.reference().with("dims", sizesNode(b.Dims)))
 	}
 	return n.withIf(o.Miss != "", "miss", textNode(o.Miss)).
 		withIf(o.ClosestHit != "", "closestHit", textNode(o.ClosestHit)).
-		withIf(len(o.Buffers) > 0, "buffers", buffers)
+		withIf(len(o.Records) > 0, "sbtData", records).withIf(len(o.Buffers) > 0, "buffers", buffers)
 }
 
 func (b *Buffer) node(inline bool) node {
@@ -177,15 +180,20 @@ func (v Value) node() node {
 	case TensorMapValue:
 		return object().with("tensorMap", v.TensorMap.node())
 	case TextureValue:
-		return object().with("texture", v.Texture.node())
+		return object().with(v.Texture.Noun(), v.Texture.node())
 	}
 	return object().with(v.Type.String(), v.Type.node(v.Bits))
 }
 
 func (m *TensorMap) node() node {
-	return m.Buffer.reference().withIf(m.Offset != 0, "offset", integerNode(m.Offset)).
+	n := m.Buffer.reference().withIf(m.Offset != 0, "offset", integerNode(m.Offset)).
 		with("type", textNode(m.Type.String())).with("dims", sizesNode(m.Dims)).with("strides", sizesNode(m.Strides)).
-		with("box", sizesNode(m.Box)).with("swizzle", integerNode(int64(m.Swizzle)))
+		with("box", sizesNode(m.Box)).with("swizzle", integerNode(int64(m.Swizzle))).
+		withIf(m.Steps != nil, "elementStrides", sizesNode(m.Steps)).withIf(m.FillNaN, "outside", textNode("nan"))
+	if c := m.Im2col; c != nil {
+		n.add("im2col", object().with("lower", sizesNode(c.Lower)).with("upper", sizesNode(c.Upper)))
+	}
+	return n
 }
 
 func (t *Texture) node() node {
@@ -193,7 +201,8 @@ func (t *Texture) node() node {
 	if t.Address[0] == t.Address[1] && t.Address[0] == t.Address[2] {
 		modes = modes.items[0]
 	}
-	return t.Buffer.reference().with("dims", sizesNode(t.Dims)).with("channels", integerNode(int64(t.Channels))).
+	return t.Buffer.reference().with("dims", sizesNode(t.Dims)).withIf(t.Layers > 0, "layers", integerNode(t.Layers)).
+		with("channels", integerNode(int64(t.Channels))).
 		withIf(t.LinearFilter, "filter", textNode("linear")).withIf(t.Address != [3]AddressMode{}, "address", modes).
 		withFlag(t.NormalizedCoords, "normalizedCoords").withFlag(t.NormalizedRead, "normalizedRead").
 		withIf(t.LinearMemory, "storage", textNode("linear"))

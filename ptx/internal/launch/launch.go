@@ -5,6 +5,8 @@
 // buffers, globals and parameters from a Binder that knows its addresses.
 package launch
 
+import "slices"
+
 // Version is the version of the launch files that this package reads and writes.
 const Version = 1
 
@@ -52,6 +54,13 @@ type OptiX struct {
 	Triangles        *Buffer // nine f32 for each; may be nil
 	Miss, ClosestHit string  // entries; may be empty
 	Buffers          []OptiXBuffer
+	Records          []OptiXRecord
+}
+
+// OptiXRecord is a program's data in the shader binding table.
+type OptiXRecord struct {
+	Program string
+	Buffer  *Buffer
 }
 
 // OptiXBuffer backs an rtBuffer variable of OptiX 6 and earlier.
@@ -107,15 +116,30 @@ type Value struct {
 // TensorMapSize is the number of bytes in an encoded tensor map.
 const TensorMapSize = 128
 
-// TensorMap describes a tiled tensor over a buffer. Zeros fill what is out of bounds.
+// TensorMap describes a tensor over a buffer, and the part of it that one copy moves.
 type TensorMap struct {
 	Buffer  *Buffer
 	Offset  int64 // bytes into the buffer
 	Type    Type
 	Dims    []int64 // elements, innermost first
 	Strides []int64 // bytes, for every dimension but the first
-	Box     []int64 // elements
+	Box     []int64 // elements; with Im2col, channels and pixels
 	Swizzle int     // 0, 32, 64 or 128
+	Steps   []int64 // elements from one that is copied to the next; nil for ones
+	FillNaN bool    // in place of zeros, for what is out of bounds
+	Im2col  *Corners
+}
+
+// Corners bounds the pixels of an im2col copy, relative to the first and the last of an image. Each
+// has a number for every dimension but the first and the last.
+type Corners struct{ Lower, Upper []int64 }
+
+// Step returns the element stride of a dimension.
+func (m *TensorMap) Step(dim int) int64 {
+	if m.Steps == nil {
+		return 1
+	}
+	return m.Steps[dim]
 }
 
 // AddressMode says what a texture gives for a coordinate outside it.
@@ -136,12 +160,27 @@ var addressModeNames = []string{"clamp", "wrap", "mirror", "border"}
 type Texture struct {
 	Buffer           *Buffer
 	Dims             []int64 // texels, one to three sizes
+	Layers           int64   // zero unless it is layered
 	Channels         int     // 1, 2 or 4
 	LinearFilter     bool
 	Address          [3]AddressMode
 	NormalizedCoords bool
 	NormalizedRead   bool // 8- and 16-bit integers read as floats in [0, 1] or [-1, 1]
 	LinearMemory     bool // bound to the buffer itself, as for tex1Dfetch, not to a copy in a CUDA array
+	Surface          bool // kernels read and write its bytes, and do not sample it
+}
+
+// Noun returns "texture" or "surface", as a launch file calls it.
+func (t *Texture) Noun() string {
+	if t.Surface {
+		return "surface"
+	}
+	return "texture"
+}
+
+// Count returns how many of its buffer's elements the texture covers.
+func (t *Texture) Count() int64 {
+	return product(slices.Concat(t.Dims, []int64{max(t.Layers, 1), int64(t.Channels)}))
 }
 
 // Buffer returns the buffer of that name, or nil.

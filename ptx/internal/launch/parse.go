@@ -15,7 +15,7 @@ var (
 	kernelFields      = []string{"kernel", "grid", "block", "cluster", "sharedBytes", "cooperative", "args", "optix"}
 	stepFields        = slices.Concat(kernelFields, []string{"globals"})
 	launchFields      = slices.Concat([]string{"$schema", "version", "buffers", "steps"}, stepFields)
-	optixFields       = []string{"size", "triangles", "miss", "closestHit", "buffers"}
+	optixFields       = []string{"size", "triangles", "miss", "closestHit", "sbtData", "buffers"}
 	optixBufferFields = []string{"buffer", "dims"}
 )
 
@@ -129,6 +129,9 @@ func (p *parser) optix(f field) *OptiX {
 	}
 	if hit := f.get("closestHit"); hit.present() {
 		o.ClosestHit = hit.string("the name of a closest-hit program")
+	}
+	for _, member := range f.get("sbtData").members() {
+		o.Records = append(o.Records, OptiXRecord{member.key, p.bufferNamed(member)})
 	}
 	for _, member := range f.get("buffers").members() {
 		member.object(optixBufferFields)

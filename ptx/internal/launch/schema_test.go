@@ -38,7 +38,7 @@ func TestSchemaAndManualHaveEveryField(t *testing.T) {
 	for name, fields := range map[string][]string{
 		"launch": launchFields, "step": stepFields, "buffer": bufferFields, "sequence": sequenceFields, "random": randomFields,
 		"expect": expectFields, "tolerance": toleranceFields, "value": valueFields, "tensorMap": tensorMapFields,
-		"texture": textureFields, "optix": optixFields, "optixBuffer": optixBufferFields,
+		"im2col": im2colFields, "texture": textureFields, "surface": surfaceFields, "optix": optixFields, "optixBuffer": optixBufferFields,
 	} {
 		if got := slices.Sorted(maps.Keys(schema.Defs[name].Properties)); !slices.Equal(got, slices.Sorted(slices.Values(fields))) {
 			t.Errorf("the schema gives %s the fields %v, the parser %v", name, got, fields)

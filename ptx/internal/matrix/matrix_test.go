@@ -69,7 +69,7 @@ func TestTensorMapSurvivesItsBytesAndClipsItsBox(t *testing.T) {
 		t.Fatalf("got %+v with %d rows: %v", m, m.Rows(), m.Check())
 	}
 	for row, want := range [][3]int{{4096 + 3*256, 8, 32}, {4096 + 5*256, 8, 32}, {}} {
-		if address, start, end := m.Row(&[MaxRank]int64{-2, 3}, int64(row)); [3]int{int(address), start, end} != want {
+		if address, start, end := m.Row(m.Step(Place{-2, 3}, int64(row))); [3]int{int(address), start, end} != want {
 			t.Errorf("row %d is bytes %d to %d from %d, want %v", row, start, end, address, want)
 		}
 	}

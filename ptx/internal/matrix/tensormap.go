@@ -26,6 +26,10 @@ type TensorMap struct {
 	Swizzle    uint8 // 0, or n for 16<<n bytes
 	Atomicity  uint8
 	FillNaN    uint8
+
+	// An im2col map's box is channels and pixels, and its corners bound the pixels of each image.
+	Im2col       bool
+	Lower, Upper [MaxRank - 2]int16
 }
 
 // ElementTypes lists a tensor's types by their numbers in tensormap.replace.
@@ -57,6 +61,9 @@ func (t *TensorMap) Check() error {
 	case t.RowBytes()%ChunkBytes != 0 || t.Swizzle != 0 && t.RowBytes() > t.Span():
 		return errors.New("a row of the tensor map's box must be a multiple of 16 bytes, and no longer than its swizzle")
 	}
+	if t.Im2col {
+		return t.checkCorners()
+	}
 	for _, size := range t.Box[:t.Rank()] {
 		if size == 0 || size > 256 {
 			return errors.New("the sizes of a tensor map's box must be from 1 to 256")
@@ -78,6 +85,9 @@ func (t *TensorMap) extent(dim int) (count, step int64) {
 
 // Rows returns how many rows the box has, over all its outer dimensions.
 func (t *TensorMap) Rows() int64 {
+	if t.Im2col {
+		return int64(t.Box[1])
+	}
 	rows := int64(1)
 	for dim := 1; dim < t.Rank(); dim++ {
 		count, _ := t.extent(dim)
@@ -86,19 +96,32 @@ func (t *TensorMap) Rows() int64 {
 	return rows
 }
 
-// Row finds a row of the box whose corner is at origin. Its bytes from start to end lie within the
+// Place is coordinates in a tensor, innermost first.
+type Place [MaxRank]int64
+
+// Step returns where a row of the box starts, if its first row starts at origin.
+func (t *TensorMap) Step(origin Place, row int64) Place {
+	if t.Im2col {
+		return t.pixel(origin, row)
+	}
+	for dim := 1; dim < t.Rank(); dim++ {
+		count, step := t.extent(dim)
+		origin[dim], row = origin[dim]+row%count*step, row/count
+	}
+	return origin
+}
+
+// Row finds the row of a box that starts at a place. Its bytes from start to end lie within the
 // tensor, the first of them at address; they are equal if none does.
-func (t *TensorMap) Row(origin *[MaxRank]int64, row int64) (address uint64, start, end int) {
+func (t *TensorMap) Row(origin Place) (address uint64, start, end int) {
 	size := int64(t.Type().Bytes())
 	first, last := max(origin[0], 0), min(origin[0]+int64(t.Box[0]), int64(t.Dims[0]))
 	address = t.Address + uint64(first*size)
 	for dim := 1; dim < t.Rank(); dim++ {
-		count, step := t.extent(dim)
-		at := origin[dim] + row%count*step
-		if at < 0 || at >= int64(t.Dims[dim]) {
+		if origin[dim] < 0 || origin[dim] >= int64(t.Dims[dim]) {
 			return 0, 0, 0
 		}
-		address, row = address+uint64(at)*t.Strides[dim-1], row/count
+		address += uint64(origin[dim]) * t.Strides[dim-1]
 	}
 	if first >= last {
 		return 0, 0, 0

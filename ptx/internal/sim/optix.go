@@ -13,28 +13,65 @@ import (
 // An OptiX program is an entry that calls functions which the OptiX compiler would replace. The
 // model runs one thread for each launch index and answers those calls itself.
 
-const optixBlockSize = 128
+const (
+	optixBlockSize = 128
+	modelCaveat    = "the OptiX runtime is a model, not NVIDIA's: one thread runs for each launch index, " +
+		"and every trace call meets the launch's triangles and runs its one miss or closest-hit program"
+)
 
 // optixModel is the state of the runtime for one step of a launch.
 type optixModel struct {
 	*launch.OptiX
 	miss, closestHit *syntax.Function // may be nil
 	scene            *scene.Scene
+	lacked           []string                    // the calls in its programs that it cannot answer
 	indexes          [WarpSize * indexBytes]byte // what a launch index variable holds for the running warp
 }
 
 // Caveats returns what anyone who reads the run's results should know about them.
 func (m *Machine) Caveats() []string {
-	if !slices.ContainsFunc(m.kernels, func(k *Kernel) bool { return k.optix != nil }) {
-		return nil
+	var caveats, lacked []string
+	for _, k := range m.kernels {
+		if k.optix != nil {
+			caveats, lacked = []string{modelCaveat}, append(lacked, k.optix.lacked...)
+		}
 	}
-	return []string{"the OptiX runtime is a model, not NVIDIA's: one thread runs for each launch index, " +
-		"and every trace call meets the launch's triangles and runs its one miss or closest-hit program"}
+	if slices.Sort(lacked); len(lacked) > 0 {
+		caveats = append(caveats, "the model lacks "+strings.Join(slices.Compact(lacked), ", ")+"; a thread that makes such a call stops the run")
+	}
+	return caveats
+}
+
+// lackedCalls returns the runtime's functions that the model lacks, of those that some programs name.
+func lackedCalls(programs ...*syntax.Function) (names []string) {
+	seen := map[*syntax.Function]bool{nil: true}
+	for i := 0; i < len(programs); i++ {
+		fn := programs[i]
+		if seen[fn] {
+			continue
+		}
+		seen[fn] = true
+		for pc := range fn.Code {
+			if fn.Code[pc].Op != "call" {
+				continue
+			}
+			switch target := fn.Code[pc].CallSite().Target; {
+			case target == nil:
+			case target.Kind == syntax.FuncRef && definitionOf(target.Func).HasBody:
+				programs = append(programs, definitionOf(target.Func))
+			case isOptiXCall(target.Name) && !isTrace(target.Name) && optixBuiltin(target.Name).run == nil:
+				names = append(names, target.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (k *Kernel) prepareOptiX(o *launch.OptiX) {
 	module := k.machine.module
 	k.optix = &optixModel{OptiX: o, miss: module.Function(o.Miss), closestHit: module.Function(o.ClosestHit)}
+	k.optix.lacked = lackedCalls(k.Entry, k.optix.miss, k.optix.closestHit)
 	k.totalThreads = volume(o.Size)
 	threads := min(k.totalThreads, optixBlockSize)
 	k.Block, k.Grid = [3]uint32{uint32(threads), 1, 1}, [3]uint32{uint32((k.totalThreads + threads - 1) / threads), 1, 1}
@@ -58,16 +95,29 @@ func (l *Lowering) lowerOptiXCall(name string, site *callSite) Op {
 	if l.kernel.optix == nil {
 		panic(refusal(name + ` belongs to the OptiX runtime, so the launch needs "optix" in place of "grid", "block" and "args"`))
 	}
-	family, number := cutSuffix(name)
-	if family == "_optix_trace_typed" || family == "_optix_trace" {
-		return l.lowerTrace(name, site, family == "_optix_trace_typed")
+	if isTrace(name) {
+		return l.lowerTrace(name, site, strings.Contains(name, "typed"))
 	}
+	b := optixBuiltin(name)
+	if b.run == nil {
+		panic(refusal("the model of the OptiX runtime lacks " + name))
+	}
+	return l.callEachLane(name, b, site)
+}
+
+func isTrace(name string) bool {
+	family, _ := cutSuffix(name)
+	return family == "_optix_trace_typed" || family == "_optix_trace"
+}
+
+// optixBuiltin returns any other call that the model has, or a builtin without a run.
+func optixBuiltin(name string) (b builtin) {
 	for _, lookUp := range []func(family string, number int) builtin{launchCall, rayCall, bufferCall} {
-		if b := lookUp(family, number); b.run != nil {
-			return l.callEachLane(name, b, site)
+		if b = lookUp(cutSuffix(name)); b.run != nil {
+			break
 		}
 	}
-	panic(refusal("the model of the OptiX runtime lacks " + name))
+	return b
 }
 
 // cutSuffix takes a number, or an axis as its number, off the end of a name. It gives -1 for neither.
@@ -98,6 +148,8 @@ func launchCall(family string, number int) builtin {
 		})
 	case "_optix_get_launch_dimension":
 		return returning(0, func(c *laneCall) uint64 { return component(c.Machine.kernel.optix.Size, axis) })
+	case "_optix_get_sbt_data_ptr":
+		return returning(0, (*laneCall).recordAddress)
 	case "_optix_undef_value", "_rt_print_active", "_optix_set_payload_types", "_optix_hitobject_reorder":
 		return returning(0, func(*laneCall) uint64 { return 0 })
 	case "_optix_throw_exception", "_rt_throw":
@@ -112,4 +164,22 @@ func launchCall(family string, number int) builtin {
 		}}
 	}
 	return builtin{}
+}
+
+// programFrame returns the frame of the innermost OptiX program that the lane is in.
+func (c *laneCall) programFrame() *Frame {
+	f := c.Frame
+	for !f.Function.Entry {
+		f = f.Caller
+	}
+	return f
+}
+
+func (c *laneCall) recordAddress() uint64 {
+	program, records := c.programFrame().Function.Name, c.Machine.kernel.optix.Records
+	i := slices.IndexFunc(records, func(r launch.OptiXRecord) bool { return r.Program == program })
+	if i < 0 {
+		c.Failf(OutOfBounds, c.lane, "%s asks for its data in the shader binding table: the launch must name a buffer for it in optix.sbtData", program)
+	}
+	return c.Machine.Buffer(records[i].Buffer).Address
 }

@@ -63,8 +63,17 @@ func TestTracedProgramsAreCallFrames(t *testing.T) {
 	t.Fatal("no step was in the closest-hit program")
 }
 
+func TestCaveatsNameLackedCallsBeforeAnyIsMade(t *testing.T) {
+	m := startRays(t, "8", "call _optix_terminate_ray, (); call _optix_ignore_intersection, (); call _optix_terminate_ray, ();")
+	if got := m.Caveats(); len(got) != 2 || !strings.Contains(got[1], "lacks _optix_ignore_intersection, _optix_terminate_ray;") {
+		t.Errorf("got %q", got)
+	}
+	wantOutput(t, m, 100, 9, 7, 9)
+}
+
 func TestOptiXFaults(t *testing.T) {
-	wantFault(t, startRays(t, "0", "call (%d), _optix_get_sbt_data_ptr_64, ();"), Unsupported, "lacks _optix_get_sbt_data_ptr_64")
+	wantFault(t, startRays(t, "0", "call (%d), _optix_get_sbt_data_ptr_64, ();"), OutOfBounds, "hit asks for its data")
+	wantFault(t, startRays(t, "0", "call _optix_terminate_ray, ();"), Unsupported, "lacks _optix_terminate_ray")
 	wantFault(t, startRays(t, "0", "call _optix_throw_exception_0, (42);"), Trap, "exception 42")
 	wantFault(t, startRays(t, "0", "call _optix_set_payload, (32, 0);"), OutOfBounds, "no payload value 32")
 	wantFault(t, program{body: "call (%r0), _optix_get_launch_index_x, ();"}.start(t), Unsupported, `needs "optix"`)

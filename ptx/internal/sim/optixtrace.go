@@ -142,10 +142,7 @@ func (f *Frame) ray() []Row { return f.rows[len(f.rows)-rayRows:] }
 
 // ray returns the lane's value in a row of the innermost ray.
 func (c *laneCall) ray(row int) *uint64 {
-	f := c.Frame
-	for !f.Function.Entry {
-		f = f.Caller
-	}
+	f := c.programFrame()
 	if f.Caller == nil {
 		c.Failf(Unsupported, c.lane, "%s asks about a ray, but no trace call has run it; launch the ray generation program, "+
 			"with this one as its miss or closestHit", f.Function.Name)

@@ -25,6 +25,7 @@ func (m *Machine) encodeTensorMap(t *launch.TensorMap) []byte {
 	described := matrix.TensorMap{
 		Address: m.Buffer(t.Buffer).Address + uint64(t.Offset),
 		LastDim: uint8(len(t.Dims) - 1),
+		FillNaN: uint8(bit(t.FillNaN)),
 		Swizzle: uint8(bits.Len(uint(t.Swizzle / 32))),
 		Element: uint8(t.Type.Size() / 2), // s8 and s16 travel as u8 and u16
 	}
@@ -32,7 +33,15 @@ func (m *Machine) encodeTensorMap(t *launch.TensorMap) []byte {
 		described.Element = uint8(i)
 	}
 	for dim := range t.Dims {
-		described.Dims[dim], described.Box[dim], described.Steps[dim] = uint32(t.Dims[dim]), uint16(t.Box[dim]), 1
+		described.Dims[dim], described.Steps[dim] = uint32(t.Dims[dim]), uint16(t.Step(dim))
+	}
+	for dim, size := range t.Box {
+		described.Box[dim] = uint16(size)
+	}
+	if described.Im2col = t.Im2col != nil; described.Im2col {
+		for i := range t.Im2col.Lower {
+			described.Lower[i], described.Upper[i] = int16(t.Im2col.Lower[i]), int16(t.Im2col.Upper[i])
+		}
 	}
 	for dim, stride := range t.Strides {
 		described.Strides[dim] = uint64(stride)
@@ -46,19 +55,21 @@ func (m *Machine) encodeTensorMap(t *launch.TensorMap) []byte {
 type tensorCopy struct {
 	shared, mapAddress *Address
 	coordinates        []Value
+	im2col             bool
+	offsets            []Value // of an im2col load: which of the filter's taps it is for
 	descriptor, global *port
 	toShared           *delivery // for a load
 	fromShared         *port     // for a store
 	reductions         [len(matrix.ElementTypes)]func(memory, data []byte)
 
-	tensor matrix.TensorMap
-	origin [matrix.MaxRank]int64
-	box    []byte // its rows a pitch apart, not swizzled
+	tensor      matrix.TensorMap
+	origin, tap matrix.Place
+	box         []byte // its rows a pitch apart, not swizzled
 }
 
 func lowerTensorCopy(l *Lowering) Op {
-	if mode := l.OneOf("im2col", "im2col::w", "im2col::w::128", "im2col_no_offs", "tile::gather4", "tile::scatter4", "cta_group::2"); mode != "" {
-		l.Refusef("only tiled copies are, not .%s", mode)
+	if mode := l.OneOf("im2col::w", "im2col::w::128", "tile::gather4", "tile::scatter4", "cta_group::2"); mode != "" {
+		l.Refusef(".%s needs a Blackwell GPU, and the simulator has not been checked against one", mode)
 	}
 	to, _ := l.copySpaces()
 	sharedAt := int(bit(to == syntax.Global))
@@ -69,6 +80,11 @@ func lowerTensorCopy(l *Lowering) Op {
 	c := &tensorCopy{
 		shared: l.Address(l.Operand(sharedAt), syntax.Shared), mapAddress: l.Address(&tensor.Items[0], syntax.Generic),
 		coordinates: l.Sources(&tensor.Items[1], syntax.S32), descriptor: newPort(Load, syntax.Generic, tensorMapAlignment),
+	}
+	if c.im2col = l.OneOf("im2col", "im2col_no_offs") != ""; l.Has("im2col") {
+		if c.offsets = l.Sources(l.Operand(3), syntax.U16); len(c.offsets) != len(c.coordinates)-2 {
+			l.Refusef("it needs an offset for each coordinate but the first and the last")
+		}
 	}
 	if to == syntax.Shared {
 		c.global, c.toShared = newPort(Load, syntax.Global, 1), l.delivery(to, boxAlignment, 2)
@@ -100,6 +116,9 @@ func (c *tensorCopy) prepare(x *Exec, lane int) {
 	if len(c.coordinates) != t.Rank() {
 		x.Failf(OutOfBounds, lane, "the copy gives %d coordinates, and its tensor map has %d dimensions", len(c.coordinates), t.Rank())
 	}
+	if c.im2col != t.Im2col {
+		x.Failf(OutOfBounds, lane, `an im2col copy needs a tensor map with "im2col", and a tiled copy one without`)
+	}
 	size := t.Rows() * int64(t.Pitch())
 	if size > launch.MaxSharedBytes {
 		x.Failf(OutOfBounds, lane, "the tensor map's box takes %d bytes, more than shared memory holds", size)
@@ -107,13 +126,23 @@ func (c *tensorCopy) prepare(x *Exec, lane int) {
 	for dim, v := range c.coordinates {
 		c.origin[dim] = int64(int32(x.Row(v)[lane]))
 	}
+	for i, v := range c.offsets {
+		c.tap[i+1] = int64(x.Row(v)[lane])
+	}
+	if !t.Encloses(c.origin) {
+		x.Failf(OutOfBounds, lane, "the copy starts at %v, outside the corners of its im2col tensor map", c.origin[:t.Rank()])
+	}
 	c.box = zeroed(c.box, int(size))
 }
 
 // eachRow accesses the part of each of the box's rows that lies within the tensor.
 func (c *tensorCopy) eachRow(x *Exec, lane int, use func(memory, row []byte)) {
 	for row := range c.tensor.Rows() {
-		address, start, end := c.tensor.Row(&c.origin, row)
+		place := c.tensor.Step(c.origin, row)
+		for dim, offset := range c.tap {
+			place[dim] += offset
+		}
+		address, start, end := c.tensor.Row(place)
 		if c.toShared == nil {
 			end = int(alignUp(uint64(end), matrix.ChunkBytes)) // a store finishes the chunk in which a row ends
 		}

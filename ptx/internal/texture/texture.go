@@ -6,7 +6,6 @@ package texture
 
 import (
 	"math"
-
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -23,9 +22,10 @@ type Color [4]uint32
 
 // Place is where a texture is read. A coordinate that an instruction lacks is zero.
 type Place struct {
-	Axes   int       // how many coordinates the instruction has
-	At     [3]uint32 // the bits of f32 coordinates, or integers
-	Offset [3]int32  // in texels
+	Axes    int       // how many coordinates the instruction has
+	Layered bool      // and whether it has a layer before them
+	At      [3]uint32 // the bits of f32 coordinates, or integers
+	Offset  [3]int32  // in texels
 }
 
 const (
@@ -51,8 +51,12 @@ func (t *Texture) Extent(axis int) int64 {
 }
 
 // Bytes returns how much of its buffer the texture covers.
-func (t *Texture) Bytes() int64 {
-	return t.Size(0) * t.Size(1) * t.Size(2) * int64(t.Channels*t.Buffer.Type.Size())
+func (t *Texture) Bytes() int64 { return t.Count() * int64(t.Buffer.Type.Size()) }
+
+// Layer returns one of the texture's images. An index past the last means the last.
+func (t *Texture) Layer(index uint32) Texture {
+	layers := max(t.Layers, 1)
+	return Texture{t.Texture, t.Texels[min(int64(index), layers-1)*(int64(len(t.Texels))/layers):]}
 }
 
 // axes returns how many coordinates count. A 1-D array is a 2-D one with a single row.
@@ -138,7 +142,7 @@ func (t *Texture) read(x, y, z int64) Color {
 
 // suits reports whether an instruction can see the texture at all. If not, a GPU gives it zeros.
 func (t *Texture) suits(p *Place, integers bool) bool {
-	return t.LinearMemory == (integers && p.Axes == 1) && (len(t.Dims) == 3) == (p.Axes == 3)
+	return t.LinearMemory == (integers && p.Axes == 1 && !p.Layered) && (len(t.Dims) == 3) == (p.Axes == 3)
 }
 
 // Fetch returns the texel at integer coordinates, or zeros outside the texture.

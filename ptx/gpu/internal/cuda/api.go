@@ -50,13 +50,19 @@ type api struct {
 	EventRecord      func(event, stream uintptr) status                     `c:"cuEventRecord"`
 	EventElapsedTime func(milliseconds *float32, start, end uintptr) status `c:"cuEventElapsedTime"`
 
-	TensorMapEncodeTiled func(tensorMap *byte, dataType int32, rank uint32, base Address, dims, strides *uint64, box, steps *uint32, interleave, swizzle, promotion, fill int32) status `c:"cuTensorMapEncodeTiled,optional"`
+	TensorMapEncodeTiled  func(tensorMap *byte, dataType int32, rank uint32, base Address, dims, strides *uint64, box, steps *uint32, interleave, swizzle, promotion, fill int32) status                                          `c:"cuTensorMapEncodeTiled,optional"`
+	TensorMapEncodeIm2col func(tensorMap *byte, dataType int32, rank uint32, base Address, dims, strides *uint64, lower, upper *int32, channels, pixels uint32, steps *uint32, interleave, swizzle, promotion, fill int32) status `c:"cuTensorMapEncodeIm2col,optional"`
 
 	Array3DCreate    func(array *uintptr, descriptor *arrayDescriptor) status                                              `c:"cuArray3DCreate_v2"`
 	ArrayDestroy     func(array uintptr) status                                                                            `c:"cuArrayDestroy"`
 	Memcpy3D         func(transfer *memcpy3D) status                                                                       `c:"cuMemcpy3D_v2"`
 	TexObjectCreate  func(texture *uint64, resource *resourceDescriptor, sampling *textureDescriptor, view uintptr) status `c:"cuTexObjectCreate"`
 	TexObjectDestroy func(texture uint64) status                                                                           `c:"cuTexObjectDestroy"`
+
+	SurfObjectCreate  func(surface *uint64, resource *resourceDescriptor) status   `c:"cuSurfObjectCreate"`
+	SurfObjectDestroy func(surface uint64) status                                  `c:"cuSurfObjectDestroy"`
+	ModuleGetSurfRef  func(reference *uintptr, module uintptr, name string) status `c:"cuModuleGetSurfRef,optional"`
+	SurfRefSetArray   func(reference, array uintptr, flags uint32) status          `c:"cuSurfRefSetArray,optional"`
 
 	ModuleGetTexRef      func(reference *uintptr, module uintptr, name string) status                  `c:"cuModuleGetTexRef,optional"`
 	TexRefSetArray       func(reference, array uintptr, flags uint32) status                           `c:"cuTexRefSetArray,optional"`
@@ -100,6 +106,10 @@ const (
 	memoryArray    = 3
 	resourceArray  = 0
 	resourceLinear = 2
+	arrayLayered   = 1
+	arraySurface   = 2
+
+	tensorFillNaN = 1
 
 	filterLinear          = 1
 	textureReadAsInteger  = 1

@@ -101,6 +101,7 @@ func constantClaims() (claims []string) {
 		"CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES":     functionMaxDynamicShared,
 		"CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED": functionAllowLargeClusters,
 		"CU_LAUNCH_ATTRIBUTE_COOPERATIVE":                     attributeCooperative, "CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION": attributeCluster,
+		"CUDA_ARRAY3D_LAYERED": arrayLayered, "CUDA_ARRAY3D_SURFACE_LDST": arraySurface, "CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA": tensorFillNaN,
 		"CU_MEMORYTYPE_DEVICE": memoryDevice, "CU_MEMORYTYPE_ARRAY": memoryArray,
 		"CU_RESOURCE_TYPE_ARRAY": resourceArray, "CU_RESOURCE_TYPE_LINEAR": resourceLinear, "CU_TR_FILTER_MODE_LINEAR": filterLinear,
 		"CU_TRSF_READ_AS_INTEGER": textureReadAsInteger, "CU_TRSF_NORMALIZED_COORDINATES": textureNormalized, "CU_TRSA_OVERRIDE_FORMAT": textureOverrideFormat,

@@ -32,6 +32,7 @@ type Texture struct {
 	Type        string
 	Channels    int
 	Size        [3]int // zero for the dimensions that it lacks
+	Layers      int    // zero unless it is layered
 	AddressMode [3]AddressMode
 	InPlace     bool // reads the texels where they are, by index, rather than a copy
 	Linear      bool
@@ -78,27 +79,47 @@ func (m *Module) BindTexture(name string, t Texture) error {
 	return d.check(code, "binding the texture "+name)
 }
 
+func (t Texture) rowBytes() int { return t.Size[0] * t.Channels * arrayFormats[t.Type].bytes }
+
+// slices returns the depth or the layers, or zero.
+func (t Texture) slices() int { return t.Size[2] + t.Layers }
+
 func (d *Device) placeTexels(t Texture) (*resourceDescriptor, error) {
-	format, known := arrayFormats[t.Type]
-	if !known {
-		return nil, fmt.Errorf("a GPU has no textures of %s", t.Type)
-	}
-	width, height, depth := uintptr(t.Size[0]), uintptr(t.Size[1]), uintptr(t.Size[2])
-	rowBytes, channels := width*uintptr(t.Channels*format.bytes), uint32(t.Channels)
 	if t.InPlace {
-		return &resourceDescriptor{kind: resourceLinear, texels: uintptr(t.Texels), format: format.code, channels: channels, bytes: rowBytes}, nil
+		return &resourceDescriptor{
+			kind: resourceLinear, texels: uintptr(t.Texels), format: arrayFormats[t.Type].code, channels: uint32(t.Channels), bytes: uintptr(t.rowBytes()),
+		}, nil
 	}
-	var array uintptr
-	code := d.api.Array3DCreate(&array, &arrayDescriptor{width: width, height: height, depth: depth, format: format.code, channels: channels})
-	if err := d.own(code, "allocating a texture", func() status { return d.api.ArrayDestroy(array) }); err != nil {
+	array, err := d.newArray(t, 0)
+	if err != nil {
 		return nil, err
 	}
-	code = d.api.Memcpy3D(&memcpy3D{
-		from:     copySide{memoryType: memoryDevice, device: t.Texels, pitch: rowBytes, height: max(height, 1)},
-		to:       copySide{memoryType: memoryArray, array: array},
-		rowBytes: rowBytes, height: max(height, 1), depth: max(depth, 1),
+	return &resourceDescriptor{kind: resourceArray, texels: array}, d.copyTexels(t, t.packedAt(t.Texels), inArray(array))
+}
+
+func (d *Device) newArray(t Texture, flags uint32) (array uintptr, err error) {
+	format, known := arrayFormats[t.Type]
+	if !known {
+		return 0, fmt.Errorf("a GPU has no textures of %s", t.Type)
+	}
+	if t.Layers > 0 {
+		flags |= arrayLayered
+	}
+	code := d.api.Array3DCreate(&array, &arrayDescriptor{
+		width: uintptr(t.Size[0]), height: uintptr(t.Size[1]), depth: uintptr(t.slices()), format: format.code, channels: uint32(t.Channels), flags: flags,
 	})
-	return &resourceDescriptor{kind: resourceArray, texels: array}, d.check(code, "filling a texture")
+	return array, d.own(code, "allocating a texture", func() status { return d.api.ArrayDestroy(array) })
+}
+
+func (t Texture) packedAt(address Address) copySide {
+	return copySide{memoryType: memoryDevice, device: address, pitch: uintptr(t.rowBytes()), height: uintptr(max(t.Size[1], 1))}
+}
+
+func inArray(array uintptr) copySide { return copySide{memoryType: memoryArray, array: array} }
+
+func (d *Device) copyTexels(t Texture, from, to copySide) error {
+	transfer := memcpy3D{from: from, to: to, rowBytes: uintptr(t.rowBytes()), height: uintptr(max(t.Size[1], 1)), depth: uintptr(max(t.slices(), 1))}
+	return d.check(d.api.Memcpy3D(&transfer), "copying a texture")
 }
 
 func describeSampling(t Texture) *textureDescriptor {

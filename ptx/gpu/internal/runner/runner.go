@@ -43,6 +43,7 @@ type run struct {
 	compiled  *cuda.Module
 	binder    launch.Binder
 	addresses []cuda.Address
+	surfaces  []*cuda.Surface
 }
 
 // Run compiles a module's text and carries out a launch that has been checked against it.
@@ -53,7 +54,7 @@ func Run(device *cuda.Device, module *syntax.Module, ptx string, l *launch.Launc
 		Module:    module,
 		Address:   func(b *launch.Buffer) uint64 { return uint64(r.addresses[b.Index]) },
 		TensorMap: r.tensorMap,
-		Texture:   func(t *launch.Texture) (uint64, error) { return device.CreateTexture(r.texture(t)) },
+		Texture:   r.textureObject,
 	}
 	if err := r.all(ptx, l); err != nil {
 		r.Problem = err.Error()
@@ -124,7 +125,7 @@ func (r *run) setGlobals(globals []launch.Global) error {
 func (r *run) setGlobal(global launch.Global) error {
 	isReference := func(v *syntax.Variable) bool { return v.Name == global.Name && launch.IsTexture(v) }
 	if slices.ContainsFunc(r.binder.Module.Variables, isReference) {
-		return r.compiled.BindTexture(global.Name, r.texture(global.Value.Texture))
+		return r.bindReference(global.Name, global.Value.Texture)
 	}
 	value, err := r.binder.Bytes(global.Value)
 	if err != nil {
@@ -154,44 +155,17 @@ func (r *run) step(step *launch.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := r.eachSurface((*cuda.Surface).Load); err != nil {
+		return err
+	}
 	wait, err := kernel.Start(shape, args)
 	if err != nil {
 		return err
 	}
 	r.Stage = Running
-	if figures.Milliseconds, err = wait(); err == nil {
-		r.Steps = append(r.Steps, figures)
+	if figures.Milliseconds, err = wait(); err != nil {
+		return err
 	}
-	return err
-}
-
-func (r *run) tensorMap(m *launch.TensorMap) ([]byte, error) {
-	return r.device.EncodeTensorMap(cuda.TensorMap{
-		Base: r.addresses[m.Buffer.Index] + cuda.Address(m.Offset), Type: m.Type.String(), Swizzle: m.Swizzle,
-		Dims: convert[uint64](m.Dims), Strides: convert[uint64](m.Strides), Box: convert[uint32](m.Box),
-	})
-}
-
-var addressModes = [...]cuda.AddressMode{
-	launch.Clamp: cuda.Clamp, launch.Wrap: cuda.Wrap, launch.Mirror: cuda.Mirror, launch.Border: cuda.Border,
-}
-
-func (r *run) texture(t *launch.Texture) cuda.Texture {
-	texture := cuda.Texture{
-		Texels: r.addresses[t.Buffer.Index], Type: t.Buffer.Type.String(), Channels: t.Channels, InPlace: t.LinearMemory,
-		Linear: t.LinearFilter, Normalized: t.NormalizedCoords, ReadAsFloat: t.NormalizedRead,
-	}
-	copy(texture.Size[:], convert[int](t.Dims))
-	for dimension, mode := range t.Address {
-		texture.AddressMode[dimension] = addressModes[mode]
-	}
-	return texture
-}
-
-func convert[T int | uint32 | uint64](sizes []int64) []T {
-	converted := make([]T, len(sizes))
-	for i, size := range sizes {
-		converted[i] = T(size)
-	}
-	return converted
+	r.Steps = append(r.Steps, figures)
+	return r.eachSurface((*cuda.Surface).Store)
 }
