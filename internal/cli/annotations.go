@@ -119,13 +119,13 @@ func summaryRows(a *ptx.Annotations) (rows []string) {
 	return rows
 }
 
-// listingRows shows the lines that have something said about them. A slow path gets one row.
+// listingRows shows the lines that have something said about them. An idiom that the graph folds gets one row.
 func listingRows(a *ptx.Annotations, lines []string) (rows []string) {
-	coldUntil := map[int]int{}
+	foldedUntil := map[int]int{}
 	for _, idiom := range a.Idioms {
 		for _, part := range idiom.Ranges {
-			if idiom.Cold {
-				coldUntil[part[0]] = part[1]
+			if idiom.Folds && idiom.Blocks != nil {
+				foldedUntil[part[0]] = part[1]
 			}
 		}
 	}
@@ -135,8 +135,8 @@ func listingRows(a *ptx.Annotations, lines []string) (rows []string) {
 			continue
 		}
 		code := shorten(strings.Join(strings.Fields(lines[r.Line-1]), " "), codeWidth)
-		if last := coldUntil[r.Line]; last > 0 && len(r.Badges) > 0 {
-			hiddenUntil, code, r.Text = last, fmt.Sprintf("… to line %d", last), ""
+		if last := foldedUntil[r.Line]; last > 0 && len(r.Badges) > 0 {
+			hiddenUntil, code = last, fmt.Sprintf("… to line %d", last)
 		}
 		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s", r.Line, code, remarkText(r)))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx"
 )
@@ -138,8 +139,16 @@ func variableRows(module ptx.Module) []string {
 		return nil
 	}
 	rows := []string{"", "  line\tspace\ttype\tname"}
+	internal := 0
 	for _, v := range module.Variables {
+		if strings.HasPrefix(v.Demangled, "rti_internal_") {
+			internal++
+			continue
+		}
 		rows = append(rows, fmt.Sprintf("  %d\t%s\t%s\t%s", v.Line, v.Space, v.Type, v.Demangled))
+	}
+	if internal > 0 {
+		rows = append(rows, fmt.Sprintf("  \t\t\tand %d of OptiX's own (rti_internal_*)", internal))
 	}
 	return rows
 }

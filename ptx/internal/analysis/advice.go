@@ -112,7 +112,7 @@ func (a *adviser) barriers() (found []complaint) {
 func (a *adviser) splitsByThread(branch int32) bool {
 	source := a.likely().source(branch)
 	i := a.values[source].instr
-	return i != none && a.code[i].Op != "mbarrier" && a.code[i].Space() != syntax.Local && a.code[i].Space() != syntax.Param && !(a.code[i].Op == "ld" && a.code[i].Space() == syntax.Generic)
+	return i != none && a.code[i].Op != "mbarrier" && (a.code[i].Op != "ld" || !a.likely().readsPrivateData(source, &a.code[i]))
 }
 
 func (a *adviser) underShape() string {
@@ -197,9 +197,16 @@ func addressVariable(in *syntax.Instruction) *syntax.Variable {
 	return nil
 }
 
+// divisions spares a loop with others inside it, beside which one division costs nothing.
 func (a *adviser) divisions() (found []complaint) {
+	outer := map[int32]bool{none: true}
+	for _, loop := range a.graph.Loops {
+		if !a.library[a.graph.Blocks[loop.Header].Start] {
+			outer[loop.Parent] = true
+		}
+	}
 	a.each(func(i int32, in *syntax.Instruction) {
-		if in.Op != "div" && in.Op != "rem" || !isInteger(in.Type()) || a.depth(i) == 0 {
+		if in.Op != "div" && in.Op != "rem" || !isInteger(in.Type()) || outer[a.graph.Blocks[a.graph.BlockOf[i]].Loop] {
 			return
 		}
 		if _, fixed := (term{f: a.Function, value: a.head[i]}).arg(2).constant(); !fixed {

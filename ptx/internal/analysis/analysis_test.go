@@ -93,12 +93,31 @@ func TestFindings(t *testing.T) {
 		"copy":      {threadX + addresses(16) + "cp.async.cg.shared.global [%r4], [%rd3], 16;", "memcpy_async(tile + threadIdx.x*16, param0 + threadIdx.x*16, 16)", "global: coalesced", "shared: no bank conflict"},
 		"tiles":     {threadX + addresses(128) + "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r5}, [%r4];", "shared: 8-way bank conflict"},
 		"texture":   {threadX + "tex.2d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r2, %r1}];", "tex2D(param0, {threadIdx.x, param1})"},
+		"data":      {threadX + addresses(4) + "ld.global.u32 %r5, [%rd3]; setp.eq.s32 %p1, %r5, 0; @%p1 bra DONE;", "can diverge: each lane loads its own param0[threadIdx.x]"},
+		"guarded":   {globalX + "setp.ge.s32 %p1, %r2, %r1; @%p1 bra DONE; bar.sync 0;", "no advice divergent-barrier"},
+		"outer":     {"A: div.s32 %r3, %r2, %r1; B: add.s32 %r2, %r2, 4; setp.lt.s32 %p1, %r2, 64; @%p1 bra B; setp.lt.s32 %p1, %r2, 99; @%p1 bra A;", "no advice division-in-loop"},
+		"debug":     {globalX + "A: setp.ge.s32 %p1, %r2, %r1; @%p1 bra DONE; mov.u32 %r5, %nctaid.x; mul.lo.s32 %r6, %r5, %r31; add.s32 %r2, %r2, %r6; bra A;", "idiom grid-stride loop"},
+		"walking":   {"mov.u64 %rd2, %rd1; A: st.global.u32 [%rd2], 1077936128; add.s64 %rd2, %rd2, 4; @%p1 bra A;", "%rd2[0] = asInt(3.0) (in param0)"},
+		"per warp":  {threadX + "shr.u32 %r3, %r2, 3; and.b32 %r4, %r3, 536870908; mov.u32 %r5, tile; add.s32 %r6, %r5, %r4; ld.shared.f32 %f1, [%r6];", "tile[threadIdx.x >> 5]"},
+		"range":     {"add.s32 %r2, %r1, -1; setp.lt.u32 %p1, %r2, 3; @%p1 bra DONE;", "if ((unsigned)(param1 - 1) < 3) return"},
+		"unrolled":  {threadX + "add.s32 %r3, %r2, %r1; add.s32 %r4, %r3, %r1; add.s32 %r5, %r4, %r1;", "threadIdx.x + param1*3"},
 		"tcgen05":   {"tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r1, 32;", "free 32 columns of tensor memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, annotateText(t, kernel(c[0]), Options{Block: [3]int{64, 1, 1}}), c[1:]...)
 		})
 	}
+}
+
+func TestCallsShowTheirArguments(t *testing.T) {
+	declarations := `.extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
+.extern .func _Z4notei(.param .b32 a);
+.global .b8 format[4] = {104, 105, 10, 0};
+.visible`
+	text := kernel(`{ .param .b32 a; st.param.b32 [a], %r1; call _Z4notei, (a); }
+mov.u64 %rd2, format; cvta.global.u64 %rd3, %rd2;
+{ .param .b64 a; .param .b64 b; .param .b32 r; st.param.b64 [a], %rd3; st.param.b64 [b], 0; call (r), vprintf, (a, b); }`)
+	expect(t, annotateText(t, strings.Replace(text, ".visible", declarations, 1), Options{}), "note(param1)", `printf("hi\n")`)
 }
 
 func TestAnAssumedBlockProvesNothing(t *testing.T) {

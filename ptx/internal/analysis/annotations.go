@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/names"
@@ -111,104 +110,6 @@ func (f *Function) Annotate() *Annotations {
 	}
 	f.addNotes(a)
 	return a
-}
-
-func (f *Function) addNotes(a *Annotations) {
-	e := f.expressions()
-	a.Notes = make([]Note, 0, len(f.code))
-	lastKey := ""
-	for i, live := range f.pressure() {
-		in, i := &f.code[i], int32(i)
-		if in.Span.Start == in.Span.End { // made up to complete a fragment
-			continue
-		}
-		note := Note{Line: f.line(i), Live: live}
-		if f.head[i] != none {
-			note.Text, note.Key = e.statement(i)
-			if note.Key { // unrolled code says the same many times over
-				note.Key, lastKey = note.Text != lastKey, note.Text
-			}
-			if call, text := e.runtimeCall(i); text != "" {
-				a.RuntimeCalls = append(a.RuntimeCalls, call)
-			}
-		}
-		if a.Notes = append(a.Notes, note); live > a.Pressure.Peak {
-			a.Pressure = Pressure{live, note.Line}
-		}
-	}
-}
-
-// statement writes a reachable instruction as a line of CUDA.
-func (e *expressions) statement(i int32) (text string, key bool) {
-	in, v := &e.code[i], e.head[i]
-	place, args := e.places[v], e.arguments[v]
-	switch {
-	case e.intrinsics[v] != "":
-		return e.intrinsics[v], true
-	case e.isBranch(v) && in.Op == "brx":
-		return "switch (" + e.note(v) + ")", true
-	case e.isBranch(v):
-		return "if (" + e.note(v) + ")" + e.destination(i), true
-	case in.Op == "call":
-		_, text = e.runtimeCall(i)
-		if target := in.CallSite().Target; text == "" && target != nil && strings.HasPrefix(target.Name, "_Z") {
-			text = names.Short(target.Name) + "(…)"
-		}
-	case place != nil && in.Op == "st" && len(args) == 1:
-		text = e.text(place) + " = " + e.list(args)
-	case place != nil && in.Op == "st":
-		text = e.run(place, len(args)) + " = {" + e.list(args) + "}"
-	case place != nil && len(args) > 0:
-		operation := in.OneOf("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas")
-		text = fmt.Sprintf("%s(&%s, %s)", cmp.Or(atomics[operation], "atomic"), e.text(place), e.list(args))
-	case place != nil:
-		text = e.run(place, in.VectorLength())
-	case e.values[v].reg == none:
-	case e.note(v) != "" && (e.names[v] != "" || e.renamed(v)):
-		text = e.assignment(v)
-	default:
-		text = e.note(v)
-		return text, text != "" && (hidesMeaning(in) || e.divisions[v].operator != "")
-	}
-	return text, text != ""
-}
-
-// hidesMeaning reports whether an instruction spells in hex what has a name or a formula.
-func hidesMeaning(in *syntax.Instruction) bool {
-	return in.Op == "lop3" || in.Op != "selp" && slices.ContainsFunc(in.Operands, explain.IsNamedConstant)
-}
-
-var atomics = map[string]string{
-	"add": "atomicAdd", "min": "atomicMin", "max": "atomicMax", "and": "atomicAnd", "or": "atomicOr", "xor": "atomicXor",
-	"inc": "atomicInc", "dec": "atomicDec", "exch": "atomicExch", "cas": "atomicCAS",
-}
-
-// run writes an element, or the several that start there.
-func (e *expressions) run(place *node, length int) string {
-	if length == 1 || place.name != "" {
-		return e.text(place)
-	}
-	return fmt.Sprintf("%s (×%d)", e.text(place), length)
-}
-
-// destination says where a guarded instruction at a block's end leads, if that has a word in C.
-func (f *Function) destination(i int32) string {
-	b := &f.graph.Blocks[f.graph.BlockOf[i]]
-	switch {
-	case b.Leaves == "trap":
-		return " __trap()"
-	case b.Leaves != "":
-		return " return"
-	case len(b.Succs) < 2:
-		return ""
-	case b.Succs[0].Back:
-		return " repeat"
-	case f.onlyLeaves(b.Succs[0].To) && f.graph.Blocks[b.Succs[0].To].Leaves != "trap":
-		return " return"
-	case b.Loop != none && !f.graph.InLoop(b.Succs[0].To, b.Loop):
-		return " break"
-	}
-	return " goto " + f.graph.Blocks[b.Succs[0].To].Label
 }
 
 // Idioms lists the idioms in source order.

@@ -32,32 +32,42 @@ type tally struct {
 	regular, predicted                        int
 }
 
-// variations change a launch's integer arguments. The last also scrambles its data.
-var variations = []func(n uint64) uint64{
-	func(n uint64) uint64 { return n - min(n, 7) },
-	func(n uint64) uint64 { return n/3 + 1 },
-	func(n uint64) uint64 { return min(n, 110) },
-	func(n uint64) uint64 { return min(n, 45) },
-	func(n uint64) uint64 { return min(n, 5) },
-	func(uint64) uint64 { return 0 },
-	func(n uint64) uint64 { return n },
+// variation changes a launch's integer arguments, and perhaps the data in its small buffers.
+type variation struct {
+	argument         func(n uint64) uint64
+	floats, integers bool
 }
 
-func vary(l *launch.Launch, variation int) {
+func atMost(limit uint64) func(uint64) uint64 { return func(n uint64) uint64 { return min(n, limit) } }
+
+var variations = []variation{
+	{argument: func(n uint64) uint64 { return n - min(n, 7) }},
+	{argument: func(n uint64) uint64 { return n/3 + 1 }},
+	{argument: func(n uint64) uint64 { return n*2 + 17 }},
+	{argument: atMost(235)}, {argument: atMost(110)}, {argument: atMost(45)}, {argument: atMost(5)}, {argument: atMost(0)},
+	{argument: atMost(math.MaxUint64), floats: true},
+	{argument: atMost(math.MaxUint64), integers: true},
+}
+
+func (v variation) apply(l *launch.Launch) {
 	for k := range l.Steps[0].Args {
 		if arg := &l.Steps[0].Args[k]; arg.Kind == launch.ScalarValue && !arg.Type.IsFloat() {
-			arg.Bits = variations[variation](arg.Bits)
+			arg.Bits = v.argument(arg.Bits)
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	awkward := []float64{0, 1, -1, -2.5, 1e12, math.Inf(1), math.NaN()}
 	for _, buffer := range l.Buffers {
-		if variation < len(variations)-1 || !buffer.Type.IsFloat() || buffer.Size() > 1<<20 {
+		if buffer.Size() > 1<<20 || buffer.Type.IsFloat() && !v.floats || !buffer.Type.IsFloat() && !v.integers {
 			continue
 		}
 		var data []byte
 		for range buffer.Count {
-			data = buffer.Type.Append(data, buffer.Type.FromFloat(awkward[random.IntN(len(awkward))]))
+			value := random.Uint64N(6)
+			if v.floats {
+				value = buffer.Type.FromFloat(awkward[random.IntN(len(awkward))])
+			}
+			data = buffer.Type.Append(data, value)
 		}
 		buffer.Form, buffer.Data = launch.Base64, data
 	}
@@ -133,9 +143,9 @@ func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
 		w.countAccesses()
 		w.recorded = maps.Clone(w.diverged)
 	}
-	for variation := 0; varied && variation < len(variations); variation++ {
+	for k := 0; varied && k < len(variations); k++ {
 		l := parse()
-		vary(l, variation)
+		variations[k].apply(l)
 		if err := r.run(l, variedSteps); err != nil {
 			t.Fatal(err)
 		}

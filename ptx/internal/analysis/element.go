@@ -6,6 +6,7 @@ package analysis
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -53,9 +54,32 @@ func (e *expressions) flatten(s *sum, n *node, scale int64) {
 		mask, _ := n.args[1].integer()
 		unscaled := operation(n.op, n.typ, n.args[0].args[0], constant(uint64(mask/sharedScale(n)), n.typ))
 		s.terms = append(s.terms, scaled{unscaled, scale * sharedScale(n)})
+	case n.op == "&" && unshifted(n) != nil:
+		mask, _ := n.args[1].integer()
+		s.terms = append(s.terms, scaled{unshifted(n), scale * (mask & -mask)})
 	default:
 		s.terms = append(s.terms, scaled{n, scale})
 	}
+}
+
+// unshifted returns i >> 5 for (i >> 3) & 0x1ffffffc, which is how compilers write (i >> 5)*4; otherwise nil.
+func unshifted(n *node) *node {
+	shift := n.args[0]
+	mask, fixed := n.args[1].integer()
+	if !fixed || mask <= 0 || mask&1 != 0 || shift.op != ">>" || shift.typ.Class() != syntax.Unsigned || shift.typ.Bits() != n.typ.Bits() {
+		return nil
+	}
+	count, fixed := shift.args[1].integer()
+	zeros := int64(bits.TrailingZeros64(uint64(mask)))
+	left := int64(n.typ.Bits()) - count - zeros
+	if !fixed || count < 0 || left <= 0 {
+		return nil
+	}
+	index := operation(">>", shift.typ, shift.args[0], constant(uint64(count+zeros), syntax.U32))
+	if mask>>zeros == 1<<left-1 {
+		return index
+	}
+	return operation("&", n.typ, index, constant(uint64(mask>>zeros), n.typ))
 }
 
 // sharedScale returns the power of two by which both sides of a bitwise operation are multiplied, or 1.
@@ -136,6 +160,16 @@ func (e *expressions) element(v int32, typ syntax.Type, address *syntax.Operand)
 		n.name = fmt.Sprintf("%s.at%d", e.symbolName(variable.Name), s.constant) // the launch parameters are a struct
 	}
 	return n
+}
+
+// noteIndex records the registers that an index mentions, so that their own notes are shown.
+func (e *expressions) noteIndex(n *node) {
+	if n.op == opRegister {
+		e.indices[n.value] = true
+	}
+	for _, arg := range n.args {
+		e.noteIndex(arg)
+	}
 }
 
 // nameComponents calls the results of loading a whole OptiX vector, which never changes, pixelID.x and so on.

@@ -35,19 +35,21 @@ const (
 	inlineIntegers   = 9
 	inlineFloats     = 5
 	inlinePredicates = 19
+	inlineStored     = 12
 )
 
 type node struct {
-	op      string
-	typ     syntax.Type // of the result, or for a comparison of the operands
-	from    syntax.Type
-	bits    uint64
-	name    string
-	value   int32
-	size    int
-	flushes bool // a comparison that takes subnormals as zero
-	args    []*node
-	in      *syntax.Instruction // for an operation whose exact meaning is that of an instruction
+	op       string
+	typ      syntax.Type // of the result, or for a comparison of the operands
+	from     syntax.Type
+	bits     uint64
+	name     string
+	value    int32
+	size     int
+	flushes  bool // a comparison that takes subnormals as zero
+	args     []*node
+	variable *syntax.Variable    // that a symbol names
+	in       *syntax.Instruction // for an operation whose exact meaning is that of an instruction
 }
 
 func operation(op string, typ syntax.Type, args ...*node) *node {
@@ -93,7 +95,9 @@ type expressions struct {
 	arguments  map[int32][]*node // by head value: what a store, atomic or call is given
 	lasting    map[int32]bool    // those whose name outlives their register
 	divisions  map[int32]division
-	intrinsics map[int32]string // by head value
+	intrinsics map[int32]string           // by head value
+	indices    map[int32]bool             // the values that an element's index calls by name
+	passed     map[*syntax.Variable]*node // what was stored in a call's parameter; nil if it took several stores
 
 	at         int32   // the value being built
 	shadowed   []int32 // by value: below this number, its register holds a later one
@@ -107,6 +111,7 @@ func (f *Function) buildExpressions() *expressions {
 		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
 		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
 		shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
+		indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
 	for k, param := range f.fn.Params {
 		e.parameters[param] = f.parameterName(k)
@@ -146,6 +151,15 @@ func (f *Function) parameterName(k int) string {
 
 func (e *expressions) register(v int32) *node { return &node{op: opRegister, value: v, size: 1} }
 
+// holdsFloat reports whether n is the name of a register that is declared as a float.
+func (e *expressions) holdsFloat(n *node) bool {
+	if n.op != opRegister || e.values[n.value].reg == none || e.values[n.value].reg == e.carry() {
+		return false
+	}
+	typ := e.fn.Registers[e.values[n.value].reg].Decl.Type
+	return typ == syntax.F32 || typ == syntax.F64
+}
+
 func (e *expressions) registerName(reg int32) string {
 	if reg == e.carry() {
 		return "carry"
@@ -178,7 +192,10 @@ func (e *expressions) use(v int32) *node {
 	case n.typ.Class() == syntax.Float && n.op != opElement, len(e.users[v]) > 1 && n.typ.Bits() < 64:
 		limit = inlineFloats
 	}
-	if n.op == opElement && len(e.users[v]) > 1 {
+	if len(e.users[v]) == 1 && e.code[e.values[e.at].instr].Op == "st" {
+		limit = max(limit, inlineStored/e.code[e.values[e.at].instr].VectorLength())
+	}
+	if _, _, reduces := combinesShuffle(e.term(v)); reduces && e.origin[v] == v || n.op == opElement && len(e.users[v]) > 1 {
 		limit = 0
 	}
 	if n.op != opRegister && (e.names[v] != "" || e.renamed(v) || n.size > limit) || !e.current(n) {
@@ -216,13 +233,17 @@ func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 		if o.Not {
 			return negate(e.use(v))
 		}
-		return reinterpret(e.use(v), typ)
+		n := e.use(v)
+		if e.holdsFloat(n) && isInteger(typ) && typ.Class() != syntax.Bits {
+			return bitCast(n, typ)
+		}
+		return reinterpret(n, typ)
 	}
 	return nil
 }
 
 func (e *expressions) symbol(o *syntax.Operand, typ syntax.Type) *node {
-	n := &node{op: opSymbol, typ: typ, name: o.Name, size: 1}
+	n := &node{op: opSymbol, typ: typ, name: o.Name, variable: o.Var, size: 1}
 	if name := e.parameters[o.Var]; name != "" {
 		n.name = "&" + name
 	}
@@ -293,10 +314,26 @@ func add(typ syntax.Type, a, b *node) *node {
 		if y == 0 {
 			return a
 		}
+	} else if count := copiesOf(a, b); count > 0 && (a == b || a.typ.Bits() == typ.Bits()) {
+		return multiply(typ, b, constant(uint64(count+1), typ))
+	} else if a.op == "+" && a.typ.Bits() == typ.Bits() && copiesOf(a.args[1], b) > 0 {
+		return operation("+", typ, a.args[0], add(typ, a.args[1], b))
 	} else if b.visible().op == "*" && a.visible().op == opInput && a.visible().value == none {
 		a, b = b, a // blockIdx.x*blockDim.x + threadIdx.x, whichever way round it was compiled
 	}
 	return operation("+", typ, a, b)
+}
+
+// copiesOf returns k if n is the very node b taken k times, as in the addresses of an unrolled loop, or else zero.
+func copiesOf(n, b *node) int64 {
+	if n == b {
+		return 1
+	}
+	if n.op != "*" || n.args[0] != b {
+		return 0
+	}
+	count, _ := n.args[1].integer()
+	return count
 }
 
 func multiply(typ syntax.Type, a, b *node) *node {

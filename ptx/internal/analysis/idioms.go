@@ -246,7 +246,7 @@ func findShuffleReductions(f *Function) (found []idiom) {
 		}
 		chain, continues := endingIn[own.value]
 		if !continues {
-			chain, found = len(found), append(found, idiom{folds: true})
+			chain, found = len(found), append(found, idiom{folds: true, computes: true})
 		}
 		endingIn[t.value] = chain
 		steps[chain]++

@@ -91,6 +91,9 @@ func (l *lanes) findCause(v int32) int32 {
 			cause = arg
 		}
 	}
+	if val := &l.values[v]; cause != none && val.kind == headValue && val.reg != none && l.info(val.instr).Flags.Has(isa.ReadsMemory|isa.Calls) {
+		return none // the data decides, more than where it came from
+	}
 	if cause != none {
 		return cause
 	}

@@ -7,6 +7,7 @@ package analysis
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -42,12 +43,19 @@ func offsetFrom(t term, phi int32) (offset int64, found bool) {
 	return 0, false
 }
 
-// fixedIn reports whether a term has one value throughout a loop.
-func (f *Function) fixedIn(t term, loop int32) bool {
+// fixedIn reports whether a term has one value throughout a loop. A debug build works out such a value anew
+// in each round, so a few steps of arithmetic are looked through.
+func (f *Function) fixedIn(t term, loop int32, depth int) bool {
 	if _, constant := t.constant(); constant || t.f == nil || t.value == none {
 		return constant
 	}
 	in := t.instruction()
+	if special := t.special(); in != nil && in.Op == "mov" && (strings.HasPrefix(special, "%ntid.") || strings.HasPrefix(special, "%nctaid.")) {
+		return true
+	}
+	if depth < 2 && (t.is("add") || t.is("sub") || t.is("mul")) && f.fixedIn(t.arg(1), loop, depth+1) && f.fixedIn(t.arg(2), loop, depth+1) {
+		return true
+	}
 	return f.values[t.value].kind == entryValue || !f.graph.InLoop(f.values[t.value].block, loop) || in != nil && in.Op == "ld" && in.Space() == syntax.Param && f.fn.Entry && len(f.values[t.value].args) == 0
 }
 
@@ -90,7 +98,7 @@ func (f *Function) matchInduction(loop, phi int32) (induction, bool) {
 		return iv, true
 	}
 	for _, pair := range next.either() {
-		if next.is("add") && pair[0].same(f.term(phi)) && f.fixedIn(pair[1], loop) {
+		if next.is("add") && pair[0].same(f.term(phi)) && f.fixedIn(pair[1], loop, 0) {
 			iv.stepValue = pair[1].value
 			return iv, true
 		}
@@ -145,7 +153,7 @@ func (f *Function) matchExitTest(loop, block int32) (exitTest, bool) {
 	for _, pair := range compare.either() {
 		for _, phi := range f.phis[f.graph.Loops[loop].Header] {
 			iv, counts := f.inductions()[phi]
-			if !counts || operator == "" || !f.fixedIn(pair[1], loop) {
+			if !counts || operator == "" || !f.fixedIn(pair[1], loop, 0) {
 				continue
 			}
 			test := exitTest{phi: phi, stepped: pair[0].uncast().same(f.term(iv.next)), operator: operator, bound: pair[1], typ: compare.kind(), block: block}

@@ -113,6 +113,10 @@ func (e *expressions) binary(n *node) string {
 		if p == bitwise && b.op == opConstant {
 			return e.tight(a, left) + " " + n.op + " " + constantText(b, true)
 		}
+	case p == comparing && wrapsOnPurpose(n):
+		return "(" + cTypes[n.typ] + ")" + e.tight(a, unary) + " " + n.op + " " + e.tight(b, adding)
+	case p == comparing && a.name == "asInt" && b.op == opConstant:
+		return e.text(a) + " " + n.op + " " + constantText(b, true)
 	case p == comparing:
 		left, right = adding, adding
 	case p == either || p == both:
@@ -124,6 +128,16 @@ func (e *expressions) binary(n *node) string {
 		}
 	}
 	return e.tight(a, left) + " " + n.op + " " + e.tight(b, right)
+}
+
+// wrapsOnPurpose reports whether a comparison is the unsigned n - 1 < 3 that stands for 1 <= n && n < 4.
+func wrapsOnPurpose(n *node) bool {
+	sum := n.args[0].visible()
+	if n.typ != syntax.U32 && n.typ != syntax.U64 || n.op == "==" || n.op == "!=" || sum.op != "+" {
+		return false
+	}
+	offset, _ := sum.args[1].integer()
+	return offset < 0
 }
 
 // addend writes " + n", or " - 1" rather than " + -1".

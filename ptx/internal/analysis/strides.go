@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
@@ -142,7 +143,9 @@ func (f *Function) findAccesses() []access {
 				judged[key] = f.judge(key, l.threads)
 			}
 			a.Access = judged[key]
-			a.Line = f.line(i)
+			if a.Line = f.line(i); a.Kind == Broadcast && f.info(i).Flags.Has(isa.Atomic) {
+				a.Label, a.Verdict = "one address", "every active lane updates the same address, so the updates cannot overlap"
+			}
 			accesses = append(accesses, a)
 		}
 	}

@@ -22,6 +22,7 @@ func (e *expressions) translate(v int32, in *syntax.Instruction) *node {
 	if address != nil && in.Space() != syntax.Param && slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) {
 		if place := e.element(v, in.Type(), address); place != nil {
 			e.places[v] = place
+			e.noteIndex(place.args[1])
 			e.nameComponents(v, in, place)
 		}
 	}
@@ -29,7 +30,9 @@ func (e *expressions) translate(v int32, in *syntax.Instruction) *node {
 	if flags.Has(isa.WritesMemory | isa.Calls | isa.Barrier | isa.Fence) {
 		e.describeEffect(v, in)
 		e.nameRuntimeResult(v, in)
-		e.lastChange = v
+		if in.Space() != syntax.Param {
+			e.lastChange = v
+		}
 	}
 	switch {
 	case in.Op == "brx" && len(in.Operands) > 0:
@@ -281,6 +284,16 @@ func (e *expressions) describeEffect(v int32, in *syntax.Instruction) {
 		if args[k] = e.operand(&operands[k], typ); args[k] == nil {
 			args[k] = &node{op: opSymbol, name: e.module.Source.Slice(operands[k].Span), size: 1}
 		}
+		if passed, stored := e.passed[operands[k].Var]; stored && in.Op == "call" {
+			if args[k] = passed; passed == nil || !e.current(passed) {
+				args[k] = &node{op: opSymbol, name: "…", size: 1}
+			}
+		}
 	}
 	e.arguments[v] = args
+	if slot := addressVariable(in); in.Op == "st" && slot != nil && slot.Space == syntax.Param && len(args) > 0 {
+		if e.passed[slot] = nil; slot.Size() == int64(in.Type().Bytes()) && in.Guard == nil {
+			e.passed[slot] = args[0]
+		}
+	}
 }

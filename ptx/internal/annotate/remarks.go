@@ -45,7 +45,10 @@ func (f Function) Remarks(first, last int) []Remark {
 		}
 	}
 	for _, idiom := range onLines(f.Idioms, idiomLine, first, last) {
-		badge(idiom.Line, f.idiomBadge(idiom))
+		if badge(idiom.Line, f.idiomBadge(idiom)); f.shows(Idioms) && f.shows(Values) {
+			r := &remarks[idiom.Line-first]
+			r.Text = cmp.Or(r.Text, idiom.Detail)
+		}
 	}
 	for _, access := range onLines(f.Accesses, accessLine, first, last) {
 		badge(access.Line, f.accessBadge(access))

@@ -112,15 +112,21 @@ func Literal(o *syntax.Operand, t syntax.Type) string {
 		return ""
 	}
 	text := fmt.Sprintf("%#x", value)
-	switch exponent := value >> 23 & 0xff; {
+	switch {
 	case bits.OnesCount64(value) == 1:
 		text += fmt.Sprintf(", bit %d alone", bits.TrailingZeros64(value))
 	case value&(value+1) == 0:
 		text += fmt.Sprintf(", the low %d bits", bits.OnesCount64(value))
-	case t == syntax.B32 && exponent > 100 && exponent < 155 && (value&0xfff == 0 || Float(value, 32) != Decimal(value, 32)):
+	case t == syntax.B32 && LooksLikeFloat(value):
 		text += ", the bits of the float " + Float(value, 32)
 	}
 	return text
+}
+
+// LooksLikeFloat reports whether 32 bits are more likely a round or well-known float than an integer.
+func LooksLikeFloat(value uint64) bool {
+	exponent := value >> 23 & 0xff
+	return exponent > 100 && exponent < 155 && (value&0xfff == 0 || Float(value, 32) != Decimal(value, 32))
 }
 
 // Text returns the string that a byte array's initialiser spells, without its final zeros.

@@ -156,7 +156,12 @@ export function OverviewView({ overview }: { overview: Overview }): JSX.Element 
   const otherCalls = (calls ?? []).filter(({ callee }) => !(optix.length > 0 && /^_(optix|rt)_/.test(callee)));
   return (
     <>
-      <h2 class="explain-title">{title}</h2>
+      <div class="explain-crumbs">
+        <h2 class="explain-title">{title}</h2>
+        <button type="button" class="link" title="Two versions side by side" onClick={() => goTo("compare")}>
+          Compare…
+        </button>
+      </div>
       <p>
         {sentence(kind)} <span class="muted">Click any line to have it explained.</span>
       </p>
@@ -206,11 +211,6 @@ export function OverviewView({ overview }: { overview: Overview }): JSX.Element 
           <Mix mix={mix} />
         </Section>
       )}
-      <Section title="Another version">
-        <button type="button" onClick={() => goTo("compare")}>
-          Compare side by side…
-        </button>
-      </Section>
     </>
   );
 }
