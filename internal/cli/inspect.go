@@ -97,7 +97,7 @@ func instructionsIn(outline ptx.Outline) (total int) {
 }
 
 func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (functions []annotated, err error) {
-	asked := c.Annotate || c.Kernel != "" || c.Module != 0 || c.annotationFlags.given()
+	asked := c.Annotate || c.Kernel != "" || c.Module != 0 || c.given()
 	if size := instructionsIn(outline); size == 0 && c.Kernel == "" || !asked && (c.JSON || size > annotatedUnasked) {
 		return nil, nil
 	}

@@ -6,7 +6,10 @@ import { assertAccessible, program, started } from "./support/suite.mjs";
 
 test("a report stands alone, and markup in names, comments and strings stays text", async () => {
   const bytes = [...Buffer.from("<img src=string>\0")];
-  const input = SCALE.replace(".visible .entry scale", `.global .b8 text[${bytes.length}] = {${bytes}};\n.visible .entry _Z5scaleI3imgEvv`)
+  const input = SCALE.replace(
+    ".visible .entry scale",
+    `.global .b8 text[${bytes.length}] = {${bytes}};\n.visible .entry _Z5scaleI3imgEvv`,
+  )
     .replace("%r1;", '%r1; // "></code><img src=comment>')
     .replace("  ret;", '  .pragma "<img src=pragma>";\n$&');
   const html = execFileSync(program, ["report", "-", "--rename", 'param1="><img src=name>'], { input, encoding: "utf8" });

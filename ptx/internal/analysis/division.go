@@ -178,7 +178,7 @@ func (e *expressions) matchRemainder(t term) (division, bool) {
 		x, multiple, sign = t.arg(3), t, -1
 	}
 	factor, fixed := multiple.arg(2).constant()
-	if !fixed || !isInteger(t.kind()) || !multiple.is("mul", "lo") && !(t.is("mad", "lo") && sign < 0) {
+	if !fixed || !isInteger(t.kind()) || !multiple.is("mul", "lo") && (!t.is("mad", "lo") || sign >= 0) {
 		return division{}, false
 	}
 	quotient := multiple.arg(1).uncast()

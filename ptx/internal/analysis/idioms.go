@@ -101,7 +101,7 @@ func globalIndexAxis(t term) string {
 	for _, pair := range pairs {
 		axis, found := strings.CutPrefix(pair[1].special(), "%tid.")
 		product := pair[0].uncast()
-		if !found || !product.is("mul") && !product.is("shl") && !(product.is("mad") && product.same(t)) {
+		if !found || !product.is("mul") && !product.is("shl") && (!product.is("mad") || !product.same(t)) {
 			continue
 		}
 		for _, factors := range product.either() {

@@ -116,7 +116,8 @@ func (e *expressions) describeIntrinsic(v int32, in *syntax.Instruction) {
 func (e *expressions) fillIntrinsic(v int32, in *syntax.Instruction, template string) string {
 	pieces := strings.Split(template, "$")
 	for k, piece := range pieces[1:] {
-		slot, rest, text := piece[0], piece[1:], ""
+		var text string
+		slot, rest := piece[0], piece[1:]
 		switch at := int(slot - '0'); {
 		case slot == 's':
 			text = matrixShape(in)

@@ -103,7 +103,7 @@ func Constructs(source string) []Construct {
 func withoutProse(source string) string {
 	var code strings.Builder
 	for source != "" {
-		skipped := 0
+		var skipped int
 		switch {
 		case strings.HasPrefix(source, "/*"):
 			comment, _, _ := strings.Cut(source, "*/")

@@ -95,3 +95,8 @@ export async function clickLine(page, text) {
     view.focus();
   }, text);
 }
+
+/** Rests the pointer on the first token of an editor that is this word. */
+export async function hoverWord(page, pane, word) {
+  await page.locator(`${pane} .cm-line`).getByText(word, { exact: true }).first().hover();
+}

@@ -33,3 +33,31 @@ S${i}:
   @%p1 bra L${i};`;
   return Array.from({ length: Math.ceil(blocks / 3) }, loop).join("\n");
 }
+
+/** As nvcc would write it: a guarded, strided store. */
+export const SCALE = `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry scale(.param .u64 scale_param_0, .param .u32 scale_param_1)
+{
+  .reg .pred %p1;
+  .reg .b32 %r<6>;
+  .reg .f32 %f<3>;
+  .reg .b64 %rd<4>;
+  ld.param.u64 %rd1, [scale_param_0];
+  ld.param.u32 %r1, [scale_param_1];
+  mov.u32 %r2, %ctaid.x;
+  mov.u32 %r3, %ntid.x;
+  mov.u32 %r4, %tid.x;
+  mad.lo.s32 %r5, %r2, %r3, %r4;
+  setp.ge.s32 %p1, %r5, %r1;
+  @%p1 bra DONE;
+  cvt.rn.f32.s32 %f1, %r1;
+  mul.f32 %f2, %f1, 0f40C90FDB;
+  mul.wide.u32 %rd2, %r5, 64;
+  add.s64 %rd3, %rd1, %rd2;
+  st.global.f32 [%rd3], %f2;
+DONE:
+  ret;
+}
+`;

@@ -119,7 +119,7 @@ export function LineView({ facts }: { facts: LineFacts }): JSX.Element {
       )}
       {facts.arguments && (
         <Section title="In CUDA’s terms">
-<pre>{value?.split("(")[0]}(…)</pre>
+          <pre>{value?.split("(")[0]}(…)</pre>
           <dl class="explain-facts">
             {facts.arguments.map((argument) => (
               <div key={argument.name}>

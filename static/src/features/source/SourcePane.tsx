@@ -84,7 +84,9 @@ export function SourcePane(): JSX.Element | null {
       <div class="toolbar">
         <strong>Source</strong>
         <span class="muted toolbar-fill">{source.name || baseName(links.value?.file ?? "")}</span>
-<button type="button" class="quiet" onClick={() => openText(source.text, { title: source.name })}>Open alone</button>
+        <button type="button" class="quiet" onClick={() => openText(source.text, { title: source.name })}>
+          Open alone
+        </button>
         <button type="button" class="quiet" aria-label="Close the source" onClick={() => (attachedSource.value = undefined)}>
           ×
         </button>
