@@ -78,7 +78,7 @@ func (d *decoder) compare() {
 	if d.Op == "set" {
 		result, t = t, d.typeAt(1)
 	}
-	test, join := d.test(t), function(func(a, _, _ uint64) uint64 { return a })
+	test, join := d.test(t), func(a, _, _ uint64) uint64 { return a }
 	joined, sources := test, []syntax.Type{t, t}
 	if name := d.take("and", "or", "xor"); name != "" {
 		join, sources = bitwise(name), append(sources, syntax.Pred)

@@ -56,11 +56,13 @@ func (c *checker) callee(site syntax.CallSite) (*syntax.Function, *problem) {
 		return nil, nil
 	case target.Kind == syntax.FuncRef && target.Func.Entry:
 		return nil, problemf(target.Span, "%s is a kernel, which can be launched but not called", c.quote(target.Span))
+	case target.Kind == syntax.FuncRef && signature != nil:
+		return nil, problemf(signature.Span, "only a call through a register names a prototype or a list of targets")
 	case target.Kind == syntax.FuncRef:
 		return target.Func, c.tooEarly(target)
 	case target.Kind != syntax.Reg:
 		return nil, problemf(target.Span, "%s is %s, and only a function or a register can be called", c.quote(target.Span), describe(target))
-	case signature == nil:
+	case signature == nil, signature.Kind == syntax.Reg, signature.Kind == syntax.LabelRef && signature.Label.Directive == nil:
 		return nil, problemf(target.Span, "a call through a register ends in the label of a .callprototype or .calltargets")
 	case signature.Kind == syntax.LabelRef && signature.Label.Directive != nil:
 		if d := signature.Label.Directive; d.Name == "calltargets" && len(d.Args) > 0 {

@@ -92,6 +92,25 @@ func TestEachMistakeGetsOneMessageWithItsSpan(t *testing.T) {
 		{"call k;", "k", "is a kernel"},
 		{".shared .b32 s = 1;", "1", "only .global and .const"},
 		{".const .b32 s[2] = {1, 2, 3};", "3", "room for 2 values"},
+		{"mov.f32 %f1, -0f3F800000;", "0f3F800000", "takes no sign"},
+		{"ld.global.u32 %r1, [%r2];", "[%r2]", "has 32 bits"},
+		{"cvta.to.global.u32 %r1, %r2;", "cvta.to.global.u32", "write .u64"},
+		{".reg .b32 q3; .reg .b32 q<6>;", "q", "'q3' is already declared"},
+		{".reg .b32 q[6]; mov.b32 q1, 0;", ".reg .b32 q[6];", "write q<6>"},
+		{".reg .b32 q<n>; mov.b32 q1, 0;", "n", "the number of registers"},
+		{"reg .b32 q<6>; mov.b32 q1, 0;", "reg", "write '.reg'"},
+		{".reg b32 q<6>; mov.b32 q1, 0;", "b32", "write '.b32'"},
+		{"}\n__global__ void j(.param .b32 a) {", "__global__ void j", "missing .entry or .func"},
+		{"}\n.entry j(.param .b64 *a) { .reg .b64 b; ld.param.b64 b, [a];", "*", "expected a name"},
+		{"}\n.entry j(.param .b8 a[5000]) {", ".param .b8 a[5000]", "4352 bytes"},
+		{"a.b: ret;", "a.b", "no dots"},
+		{".reg .u32 u; mov.b64 %rd1, {%f1, u};", "u", "cannot mix integers and floats"},
+		{"mov.b64 %rd1, {%r1, _};", "_", "throws a result away"},
+		{"atom.add.f32 %f1, [gains], 1.0;", "[gains]", "only on global and shared"},
+		{"cp.async.ca.shared.global [tile], [%rd1], 8, 16;", "16", "more than the 8 bytes"},
+		{"call (%r1), %rd1, (%r1), LOOP;", "%rd1", ".callprototype"},
+		{".param .b32 a; mov.u64 %rd1, a;", "a", "has no address"},
+		{".const .b64 at = gains;", "gains", ".u64 or .u32"},
 		{".reg .bf16 h;", ".reg .bf16 h;", "declare 'h' as .b16"},
 		{".reg .float x; add.f32 x, x, x;", ".float", "did you mean '.f32'?"},
 	} {
@@ -112,6 +131,17 @@ func TestLooseTypingAndAnyOrderAreAccepted(t *testing.T) {
 	for _, module := range ptxastest.Modules(t) {
 		if _, _, list := read(module.Text); len(list.Items) > 0 {
 			t.Error(module.Name, list.Items)
+		}
+	}
+}
+
+func TestArraysWithoutASize(t *testing.T) {
+	for declaration, errors := range map[string]int{
+		".extern .shared .b8 x[];": 0, ".global .b32 x[][2] = {{1, 2}};": 0, ".shared .b8 x[];": 1, ".global .b8 x[] = {};": 1,
+		".global .b8 x[] = {1,": 1, ".global .b8 x = {1,": 1, ".global .b8 x[": 1,
+	} {
+		if got := errorsByLine(".version 8.0\n.target sm_80\n" + declaration); len(got) != errors {
+			t.Errorf("%s: got %v, want %d errors", declaration, got, errors)
 		}
 	}
 }

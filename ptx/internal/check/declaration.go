@@ -25,9 +25,16 @@ func (c *checker) signature(f *syntax.Function) {
 			c.list.Errorf(v.Span, "a parameter is declared with .param or .reg, not .%s", v.Space)
 		case f.Entry && slices.Contains(v.Dims, 0):
 			c.list.Errorf(v.Span, "a kernel's array parameter needs a size")
+		case v.IsRange:
+			c.list.Errorf(v.Span, "parameters are declared one by one, not as a range")
+		case v.Space == syntax.Param && len(f.Returns) > 1 && isAmong(v, f.Returns[1:]):
+			c.list.Errorf(v.Span, "a function has one .param result; return several in an array, or as .reg results")
 		default:
 			c.variable(v)
 		}
+	}
+	if f.Entry {
+		c.parameterBytes(f)
 	}
 	present := map[string]bool{}
 	for _, d := range f.Directives {
@@ -39,8 +46,22 @@ func (c *checker) signature(f *syntax.Function) {
 	if f.Linkage == "extern" && f.HasBody {
 		c.list.Errorf(f.NameSpan, "'%s' is .extern, so it cannot have a body here", syntax.Shorten(f.Name))
 	}
-	if d := f.Definition; d != nil && d.Name == f.Name && !d.Damaged && !f.Damaged && !(sameParameters(f.Params, d.Params) && sameParameters(f.Returns, d.Returns)) {
+	if d := f.Definition; d != nil && d.Name == f.Name && !d.Damaged && !f.Damaged && (!sameParameters(f.Params, d.Params) || !sameParameters(f.Returns, d.Returns)) {
 		c.list.Errorf(d.NameSpan, "the parameters of '%s' differ from its declaration on line %d", syntax.Shorten(f.Name), c.module.Source.Line(f.Span.Start))
+	}
+}
+
+func (c *checker) parameterBytes(kernel *syntax.Function) {
+	limit, remedy := int64(4352), ", or 32764 from .version 8.1 and sm_70 on"
+	if c.version == 0 || c.version >= 81 && c.arch.SM >= 70 {
+		limit, remedy = 32764, ""
+	}
+	var bytes int64
+	for _, v := range kernel.Params {
+		if bytes += min(v.Size(), limit+1); bytes > limit {
+			c.unknownf(v.Span, "a kernel's parameters can take %d bytes%s; pass a pointer instead", limit, remedy)
+			return
+		}
 	}
 }
 
@@ -83,6 +104,13 @@ func (c *checker) variable(v *syntax.Variable) {
 		c.list.Errorf(v.Span, "an alignment must be a power of two")
 	case isRegister && v.Dims != nil:
 		c.list.Errorf(v.Span, "registers cannot form an array; write %s<%d> for numbered ones", syntax.Shorten(v.Name), v.Dims[0])
+		c.reported[v.Name+"<>"] = true
+	case v.Space == syntax.Param && v.Vector > 0 && v.Dims == nil && c.version >= 30:
+		c.list.Errorf(v.Span, "a .param variable cannot be a vector; declare an aligned array of .b8")
+	case len(v.Dims) > 1 && slices.Contains(v.Dims[1:], 0):
+		c.list.Errorf(v.Span, "only the first size of an array can be left open")
+	case v.Linkage == "common" && v.Space != syntax.Global:
+		c.list.Errorf(v.Span, "only a .global variable can be .common")
 	case v.Dims != nil && v.Dims[0] == 0 && v.Init == nil && v.Linkage != "extern" && v.Space != syntax.Param:
 		c.list.Errorf(v.Span, "the array '%s' needs a size, an initialiser or .extern", syntax.Shorten(v.Name))
 	case v.Space == syntax.Const && v.Size() > constantBytes, v.Space == syntax.Shared && v.Size() > staticSharedBytes && c.arch.Suffix != "a":
@@ -96,6 +124,8 @@ func (c *checker) variable(v *syntax.Variable) {
 		c.list.Errorf(v.Init.Span, "only .global and .const variables can have an initialiser, and '%s' is .%s", syntax.Shorten(v.Name), v.Space)
 	case v.Linkage == "extern":
 		c.list.Errorf(v.Init.Span, "an .extern variable cannot have an initialiser")
+	case v.Type == syntax.F16 || v.Type == syntax.F16x2:
+		c.list.Errorf(v.Init.Span, "an .%s variable cannot have an initialiser; declare it as .b%d and give the bits", v.Type, v.Type.Bits())
 	case v.Type.Class() != syntax.Opaque && v.Type != syntax.NoType:
 		lengths := v.Dims
 		if v.Vector > 0 {
@@ -129,6 +159,10 @@ func (c *checker) initialiser(v *syntax.Variable, init *syntax.Operand, lengths 
 }
 
 func (c *checker) initialValue(v *syntax.Variable, value *syntax.Operand) *problem {
+	isAddress := value.Kind == syntax.Symbol || value.Kind == syntax.FuncRef || value.Kind == syntax.Call && value.Name == "generic"
+	if isAddress && v.Type != syntax.U32 && v.Type != syntax.U64 {
+		return problemf(value.Span, "%s is an address, which only a .u64 or .u32 variable can start with", c.quote(value.Span))
+	}
 	switch class := v.Type.Class(); value.Kind {
 	case syntax.Int:
 		if class == syntax.Float {

@@ -13,8 +13,8 @@ import (
 
 // A fragment gets this header unless its instructions ask for another.
 const (
-	usualVersion syntax.Version = 80
-	usualSM                     = 80
+	usualVersion = syntax.Version(80)
+	usualSM      = 80
 )
 
 // completer declares what a fragment uses without declaring it.

@@ -138,6 +138,15 @@ func (c *checker) unusual(in *syntax.Instruction) {
 				c.list.Errorf(threads.Span, "a barrier counts whole warps, so its number of threads must be a multiple of 32")
 			}
 		}
+	case "cvta":
+		if in.Type() == syntax.U32 && c.module.AddressSize == 64 && c.version != 0 {
+			c.list.Addf(diag.Warning, mnemonicSpan(in), "a generic address has 64 bits in this module; write .u64, with 64-bit registers")
+		}
+	case "cp":
+		if args := in.Operands; in.OneOf("ca", "cg") != "" && len(args) > 3 && args[3].Kind == syntax.Int && args[3].Value > args[2].Value &&
+			(len(args) > 4 || !in.Has("L2::cache_hint")) {
+			c.list.Errorf(args[3].Span, "the copy cannot read more than the %d bytes that it writes", args[2].Value)
+		}
 	case "setmaxnreg":
 		if in.Operands[0].Value%8 != 0 {
 			c.list.Errorf(in.Operands[0].Span, "the number of registers must be a multiple of 8")

@@ -32,7 +32,7 @@ var cudaNames = map[string]string{"threadidx": "%tid", "blockidx": "%ctaid", "bl
 // undeclared reports a name once per function, and numbered names once if no range declares any of them.
 func (c *checker) undeclared(o *syntax.Operand, isLabel bool) {
 	name, stem := o.Name, strings.TrimRight(o.Name, "0123456789")
-	if c.reported[name] || c.reported[stem+"<>"] || c.list.Full() {
+	if c.reported[name] || c.reported[stem+"<>"] || c.module.Unread[name] || c.module.Unread[stem] || c.list.Full() {
 		return
 	}
 	c.reported[name] = true

@@ -89,8 +89,8 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 		if class := o.Var.Type.Class(); class == syntax.Float || class == syntax.Predicate || o.Var.Type == syntax.B128 || isVector(&base) {
 			return problemf(o.Span, "'%s' is %s, but an address must be an integer", syntax.Shorten(o.Name), describe(&base))
 		}
-		if (want.Space == syntax.Global || want.Space == syntax.Generic && (in.Op == "ld" || in.Op == "st")) && c.module.AddressSize == 64 && o.Var.Type.Bits() == 32 {
-			c.list.Addf(diag.Warning, o.Span, "'%s' has 32 bits, but a global or generic address has 64 in this module", syntax.Shorten(o.Name))
+		if (want.Space == syntax.Global || want.Space == syntax.Generic && isPlainAccess(in)) && o.Var.Type.Bits() == 32 {
+			return c.narrowAddress(o)
 		}
 	case syntax.Int:
 		if want.Space != syntax.Local && c.version >= 30 {
@@ -108,6 +108,18 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 	return nil
 }
 
+func isPlainAccess(in *syntax.Instruction) bool {
+	return in.Op == "ld" || in.Op == "st" || in.Op == "atom" || in.Op == "red"
+}
+
+// narrowAddress is for a 32-bit register that holds a global or generic address.
+func (c *checker) narrowAddress(o *syntax.Operand) *problem {
+	if c.module.AddressSize != 64 || c.version == 0 {
+		return nil
+	}
+	return problemf(o.Span, "'%s' has 32 bits, but a global or generic address has 64 in this module", syntax.Shorten(o.Name))
+}
+
 func (c *checker) spaceOf(in *syntax.Instruction, o *syntax.Operand, space syntax.Space) *problem {
 	switch actual := o.Var.Space; {
 	case len(o.Items) > 0 && o.Items[0].Kind == syntax.Undeclared:
@@ -118,7 +130,9 @@ func (c *checker) spaceOf(in *syntax.Instruction, o *syntax.Operand, space synta
 		return nil
 	case space != syntax.Generic:
 		return problemf(o.Span, "'%s' is a .%s variable, but %s works on .%s memory", syntax.Shorten(o.Name), actual, in.Text, space)
-	case (actual == syntax.Param || actual == syntax.Const) && (in.Op == "ld" || in.Op == "st"):
+	case (actual == syntax.Param || actual == syntax.Const) && (in.Op == "atom" || in.Op == "red"):
+		return problemf(o.Span, "'%s' is a .%s variable, and atomics work only on global and shared memory", syntax.Shorten(o.Name), actual)
+	case (actual == syntax.Param || actual == syntax.Const) && isPlainAccess(in):
 		return problemf(o.Span, "'%s' is a .%s variable, so the instruction must say %s.%[2]s", syntax.Shorten(o.Name), actual, in.Op)
 	}
 	return nil
@@ -184,10 +198,15 @@ func (c *checker) vector(in *syntax.Instruction, o *syntax.Operand, want *isa.Op
 // elements follows ptxas: a vector whose elements differ in type is untyped, so only their width counts.
 // Outside loads and stores, any vector is taken so.
 func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want *isa.Operand, written bool) *problem {
+	if p := c.integerBesideFloat(vector); p != nil {
+		return p
+	}
 	var first *syntax.Operand
 	mixed, sinks := in.Op != "ld" && in.Op != "ldu" && in.Op != "st", 0
 	for i := range vector.Items {
 		switch item := &vector.Items[i]; {
+		case item.Kind == syntax.Sink && !written && in.Op == "mov" && in.VectorLength() == 1:
+			return problemf(item.Span, "_ only throws a result away; pack a register or a constant here")
 		case item.Kind == syntax.Sink:
 			sinks++
 		case isStrayPredicate(item, vector):
@@ -218,6 +237,20 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 		// ptxas lets a special register stand among the results, and drops what would go there.
 		if p := c.value(in, item, want, written && item.Kind != syntax.Special); p != nil {
 			return p
+		}
+	}
+	return nil
+}
+
+// integerBesideFloat compares only neighbours, as ptxas does.
+func (c *checker) integerBesideFloat(vector *syntax.Operand) *problem {
+	for i := 1; i < len(vector.Items); i++ {
+		a, b := &vector.Items[i-1], &vector.Items[i]
+		if a.Kind != syntax.Reg || b.Kind != syntax.Reg || a.Var.Inferred || b.Var.Inferred {
+			continue
+		}
+		if s, t := a.Var.Type, b.Var.Type; isInteger(s) && (t == syntax.F32 || t == syntax.F64) || isInteger(t) && (s == syntax.F32 || s == syntax.F64) {
+			return problemf(b.Span, "a vector cannot mix integers and floats, but %s is %s and %s is %s", c.quote(a.Span), describe(a), c.quote(b.Span), describe(b))
 		}
 	}
 	return nil

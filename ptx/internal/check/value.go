@@ -134,6 +134,11 @@ func (c *checker) symbol(in *syntax.Instruction, o *syntax.Operand, want *isa.Op
 	switch {
 	case t.Class() == syntax.Float && !want.Leeway.Has(isa.MayBeSymbol), t == syntax.Pred, !want.Leeway.Has(isa.MayBeSymbol) && o.Value == 0:
 		return problemf(o.Span, "%s is %s; load its value with ld.%s, or take its address with mov", c.quote(o.Span), describe(o), o.Var.Space)
+	case in.Op == "mov" && o.Var.Space == syntax.Param && c.version >= 20 && !o.Var.Inferred &&
+		!isAmong(o.Var, c.function.Params) && !isAmong(o.Var, c.function.Returns):
+		return problemf(o.Span, "%s is an argument or a result of a call, which has no address", c.quote(o.Span))
+	case in.Op == "mov" && o.Var.Space == syntax.Global && t.Bits() == 32 && in.Operands[0].Kind == syntax.Reg && o == &in.Operands[1] && o.Var.Type.Class() != syntax.Opaque:
+		return c.narrowAddress(&in.Operands[0])
 	case in.Op == "cvta" && !in.Has("to"):
 		return c.spaceOf(in, o, in.Space())
 	}

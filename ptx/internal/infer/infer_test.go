@@ -43,6 +43,7 @@ func TestKindsOfKernel(t *testing.T) {
 		{"a read before the start gets a margin", "ld.global.f32 %f, [%xi+-4]; st.global.f32 [%yi], %f;", `{"buffer": "x", "offset": 256}`},
 		{"a slice of a huge tensor is small", "ld.global.f32 %f, [%xi+268435456]; st.global.f32 [%yi], %f;", `{"buffer": "x", "offset": -268435456}`},
 		{"a pointer in a buffer is followed", "ld.global.u64 %rd0, [%y]; st.global.u32 [%rd0], 1;", `"head": {"struct": [{"buffer": "y_0"}]}`},
+		{"a pointer's low bits may be looked at", "cvt.u32.u64 %r3, %yi; shl.b32 %r3, %r3, 3; st.global.u32 [%yi], %r3;", `{"buffer": "y"}`},
 		{"a size may be passed by address", "ld.global.u32 %r3, [%x]; setp.ge.u32 %p, %i, %r3; @%p ret; st.global.u32 [%yi], %i;", `"count": 1, "fill": 112`},
 		{"zeros are written over something else", "st.global.u32 [%yi], 0;", `"count": 128, "fill": 1`},
 		{"shared memory need not be declared", "shl.b32 %r3, %r2, 2; st.shared.u32 [%r3], %i; st.global.u32 [%yi], %i;", `"sharedBytes": 256`},

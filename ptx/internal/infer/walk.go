@@ -229,6 +229,9 @@ func (f *frame) integer(in *syntax.Instruction, a, b, c value) value {
 		if len(in.Types) == 2 && in.Types[0].Bits() < in.Types[1].Bits() && a.is != nil {
 			return part(a, 0, int64(in.Types[0].Bytes()))
 		}
+		if len(in.Types) == 2 && in.Types[0].Bytes() < f.address.Size() && in.Types[1].Bytes() == f.address.Size() {
+			a.terms = nil // arithmetic on an address's low bits does not make a number of its pointer
+		}
 		return a
 	case "cvta":
 		return f.convertAddress(in, a)

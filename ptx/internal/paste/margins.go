@@ -310,11 +310,12 @@ func applyDiff(text string) *rewrite {
 	s := takeSample(text)
 	added, removed, changed := 0, 0, 0
 	for i, text := range s.lines {
-		if text[0] == '+' {
+		switch text[0] {
+		case '+':
 			added++
-		} else if text[0] == '-' {
+		case '-':
 			removed++
-		} else {
+		default:
 			continue
 		}
 		if s.starts[i] >= 0 && trim(text[1:s.starts[i]]) == "" {

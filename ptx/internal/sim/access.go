@@ -215,7 +215,8 @@ func (a *Access) fail(lane int) {
 	bad := &BadAccess{Kind: a.Kind, Space: a.space, Address: a.address, Size: a.Size}
 	bad.Nearest, bad.Offset = a.x.nearest(&a.place)
 	action := fmt.Sprintf("a %d-byte %s", a.Size, [...]string{"read", "write", "atomic"}[a.Kind])
-	kind, message := OutOfBounds, ""
+	var message string
+	kind := OutOfBounds
 	switch near := bad.Nearest; {
 	case near == nil:
 		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Machine.describeVoid(a.space, a.address))

@@ -119,8 +119,8 @@ func (x *Exec) releaseWarp(w *Warp, id int) {
 			s.leaveBarrier()
 		}
 	}
-	for i := 0; i < len(w.Splits)-1; i++ {
-		if s := w.Splits[i]; s.Wait == NotWaiting {
+	for i := 1; i < len(w.Splits); i++ { // gathering shortens the list
+		if s := w.Splits[i-1]; s.Wait == NotWaiting {
 			x.Machine.gather(w, s)
 		}
 	}

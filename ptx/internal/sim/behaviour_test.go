@@ -76,7 +76,7 @@ func TestModuleLocalVariableIsEachThreadsOwn(t *testing.T) {
 }
 
 func cString(name, text string) string {
-	return fmt.Sprintf(".global .b8 %s[] = {%s};\n", name, strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(text+"\x00")), "[]"), " ", ","))
+	return fmt.Sprintf(".global .b8 %s[] = {%s};\n", name, strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", []byte(text+"\x00")), "[]"), " ", ","))
 }
 
 // printing gives a format the arguments -7, 2.5, "text" and 255.
@@ -194,4 +194,10 @@ func TestSteadyRunAllocatesNothing(t *testing.T) {
 	if n := testing.AllocsPerRun(5, func() { m.Run(2000) }); n != 0 || m.Status() != Running {
 		t.Errorf("2000 steps allocate %v times; fault %+v", n, m.Fault())
 	}
+}
+
+func TestReservedSharedMemoryIsThereForKernelsThatAskForIt(t *testing.T) {
+	const body = `mov.u32 %r0, %reserved_smem_offset_1; st.shared.u32 [tile], 7; st.shared.u32 [%r0+284], 5;
+		ld.shared.u32 %r1, [%r0+284]; ld.shared.u32 %r2, [tile]; st.global.v2.u32 [%out], {%r1, %r2};`
+	wantOutput(t, program{top: ".shared .u32 tile[8];", body: body}.start(t), 5, 7)
 }

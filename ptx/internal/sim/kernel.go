@@ -68,7 +68,7 @@ func (m *Machine) newKernel(index int) *Kernel {
 
 // layOutShared places the shared variables that the kernel can reach. The gaps between them are
 // whole rounds of the banks, so conflicts are those of the packed layout that a GPU has.
-func (k *Kernel) layOutShared(variables []*syntax.Variable) error {
+func (k *Kernel) layOutShared(variables []*syntax.Variable, usesReserved bool) error {
 	var static, dynamic []*syntax.Variable
 	total := uint64(k.DynamicShared)
 	for _, v := range variables {
@@ -85,7 +85,11 @@ func (k *Kernel) layOutShared(variables []*syntax.Variable) error {
 	k.staticShared = int(total) - k.DynamicShared
 	gap := min((sharedLimit-2*firstShared-total)/uint64(2*len(static)+1), 1024) / 128 * 128
 	next := uint64(firstShared)
-	if len(dynamic) == 0 && k.DynamicShared > 0 {
+	if usesReserved {
+		// Cooperative groups keep the barriers of tiles wider than a warp there.
+		k.addShared(&syntax.Variable{Name: "reserved shared memory", Space: syntax.Shared, Type: syntax.B8}, 0, firstShared)
+		k.shared[0].Reserved = true
+	} else if len(dynamic) == 0 && k.DynamicShared > 0 {
 		// Halide and OpenCL declare no variable for dynamic shared memory, and address it from zero.
 		undeclared := &syntax.Variable{Name: "dynamic shared memory", Space: syntax.Shared, Linkage: "extern", Type: syntax.B8}
 		next = alignUp(k.addShared(undeclared, 0, uint64(k.DynamicShared)), firstShared) + firstShared

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/alu"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -66,7 +67,7 @@ func (m *Machine) loadKernel(index int) error {
 	if k.Cooperative {
 		k.gridWorkspace = m.place(&Allocation{Name: "the grid barrier", Space: syntax.Global, Size: 8}).Address
 	}
-	if err := k.layOutShared(reach.variables); err != nil {
+	if err := k.layOutShared(reach.variables, reach.reservedShared); err != nil {
 		return err
 	}
 	return k.fitResidents()
@@ -205,6 +206,8 @@ type reach struct {
 	variables []*syntax.Variable
 	work      []*syntax.Operand
 	functions []*syntax.Function
+
+	reservedShared bool // it asks where the system's part of shared memory is
 }
 
 func (r *reach) function(fn *syntax.Function) {
@@ -229,6 +232,8 @@ func (r *reach) visit(o *syntax.Operand) {
 		r.function(o.Func)
 	} else if o.Var != nil {
 		r.variable(o.Var)
+	} else if o.Kind == syntax.Special && strings.HasPrefix(o.Name, "%reserved_smem") {
+		r.reservedShared = true
 	}
 }
 

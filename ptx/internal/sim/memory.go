@@ -18,6 +18,7 @@ type Allocation struct {
 	Buffer   *launch.Buffer   // if the launch describes it
 	Variable *syntax.Variable // if the module declares it
 	Heap     bool             // if malloc made it
+	Reserved bool             // the system's part of shared memory, which needs no first write
 
 	holdsLaunchIndex bool // every thread of an OptiX program reads its own there
 

@@ -124,10 +124,13 @@ func (p *parser) parseCount(what string) int64 {
 }
 
 func (p *parser) parseBinary(lowest int) constant {
+	first := p.token
 	left := p.parseUnary()
 	for !p.failed && precedence(p.token.Kind) >= lowest {
 		operator := p.token
 		p.next()
+		p.refuseExactFloat(first)
+		p.refuseExactFloat(p.token)
 		right := p.parseBinary(precedence(operator.Kind) + 1)
 		switch {
 		case (left.kind == Int) != (right.kind == Int):
@@ -139,6 +142,13 @@ func (p *parser) parseBinary(lowest int) constant {
 		}
 	}
 	return left
+}
+
+// refuseExactFloat is given the operand of an operator.
+func (p *parser) refuseExactFloat(operand Token) {
+	if word := p.source.Slice(operand.Span); operand.Kind == NumberToken && len(word) > 1 && word[1]|0x20 == 'f' {
+		p.failf(operand.Span, "'%s' gives exact bits, so it takes no sign or operator; change the bits, or put it in parentheses", Shorten(word))
+	}
 }
 
 func (p *parser) parseUnary() constant {
@@ -173,6 +183,7 @@ func (p *parser) parsePrefixed(prefix Token) constant {
 	if prefix.Kind == '(' {
 		return p.parseParenthesised()
 	}
+	p.refuseExactFloat(p.token)
 	value := p.parseUnary()
 	switch {
 	case prefix.Kind == '+':

@@ -94,7 +94,7 @@ func (p *parser) parseVersion() *Directive {
 		p.unexpected("a version such as 8.0")
 		return p.endDirective(d)
 	}
-	p.module.Version = Version(high*10 + min(low, 9))
+	p.module.Version = Version(high*10 + low) // as in ptxas, where 7.10 is 8.0
 	d.Args = []Operand{p.parseValue()}
 	return p.endDirective(d)
 }

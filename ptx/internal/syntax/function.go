@@ -16,6 +16,7 @@ func (p *parser) parseFunction(linkage string, start int32) *Function {
 		for p.token.Kind != '{' && p.token.Kind != ';' && p.token.Kind != EOF {
 			p.next()
 		}
+		p.noteUnread(start)
 		p.failed, f.Damaged = false, true
 	}
 	f.HasBody = p.token.Kind == '{' && outer == nil
@@ -163,6 +164,12 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 		p.parseLabel(f, word, span)
 		return
 	}
+	if p.token.Kind == DotToken && SpaceNamed(word) != Generic && word != "tex" {
+		p.failf(span, "a declaration starts with a dot: write '.%s'", word)
+		p.recover()
+		p.noteUnread(span.Start)
+		return
+	}
 	for p.continuesMnemonic() {
 		word += p.word()
 		p.next()
@@ -217,6 +224,7 @@ func (p *parser) mnemonic(text string) *Mnemonic {
 
 func (p *parser) parseLabel(f *Function, name string, span Span) {
 	label := &Label{Span: span, Name: name, Index: int32(len(p.code))}
+	p.checkName(name, span)
 	p.declareLabel(label)
 	switch p.dotted() {
 	case "branchtargets", "calltargets":

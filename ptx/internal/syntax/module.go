@@ -1,5 +1,7 @@
 package syntax
 
+import "strings"
+
 // FragmentName is the name of the kernel that holds a fragment's loose instructions.
 const FragmentName = "fragment"
 
@@ -47,6 +49,8 @@ func (p *parser) parseTopLevel() []Node {
 	case p.token.Kind != WordToken && p.token.Kind != '@' && p.token.Kind != '{' && p.token.Kind != '}':
 		p.skipStatement("a directive such as .entry or .global")
 		return nil
+	case !isFragment && p.wordsBeforeParameters() > 0:
+		return p.parseDeclaration()
 	case !isFragment:
 		p.errorf(p.token.Span, "'%s' stands outside any function; instructions belong in the body of an .entry or a .func", Shorten(p.word()))
 	}
@@ -121,12 +125,30 @@ func (p *parser) parseDeclaration() []Node {
 			p.failed = false
 			return []Node{p.parseFunction(linkage, start)}
 		}
-	case p.function == nil && p.token.Kind == WordToken && p.peek().Kind == '(':
-		p.errorf(p.token.Span, "missing .entry or .func before '%s'", Shorten(p.word()))
+	case p.function == nil && p.wordsBeforeParameters() > 0:
+		first := p.token.Start
+		for range p.wordsBeforeParameters() - 1 {
+			p.next()
+		}
+		p.errorf(Span{Start: first, End: p.token.End}, "missing .entry or .func before '%s'", Shorten(p.word()))
 		return []Node{p.parseFunction(linkage, start)}
 	}
 	p.skipStatement(".entry, .func or a state space")
+	p.noteUnread(start)
 	return nil
+}
+
+// wordsBeforeParameters counts the words of a heading such as "__global__ void name(", or returns zero.
+func (p *parser) wordsBeforeParameters() int {
+	const most = 4
+	ahead, token, words := p.scanner, p.token, 0
+	for ; token.Kind == WordToken && words < most && !strings.Contains(p.source.Slice(token.Span), "."); words++ {
+		token = nextCode(&ahead)
+	}
+	if next := nextCode(&ahead).Kind; token.Kind != '(' || next != DotToken && next != ')' {
+		return 0
+	}
+	return words
 }
 
 // looksLikeFunction recognises "name(" after a misspelt .entry, so that the body causes no more errors.

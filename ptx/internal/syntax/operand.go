@@ -190,8 +190,8 @@ func (p *parser) parseInitialiser() Operand {
 		return p.parseValue()
 	}
 	name := p.word()
-	switch after := p.peek().Kind; {
-	case after == '(':
+	switch p.peek().Kind {
+	case '(':
 		p.next()
 		call := p.parseEnclosed(Call, ')', (*parser).parseInitialiser)
 		if len(call.Items) != 1 {
@@ -200,7 +200,7 @@ func (p *parser) parseInitialiser() Operand {
 		call.Name, call.Value = name, p.parseOffset()
 		call.Span = p.since(first.Start)
 		return call
-	case after == '=':
+	case '=':
 		p.next()
 		p.next()
 		field := p.compound(Assign, first.Start, []Operand{p.parseArgument()})

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/warpglass/warpglass/ptx/internal/special"
 )
@@ -212,6 +213,7 @@ func (p *parser) declareVariable(v *Variable) {
 				return
 			}
 		}
+		p.checkEarlierMembers(s, v)
 		if s.ranges == nil {
 			s.ranges = map[string]*nameRange{}
 		}
@@ -238,6 +240,25 @@ func (p *parser) declareVariable(v *Variable) {
 		p.redeclared(v.Name, v.NameSpan, r.decl.NameSpan)
 	case v.Name != "_":
 		s.bind(v.Name, p.bindVariable(v.Name, v))
+	}
+}
+
+// checkEarlierMembers finds "%r3" declared before "%r<6>". A scope of many names is not searched for each range.
+func (p *parser) checkEarlierMembers(s *scope, v *Variable) {
+	const most = 32
+	if len(s.names) > most {
+		return
+	}
+	var first *Variable
+	for name, b := range s.names {
+		prefix, n := splitNumber(name)
+		if prefix == v.Name && n >= 0 && int64(n) < v.Range && b.Kind != FuncRef && name == prefix+strconv.Itoa(n) &&
+			(first == nil || name < first.Name) {
+			first = b.Detail.Var
+		}
+	}
+	if first != nil {
+		p.redeclared(first.Name, v.NameSpan, first.NameSpan)
 	}
 }
 

@@ -28,6 +28,8 @@ type Module struct {
 	Variables    []*Variable // module scope
 	Files        map[int]string
 	Mnemonics    []*Mnemonic // indexed by Mnemonic.ID
+
+	Unread map[string]bool // the words of declarations that could not be read; a use of one needs no second message
 }
 
 // Node is a declaration or a statement other than an instruction.

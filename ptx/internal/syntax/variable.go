@@ -23,6 +23,10 @@ func (p *parser) parseAttributes(linkage string) Variable {
 	case reported || p.failed:
 	case v.Space == Generic:
 		p.failf(p.token.Span, "this declaration needs a state space, such as .param, .reg or .global")
+	case v.Type == NoType && TypeNamed(p.word()) != NoType && p.peek().Kind == WordToken:
+		p.errorf(p.token.Span, "a type starts with a dot: write '.%s'", p.word())
+		p.applyAttribute(&v, p.word())
+		p.next()
 	case v.Type == NoType:
 		p.errorf(p.since(v.Span.Start), "this declaration needs a type, such as .b32, .u64 or .f32")
 	}
@@ -56,7 +60,9 @@ func (p *parser) applyAttribute(v *Variable, word string) bool {
 	case word == "align" && v.Pointer:
 		v.PointerAlign = p.parseCount("an alignment in bytes")
 	case word == "align":
-		v.Align = p.parseCount("an alignment in bytes")
+		if v.Align = p.parseCount("an alignment in bytes"); v.Align == 0 && !p.failed {
+			p.errorf(p.lastByte(), "an alignment must be a power of two")
+		}
 	case word == "v2" || word == "v4" || word == "v8":
 		v.Vector = int(word[1] - '0')
 	case word == "ptr":
@@ -75,11 +81,33 @@ func (p *parser) parseName(what string) (string, Span) {
 		p.unexpected(what)
 		return "", span
 	}
-	if strings.Contains(name, ".") {
-		p.errorf(span, "'%s' cannot be a name: PTX names have no dots", Shorten(name))
-	}
+	p.checkName(name, span)
 	p.next()
 	return name, span
+}
+
+func (p *parser) checkName(name string, span Span) {
+	if strings.Contains(name, ".") {
+		p.errorf(span, "'%s' cannot be a name: PTX names have no dots", Shorten(name))
+	} else if name == "WARP_SZ" {
+		p.errorf(span, "WARP_SZ is predefined, and cannot be declared")
+	}
+}
+
+// noteUnread remembers the words since a place, which a broken declaration may have meant to declare.
+func (p *parser) noteUnread(start int32) {
+	if p.list.Full() {
+		return
+	}
+	if p.module.Unread == nil {
+		p.module.Unread = map[string]bool{}
+	}
+	words := NewScanner(p.text[start:max(start, p.lastEnd)], 0)
+	for token := words.Next(); token.Kind != EOF; token = words.Next() {
+		if token.Kind == WordToken {
+			p.module.Unread[p.text[start+token.Start:start+token.End]] = true
+		}
+	}
 }
 
 // parseDeclarator reads one name with its sizes and initialiser, and declares it. It returns nil without a name.
@@ -111,6 +139,9 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 		p.await(init)
 		v.Init = &init[0]
 		if len(v.Dims) > 0 && v.Dims[0] == 0 && v.Init.Kind == Vector {
+			if len(v.Init.Items) == 0 {
+				p.failf(v.Init.Span, "an array without a size needs at least one value")
+			}
 			v.Dims[0] = int64(len(v.Init.Items))
 		}
 		if p.failed {
@@ -140,6 +171,8 @@ func (p *parser) parseVariables(linkage string, start int32) []*Variable {
 	}
 	if p.endStatement() {
 		variables[len(variables)-1].Span.End = p.lastEnd
+	} else {
+		p.noteUnread(start)
 	}
 	return variables
 }
@@ -149,6 +182,7 @@ func (p *parser) parseParameters() []*Variable {
 	p.next()
 	var params []*Variable
 	for more := p.token.Kind != ')'; more; {
+		start := p.token.Start
 		if attributes := p.parseAttributes(""); !p.failed {
 			if v := p.parseDeclarator(attributes); v != nil {
 				params = append(params, v)
@@ -164,6 +198,9 @@ func (p *parser) parseParameters() []*Variable {
 		}
 		for !slices.Contains([]TokenKind{',', ')', '{', EOF}, p.token.Kind) {
 			p.next()
+		}
+		if p.failed {
+			p.noteUnread(start)
 		}
 		p.abandoned = p.abandoned || p.token.Kind == EOF
 		p.failed = false

@@ -114,6 +114,9 @@ func (m *memories) resetLocal(w *sim.Warp, f *sim.Frame, lanes uint32) {
 }
 
 func (m *memories) ofShared(a *sim.Access) *memory {
+	if a.Allocation.Reserved {
+		return nil
+	}
 	if m.recentBlock != a.Owner {
 		m.recentBlock, m.recentShared = a.Owner, m.shared[a.Owner]
 	}

@@ -87,7 +87,7 @@ func comparisons() (all []form) {
 
 type writer struct{ bytes.Buffer }
 
-func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.Buffer, format+"\n", args...) }
 
 func (w *writer) eachLane(text func(lane int) string) {
 	for lane := range lanes {
