@@ -67,6 +67,12 @@ func (d *Document) Explain(firstLine, lastLine int, options AnnotationOptions) [
 	return annotate.Statements(d.engine, firstLine, lastLine, options.Renames)
 }
 
+// InitialValues decodes the initialisers of variables that are hard to read as written: the bytes of a string,
+// or the bits of a float.
+func (d *Document) InitialValues() []Remark {
+	return annotate.VariableRemarks(d.engine, 1, d.engine.Source.Line(int32(len(d.engine.Source.Clean))))
+}
+
 // Lines returns the lines of the input without their wrapping. Line n, as everything here counts them, is at n-1.
 func (d *Document) Lines() []string {
 	text := d.engine.Source

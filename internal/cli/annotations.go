@@ -67,7 +67,14 @@ func shorten(text string, width int) string {
 }
 
 func printAnnotations(e *env, document *ptx.Document, functions []annotated) {
+	if len(functions) == 0 {
+		return
+	}
 	lines := document.Lines()
+	if values := document.InitialValues(); values != nil {
+		e.printf("\n")
+		e.printTable(listingRows(&ptx.Annotations{Remarks: values}, lines))
+	}
 	for k, f := range functions {
 		if k == 0 || f.Module != functions[k-1].Module {
 			printOptiXVariables(e, f.Annotations)
@@ -81,6 +88,23 @@ func printAnnotations(e *env, document *ptx.Document, functions []annotated) {
 		e.printTable(listingRows(f.Annotations, lines))
 		for _, advice := range f.Advice {
 			e.printf("\n  Advice, line %d: %s\n    %s\n", advice.Line, advice.Message, advice.Remedy)
+		}
+	}
+	printIdioms(e, functions)
+}
+
+// printIdioms explains each idiom once, however many functions have it.
+func printIdioms(e *env, functions []annotated) {
+	var explained []string
+	for _, f := range functions {
+		for _, idiom := range f.Idioms {
+			if explained == nil {
+				e.printf("\nCompiler idioms\n")
+			}
+			if !slices.Contains(explained, idiom.Name) {
+				explained = append(explained, idiom.Name)
+				e.printf("  %s: %s\n", idiom.Name, idiom.About)
+			}
 		}
 	}
 }

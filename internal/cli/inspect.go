@@ -17,7 +17,8 @@ type inspectCommand struct {
 	Module   int    `placeholder:"N" help:"Annotate only the Nth module of the file."`
 	Annotate bool   `help:"Annotate every function, also in a large file and in JSON."`
 	annotationFlags
-	JSON bool `help:"Print one JSON document."`
+	Line *int `placeholder:"N" xor:"output" help:"Explain only this line, in full: its words, manual, causes and advice."`
+	JSON bool `xor:"output" help:"Print one JSON document."`
 }
 
 // annotatedUnasked is the most instructions in a file whose annotations are printed without a flag.
@@ -31,13 +32,20 @@ type annotated struct {
 }
 
 func (*inspectCommand) Help() string {
-	return "Examples:\n\n\twarpglass inspect kernel.ptx\n\twarpglass inspect app.ptx --kernel saxpy --layers steps,words --rename param1=x\n\tcuobjdump -ptx app | warpglass inspect - --json"
+	return "Examples:\n\n\twarpglass inspect kernel.ptx\n\twarpglass inspect app.ptx --kernel saxpy --layers steps,words --rename param1=x\n\twarpglass inspect kernel.ptx --line 58\n\tcuobjdump -ptx app | warpglass inspect - --json"
 }
 
 func (c *inspectCommand) Run(e *env) error {
 	document, err := e.open(c.File)
 	if err != nil {
 		return err
+	}
+	if c.Line != nil {
+		options, err := c.options()
+		if err != nil {
+			return err
+		}
+		return explainLine(e, document, *c.Line, options)
 	}
 	outline := document.Outline()
 	functions, err := c.annotate(document, outline)

@@ -154,4 +154,5 @@ func noteLine(n analysis.Note) int               { return n.Line }
 func branchLine(b analysis.Branch) int           { return b.Line }
 func accessLine(a analysis.Access) int           { return a.Line }
 func runtimeCallLine(c analysis.RuntimeCall) int { return c.Line }
+func blockLine(b analysis.Block) int             { return b.FirstLine }
 func idiomLine(i analysis.Idiom) int             { return i.Line }

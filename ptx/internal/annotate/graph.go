@@ -101,7 +101,7 @@ func (f Function) markBlock(block *diagram.Block) {
 	if peak := f.Pressure; f.shows(Registers) && peak.PeakLine >= first && peak.PeakLine <= block.LastLine {
 		addBadge(block, diagram.Badge{Text: fmt.Sprintf("peak: %d registers", peak.Peak), Tone: "info", Detail: "Live at once; an estimate before allocation."})
 	}
-	if mixes := onLines(f.Blocks, func(b analysis.Block) int { return b.FirstLine }, first, first); f.shows(Mix) && len(mixes) > 0 {
+	if mixes := onLines(f.Blocks, blockLine, first, first); f.shows(Mix) && len(mixes) > 0 {
 		block.Caption = joined(MixText(mixes[0].Mix), block.Caption)
 	}
 }

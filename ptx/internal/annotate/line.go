@@ -50,6 +50,9 @@ func (f Function) Line(line int) Line {
 			break
 		}
 	}
+	if at := slices.IndexFunc(f.Loops, func(loop analysis.Loop) bool { return loop.Line == line }); at >= 0 {
+		l.Loop = &f.Loops[at]
+	}
 	if notes := onLines(f.Notes, noteLine, line, line); len(notes) > 0 {
 		l.Value, l.Live = notes[0].Text, notes[0].Live
 	}

@@ -62,6 +62,11 @@ func (f Function) Remarks(first, last int) []Remark {
 			r.Text = joined(loop.Caption, r.Text)
 		}
 	}
+	for _, block := range onLines(f.Blocks, blockLine, first, last) {
+		if r := &remarks[block.FirstLine-first]; f.shows(Mix) {
+			r.Text = joined("block: "+MixText(block.Mix), r.Text)
+		}
+	}
 	for k := range remarks {
 		remarks[k].Line = first + k
 	}

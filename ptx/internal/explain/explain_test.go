@@ -23,11 +23,16 @@ func parse(t *testing.T, text []byte) []*syntax.Module {
 
 func TestSentences(t *testing.T) {
 	for code, want := range map[string]string{
-		"mul.wide.u32 %rd1, %r13, 4;":         "multiply %r13 by 4 as unsigned 32-bit values, keeping all 64 bits",
-		"mul.f32 %f1, %f2, 0f40C90FDB;":       "2π",
-		"add.f32 %f1, %f2, 0f3F800000;":       "1.0",
-		"lop3.b32 %r1, %r2, %r3, %r4, 0x96;":  "%r2 ^ %r3 ^ %r4",
-		"@!%p1 st.global.u32 [%rd1+4], %r20;": "if %p1 is false, store count",
+		"mul.wide.u32 %rd1, %r13, 4;":                      "multiply %r13 by 4 as unsigned 32-bit values, keeping all 64 bits",
+		"mul.f32 %f1, %f2, 0f40C90FDB;":                    "2π",
+		"add.f32 %f1, %f2, 0f3F800000;":                    "1.0",
+		"lop3.b32 %r1, %r2, %r3, %r4, 0x96;":               "%r2 ^ %r3 ^ %r4",
+		"setp.leu.f32 %p1, %f1, %f2;":                      "%f1 is at most %f2 as 32-bit floats, or either is NaN, into %p1",
+		"cvt.sat.f32.f32 %f1, %f2;":                        "clamp it to 0…1",
+		"cp.async.wait_group 0;":                           "wait until this thread's batches of asynchronous copies have landed",
+		"cp.async.wait_group 2;":                           "have landed, except for the latest 2",
+		"ldmatrix.sync.aligned.m8n8.x1.b16 {%r1}, [%rd1];": "load 1 8×8 tile from",
+		"@!%p1 st.global.u32 [%rd1+4], %r20;":              "if %p1 is false, store count",
 	} {
 		module := parse(t, []byte(".version 8.0\n.target sm_80\n.entry k() { .reg .b32 %r<21>, %f<3>; .reg .b64 %rd1; .reg .pred %p1;\n"+code+"\n}"))[0]
 		if words, _ := Instruction(&module.Functions[0].Code[0], Renames{"%r20": "count"}); !strings.Contains(words.Text, want) {

@@ -45,9 +45,9 @@ var arithmeticPhrases = []phrase{
 	{"copysign", "give <2> the sign of <1> as <values>→"},
 	{"testp", "test whether <1>, as <value>, is <class>→"},
 
-	{"setp", "test whether <1> <compares> <2> as <values>[[, <combine> <3>]], into <0a>[[, with the opposite in <0b>]]"},
-	{"set.float", "test whether <1> <compares> <2> as <values2>[[, <combine> <3>]], giving 1.0 or 0.0→"},
-	{"set", "test whether <1> <compares> <2> as <values2>[[, <combine> <3>]], giving all ones or zero→"},
+	{"setp", "test whether <1> <compares> <2> as <values>[[<unordered>]][[, <combine> <3>]], into <0a>[[, with the opposite in <0b>]]"},
+	{"set.float", "test whether <1> <compares> <2> as <values2>[[<unordered>]][[, <combine> <3>]], giving 1.0 or 0.0→"},
+	{"set", "test whether <1> <compares> <2> as <values2>[[<unordered>]][[, <combine> <3>]], giving all ones or zero→"},
 	{"selp", "choose <1> if <3> is true, otherwise <2>→"},
 	{"slct", "choose <1> if <3> is zero or positive, otherwise <2>→"},
 
@@ -85,6 +85,7 @@ var arithmeticPhrases = []phrase{
 	{"mov", "set <0> to <1>, as <value>"},
 	{"cvt.pack", "clamp <1> and <2> to <values> and pack them[[ below the bits of <3>]]→"},
 	{"cvt.=3", "convert <1> and <2> from <values2> to <value>, the first in the high part→"},
+	{"cvt.float.sat", "convert <1> from <value2> to <value>[[, rounding <whole>]], and clamp it to 0…1→"},
 	{"cvt", "convert <1> from <value2> to <value>[[, rounding <whole>]]→"},
 }
 

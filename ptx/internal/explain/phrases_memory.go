@@ -32,10 +32,10 @@ var memoryPhrases = []phrase{
 
 	{"cp.mbarrier.arrive", "arrive at the mbarrier at <0> once this thread's earlier asynchronous copies have landed"},
 	{"cp.bulk.commit_group", "close this thread's batch of bulk copies so that it can be waited for"},
-	{"cp.bulk.wait_group.read", "wait until all but this thread's latest <0> batches of bulk copies have read their sources"},
-	{"cp.bulk.wait_group", "wait until all but this thread's latest <0> batches of bulk copies are done"},
+	{"cp.bulk.wait_group.read", "wait until this thread's batches of bulk copies have read their sources[[, except for the latest <0spared>]]"},
+	{"cp.bulk.wait_group", "wait until this thread's batches of bulk copies are done[[, except for the latest <0spared>]]"},
 	{"cp.commit_group", "close this thread's batch of asynchronous copies so that it can be waited for"},
-	{"cp.wait_group", "wait until all but this thread's latest <0> batches of asynchronous copies have landed"},
+	{"cp.wait_group", "wait until this thread's batches of asynchronous copies have landed[[, except for the latest <0spared>]]"},
 	{"cp.wait_all", "wait until all of this thread's asynchronous copies have landed"},
 	{"cp.prefetch.tensor", "start bringing the <geometry> tile at <0b> of the tensor that <0a> describes into the L2 cache"},
 	{"cp.prefetch", "start bringing <1> bytes at <0> into the L2 cache"},

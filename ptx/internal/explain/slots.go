@@ -33,6 +33,12 @@ func (s sentence) slot(name string) string {
 		return s.spaceAt(1)
 	case "scope":
 		return scopes[s.OneOf("cta", "cluster", "gpu", "gl", "sys")]
+	case "unordered":
+		if s.OneOf("equ", "neu", "ltu", "leu", "gtu", "geu") != "" {
+			return ", or either is NaN"
+		}
+	case "s":
+		return map[bool]string{false: "s"}[s.Has("x1")]
 	case "table":
 		return s.lop3()
 	case "bytes":
@@ -52,7 +58,8 @@ func (s sentence) slot(name string) string {
 	return choices[name][""]
 }
 
-// operandSlot reads "2" as an operand, and "2a" and "2b" as the parts of a pair or a tuple.
+// operandSlot reads "2" as an operand, and "2a" and "2b" as the parts of a pair or a tuple. "2kept" is absent
+// if it is a sink and "2spared" if it is zero; "2count" is in decimal and "2lanes" a mask.
 func (s sentence) operandSlot(name string) string {
 	at := int(name[0] - '0')
 	if at >= len(s.Operands) {
@@ -64,8 +71,12 @@ func (s sentence) operandSlot(name string) string {
 		o = &o.Items[0]
 	case part == "b" && len(o.Items) > 1 && o.Kind != syntax.Vector:
 		o = &o.Items[len(o.Items)-1]
-	case part == "b":
+	case part == "b", part == "kept" && o.Kind == syntax.Sink:
 		return ""
+	case part == "spared" && o.Kind == syntax.Int && o.Value == 0:
+		return ""
+	case part == "count":
+		return Operand(o, syntax.U32, s.renames)
 	case part == "lanes" && o.Kind == syntax.Int && uint32(o.Value) == 0xffffffff:
 		return "all 32 lanes"
 	case part == "lanes":
@@ -229,9 +240,7 @@ var choices = map[string]map[string]string{
 	"compares": {
 		"eq": "equals", "ne": "differs from", "lt": "is less than", "le": "is at most", "gt": "is greater than",
 		"ge": "is at least", "lo": "is less than", "ls": "is at most", "hi": "is greater than", "hs": "is at least",
-		"equ": "equals (or is unordered with)", "neu": "differs from (or is unordered with)",
-		"ltu": "is less than (or unordered with)", "leu": "is at most (or unordered with)",
-		"gtu": "is greater than (or unordered with)", "geu": "is at least (or unordered with)",
+		"equ": "equals", "neu": "differs from", "ltu": "is less than", "leu": "is at most", "gtu": "is greater than", "geu": "is at least",
 		"num": "is a number and so is", "nan": "is NaN or so is",
 	},
 	"combine": {"and": "AND", "or": "OR", "xor": "XOR"},
@@ -264,7 +273,7 @@ var choices = map[string]map[string]string{
 		"addr_mode_0": "x address mode", "addr_mode_1": "y address mode", "addr_mode_2": "z address mode", "memory_layout": "memory layout",
 	},
 	"field": {
-		"global_address": "base address", "rank": "number of dimensions", "box_dim": "tile size", "global_dim": "tensor size",
+		"global_address": "base address", "rank": "highest dimension", "box_dim": "tile size", "global_dim": "tensor size",
 		"global_stride": "byte stride", "element_stride": "element stride", "elemtype": "element type",
 		"interleave_layout": "interleaving", "swizzle_mode": "swizzle", "swizzle_atomicity": "swizzle granularity", "fill_mode": "out-of-bounds fill",
 	},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx"
@@ -34,6 +35,7 @@ type page struct {
 	Title       string
 	Style       template.CSS
 	Diagnostics []ptx.Diagnostic
+	Values      []ptx.Remark
 	Functions   []function
 }
 
@@ -41,7 +43,14 @@ type function struct {
 	*ptx.Annotations
 	Graph         template.HTML
 	SourceProblem string
+	Glossary      []idiom
 	Listing       []stretch
+}
+
+// idiom is the first use of one in a function.
+type idiom struct {
+	Name, About string
+	Line        int
 }
 
 // Write writes the report.
@@ -50,6 +59,7 @@ func Write(w io.Writer, document *ptx.Document, options Options) error {
 		options.Annotations.Layers = []ptx.Layer{"values", "divergence", "memory", "idioms", "registers"}
 	}
 	p := page{Title: options.Title, Style: template.CSS(styleSheet + highlight.FixedCSS(false)), Diagnostics: document.Diagnostics()} //nolint:gosec // our own text
+	p.Values = document.InitialValues()
 	l := lister{document: document, lines: document.Lines()}
 	if options.Source != nil {
 		l.source = strings.Split(options.Source.Text, "\n")
@@ -78,6 +88,11 @@ func describe(l lister, ref ptx.Ref, options Options) (f function, err error) {
 	if options.Source != nil {
 		if links, err = l.document.LinkSource(ref, *options.Source); err != nil {
 			return f, err
+		}
+	}
+	for _, used := range f.Idioms {
+		if !slices.ContainsFunc(f.Glossary, func(listed idiom) bool { return listed.Name == used.Name }) {
+			f.Glossary = append(f.Glossary, idiom{used.Name, used.About, used.Line})
 		}
 	}
 	f.SourceProblem, f.Listing = links.Problem, l.list(f.Annotations, links, options.Annotations)

@@ -87,9 +87,9 @@ function AccessView({ space, bytes, kind, label, verdict }: Access): JSX.Element
 function RegisterRow({ name, shown, written, value, lines, uniform }: Register): JSX.Element {
   return (
     <li>
-      <NameField name={name} shown={shown === name ? name : `${shown} (${name})`} />
+      <NameField name={name} shown={name} />
       <span>
-        {value && <code>{value} </code>}
+        {(value || shown !== name) && <code>{[shown !== name && shown, value].filter(Boolean).join(" = ")} </code>}
         <span class="muted">
           {uniform ? "the same in all lanes" : "may differ by lane"}, {written ? "set here" : lines ? "from " : "never set"}
           {!written && lines && <Lines lines={lines} />}

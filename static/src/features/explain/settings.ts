@@ -11,12 +11,12 @@ import { keyOf, launchText, ownLaunch } from "../launch/launch";
 export const LAYERS = {
   values: ["Key values", "indices, loads, stores, conditions and loops as CUDA"],
   steps: ["Every value", "an expression on each line"],
-  words: ["Plain words", "a sentence on each other line"],
+  words: ["Plain words", "a sentence wherever there is no expression"],
   divergence: ["Divergence", "which branches can split a warp"],
   memory: ["Memory", "strides and bank conflicts"],
   idioms: ["Idioms", "compiler patterns, named and foldable"],
   registers: ["Live registers", "in the gutter, with the peak"],
-  mix: ["Instruction mix", "on each block of the graph"],
+  mix: ["Instruction mix", "of each block"],
 } as const;
 
 export type Layer = keyof typeof LAYERS;
