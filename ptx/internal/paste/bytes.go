@@ -1,9 +1,11 @@
 package paste
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -30,6 +32,39 @@ func decodeByteArrays(text string) *rewrite {
 			scan(text, at, r.putByte)
 		}
 		at = max(end, skip(text, at, isWord))
+	}
+	if r.out.Len() == 0 {
+		return nil
+	}
+	return r
+}
+
+// decodeLongWords takes modules out of hexadecimal digits or base64, on one line or several.
+func decodeLongWords(text string) *rewrite {
+	if mentionsModule(text) {
+		return nil
+	}
+	inWord := func(c byte) bool { return isLetter(c) || isDigit(c) || c == '+' || c == '/' }
+	r := &rewrite{in: text, note: "Decoded the code from hexadecimal or base64."}
+	for at := 0; at < len(text); {
+		end := skip(text, at, inWord)
+		if end-at < 2*minArray {
+			at = end + 1
+			continue
+		}
+		end = skip(text, end, func(c byte) bool { return inWord(c) || c == '\n' })
+		digits := strings.ReplaceAll(text[at:end], "\n", "")
+		// Either keeps what it has decoded when other text follows.
+		values, _ := hex.DecodeString(digits)
+		if len(values) < minArray {
+			values, _ = base64.RawStdEncoding.DecodeString(digits)
+		}
+		if holdsModule(string(values)) {
+			for i, value := range values {
+				r.putByte(value, at+int(int64(i)*int64(end-at)/int64(len(values))))
+			}
+		}
+		at = end
 	}
 	if r.out.Len() == 0 {
 		return nil

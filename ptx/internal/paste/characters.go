@@ -87,9 +87,11 @@ func plainCharacter(text string) (size int, plain, name string) {
 		return size, strings.Repeat("\n", size), "unusual line breaks"
 	case c == '\u2028' || c == '\u2029' || c == '\u0085':
 		return size, "\n", "unusual line breaks"
+	case strings.HasPrefix(text, "Â\u00a0"): // its UTF-8 was read as Latin-1
+		return len("Â\u00a0"), " ", "non-breaking spaces"
 	case unicode.Is(unicode.Zs, c):
 		return size, " ", "non-breaking spaces"
-	case unicode.Is(unicode.Cf, c) || c == '\x1a':
+	case unicode.Is(unicode.Cf, c) || c == '\x1a' || c == '\f':
 		return size, "", "invisible characters"
 	case c == '“' || c == '”':
 		return size, `"`, "curly quotes"

@@ -167,12 +167,14 @@ func (s sample) has(m margin) bool { return s.mostly(func(text string) bool { re
 func stripPrefixes(text string) *rewrite {
 	s := takeSample(text)
 	prefixEnd, example := s.commonMargin()
-	if prefixEnd == nil {
+	if prefixEnd == nil || strings.HasPrefix(trim(example), `\`) { // an escape, such as \t, is part of a string
 		return nil
 	}
 	r := &rewrite{in: text, note: fmt.Sprintf("Removed a prefix such as “%s” from each line.", trim(example))}
 	if strings.Trim(shapeOf(example), ".:|") == "0" {
 		r.note = "Removed line numbers."
+	} else if isBars(example) {
+		r.note = barsNote
 	}
 	gap, column := s.padding(prefixEnd)
 	for l := range lines(text) {
@@ -218,6 +220,9 @@ func stripSuffixes(text string) *rewrite {
 		return nil
 	}
 	r := &rewrite{in: text, note: fmt.Sprintf("Removed a suffix such as “%s” from the end of each line.", suffix)}
+	if isBars(suffix) {
+		r.note = barsNote
+	}
 	for l := range lines(text) {
 		if end := suffixStart(l.text, shape); end >= 0 {
 			r.keepLine(l, l.start, l.start+len(strings.TrimRight(l.text[:end], " \t")))
@@ -245,10 +250,12 @@ func suffixStart(text, shape string) int {
 	return len(text)
 }
 
+const barsNote = "Removed the bars of a copied table."
+
 // dropFillerLines removes the cells that a copied table leaves on lines of their own.
 func dropFillerLines(text string) *rewrite {
 	s := takeSample(text)
-	isFiller, note := isBars, "Removed the bars of a copied table."
+	isFiller, note := isBars, barsNote
 	if s.count(isBars) < 2 {
 		if !s.alternatesWithNumbers() {
 			return nil
@@ -322,7 +329,9 @@ func applyDiff(text string) *rewrite {
 			changed++
 		}
 	}
-	if changed < 2 && !hasHunk(text) || !s.mostly(func(text string) bool { return isDiffHeader(text) || isDiffLine(text) }) {
+	// One changed line is enough where even the line that opens a module has a diff's margin.
+	indented := changed == 1 && strings.HasPrefix(s.lines[0], " .version")
+	if changed < 2 && !indented && !hasHunk(text) || !s.mostly(func(text string) bool { return isDiffHeader(text) || isDiffLine(text) }) {
 		return nil
 	}
 	r := &rewrite{in: text, note: "Read the new side of a diff."}

@@ -50,7 +50,7 @@ type step func(text string) *rewrite
 // The order matters: a step may only see code as code once those before it have nothing to do.
 var steps = []step{
 	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, stripPrefixes,
-	decodeLiterals, decodeByteArrays, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
+	decodeLiterals, decodeByteArrays, decodeLongWords, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
 }
 
 // Read recognises and unwraps an input. It fails only on one that is larger than Limit.

@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -214,28 +215,34 @@ var wholeCode = map[string]func(string) string{
 }
 
 var modulesOnly = map[string]func(string) string{
-	"xxd -i":           chain(asBytes("0x%02x, "), around("unsigned char k_ptx[] = {\n  ", "\n};\nunsigned int k_ptx_len = 512;\n")),
-	"decimal bytes":    chain(asBytes("%d, "), around("[", "]")),
-	"assembler bytes":  chain(asBytes("0x%02x, "), format(".byte %[1]s /* %[2]d */")),
-	"escaped bytes":    chain(asBytes(`\x%02x`), format(`"%[1]s"`)),
-	"words":            asWords,
-	"hexdump -C":       func(text string) string { return strings.ToUpper(hex.Dump([]byte(text))) },
-	"cat -A":           replace("\t", "^I", "\n", "^M$\n"),
-	"shown spaces":     replace("\t", "→ ", " ", "·", "\n", "↵\n"),
-	"Markdown escapes": replace("_", `\_`, "[", `\[`, "<", `\<`),
-	"format string":    replace("%", "%%"),
-	"commented out":    format("// %[1]s"),
-	"FileCheck":        format("// CHECK-NEXT: %[1]s"),
-	"doc comment":      chain(format(" * %[1]s"), around("/**\n", " */\n")),
-	"appended":         eachLine(func(_ int, line string) string { return "code += " + strconv.Quote(line+"\n") + ";" }),
-	"streamed":         eachLine(func(_ int, line string) string { return "out << " + strconv.Quote(line) + " << std::endl;" }),
-	"plain quotes":     chain(replace(`"`, `\"`), around("static PTX: &str = \"\n", "\";\nfn main() {}\n")),
-	"doubled quotes":   chain(replace(`"`, `""`), around("name,ptx\nbump,\"", "\"\n")),
-	"quoted lines":     around("This fails:\n\n  add.s32 %r3, %r2, -7;\n\nHere is all of it:\n", "\nWhy does\n\n  mov.u32 %r2, %tid.x;\n\nstall?\n"),
-	"quoted in fences": around("```\nadd.s32 %r3, %r2, -7;\n```\nis in\n```\n", "```\nand so is\n```\nmov.u32 %r2, %tid.x;\n```\n"),
-	"MLIR":             chain(replace("\n", `\0A`, "\t", `\09`, `"`, `\22`), around(`gpu.binary @k [#gpu.object<#nvvm.target, "`, `">]`)),
-	"with its log":     around("ptxas k.ptx, line 9; error   : Unsupported .version 8.5; current version is '8.4'\n", "ptxas fatal   : Ptx assembly aborted due to errors\n"),
-	"with its CUDA":    around("```cuda\n"+cudaSource+"```\ncompiles to\n```\n", "```\n"),
-	"after CUDA":       around(cudaSource, ""),
-	"before CUDA":      around("", "\nIt comes from:\n"+cudaSource),
+	"xxd -i":               chain(asBytes("0x%02x, "), around("unsigned char k_ptx[] = {\n  ", "\n};\nunsigned int k_ptx_len = 512;\n")),
+	"decimal bytes":        chain(asBytes("%d, "), around("[", "]")),
+	"assembler bytes":      chain(asBytes("0x%02x, "), format(".byte %[1]s /* %[2]d */")),
+	"escaped bytes":        chain(asBytes(`\x%02x`), format(`"%[1]s"`)),
+	"hexadecimal":          func(text string) string { return hex.EncodeToString([]byte(text)) },
+	"base64":               func(text string) string { return `{"ptx": "` + base64.StdEncoding.EncodeToString([]byte(text)) + `"}` },
+	"continued, with tabs": chain(replace("\n\n", "\n", "\n\t", "\n\t", "\n", "\n\t"), replace(`"`, `\"`, "\t", `\t`, "\n", "\\n\\\n"), around(`char *code = "`, `";`)),
+	"one line added":       chain(format(" %[1]s"), replace(" \tsetp", "+\tsetp")),
+	"form feeds":           replace("\n.file", "\n\f\n.file"),
+	"misread spaces":       replace("\t", "Â\u00a0"),
+	"words":                asWords,
+	"hexdump -C":           func(text string) string { return strings.ToUpper(hex.Dump([]byte(text))) },
+	"cat -A":               replace("\t", "^I", "\n", "^M$\n"),
+	"shown spaces":         replace("\t", "→ ", " ", "·", "\n", "↵\n"),
+	"Markdown escapes":     replace("_", `\_`, "[", `\[`, "<", `\<`),
+	"format string":        replace("%", "%%"),
+	"commented out":        format("// %[1]s"),
+	"FileCheck":            format("// CHECK-NEXT: %[1]s"),
+	"doc comment":          chain(format(" * %[1]s"), around("/**\n", " */\n")),
+	"appended":             eachLine(func(_ int, line string) string { return "code += " + strconv.Quote(line+"\n") + ";" }),
+	"streamed":             eachLine(func(_ int, line string) string { return "out << " + strconv.Quote(line) + " << std::endl;" }),
+	"plain quotes":         chain(replace(`"`, `\"`), around("static PTX: &str = \"\n", "\";\nfn main() {}\n")),
+	"doubled quotes":       chain(replace(`"`, `""`), around("name,ptx\nbump,\"", "\"\n")),
+	"quoted lines":         around("This fails:\n\n  add.s32 %r3, %r2, -7;\n\nHere is all of it:\n", "\nWhy does\n\n  mov.u32 %r2, %tid.x;\n\nstall?\n"),
+	"quoted in fences":     around("```\nadd.s32 %r3, %r2, -7;\n```\nis in\n```\n", "```\nand so is\n```\nmov.u32 %r2, %tid.x;\n```\n"),
+	"MLIR":                 chain(replace("\n", `\0A`, "\t", `\09`, `"`, `\22`), around(`gpu.binary @k [#gpu.object<#nvvm.target, "`, `">]`)),
+	"with its log":         around("ptxas k.ptx, line 9; error   : Unsupported .version 8.5; current version is '8.4'\n", "ptxas fatal   : Ptx assembly aborted due to errors\n"),
+	"with its CUDA":        around("```cuda\n"+cudaSource+"```\ncompiles to\n```\n", "```\n"),
+	"after CUDA":           around(cudaSource, ""),
+	"before CUDA":          around("", "\nIt comes from:\n"+cudaSource),
 }
