@@ -176,7 +176,7 @@ func (a *adviser) doubles() (found []complaint) {
 	intended, converts := false, false
 	a.each(func(i int32, in *syntax.Instruction) {
 		switch info := a.info(i); {
-		case info.Flags.Has(isa.ReadsMemory|isa.WritesMemory) && in.Type() == syntax.F64 && in.Space() != syntax.Local && (in.Space() != syntax.Param || slices.Contains(a.fn.Params, addressVariable(in))):
+		case info.Flags.Has(isa.ReadsMemory|isa.WritesMemory) && a.movesDouble(i) && in.Space() != syntax.Local && (in.Space() != syntax.Param || slices.Contains(a.fn.Params, addressVariable(in))):
 			intended = true
 		case in.Op == "cvt" && slices.Contains(in.Types, syntax.F64) && slices.Contains(in.Types, syntax.F32):
 			converts = true
@@ -188,6 +188,23 @@ func (a *adviser) doubles() (found []complaint) {
 		return nil
 	}
 	return found
+}
+
+// movesDouble reports whether a load or store carries an f64. Newer compilers write all of them as .b64, and
+// then the instruction that makes or takes the value tells.
+func (a *adviser) movesDouble(i int32) bool {
+	in := &a.code[i]
+	if in.Type() != syntax.B64 {
+		return in.Type() == syntax.F64
+	}
+	isDouble := func(v int32) bool {
+		at := a.values[v].instr
+		return at != none && slices.Contains(a.code[at].Types, syntax.F64)
+	}
+	if in.Op == "st" {
+		return slices.ContainsFunc(a.values[a.head[i]].args, isDouble)
+	}
+	return slices.ContainsFunc(a.results(i), func(v int32) bool { return slices.ContainsFunc(a.users[v], isDouble) })
 }
 
 func addressVariable(in *syntax.Instruction) *syntax.Variable {

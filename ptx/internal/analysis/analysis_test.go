@@ -101,6 +101,9 @@ func TestFindings(t *testing.T) {
 		"per warp":  {threadX + "shr.u32 %r3, %r2, 3; and.b32 %r4, %r3, 536870908; mov.u32 %r5, tile; add.s32 %r6, %r5, %r4; ld.shared.f32 %f1, [%r6];", "tile[threadIdx.x >> 5]"},
 		"range":     {"add.s32 %r2, %r1, -1; setp.lt.u32 %p1, %r2, 3; @%p1 bra DONE;", "if ((unsigned)(param1 - 1) < 3) return"},
 		"unrolled":  {threadX + "add.s32 %r3, %r2, %r1; add.s32 %r4, %r3, %r1; add.s32 %r5, %r4, %r1;", "threadIdx.x + param1*3"},
+		"untyped":   {"ld.global.f32 %f1, [%rd1]; cvt.f64.f32 %fd1, %f1; mul.f64 %rd2, %fd1, %fd1; st.global.b64 [%rd1], %rd2;", "no advice double-precision"},
+		"halving":   {"mov.u32 %r2, %r1; A: shr.u32 %r3, %r2, 1; setp.gt.u32 %p1, %r2, 3; mov.u32 %r2, %r3; @%p1 bra A;", "for (i = param1; ; i >>= 1) · repeats if i > 3"},
+		"up to 0":   {"neg.s32 %r2, %r1; A: add.s32 %r2, %r2, 1; setp.ne.s32 %p1, %r2, 0; @%p1 bra A;", "for (i = -param1; i != 0; i += 1) · trips: param1"},
 		"tcgen05":   {"tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r1, 32;", "free 32 columns of tensor memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -124,6 +127,13 @@ func TestAnAssumedBlockProvesNothing(t *testing.T) {
 	text := kernel("mov.u32 %r2, %tid.y; setp.eq.s32 %p1, %r2, 0; @%p1 bra DONE;")
 	for _, options := range []Options{{}, {Block: [3]int{32, 4, 1}, BlockAssumed: true}} {
 		expect(t, annotateText(t, text, options), "can diverge: threadIdx.y differs between lanes; it is uniform if the block is 32×4")
+	}
+}
+
+func TestATileSuggestsTheBlocksWidth(t *testing.T) {
+	text := kernel("mov.u32 %r2, %tid.x; mov.u32 %r3, %tid.y; mov.u32 %r4, %ctaid.x; mad.lo.s32 %r5, %r4, 16, %r2;")
+	if a := annotateText(t, text, Options{}); a.Shape != "16×8" || a.ShapeSource != "assumed" {
+		t.Errorf("got a block of %s, %s", a.Shape, a.ShapeSource)
 	}
 }
 

@@ -110,6 +110,8 @@ func (l *lanes) describeSource(v int32) string {
 	in, flags := &l.code[val.instr], l.info(val.instr).Flags
 	special := slices.IndexFunc(in.Operands, func(o syntax.Operand) bool { return o.Kind == syntax.Special })
 	switch {
+	case special >= 0 && in.Operands[special].Name == "%laneid":
+		return "each lane has its own number (%laneid)"
 	case special >= 0:
 		return explain.CUDAName(in.Operands[special].Name, in.Operands[special].Selector) + " differs between lanes"
 	case in.Op == "mbarrier":

@@ -76,7 +76,9 @@ func (m *Module) Analyse(graph *cfg.Graph, options Options) *Function {
 	if f.live = f.findLiveness(); f.live == nil {
 		return f
 	}
-	f.ssa = f.buildSSA()
+	if f.ssa = f.buildSSA(); f.shape.assumed && f.shape.size[1] > 1 && !ValidShape(options.Block) {
+		f.narrowToTile()
+	}
 	f.expressions = sync.OnceValue(f.buildExpressions)
 	f.inductions = sync.OnceValue(f.findInductions)
 	f.likely = sync.OnceValue(func() *lanes { return f.solveLanes(f.shape.size) })

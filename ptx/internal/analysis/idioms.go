@@ -89,14 +89,14 @@ func (f *Function) feeders(t term, stop int32) []int32 {
 	return values
 }
 
-// globalIndexAxis returns "x", "y" or "z" if t is blockIdx×blockDim + threadIdx along that axis.
-// The block's size may be a constant.
-func globalIndexAxis(t term) string {
+// globalIndex returns "x", "y" or "z" if t is blockIdx×blockDim + threadIdx along that axis, and the block's
+// size where a constant stands for it.
+func globalIndex(t term) (axis string, size int) {
 	pairs := t.either()
 	if t.is("mad") {
 		pairs = [2][2]term{{t, t.arg(3)}}
 	} else if !t.is("add") && !t.is("or") {
-		return ""
+		return "", 0
 	}
 	for _, pair := range pairs {
 		axis, found := strings.CutPrefix(pair[1].special(), "%tid.")
@@ -105,20 +105,29 @@ func globalIndexAxis(t term) string {
 			continue
 		}
 		for _, factors := range product.either() {
-			if factors[0].special() == "%ctaid."+axis && (factors[1].special() == "%ntid."+axis && !t.is("or") || isBlockSize(product, factors[1])) {
-				return axis
+			if size = blockSize(product, factors[1]); factors[0].special() == "%ctaid."+axis && (factors[1].special() == "%ntid."+axis && !t.is("or") || size > 0) {
+				return axis, size
 			}
 		}
 	}
-	return ""
+	return "", 0
 }
 
-func isBlockSize(product, factor term) bool {
+func globalIndexAxis(t term) string {
+	axis, _ := globalIndex(t)
+	return axis
+}
+
+// blockSize returns what a product multiplies by, if a block can be that long, or else zero.
+func blockSize(product, factor term) int {
 	size, fixed := factor.constant()
 	if product.is("shl") {
 		size = 1 << size
 	}
-	return fixed && size > 1 && size <= maxThreads
+	if !fixed || size < 2 || size > maxThreads {
+		return 0
+	}
+	return int(size)
 }
 
 func findGlobalIndices(f *Function) (found []idiom) {

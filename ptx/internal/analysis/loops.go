@@ -222,12 +222,16 @@ func (e *expressions) describeLoop(out *Loop, test exitTest) {
 		out.Step = fmt.Sprintf("%s= %d", iv.operator, iv.step)
 	}
 	tested := add(test.typ, e.register(test.phi), constant(uint64(test.offset), test.typ))
-	if e.testsAtEnd(test) && !test.stepped && iv.operator == "+" && iv.stepValue == none {
+	beforeStep, adjustable := e.testsAtEnd(test) && !test.stepped, iv.operator == "+" && iv.stepValue == none
+	if beforeStep && adjustable {
 		// A for statement tests after its step.
 		tested = add(test.typ, tested, constant(uint64(-iv.step), test.typ))
 	}
 	out.While = e.text(operation(test.operator, test.typ, tested, e.short(test.bound, test.typ)))
 	out.Caption = fmt.Sprintf("for (%s = %s; %s; %s %s)", out.Variable, out.Start, out.While, out.Variable, out.Step)
+	if beforeStep && !adjustable {
+		out.Caption = fmt.Sprintf("for (%s = %s; ; %s %s) · repeats if %s", out.Variable, out.Start, out.Variable, out.Step, out.While)
+	}
 	if trips := e.trips(test); trips != nil {
 		if out.Trips = e.text(trips); len(e.graph.LoopExits(iv.loop)) > 1 || slices.ContainsFunc(e.graph.Loops[iv.loop].Blocks, e.leaves) {
 			out.Trips = "at most " + out.Trips
@@ -290,6 +294,10 @@ func (e *expressions) trips(test exitTest) *node {
 	distance := operation("-", wide, bound, start)
 	if from, fixed := start.integer(); fixed {
 		distance, shift = bound, shift+from
+	} else if start.op == opCast && start.from.Class() == syntax.Signed && start.args[0].op == opNegate { // it counts up to zero
+		if count := cast(start.args[0].args[0], wide, start.from); count != nil {
+			distance = add(wide, count, bound)
+		}
 	}
 	return quotient(add(wide, distance, constant(uint64(-shift), wide)), step, test.operator == "!=")
 }

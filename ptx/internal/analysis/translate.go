@@ -114,7 +114,7 @@ func exact(op string, in *syntax.Instruction, args []*node) *node {
 var callNames = map[string]string{
 	"lg2": "log2", "ex2": "exp2", "popc": "__popc", "clz": "__clz", "brev": "__brev", "prmt": "__byte_perm",
 	"mul.hi": "mulhi", "shf.l": "__funnelshift_l", "shf.r": "__funnelshift_r",
-	"cvt.rni": "rint", "cvt.rzi": "trunc", "cvt.rmi": "floor", "cvt.rpi": "ceil",
+	"setp.nan": "isunordered", "setp.num": "isordered", "cvt.rni": "rint", "cvt.rzi": "trunc", "cvt.rmi": "floor", "cvt.rpi": "ceil",
 }
 
 // callName names an instruction by its opcode and the modifiers that change its result noticeably.
