@@ -43,6 +43,7 @@ func InstallRunning(table rpc.Table) *Session {
 	session := newSession(table)
 	addDebugCalls(table, session)
 	addReviewCalls(table, session)
+	addExerciseCalls(table)
 	addLaunchCalls(table, session)
 	return session
 }

@@ -16,13 +16,13 @@ type Watched struct {
 }
 
 // Watch returns a new simulator for the job, which has not started.
-func (j *Job) Watch(check, profiled bool) (*Watched, error) {
+func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, error) {
 	machine, err := j.Machine()
 	if err != nil {
 		return nil, err
 	}
 	w := &Watched{Machine: machine, Checkers: checkers.New(machine)}
-	observers := []*sim.Observer{w.Counters.Observer()}
+	observers := append([]*sim.Observer{w.Counters.Observer()}, others...)
 	if check {
 		observers = append(observers, w.Checkers.Observers()...)
 	}

@@ -13,3 +13,4 @@ import "./review";
 import "./explain";
 import "./source";
 import "./compare";
+import "./lessons";

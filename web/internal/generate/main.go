@@ -1,16 +1,39 @@
-// Command generate writes the page's assets that come from Go, into the folder it is given.
+// Command generate writes the page's assets that come from Go, into the folder it is given. It
+// runs in the checkout's top folder.
 package main
 
 import (
+	"encoding/json"
 	"log"
 	"os"
 	"path/filepath"
 
+	"github.com/warpglass/warpglass/web/internal/course"
 	"github.com/warpglass/warpglass/web/internal/highlight"
 )
 
 func main() {
-	if err := os.WriteFile(filepath.Join(os.Args[1], "tokens.css"), []byte(highlight.CSS()), 0o644); err != nil {
+	log.SetFlags(0)
+	for name, content := range map[string][]byte{
+		"tokens.css":         []byte(highlight.CSS()),
+		course.LessonsAsset:  render("web/lessons"),
+		course.ExamplesAsset: render("web/examples"),
+		course.TeacherAsset:  []byte(course.Empty),
+	} {
+		must(os.WriteFile(filepath.Join(os.Args[1], name), content, 0o644))
+	}
+}
+
+func render(dir string) []byte {
+	c, err := course.Read(os.DirFS(dir), dir)
+	must(err)
+	content, err := json.Marshal(c)
+	must(err)
+	return content
+}
+
+func must(err error) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,0 +1,27 @@
+import type { JSX } from "preact";
+import { pages } from "../../shell/registry";
+import { pageId } from "../../shell/route";
+import { grade, stopGrading, underWay } from "./grading";
+import { Markup } from "./Markup";
+import { openCard } from "./work";
+
+/** Keeps the way back, and what to do, in sight while a lesson's kernel is in the explorer. */
+export function Banner(): JSX.Element | null {
+  if (!openCard.value || pages.some(({ id }) => id === pageId.value)) return null;
+  const { lesson, card, path } = openCard.value;
+  return (
+    <aside class="lessons-banner" aria-label="Lesson">
+      <a href={`#lessons/${path}`}>← {lesson.title}</a>
+      {card.exercise ? (
+        <>
+          <span>Exercise: {card.title}</span>
+          <button type="button" class="primary" onClick={underWay.value ? stopGrading : grade}>
+            {underWay.value ? "Stop" : "Check"}
+          </button>
+        </>
+      ) : (
+        <Markup html={card.textHtml} />
+      )}
+    </aside>
+  );
+}

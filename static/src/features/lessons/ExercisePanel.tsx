@@ -1,0 +1,114 @@
+import type { JSX } from "preact";
+import { openText } from "../../shell/document";
+import { showPanel } from "../../shell/registry";
+import { LineLink } from "../../ui/LineLink";
+import { launchText, setLaunch } from "../launch/launch";
+import { allLessons, type Card, type Lesson } from "./course";
+import { type Check, grading, outdated, underWay } from "./grading";
+import { Markup } from "./Markup";
+import { openCard, openFresh, stateOf } from "./work";
+
+const MARKS = { met: ["✓", "Met"], failed: ["✗", "Not met"], unknown: ["○", "Not checked"] };
+
+function CheckRow({ check: { goal, outcome, detail, line, launch } }: { check: Check }): JSX.Element {
+  function useFailingLaunch(): void {
+    setLaunch(launch ?? "");
+    showPanel("launch");
+  }
+  return (
+    <li data-outcome={outcome}>
+      <span role="img" aria-label={MARKS[outcome][1]}>
+        {MARKS[outcome][0]}
+      </span>
+      <div>
+        {goal}
+        {detail && (
+          <p>
+            {line && (
+              <>
+                <LineLink line={line}>Line {line}</LineLink>:{" "}
+              </>
+            )}
+            {detail}
+          </p>
+        )}
+        {launch && launch !== launchText.value && (
+          <p>
+            That was on another launch.{" "}
+            <button type="button" class="link" onClick={useFailingLaunch}>
+              Use it here
+            </button>
+          </p>
+        )}
+      </div>
+    </li>
+  );
+}
+
+function Summary({ lesson }: { lesson: Lesson }): JSX.Element {
+  const { verdict, error } = grading.value ?? {};
+  const next = allLessons.value[allLessons.value.indexOf(lesson) + 1];
+  if (error) return <p class="message error">It could not be checked: {error}</p>;
+  if (underWay.value) return <p class="message">Checking…</p>;
+  if (!verdict) return <p class="muted">Edit the code, then press Check.</p>;
+  if (outdated.value) return <p class="message">The code has changed since this check.</p>;
+  if (!verdict.passed) return <p class="message warning">Not yet. What is marked ✗ is still wrong.</p>;
+  return (
+    <p class="message good">
+      <strong>Passed.</strong>{" "}
+      {next ? <a href={`#lessons/${next.id}`}>Next: {next.title}</a> : <a href="#lessons">All lessons</a>}
+    </p>
+  );
+}
+
+function Help({ card }: { card: Card }): JSX.Element {
+  const { hintsHtml = [], solutionHtml = "", exercise, title } = card;
+  return (
+    <>
+      {hintsHtml.map((html, i) => (
+        <details key={html}>
+          <summary>{hintsHtml.length > 1 ? `Hint ${i + 1}` : "Hint"}</summary>
+          <Markup html={html} />
+        </details>
+      ))}
+      <details>
+        <summary>Solution</summary>
+        <p class="muted">
+          The marked lines are new.{" "}
+          <button
+            type="button"
+            class="link"
+            onClick={() => openText(exercise?.solution ?? "", { title: `Solution: ${title}`, state: stateOf(card) })}
+          >
+            Open it by itself
+          </button>
+        </p>
+        <Markup class="lessons-solution" html={solutionHtml} />
+      </details>
+    </>
+  );
+}
+
+export function ExercisePanel(): JSX.Element | null {
+  if (!openCard.value) return null;
+  const { lesson, card, path } = openCard.value;
+  const checks = grading.value?.verdict?.checks ?? card.facts.map((goal): Check => ({ goal, outcome: "unknown" }));
+  return (
+    <div class="lessons-exercise" key={path}>
+      <h3>{card.title}</h3>
+      <Markup html={card.textHtml} />
+      <div role="status">
+        <Summary lesson={lesson} />
+      </div>
+      <ul class="lessons-checks" aria-label="Goals">
+        {checks.map((check) => (
+          <CheckRow key={check.goal} check={check} />
+        ))}
+      </ul>
+      <Help card={card} />
+      <button type="button" title="Your version stays under Recent" onClick={() => openFresh(card, path)}>
+        Start again
+      </button>
+    </div>
+  );
+}

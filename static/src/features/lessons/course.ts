@@ -1,0 +1,85 @@
+// The lessons and examples, as web/internal/course renders them.
+
+import { computed, type Signal, signal } from "@preact/signals";
+import { assetUrl } from "../../shell/engine";
+
+/** A live kernel, or an exercise. */
+export interface Card {
+  id: string;
+  title: string;
+  textHtml: string;
+  /** What a kernel shows, or what an exercise asks for. */
+  facts: string[];
+  ptx: string;
+  /** The kernel that the launch is for. */
+  module: number;
+  name: string;
+  launch?: string;
+  source?: { name: string; text: string };
+  panel?: string;
+  /** Only the engine looks inside. */
+  exercise?: { solution: string };
+  hintsHtml?: string[];
+  solutionHtml?: string;
+}
+
+export interface Lesson {
+  id: string;
+  title: string;
+  summary: string;
+  parts: { html?: string; card?: Card }[];
+}
+
+export interface Course {
+  title: string;
+  lessons: Lesson[];
+}
+
+export interface Loaded {
+  courses?: Course[];
+  error?: string;
+}
+
+async function fetchCourse(name: string): Promise<Course> {
+  return (await fetch(assetUrl(name))).json();
+}
+
+/** Fetches when it is first read. */
+function lazily(load: () => Promise<Course[]>): Signal<Loaded> {
+  const loaded = signal<Loaded>(
+    {},
+    {
+      watched() {
+        if (loaded.peek().courses) return;
+        load().then(
+          (courses) => (loaded.value = { courses }),
+          () => (loaded.value = { error: "This could not be loaded. Check the connection, and reload the page." }),
+        );
+      },
+    },
+  );
+  return loaded;
+}
+
+/** A teacher's course comes first, and a lesson of theirs hides ours of the same name. */
+export const lessons = lazily(async () => {
+  const [theirs, ours] = await Promise.all([fetchCourse("course.json"), fetchCourse("lessons.json")]);
+  const kept = ours.lessons.filter(({ id }) => !theirs.lessons.some((lesson) => lesson.id === id));
+  return [
+    { ...theirs, title: theirs.title || "Lessons" },
+    { title: theirs.lessons.length ? "Warpglass's lessons" : "Lessons", lessons: kept },
+  ].filter((course) => course.lessons.length);
+});
+
+export const examples = lazily(async () => [await fetchCourse("examples.json")]);
+
+export const allLessons = computed(() => lessons.value.courses?.flatMap((course) => course.lessons) ?? []);
+
+export function cardsOf({ parts }: Lesson): Card[] {
+  return parts.flatMap(({ card }) => card ?? []);
+}
+
+/** A card's name in addresses and in stored work. */
+export function pathOf(lesson: Lesson, card: Card): string {
+  return `${lesson.id}/${card.id}`;
+}

@@ -1,0 +1,70 @@
+// Opens cards in the explorer. A student's answer is a workspace like any other, which names its card.
+
+import { computed, signal } from "@preact/signals";
+import { openText, openWorkspace, origin } from "../../shell/document";
+import { editor } from "../../shell/editor";
+import { callText } from "../../shell/engine";
+import { addTaker } from "../../shell/intake";
+import { activePane } from "../../shell/registry";
+import { embedded, goTo } from "../../shell/route";
+import { type SavedState, saved } from "../../shell/saved";
+import { keyOf } from "../launch/launch";
+import { type Entry, listEntries, load } from "../workspace/store";
+import { allLessons, type Card, cardsOf, type Lesson, pathOf } from "./course";
+
+export const EXERCISE_PANEL = "exercise";
+
+const openPath = saved("lesson", "");
+
+/** The card that the open text came from. */
+export const openCard = computed((): { lesson: Lesson; card: Card; path: string } | undefined => {
+  const path = openPath.value;
+  const lesson = path ? allLessons.value.find(({ id }) => path.startsWith(`${id}/`)) : undefined;
+  const card = lesson && cardsOf(lesson).find((other) => pathOf(lesson, other) === path);
+  return lesson && card && { lesson, card, path };
+});
+
+/** The answers that this browser keeps, the newest first. */
+export const answers = signal<Entry[]>([]);
+
+export async function findAnswers(): Promise<void> {
+  const entries = embedded ? [] : await listEntries().catch(() => []);
+  answers.value = entries.filter(({ changed, state }) => changed && state.lesson);
+}
+
+export function answerTo(path: string): Entry | undefined {
+  return answers.value.find(({ state }) => state.lesson === path);
+}
+
+/** The state that makes a card's kernel ready to run. */
+export function stateOf({ module, name, launch, source, panel }: Card): SavedState {
+  return { function: { module, name }, launches: launch ? { [keyOf({ module, name })]: launch } : undefined, source, panel };
+}
+
+export async function openFresh(card: Card, path?: string): Promise<void> {
+  const state = { ...stateOf(card), lesson: path, ...(card.exercise && { panel: EXERCISE_PANEL, line: firstTask(card) }) };
+  if (await openText(card.ptx, { title: card.source?.name ?? card.title, state })) activePane.value = "code";
+}
+
+function firstTask({ ptx }: Card): number {
+  return ptx.split("\n").findIndex((line) => line.includes("TODO")) + 1;
+}
+
+export async function resume(card: Card, path: string): Promise<void> {
+  await findAnswers();
+  const entry = answerTo(path);
+  if (openPath.peek() === path && (!entry || entry.id === origin.peek().stored.id)) return goTo("");
+  const workspace = entry && (await load(entry.id));
+  await (workspace ? openWorkspace(workspace) : openFresh(card, path));
+}
+
+// A whole answer that is pasted or dropped from another editor stays in its exercise.
+addTaker(async ({ data, kind }) => {
+  const card = openCard.peek()?.card;
+  if (kind !== "ptx" || !card?.exercise) return false;
+  const insert = await callText("source.decode", { pasted: true }, data);
+  if (!insert.includes(card.name)) return false;
+  editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert }, userEvent: "input.paste" });
+  goTo("");
+  return true;
+});
