@@ -100,6 +100,8 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), counted(int(o.Var.Size()), "byte"), noun, i+1, size)
 		case (o.Var.Dims == nil) != (wanted[i].Dims == nil):
 			return problemf(o.Span, "%s and %s %d of the function must both be arrays, or neither", c.quote(o.Span), noun, i+1)
+		case o.Var.Dims != nil && o.Var.Alignment() != wanted[i].Alignment():
+			return problemf(o.Span, "%s is aligned to %d, but %s %d of the function to %d", c.quote(o.Span), o.Var.Alignment(), noun, i+1, wanted[i].Alignment())
 		case o.Var.Dims == nil && o.Var.Vector == wanted[i].Vector && !holds(o.Var.Type, wanted[i].Type):
 			return problemf(o.Span, "%s is .%s, but %s %d of the function is .%s", c.quote(o.Span), o.Var.Type, noun, i+1, wanted[i].Type)
 		}

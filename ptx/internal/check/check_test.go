@@ -111,6 +111,8 @@ func TestEachMistakeGetsOneMessageWithItsSpan(t *testing.T) {
 		{"call (%r1), %rd1, (%r1), LOOP;", "%rd1", ".callprototype"},
 		{".param .b32 a; mov.u64 %rd1, a;", "a", "has no address"},
 		{".const .b64 at = gains;", "gains", ".u64 or .u32"},
+		{"add.pred.s32 %r1, %r1, 1;", "add.pred.s32", "ptxas lets it pass"},
+		{"ld.global.u32 %r1, [%rd1.x];", "[%rd1.x]", "has no part '.x'"},
 		{".reg .bf16 h;", ".reg .bf16 h;", "declare 'h' as .b16"},
 		{".reg .float x; add.f32 x, x, x;", ".float", "did you mean '.f32'?"},
 	} {
@@ -124,7 +126,7 @@ func TestEachMistakeGetsOneMessageWithItsSpan(t *testing.T) {
 func TestLooseTypingAndAnyOrderAreAccepted(t *testing.T) {
 	text := inKernel("8.0", `add.f32.ftz.rn %r1, %f1, 1.5; and.b32 %f1, %f1, 0x7fffffff; ld.u8.global %rd1, [%rd2+-1];
 		mov.b64 {%r1, _}, %rd1; cvt.u32.u16 %r1, %r2; ld.shared.b32 %r1, tile[3]; setp.lt.and.s32 %p0|%p1, %r1, WARP_SZ, !%p0;
-		call (%r1), _optix_get_payload_0, (); call _rt_report, (%r1);`)
+		cvta.u64.shared %rd1, %rd1; call (%r1), _optix_get_payload_0, (); call _rt_report, (%r1);`)
 	if _, _, list := read(text); len(list.Items) > 0 {
 		t.Error(list.Items)
 	}

@@ -89,6 +89,9 @@ func (c *checker) address(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 		if class := o.Var.Type.Class(); class == syntax.Float || class == syntax.Predicate || o.Var.Type == syntax.B128 || isVector(&base) {
 			return problemf(o.Span, "'%s' is %s, but an address must be an integer", syntax.Shorten(o.Name), describe(&base))
 		}
+		if o.Selector != "" && o.Selector != "unified" && o.Var.Vector == 0 {
+			return c.selector(in, &base, want)
+		}
 		if (want.Space == syntax.Global || want.Space == syntax.Generic && isPlainAccess(in)) && o.Var.Type.Bits() == 32 {
 			return c.narrowAddress(o)
 		}
@@ -246,14 +249,19 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 func (c *checker) integerBesideFloat(vector *syntax.Operand) *problem {
 	for i := 1; i < len(vector.Items); i++ {
 		a, b := &vector.Items[i-1], &vector.Items[i]
-		if a.Kind != syntax.Reg || b.Kind != syntax.Reg || a.Var.Inferred || b.Var.Inferred {
-			continue
-		}
-		if s, t := a.Var.Type, b.Var.Type; isInteger(s) && (t == syntax.F32 || t == syntax.F64) || isInteger(t) && (s == syntax.F32 || s == syntax.F64) {
+		if isIntegerValue(a) && isFloatRegister(b) || isFloatRegister(a) && isIntegerValue(b) {
 			return problemf(b.Span, "a vector cannot mix integers and floats, but %s is %s and %s is %s", c.quote(a.Span), describe(a), c.quote(b.Span), describe(b))
 		}
 	}
 	return nil
+}
+
+func isIntegerValue(o *syntax.Operand) bool {
+	return o.Kind == syntax.Int || o.Kind == syntax.Reg && isInteger(o.Var.Type)
+}
+
+func isFloatRegister(o *syntax.Operand) bool {
+	return o.Kind == syntax.Reg && !o.Var.Inferred && (o.Var.Type == syntax.F32 || o.Var.Type == syntax.F64)
 }
 
 func isStrayPredicate(item, vector *syntax.Operand) bool {

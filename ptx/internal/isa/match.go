@@ -51,7 +51,7 @@ func (e *Entry) ignores(m *syntax.Mnemonic, index int) bool {
 	modifier := m.Modifiers[index]
 	return slices.Contains(e.ignored, modifier) || slices.Contains(e.ignored, stem(modifier)) ||
 		slices.Contains(repeatable, modifier) && slices.Contains(m.Modifiers[:index], modifier) ||
-		modifier == "pred" && len(m.Types) > 1 && slices.Index(m.Types, syntax.Pred) == len(m.Types)-1
+		modifier == "pred" && !slices.Contains(m.Types, syntax.Pred)
 }
 
 // Fit puts each modifier into the first free slot that takes it.
@@ -99,7 +99,7 @@ func (fit Fit) Lead() string {
 	switch e := fit.Form.Entry; {
 	case e.flags.Has(anyOrder):
 		return ""
-	case e.flags.Has(leading):
+	case e.flags.Has(leading) && syntax.SpaceNamed(fit.Chosen[len(e.parts)].Name) == syntax.Generic:
 		return e.Name + "." + fit.Chosen[len(e.parts)].Name
 	default:
 		return e.Name

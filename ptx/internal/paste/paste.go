@@ -51,6 +51,7 @@ type step func(text string) *rewrite
 var steps = []step{
 	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, stripPrefixes,
 	decodeLiterals, decodeByteArrays, decodeLongWords, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
+	shortenDemangledNames,
 }
 
 // Read recognises and unwraps an input. It fails only on one that is larger than Limit.

@@ -109,7 +109,7 @@ func TestCodeAndItsMistakesStay(t *testing.T) {
 		"debug section":          module + ".section .debug_str\n{\n$L__info_string0:\n.b8 95,90\n.b8 0\n}\n",
 		"markup in a comment":    "// see <pre> and &lt;\n" + module,
 		"log in a comment":       "// ptxas info    : Used 4 registers, 0 bytes smem\n" + fragment,
-		"filtered output":        "square(int*, int):\n  ld.param.u64 %rd1, [square(int*, int)_param_0];\n  ret;\n",
+		"filtered output":        "square:\n  ld.param.u64 %rd1, [square_param_0];\n  ret;\n",
 		"one line":               ".version 8.0 .target sm_80 .entry k() { ret; }",
 		"inline asm":             "__device__ int lane() {\n  int x;\n  asm(\"mov.u32 %0, %%laneid;\\n\"\n      \"add.s32 %0, %0, 1;\" : \"=r\"(x));\n  return x;\n}\n",
 		"raw inline asm":         "__device__ void f() {\n  asm(R\"(\n  .reg .b32 t;\n  mov.u32 t, 1;\n  )\");\n}\n",

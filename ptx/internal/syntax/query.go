@@ -79,6 +79,10 @@ func NewMnemonic(text string) *Mnemonic {
 			m.Types = append(m.Types, t)
 		}
 	}
+	// ptxas passes over a .pred that strays beside another type.
+	if i := slices.Index(m.Types, Pred); i >= 0 && len(m.Types) > 1 && m.Op != "clusterlaunchcontrol" {
+		m.Types = slices.Delete(m.Types, i, i+1)
+	}
 	return m
 }
 
