@@ -59,7 +59,7 @@ func TestRunCommand(t *testing.T) {
 		{count, expect + "}", "-l l.json", statusFailed, "y[1] is 5, expected 5.000001 (2 ulp)"},
 		{count, expect + `, "tolerance": {"ulp": 2}}`, "-l l.json", statusOK, "y is as expected."},
 		{count, `"count": 2`, "-l l.json", statusFailed,
-			"<stdin>:13: out-of-bounds: a 4-byte write of y[2] is past the end of its 2 elements 13 | st.global.f32 [%rd3], %f; in block (0, 0, 0), thread (2, 0, 0)"},
+			"<stdin>:13: out-of-bounds: in thread 2 at line 13, a 4-byte write of y[2] is past the end of its 2 elements 13 | st.global.f32 [%rd3], %f; in block (0, 0, 0), thread (2, 0, 0)"},
 		{`{"buffer": "y"}`, `{"u32": 1}`, "-l l.json", statusFailed, "line 3: args[1]: expected 8 bytes for y (.u64), found 4"},
 		{`{"buffer": "y"}`, `{"u32": 1}`, "-l l.json --json", statusFailed, `"message": "launch file, line 3: args[1]`},
 		{"{", "```json\n{", "-l l.json", statusFailed, "remove the Markdown fence"},

@@ -1,19 +1,22 @@
 // Package checkers watches a run for the mistakes that do not stop it: races, missing waits, uses of
-// uninitialised values and disagreements about barriers. It lists them with the fault, if any, that did.
+// uninitialised values, disagreements about barriers and overrun local arrays. It lists them with the
+// fault, if any, that did.
 //
 // The checkers keep their state outside the machine, so it must only run forward.
 package checkers
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/checkers/barrier"
 	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/checkers/race"
+	"github.com/warpglass/warpglass/ptx/internal/checkers/stack"
 	"github.com/warpglass/warpglass/ptx/internal/checkers/uninit"
 	"github.com/warpglass/warpglass/ptx/internal/inflight"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // shadowRoom bounds what the race checker remembers, in bytes.
@@ -32,13 +35,17 @@ func New(m *sim.Machine) *Checkers { return &Checkers{m, finding.NewLog(m)} }
 func (c *Checkers) Observers() []*sim.Observer {
 	return []*sim.Observer{
 		inflight.Observer(c.machine.Module(), c.reportHazard), race.Observer(c.machine, c.log, shadowRoom),
-		uninit.Observer(c.log), barrier.Observer(c.log),
+		uninit.Observer(c.log), barrier.Observer(c.log), stack.Observer(c.log),
 	}
 }
 
 func (c *Checkers) reportHazard(x *sim.Exec, h inflight.Hazard) {
 	at := finding.Now(x, h.Lane)
-	c.log.ReportAgainst(h.Other, at, func() string { return "in " + c.log.Who(at) + " at " + c.log.Where(at) + ", " + h.Message })
+	c.log.ReportAgainst(h.Other, at, func() string { return c.placed(at, h.Message) })
+}
+
+func (c *Checkers) placed(at finding.Event, message string) string {
+	return "in " + c.log.Who(at) + " at " + c.log.Where(at) + ", " + message
 }
 
 // Entries returns what the checkers have found so far, in the order found.
@@ -66,15 +73,31 @@ func (c *Checkers) Findings() []finding.Finding {
 func (c *Checkers) Notes() []string { return c.log.Notes }
 
 func (c *Checkers) describe(fault *sim.Fault) finding.Finding {
-	module, span, message := c.machine.Module(), fault.Span, fault.Message
+	module, span, message := c.machine.Module(), fault.Span, finding.FaultMessage(fault)
 	if span.Start == span.End && fault.Function != nil {
 		span = fault.Function.NameSpan
 	}
-	if bad := fault.Access; bad != nil && bad.Nearest != nil {
-		message = strings.Replace(message, bad.Nearest.Element(bad.Offset), finding.Element(bad.Nearest, bad.Offset, fault.Instruction), 1)
+	at := finding.Event{Instruction: fault.Instruction, Block: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane, Via: c.via(fault)}
+	if fault.Instruction != nil && fault.Kind != sim.Deadlock {
+		message = c.placed(at, message)
 	}
 	return finding.Finding{Kind: string(fault.Kind), Message: message, Count: 1, Moment: finding.Moment{
-		Line: module.Source.Line(span.Start), Source: finding.SourceOf(module, fault.Instruction), Block: fault.Block, Thread: fault.Thread,
+		Line: module.Source.Line(span.Start), Source: finding.SourceOf(module, cmp.Or(at.Via, at.Instruction)), Block: fault.Block, Thread: fault.Thread,
 		Step: c.machine.Steps(), BlockIndex: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane,
 	}}
+}
+
+// via is finding.Via for the thread that has faulted.
+func (c *Checkers) via(fault *sim.Fault) *syntax.Instruction {
+	for _, cluster := range c.machine.Clusters() {
+		for _, b := range cluster.Blocks {
+			if b.Index != fault.BlockIndex || fault.Instruction == nil {
+				continue
+			}
+			if split := b.Warps[fault.Warp].SplitOf(fault.Lane); split != nil {
+				return finding.Via(split.Frame, split.PC)
+			}
+		}
+	}
+	return nil
 }

@@ -27,6 +27,8 @@ func TestIdioms(t *testing.T) {
 				continue
 			} else if !strings.HasSuffix(kernel.Name, "_wrong") {
 				want = ""
+			} else if want == "bounds" {
+				want = "out-of-bounds"
 			}
 			t.Run(file+"/"+kernel.Name, func(t *testing.T) {
 				for seed := range uint64(4) {
@@ -34,9 +36,7 @@ func TestIdioms(t *testing.T) {
 					result := must(must(run.Prepare(document, options)).Run(t.Context()))
 					found := false
 					for _, f := range result.Findings {
-						if found = found || f.Kind == want; seed == 0 {
-							t.Log(f.Message)
-						}
+						found = found || f.Kind == want && strings.HasPrefix(f.Source, "idioms.cu:")
 					}
 					if want == "" && !result.Passed || want != "" && !found {
 						t.Fatalf("seed %d: want %q, got %+v %v", seed, want, result.Findings, result.Diagnostics)

@@ -3,7 +3,6 @@ package checkers_test
 import (
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 )
@@ -22,13 +21,4 @@ func prepare(tb testing.TB, text string, options run.Options) *run.Job {
 		tb.Fatal(err)
 	}
 	return job
-}
-
-func check(t *testing.T, text string, launch []byte, seed uint64) []finding.Finding {
-	t.Helper()
-	result := must(prepare(t, text, run.Options{Launch: launch, Seed: seed, Check: true}).Run(t.Context()))
-	if !result.Finished && len(result.Findings) == 0 {
-		t.Fatal(result.Diagnostics)
-	}
-	return result.Findings
 }

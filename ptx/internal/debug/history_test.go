@@ -19,13 +19,13 @@ import (
 // digest sums up all that can be seen of a machine.
 func digest(m *sim.Machine) uint64 {
 	h := fnv.New64a()
-	fmt.Fprint(h, m.Status(), m.Steps(), m.ThreadInstructions(), m.Output())
+	h.Write(fmt.Append(nil, m.Status(), m.Steps(), m.ThreadInstructions(), m.Output()))
 	for _, a := range m.Allocations(syntax.Global) {
 		h.Write(a.Bytes())
 	}
 	for _, c := range m.Clusters() {
 		for _, b := range c.Blocks {
-			fmt.Fprint(h, b.Index, b.Barriers, b.Mbarriers())
+			h.Write(fmt.Append(nil, b.Index, b.Barriers, b.Mbarriers()))
 			h.Write(b.Shared)
 			for _, w := range b.Warps {
 				h.Write(warpBytes(w))

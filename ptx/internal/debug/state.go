@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -140,7 +141,7 @@ func (d *Debugger) describeFault(f *sim.Fault) *Fault {
 	if f.Instruction != nil {
 		where += fmt.Sprintf(", thread %s of block %s", coordinates(f.Thread, k.Block), coordinates(f.Block, k.Grid))
 	}
-	return &Fault{f.Kind, line, where + ": " + f.Message + "."}
+	return &Fault{f.Kind, line, where + ": " + finding.FaultMessage(f) + "."}
 }
 
 func (d *Debugger) describePeer(w *sim.Warp) Peer {

@@ -215,6 +215,9 @@ func (a *Access) fail(lane int) {
 	bad := &BadAccess{Kind: a.Kind, Space: a.space, Address: a.address, Size: a.Size}
 	bad.Nearest, bad.Offset = a.x.nearest(&a.place)
 	action := fmt.Sprintf("a %d-byte %s", a.Size, [...]string{"read", "write", "atomic"}[a.Kind])
+	if a.Size == 8 {
+		action = "an" + action[1:]
+	}
 	var message string
 	kind := OutOfBounds
 	switch near := bad.Nearest; {

@@ -53,6 +53,15 @@ type Barrier struct {
 	arrivals, votes, voters int
 }
 
+// Concerned returns the warps that a completing barrier has waited for: those that have arrived, if they
+// make up its count, and otherwise all, since the rest have exited.
+func (b *Barrier) Concerned() uint32 {
+	if b.Expected > 0 && bits.OnesCount32(b.Arrived)*WarpSize >= b.Expected {
+		return b.Arrived
+	}
+	return 1<<32 - 1
+}
+
 // Warp is 32 consecutive threads of a block.
 type Warp struct {
 	Attachments

@@ -2,13 +2,13 @@
 //
 // A GPU does not wait for threads that have exited, so a kernel in which some threads go round a
 // barrier runs to its end and only computes the wrong thing. Leaving at once is a common and correct
-// idiom. What tells the two apart is whether the thread still wrote to memory once it was past.
+// idiom. What tells the two apart is whether the thread still wrote to memory once it was past,
+// or was on its way to further barriers (skips.go).
 package barrier
 
 import (
 	"cmp"
 	"fmt"
-	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -24,6 +24,7 @@ type deed struct {
 
 type warp struct {
 	writes  []deed                         // each lane's last, if it has not been at a barrier since
+	skips   []skip                         // since each lane was last at a barrier
 	visited map[*syntax.Instruction]uint32 // the lanes that have been at each barrier in a loop
 }
 
@@ -31,6 +32,7 @@ type warp struct {
 type phase struct {
 	arrivals []deed
 	expected int
+	skipped  bool // some of them went round it before they came to it
 }
 
 type block struct {
@@ -44,12 +46,16 @@ type checker struct {
 	blocks map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
 	recent *block
 	paths
+
+	detours    map[*sim.Function][][]*detour
+	branching  *sim.Function // the latest to branch
+	itsDetours [][]*detour
 }
 
 // Observer returns a checker that reports to a log.
 func Observer(log *finding.Log) *sim.Observer {
-	c := &checker{log: log, blocks: map[*sim.Block]*block{}, paths: paths{}}
-	return &sim.Observer{BlockStart: c.startBlock, Access: c.access, Sync: c.sync}
+	c := &checker{log: log, blocks: map[*sim.Block]*block{}, paths: paths{}, detours: map[*sim.Function][][]*detour{}}
+	return &sim.Observer{BlockStart: c.startBlock, Branch: c.branch, Access: c.access, Sync: c.sync}
 }
 
 func (c *checker) startBlock(of *sim.Block) {
@@ -58,7 +64,7 @@ func (c *checker) startBlock(of *sim.Block) {
 	}
 	b := c.block(of)
 	for i := range of.Warps {
-		b.warps[i].writes = b.warps[i].writes[:0]
+		b.warps[i].writes, b.warps[i].skips = b.warps[i].writes[:0], b.warps[i].skips[:0]
 		clear(b.warps[i].visited)
 	}
 	for i := range b.phases {
@@ -122,7 +128,7 @@ func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
 	w.forget(e.Lanes)
 	w.visit(&at)
 	if len(p.arrivals) == 0 {
-		p.expected = expected
+		p.expected, p.skipped = expected, false
 	} else if all := len(e.Block.Warps) * sim.WarpSize; cmp.Or(expected, all) != cmp.Or(p.expected, all) {
 		first := p.arrivals[0].Event
 		c.log.Report(finding.Barrier, "", at.Event, first, func() string {
@@ -138,6 +144,7 @@ func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
 			break
 		}
 	}
+	p.skipped = w.takeSkips(e.Lanes, at.Instruction) || p.skipped
 	p.arrivals = append(p.arrivals, at)
 }
 
@@ -147,6 +154,7 @@ func (c *checker) reportApart(at, other *deed) {
 	a, b := at.Event, other.Event
 	if a.Instruction == b.Instruction {
 		a.Instruction, b.Instruction = at.outer.instruction(), other.outer.instruction()
+		a.Via, b.Via = nil, nil
 	}
 	c.log.Report(finding.Barrier, "", b, a, func() string {
 		return fmt.Sprintf("%s waits at the barrier at %s while %s waits at another at %s, and both must reach the same one",
@@ -160,16 +168,24 @@ func (c *checker) complete(e sim.Sync) {
 	if len(p.arrivals) == 0 {
 		return
 	}
-	full := state.Expected > 0 && bits.OnesCount32(state.Arrived)*sim.WarpSize >= state.Expected
 	for i, w := range e.Block.Warps {
-		if w.Live != sim.AllLanes && (!full || state.Arrived>>i&1 != 0) {
-			c.checkAbsent(&p.arrivals[0], &b.warps[i], ^w.Live, false)
+		absent := ^w.Live
+		if absent == 0 || state.Concerned()>>i&1 == 0 {
+			continue
+		}
+		for _, arrival := range p.arrivals {
+			if arrival.Warp == i {
+				absent &^= arrival.lanes
+			}
+		}
+		if c.checkAbsent(&p.arrivals[0], &b.warps[i], absent, false); !p.skipped && state.Expected == 0 {
+			c.checkSkipped(&p.arrivals[0], &b.warps[i], absent)
 		}
 	}
 	p.arrivals = p.arrivals[:0]
 }
 
-// meet checks a collective whose mask names lanes that have exited.
+// meet checks a collective whose mask names lanes that have exited, or that give another mask.
 func (c *checker) meet(x *sim.Exec, e sim.Sync) {
 	in := x.Instruction()
 	if !in.Has("sync") {
@@ -180,8 +196,23 @@ func (c *checker) meet(x *sim.Exec, e sim.Sync) {
 	if mask.Kind == syntax.Reg {
 		at.Lane = sim.FirstLane(cmp.Or(e.Lanes&x.Active, x.Active))
 		members = x.Frame.Register(mask.Reg, 0, at.Lane)
+		c.checkMasks(x, at.Event, mask, uint32(members)&x.Active&^e.Lanes)
 	}
 	c.checkAbsent(&at, w, uint32(members)&^e.Warp.Live, true)
+}
+
+// checkMasks reports named lanes whose own mask has other live members.
+func (c *checker) checkMasks(x *sim.Exec, at finding.Event, mask *syntax.Operand, named uint32) {
+	mine := uint32(x.Frame.Register(mask.Reg, 0, at.Lane))
+	for ; named != 0; named &= named - 1 {
+		other := finding.Now(x, sim.FirstLane(named))
+		if theirs := uint32(x.Frame.Register(mask.Reg, 0, other.Lane)); (theirs^mine)&x.Warp.Live != 0 {
+			c.log.Report(finding.Barrier, "", at, other, func() string {
+				return fmt.Sprintf("%s executes %s at %s with the mask %#08x, which names %s, but that thread gives the mask %#08x",
+					c.log.Who(at), at.Instruction.Text, c.log.Where(at), mine, c.log.Thread(other), theirs)
+			})
+		}
+	}
 }
 
 // checkAbsent reports exited lanes that went round a barrier or collective and then wrote to memory.

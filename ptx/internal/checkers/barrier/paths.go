@@ -54,10 +54,14 @@ func (p paths) between(from, to place) bearing {
 	if a.block() == b.block() && a.pc < b.pc {
 		return ahead
 	}
-	if p[b] == nil {
-		p[b] = bearingsOf(b)
+	return p.bearings(b)[a.block()]
+}
+
+func (p paths) bearings(to point) []bearing {
+	if p[to] == nil {
+		p[to] = bearingsOf(to)
 	}
-	return p[b][a.block()]
+	return p[to]
 }
 
 func bearingsOf(to point) []bearing {

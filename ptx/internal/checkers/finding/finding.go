@@ -48,11 +48,33 @@ type Event struct {
 	Instruction *syntax.Instruction
 	Step, Block int64
 	Warp, Lane  int
+	Via         *syntax.Instruction // see Via
 }
 
 // Now returns the event of a lane executing the running instruction.
 func Now(x *sim.Exec, lane int) Event {
-	return Event{x.Instruction(), x.Machine.Steps(), x.Block.Index, x.Warp.Index, lane}
+	return Event{x.Instruction(), x.Machine.Steps(), x.Block.Index, x.Warp.Index, lane, Via(x.Frame, x.PC)}
+}
+
+// Via returns the call by which a frame's instruction was reached from the kernel's own source file, or
+// nil if it is in that file itself. A debug build calls the toolkit's headers even for an atomicAdd.
+func Via(frame *sim.Frame, pc int32) *syntax.Instruction {
+	if frame.Caller == nil || int(pc) >= len(frame.Function.Code) {
+		return nil
+	}
+	outermost := frame
+	for outermost.Caller.Caller != nil {
+		outermost = outermost.Caller
+	}
+	home := ownLocation(&outermost.Caller.Function.Code[outermost.CallPC])
+	var via *syntax.Instruction
+	for in := &frame.Function.Code[pc]; home != nil; in, frame = via, frame.Caller {
+		if own := ownLocation(in); own != nil && own.File == home.File {
+			break
+		}
+		via = &frame.Caller.Function.Code[frame.CallPC]
+	}
+	return via
 }
 
 // Key is what a finding has in common with its repeats.

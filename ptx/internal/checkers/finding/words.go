@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 func (l *Log) Moment(e Event) Moment {
 	k, module := l.machine.Kernel(), l.machine.Module()
 	return Moment{
-		Line: module.Source.Line(e.Instruction.Span.Start), Source: SourceOf(module, e.Instruction),
+		Line: module.Source.Line(e.Instruction.Span.Start), Source: SourceOf(module, cmp.Or(e.Via, e.Instruction)),
 		Block: sim.Unflatten(e.Block, k.Grid), Thread: sim.Unflatten(int64(e.Warp*sim.WarpSize+e.Lane), k.Block),
 		Step: e.Step, BlockIndex: e.Block, Warp: e.Warp, Lane: e.Lane,
 	}
@@ -118,4 +119,13 @@ func Element(a *sim.Allocation, offset int64, in *syntax.Instruction) string {
 		return fmt.Sprintf("byte %d of %s", offset, Name(a))
 	}
 	return fmt.Sprintf("%s[%d]", Name(a), offset/size)
+}
+
+// FaultMessage returns a fault's message with its memory named as Element does.
+func FaultMessage(fault *sim.Fault) string {
+	bad := fault.Access
+	if bad == nil || bad.Nearest == nil {
+		return fault.Message
+	}
+	return strings.Replace(fault.Message, bad.Nearest.Element(bad.Offset), Element(bad.Nearest, bad.Offset, fault.Instruction), 1)
 }

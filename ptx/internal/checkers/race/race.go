@@ -87,8 +87,20 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 func (c *checker) event(r *record, lane int) finding.Event {
 	return finding.Event{
 		Instruction: c.list[r.site].instruction, Step: int64(r.time) - 1,
-		Block: r.block(), Warp: int(r.warp % (1 << (blockLevel - warpLevel))), Lane: lane,
+		Block: r.block(), Warp: int(r.warp % (1 << (blockLevel - warpLevel))), Lane: lane, Via: c.list[r.site].via,
 	}
+}
+
+// oneUpdate reports whether two instructions look like the load and the store of "x += …".
+func oneUpdate(a, b *syntax.Instruction) bool {
+	if a.Op == "st" {
+		a, b = b, a
+	}
+	if a.Op != "ld" || b.Op != "st" || a.Span.Start > b.Span.Start {
+		return false
+	}
+	from, to := &a.Operands[1], &b.Operands[0]
+	return from.Detail != nil && to.Detail != nil && from.Name == to.Name && from.Value == to.Value
 }
 
 // report tells of a race between a lane's access to a byte and a lane of an earlier record.
@@ -101,12 +113,14 @@ func (v *visitor) report(address uint64, lane int, old *record, oldLane int) {
 			offset -= offset % size
 		}
 		object, why := "it", "with no barrier between them"
-		if mine.class&theirs.class&(writes|atomic) == writes {
+		if mine.class&theirs.class&writes != 0 && (mine.class|theirs.class)&atomic == 0 {
 			object = "another value to it"
 		}
 		switch {
 		case mine.class&theirs.class&strong != 0 && (mine.class|theirs.class)&blockScoped != 0:
 			why = "but the scope .cta holds only within one block"
+		case oneUpdate(at.Instruction, other.Instruction):
+			why = "in an update that is not atomic, so one thread's change can be lost"
 		case at.Block != other.Block:
 			why = "and no fence or barrier orders the two blocks"
 		case at.Step == other.Step:

@@ -1,9 +1,7 @@
 package race
 
 import (
-	"strings"
-
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -34,8 +32,10 @@ func (c class) conflicts(other class, sameBlock bool) bool {
 type site struct {
 	id          uint32
 	instruction *syntax.Instruction
+	via         *syntax.Instruction // as in finding.Event
 	of          *sim.Site
 	class       class
+	ownUse, use use // of its result: within its function, and in the callers too
 	// synchronises is set if it can release or acquire. Code from before PTX had a memory model
 	// fences only the writer, so any strong read acquires unless it says .relaxed.
 	synchronises, acquires bool
@@ -55,9 +55,10 @@ func (s *site) verb() string {
 }
 
 type function struct {
-	of    *sim.Function
-	sites []*site // by PC
-	uses  []use   // by register
+	of      *sim.Function
+	sites   []*site       // by PC
+	uses    []use         // by register
+	results map[int32]use // of calls, by PC
 }
 
 type sites struct {
@@ -66,36 +67,40 @@ type sites struct {
 	current   *function
 }
 
+func (t *sites) function(fn *sim.Function) *function {
+	if t.functions == nil {
+		t.functions = map[*sim.Function]*function{}
+	}
+	if t.functions[fn] == nil {
+		t.functions[fn] = &function{fn, make([]*site, len(fn.Code)), usesOf(fn.Function), map[int32]use{}}
+	}
+	return t.functions[fn]
+}
+
 func (t *sites) site(x *sim.Exec, a *sim.Access) *site {
 	if fn := x.Frame.Function; t.current == nil || t.current.of != fn {
-		if t.functions == nil {
-			t.functions = map[*sim.Function]*function{}
-		}
-		if t.functions[fn] == nil {
-			t.functions[fn] = &function{fn, make([]*site, len(fn.Code)), usesOf(fn.Function)}
-		}
-		t.current = t.functions[fn]
+		t.current = t.function(fn)
 	}
 	first := &t.current.sites[x.PC]
+	var via *syntax.Instruction
+	if a.Order != sim.Weak {
+		via = finding.Via(x.Frame, x.PC)
+	}
 	for s := *first; s != nil; s = s.sibling {
-		if s.of == a.Site {
+		if s.of == a.Site && s.via == via && (s.ownUse&returned == 0 || a.Order == sim.Weak || s.use == t.throughCallers(x.Frame, s.ownUse)) {
 			return s
 		}
 	}
-	*first = &site{id: uint32(len(t.list)), instruction: x.Instruction(), of: a.Site, sibling: *first}
-	(*first).classify(t.current.uses)
-	t.list = append(t.list, *first)
-	return *first
+	s := &site{id: uint32(len(t.list)), instruction: x.Instruction(), via: via, of: a.Site, sibling: *first}
+	s.ownUse = t.current.useOfResult(s.instruction)
+	s.use = t.throughCallers(x.Frame, s.ownUse)
+	s.classify()
+	*first, t.list = s, append(t.list, s)
+	return s
 }
 
-func (s *site) classify(uses []use) {
-	in, of := s.instruction, s.of
-	var result use
-	isa.Describe(in.Mnemonic).EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		if access&isa.Write != 0 {
-			result |= uses[o.Reg]
-		}
-	})
+func (s *site) classify() {
+	in, of, result := s.instruction, s.of, s.use
 	ordinary := !in.Has("async") && (in.Op == "ld" || in.Op == "st" || in.Op == "atom" || in.Op == "red")
 	isStrong := of.Order != sim.Weak
 	for flag, holds := range map[class]bool{
@@ -107,7 +112,7 @@ func (s *site) classify(uses []use) {
 		volatile:    of.Order == sim.Volatile,
 		data:        of.Order == sim.Volatile && of.Kind == sim.Load && result&(decides|compared) == 0,
 		collective:  in.Op == "ldmatrix" || in.Op == "stmatrix" || in.Op == "wmma" || in.Op == "wgmma" || in.Has("cp_fenceproxy"),
-		observes:    ordinary && isStrong && result&(decides|compared) != 0,
+		observes:    ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
 		unseen:      isStrong && !ordinary && !of.Async,
 		transient:   in.Op == "wgmma",
 	} {
@@ -117,78 +122,4 @@ func (s *site) classify(uses []use) {
 	}
 	s.synchronises = ordinary && isStrong && s.class&data == 0
 	s.acquires = !in.Has("relaxed") && !in.Has("release")
-}
-
-// use is what may become of a register's value.
-type use uint8
-
-const (
-	decides  use = 1 << iota // it reaches a guard, or leaves for where it cannot be followed
-	compared                 // it is what a cas expects to find
-)
-
-// usesOf follows values back from guards and from cas, whatever the order of the instructions.
-func usesOf(fn *syntax.Function) []use {
-	uses, definitions := make([]use, len(fn.Registers)), make([][]*syntax.Instruction, len(fn.Registers))
-	var pending []int32
-	mark := func(o *syntax.Operand, u use) {
-		if o != nil && o.Kind == syntax.Reg && uses[o.Reg]&u != u {
-			uses[o.Reg] |= u
-			pending = append(pending, o.Reg)
-		}
-	}
-	infos := map[*syntax.Mnemonic]isa.Info{}
-	for i := range fn.Code {
-		in := &fn.Code[i]
-		info, known := infos[in.Mnemonic]
-		if !known {
-			info = isa.Describe(in.Mnemonic)
-			infos[in.Mnemonic] = info
-		}
-		escapes := in.Op == "call" || in.Op == "brx" || in.Op == "st" && (in.Space() == syntax.Param || in.Space() == syntax.Local)
-		info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-			if access&isa.Write != 0 && !info.Flags.Has(isa.ReadsMemory) {
-				definitions[o.Reg] = append(definitions[o.Reg], in)
-			} else if o == in.Guard || escapes {
-				mark(o, decides)
-			}
-		})
-		if in.Op == "atom" && in.Has("cas") && len(in.Operands) > 2 {
-			mark(&in.Operands[2], compared)
-		}
-		if in.Op == "call" {
-			mark(expectedByCall(fn.Code[:i+1]), compared)
-		}
-	}
-	for len(pending) > 0 {
-		reg := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		for _, in := range definitions[reg] {
-			u := uses[reg]
-			if in.Op != "mov" && in.Op != "cvt" {
-				u &^= compared
-			}
-			infos[in.Mnemonic].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-				if access&isa.Read != 0 {
-					mark(o, u)
-				}
-			})
-		}
-	}
-	return uses
-}
-
-// expectedByCall returns what the last instruction passes to atomicCAS as the value to expect, or
-// nil. A debug build does not inline it.
-func expectedByCall(code []syntax.Instruction) *syntax.Operand {
-	call := code[len(code)-1].CallSite()
-	if call.Target == nil || len(call.Args) != 3 || !strings.Contains(call.Target.Name, "tomicCAS") {
-		return nil
-	}
-	for i := len(code) - 2; i >= 0 && code[i].Op != "call"; i-- {
-		if in := &code[i]; in.Op == "st" && len(in.Operands) == 2 && in.Operands[0].Var == call.Args[1].Var {
-			return &in.Operands[1]
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package race
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
@@ -97,7 +98,10 @@ func (w *warp) learn(lanes uint32, from *view) {
 }
 
 // barrier is a named barrier, an mbarrier or the cluster's barrier.
-type barrier struct{ arrived, completed view }
+type barrier struct {
+	arrived, completed view
+	came               *[32]uint32 // of a named one with a count: each warp's lanes that have arrived in this phase
+}
 
 type block struct {
 	of        *sim.Block
@@ -160,11 +164,15 @@ func (at *barrier) arrive(b *block, w *warp, lanes, time uint32) {
 	at.arrived.absorb(&v)
 }
 
-// arriveExited lets a block's exited threads arrive, as they do at every barrier.
-func (at *barrier) arriveExited(b *block, time uint32) {
+// arriveExited lets the exited threads of some warps arrive, unless they did so before they exited.
+func (at *barrier) arriveExited(b *block, warps, time uint32) {
 	for i, w := range b.of.Warps {
-		if w.Live != sim.AllLanes {
-			at.arrive(b, &b.warps[i], ^w.Live, time)
+		lanes := ^w.Live
+		if at.came != nil {
+			lanes &^= at.came[i]
+		}
+		if lanes != 0 && warps>>i&1 != 0 {
+			at.arrive(b, &b.warps[i], lanes, time)
 		}
 	}
 }
@@ -193,7 +201,14 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	case e.Kind == sim.Leave:
 		w.learn(e.Lanes, &c.barrier(e).completed)
 	case e.Object != sim.NamedBarrier || !wholeBlock(e):
-		c.barrier(e).arrive(b, w, e.Lanes, time+1) // a copy arrives with what it has just written
+		at := c.barrier(e)
+		at.arrive(b, w, e.Lanes, time+1) // a copy arrives with what it has just written
+		if e.Object == sim.NamedBarrier {
+			if at.came == nil {
+				at.came = new([32]uint32)
+			}
+			at.came[e.Warp.Index] |= e.Lanes
+		}
 	}
 }
 
@@ -221,7 +236,7 @@ func (c *checker) complete(e sim.Sync, time uint32) {
 	switch {
 	case e.Object == sim.ClusterBarrier:
 		for _, member := range e.Block.Cluster.Blocks {
-			at.arriveExited(c.block(member), time)
+			at.arriveExited(c.block(member), math.MaxUint32, time)
 		}
 	case e.Object == sim.NamedBarrier && wholeBlock(e):
 		at.arrived.absorb(new(b.gather()))
@@ -229,7 +244,10 @@ func (c *checker) complete(e sim.Sync, time uint32) {
 			b.forgetShared(time)
 		}
 	case e.Object == sim.NamedBarrier:
-		at.arriveExited(b, time)
+		at.arriveExited(b, e.Block.Barriers[e.ID].Concerned(), time)
+		if at.came != nil {
+			clear(at.came[:])
+		}
 	}
 	at.completed = at.arrived
 }

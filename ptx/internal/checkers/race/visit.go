@@ -105,7 +105,7 @@ func (v *visitor) visit(word uint64) {
 // still be remembered: not if whatever would race with it races with this one too.
 func (v *visitor) meet(word uint64, old *record) (keep bool) {
 	r := &v.new
-	conflicts := r.class.conflicts(old.class, old.block() == r.block())
+	conflicts := r.class.conflicts(old.class, old.block() == r.block()) || v.overwritesBlindly(old)
 	replaces := (r.class == old.class || r.class&(writes|strong) == writes) && r.class&transient == 0
 	if r.class&observes != 0 && old.class&writes != 0 && !conflicts {
 		old.bytes &^= r.bytes
@@ -129,6 +129,12 @@ func (v *visitor) meet(word uint64, old *record) (keep bool) {
 		old.bytes &^= r.bytes
 	}
 	return old.lanes != 0
+}
+
+// overwritesBlindly tells of two volatile stores to shared memory, the first of which no thread has
+// acted on. The memory model allows them, but volatile only hides that either value may win.
+func (v *visitor) overwritesBlindly(old *record) bool {
+	return v.new.class&old.class&(writes|volatile) == writes|volatile && v.a.Owner != nil
 }
 
 // unordered returns the lanes of a record that the visiting lanes do not know to be over, unless
@@ -181,7 +187,7 @@ func (v *visitor) meetOwnInstruction(word uint64, old *record) bool {
 	if old.site != v.new.site || old.bytes != v.new.bytes || old.warp != v.new.warp {
 		return false
 	}
-	if v.new.class == writes && v.site.instruction.Op == "st" && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
+	if (v.new.class == writes || v.overwritesBlindly(old)) && v.site.instruction.Op == "st" && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
 		v.reportAny(word, old, old.lanes&-old.lanes)
 	}
 	old.lanes |= v.new.lanes

@@ -1,7 +1,8 @@
 // Each kernel is correct as it stands, and has one mistake when bug is set. The test runs 3 blocks
 // of 64 threads; x holds 0, 1, 2, … and out zeros, 1,024 of each. A kernel's prefix is the kind of
-// finding that its mistake gives, and those that begin with "clean" have none.
+// finding that its mistake gives ("bounds" for out-of-bounds); those that begin with "clean" have none.
 // After a change, run compile.sh.
+#include <cstdio>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_reduce.cuh>
@@ -186,6 +187,66 @@ KERNEL(race_chain_of_blocks) {
   }
 }
 
+KERNEL(race_volatile_winner) {
+  __shared__ volatile int winner;
+  if (bug ? T % 32 == 0 : T == 0) winner = x[T];
+  __syncthreads();
+  out[I] = winner;
+}
+
+KERNEL(race_named_barrier_leaves_a_warp_out) {
+  __shared__ int s[32];
+  if (T < 32) s[T] = x[T];
+  if (!bug) __syncthreads();
+  if (T < 32) return;
+  asm volatile("bar.sync 1, 32;" ::: "memory");
+  out[I] = s[T - 32];
+}
+
+KERNEL(bounds_shared_array_into_the_next) {
+  __shared__ int a[64], b[64];
+  a[T] = b[T] = x[T];
+  __syncthreads();
+  out[I] = a[bug ? T + 1 : T] + b[63 - T];
+}
+
+KERNEL(bounds_local_array_into_the_next) {
+  int a[8], b[8];
+  for (int i = 0; i < 8; i++) a[i] = x[i + T], b[i] = x[i + 9 + T];
+  out[I] = a[x[T] % (bug ? 9 : 8)] + b[x[T] % 8];
+}
+
+__constant__ int table[16], next_table[16];
+
+KERNEL(bounds_constant_table) { out[I] = table[x[T] % (bug ? 17 : 16)] + next_table[T % 16]; }
+
+KERNEL(misaligned_pair_in_shared_memory) {
+  __shared__ __align__(8) int s[128];
+  s[T] = s[T + 64] = T;
+  __syncthreads();
+  ((long long*)out)[I] = *(long long*)&s[bug ? x[T] : 2 * x[T]];
+}
+
+KERNEL(deadlock_lock_never_released) {
+  if (T) return;
+  while (atomicCAS(out, 0, 1) != 0) {}
+  if (!bug) atomicExch(out, 0);
+}
+
+KERNEL(uninitialized_byte_widened) {
+  __shared__ signed char s[64];
+  if (!bug || T > 0) s[T] = T;
+  __syncthreads();
+  out[I] = s[63 - T] * 2;
+}
+
+KERNEL(uninitialized_and_printed) {
+  __shared__ int s[64];
+  if (!bug || T > 0) s[T] = T;
+  __syncthreads();
+  if (I == 0) printf("%d %d\n", T, s[x[0]]);
+}
+
 KERNEL(uninitialized_halo) {
   __shared__ int s[66];
   s[T + 1] = x[T];
@@ -238,7 +299,7 @@ KERNEL(uninitialized_index) {
 }
 
 KERNEL(uninitialized_flag) {
-  __shared__ int found;
+  __shared__ volatile int found;
   if (T == 0 && !bug) found = 0;
   __syncthreads();
   if (x[T] > 1000) found = 1;
@@ -277,6 +338,22 @@ KERNEL(barrier_skipped_on_every_round) {
     out[I] += i;
   }
 }
+
+KERNEL(barrier_inside_the_guard_of_a_reduction) {
+  __shared__ int s[64];
+  s[T] = x[T];
+  __syncthreads();
+  for (int d = blockDim.x / 2; d > 0; d /= 2) {
+    if (T < d) {
+      s[T] += s[T + d];
+      if (bug) __syncthreads();
+    }
+    if (!bug) __syncthreads();
+  }
+  if (T == 0) out[blockIdx.x] = s[0];
+}
+
+KERNEL(barrier_masks_differ) { out[I] = __shfl_sync(T & 16 ? 0xffff0000 : bug ? ~0u : 0xffff, x[T], T | 1); }
 
 KERNEL(barrier_in_both_branches) {
   __shared__ int s[64];
@@ -388,6 +465,37 @@ CLEAN(threads_leave_a_loop_to_exit) {
     s[T] += s[T + d];
   }
   out[I] = s[0];
+}
+
+CLEAN(barrier_every_other_round_and_early_exits) {
+  int sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < x[8]; i++) {
+    if (T >= 64 - 7 * i) return;
+    if (x[i] % 2) __syncthreads();
+    sum += x[i + T];
+  }
+  out[I] = sum;
+}
+
+CLEAN(one_bit_field_set) {
+  struct Fields { unsigned low : 4, high : 4; };
+  __shared__ Fields s[64];
+  s[T].low = T;
+  __syncthreads();
+  out[I] = s[63 - T].low;
+  ((Fields*)out)[I + 256] = s[63 - T];
+}
+
+CLEAN(local_arrays_swapped) {
+  int a[8], b[8], *from = a, *to = b;
+  for (int i = 0; i < 8; i++) a[i] = x[i + T];
+  for (int round = 0; round < x[3]; round++) {
+    for (int *p = from, *q = to + x[8]; q != to;) *--q = *p++ + 1;
+    int* other = from;
+    from = to, to = other;
+  }
+  out[I] = from[x[T] % 8];
 }
 
 CLEAN(garbage_read_and_dropped) {

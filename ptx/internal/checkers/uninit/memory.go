@@ -18,14 +18,14 @@ const (
 // memory shadows a buffer, one of a block's shared variables or one thread's local memory.
 type memory struct {
 	states    []byte
-	undefined int // how many states are not defined; kept only where it can reach zero
-	origins   map[uint64]*origin
+	undefined int              // how many states are not defined; kept only where it can reach zero
+	spoilers  map[uint64]value // of the spoilt bytes
 }
 
 func (m *memory) reset(size uint64) {
 	m.states = append(m.states[:0], make([]byte, size)...)
 	m.undefined = int(size)
-	clear(m.origins)
+	clear(m.spoilers)
 }
 
 func (m *memory) isDefined(at uint64, size int) bool {
@@ -50,16 +50,17 @@ func (m *memory) define(at uint64, size int) {
 // spoil marks the bytes that hold a value's undefined bits.
 func (m *memory) spoil(at uint64, size int, v value) {
 	for i := range uint64(size) {
-		if v.bits>>(i%8*8)&0xff == 0 {
+		bits := v.bits >> (i % 8 * 8) & 0xff
+		if bits == 0 {
 			continue
 		}
 		if m.states[at+i] == defined {
 			m.undefined++
 		}
-		if m.origins == nil {
-			m.origins = map[uint64]*origin{}
+		if m.spoilers == nil {
+			m.spoilers = map[uint64]value{}
 		}
-		m.states[at+i], m.origins[at+i] = spoilt, v.origin
+		m.states[at+i], m.spoilers[at+i] = spoilt, value{bits, v.origin}
 	}
 }
 
@@ -205,16 +206,16 @@ type laneAccess struct {
 func (l *laneAccess) read(from, size int) (v value) {
 	for i := range size {
 		at := l.at + uint64(from+i)
+		part := value{bits: 0xff}
 		switch state := l.states[at]; {
 		case state == defined:
 			continue
-		case v.origin != nil:
 		case state == spoilt:
-			v.origin = l.origins[at]
-		default:
-			v.origin = &origin{Event: finding.Now(l.x, l.lane), allocation: l.a.Allocation, offset: int64(l.a.Offsets[l.lane]) + int64(from)}
+			part = l.spoilers[at]
+		case v.origin == nil:
+			part.origin = &origin{Event: finding.Now(l.x, l.lane), allocation: l.a.Allocation, offset: int64(l.a.Offsets[l.lane]) + int64(from)}
 		}
-		v.bits |= 0xff << (i % 8 * 8)
+		v.add(value{part.bits << (i % 8 * 8), part.origin})
 	}
 	return v
 }
@@ -240,7 +241,14 @@ func (c *checker) load(p *plan, l *laneAccess) {
 	case in.Op == "ld" || in.Op == "ldu":
 		registers := elements(in, 0)
 		for i, size := 0, a.Size/len(registers); i < len(registers); i++ {
-			c.write(&registers[i], l.lane, l.read(i*size, size))
+			v := l.read(i*size, size)
+			if len(registers) == 1 && v.bits == lowBits(8*size) && v.origin.Step == l.x.Machine.Steps() {
+				v.origin.alone = true
+			}
+			if in.Type().Class() == syntax.Signed && v.bits>>(8*size-1) != 0 {
+				v.bits |= ^lowBits(8 * size)
+			}
+			c.write(&registers[i], l.lane, v)
 		}
 	case in.Op == "atom" || in.Op == "red":
 		v := l.read(0, a.Size)
@@ -290,11 +298,14 @@ func (c *checker) store(p *plan, l *laneAccess) {
 			all.origin = v.origin
 		}
 		if l.memory != nil && a.Allocation.Buffer == nil && in.Op != "wmma" {
-			l.spoil(l.at+uint64(i*size), size, v)
+			l.spoil(l.at+uint64(i*size), size, value{v.bits, v.origin.storedTo(a.Allocation, int64(a.Offsets[l.lane]))})
 		}
 	}
+	if a.Allocation.Space == syntax.Local && all.bits != 0 && c.isPrinted(l.x, p) {
+		c.report(l.x, l.lane, all.origin, func() string { return "is given to printf" })
+	}
 	// A copy of a struct carries its padding along.
-	if a.Allocation.Space == syntax.Global && !a.Allocation.Heap && all.bits != 0 && (whole || all.origin.computed) {
+	if a.Allocation.Space == syntax.Global && !a.Allocation.Heap && all.bits != 0 && (whole || all.origin.computed || all.origin.alone) {
 		c.report(l.x, l.lane, all.origin, func() string { return "reaches " + finding.Element(a.Allocation, int64(a.Offsets[l.lane]), in) })
 	}
 }

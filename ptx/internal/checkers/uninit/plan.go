@@ -29,7 +29,7 @@ type plan struct {
 
 	sources, addresses, results []*syntax.Operand
 	op                          *alu.Op // for moves and masks
-	resultRead                  *bool   // once it has been asked
+	resultRead, printed         *bool   // once it has been asked
 }
 
 func planOf(in *syntax.Instruction) plan {

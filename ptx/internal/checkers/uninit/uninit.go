@@ -3,14 +3,15 @@
 // Correct programs read such things all the time: padding, the far half of a tile, a variable that
 // only some paths set. So a read only marks the bits that it gives as undefined, the marks follow
 // the value through registers and memory, and the read is reported once they reach a result: global
-// memory, an address or a branch. A buffer that the launch calls uninitialized is the exception:
-// reading it is a finding at once.
+// memory, printf, an address or a branch. A buffer that the launch calls uninitialized is the
+// exception: reading it is a finding at once.
 package uninit
 
 import (
 	"fmt"
 
 	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/checkers/stack"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
@@ -24,6 +25,7 @@ type origin struct {
 	shuffles   bool // it is a shfl from lane offset, which takes no part
 
 	computed bool // the value has since been computed with, so it is no padding
+	alone    bool // it was read by itself, as padding is not
 	twin     *origin
 }
 
@@ -36,6 +38,15 @@ func (o *origin) usedInComputing() *origin {
 		twin.computed, o.twin = true, &twin
 	}
 	return o.twin
+}
+
+// storedTo returns the origin of a value that goes to memory. One that goes back to where it came from
+// has had a bit field set, and its other bits are padding.
+func (o *origin) storedTo(a *sim.Allocation, offset int64) *origin {
+	if !o.alone || o.allocation != a || o.offset != offset {
+		return o
+	}
+	return &origin{Event: o.Event, allocation: a, offset: offset, computed: o.computed}
 }
 
 // taint is the detail of a register that has held undefined bits.
@@ -58,13 +69,17 @@ type checker struct {
 	// The machine reuses its frames, warps and blocks, and so their shadows are reused.
 	frames map[*sim.Frame]*frame
 	plans  map[*sim.Function][]plan
+	slots  map[*sim.Function]*stack.Slots
 	frame  *frame
 	memories
 }
 
 // Observer returns a checker that reports to a log.
 func Observer(log *finding.Log) *sim.Observer {
-	c := &checker{log: log, frames: map[*sim.Frame]*frame{}, plans: map[*sim.Function][]plan{}, frame: &frame{}, memories: newMemories()}
+	c := &checker{
+		log: log, frames: map[*sim.Frame]*frame{}, plans: map[*sim.Function][]plan{}, slots: map[*sim.Function]*stack.Slots{},
+		frame: &frame{}, memories: newMemories(),
+	}
 	return &sim.Observer{BlockStart: c.startBlock, Call: c.call, Before: c.before, Access: c.access}
 }
 
