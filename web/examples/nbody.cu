@@ -1,5 +1,6 @@
 // nvcc -ptx -arch=compute_80 -lineinfo nbody.cu
-__global__ void accelerations(const float4* body, float3* acceleration, int n, float softening) {
+__global__ void accelerations(const float4* body,
+    float3* acceleration, int n, float softening) {
   extern __shared__ float4 tile[];
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   float4 me = body[i];
@@ -9,8 +10,11 @@ __global__ void accelerations(const float4* body, float3* acceleration, int n, f
     __syncthreads();
 #pragma unroll 4
     for (int j = 0; j < blockDim.x; j++) {
-      float dx = tile[j].x - me.x, dy = tile[j].y - me.y, dz = tile[j].z - me.z;
-      float r = rsqrtf(dx * dx + dy * dy + dz * dz + softening), s = tile[j].w * r * r * r;
+      float dx = tile[j].x - me.x, dy = tile[j].y - me.y,
+            dz = tile[j].z - me.z;
+      float r = rsqrtf(
+                dx * dx + dy * dy + dz * dz + softening),
+            s = tile[j].w * r * r * r;
       a.x += dx * s, a.y += dy * s, a.z += dz * s;
     }
     __syncthreads();

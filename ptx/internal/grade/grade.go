@@ -8,7 +8,7 @@ package grade
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"hash/fnv"
 	"slices"
 	"strings"
 
@@ -95,8 +95,10 @@ func (g *grader) grade(answer string) (*Verdict, error) {
 		v.fail(validCheck, wrong, "")
 		return v, nil
 	}
+	hash := fnv.New32()
+	hash.Write([]byte(answer))
 	for i := range g.Launches {
-		variants, err := g.variants(i, crc32.ChecksumIEEE([]byte(answer)))
+		variants, err := g.variants(i, hash.Sum32())
 		if err != nil {
 			return nil, err
 		}

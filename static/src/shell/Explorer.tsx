@@ -13,7 +13,8 @@ const widths = { code: preference("codeWidth", 33), text: preference("textWidth"
 const kind = computed(() => summary.value?.kind ?? "ptx");
 
 function Details(): JSX.Element {
-  const shown = panels.filter((panel) => panel.shown?.() ?? true);
+  const wanted = panels.filter((panel) => panel.shown?.() ?? true);
+  const shown = wanted.filter(({ id }) => !wanted.some(({ displaces }) => displaces?.includes(id)));
   const panel = shown.find(({ id }) => id === activePanel.value) ?? shown[0];
   const tabs = shown.map(({ id, title, badge }) => ({ id, title, badge: badge?.() }));
   if (!panel) return <div />;

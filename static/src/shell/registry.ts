@@ -15,6 +15,8 @@ export interface Panel extends Entry {
   title: string;
   badge?(): string | number | undefined;
   shown?(): boolean;
+  /** Panels that give up their room while this one is shown. */
+  displaces?: string[];
 }
 
 /** A whole page, at #id and #id/anything. One with a title has a link in the header. */

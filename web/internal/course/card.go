@@ -14,7 +14,7 @@ import (
 
 // cardFields lists the fields of each kind of block: those that it needs, may have once, and may repeat.
 var cardFields = map[string]*struct{ needed, once, repeated []string }{
-	"kernel":   {[]string{"title", "ptx"}, []string{"title", "text", "ptx", "launch", "source", "panel"}, []string{"shows", "finds"}},
+	"kernel":   {[]string{"title", "ptx"}, []string{"title", "text", "ptx", "launch", "source", "names", "panel"}, []string{"shows", "finds"}},
 	"exercise": {[]string{"title", "start", "solution", "launch"}, []string{"title", "text", "start", "solution", "tolerance"}, []string{"launch", "compare", "require", "hint"}},
 }
 
@@ -85,6 +85,10 @@ func (b *block) kernel(card *Card) (vet func() (exercise.Vetted, error)) {
 	card.PTX, card.Launch, card.Panel = b.file("ptx"), b.file("launch"), b.value("panel")
 	if name := b.value("source"); name != "" {
 		card.Source = &Source{path.Base(cleanPath(name)), b.file("source")}
+	}
+	card.Names = map[string]string{}
+	for i, name := range strings.Fields(strings.ReplaceAll(b.value("names"), ",", " ")) {
+		card.Names["param"+strconv.Itoa(i)] = name
 	}
 	if card.Panel != "" && !slices.Contains(panels, card.Panel) {
 		b.fail(b.fields["panel"][0], "expected one of "+strings.Join(panels, ", "))

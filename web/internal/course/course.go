@@ -54,13 +54,14 @@ type Part struct {
 type Card struct {
 	exercise.Vetted
 	// ID is unique in its lesson. Students' work is stored under it, so it does not depend on the card's place.
-	ID       string  `json:"id"`
-	Title    string  `json:"title"`
-	TextHTML string  `json:"textHtml"`
-	PTX      string  `json:"ptx"`
-	Launch   string  `json:"launch,omitempty"`
-	Source   *Source `json:"source,omitempty"`
-	Panel    string  `json:"panel,omitempty"`
+	ID       string            `json:"id"`
+	Title    string            `json:"title"`
+	TextHTML string            `json:"textHtml"`
+	PTX      string            `json:"ptx"`
+	Launch   string            `json:"launch,omitempty"`
+	Source   *Source           `json:"source,omitempty"`
+	Names    map[string]string `json:"names,omitempty"` // for the annotations
+	Panel    string            `json:"panel,omitempty"`
 
 	Exercise     *exercise.Exercise `json:"exercise,omitempty"`
 	HintsHTML    []string           `json:"hintsHtml,omitempty"`

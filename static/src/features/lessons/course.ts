@@ -16,6 +16,7 @@ export interface Card {
   name: string;
   launch?: string;
   source?: { name: string; text: string };
+  names?: Record<string, string>;
   panel?: string;
   /** Only the engine looks inside. */
   exercise?: { solution: string };

@@ -15,6 +15,7 @@ addPanel({
   title: "Exercise",
   order: -10,
   View: ExercisePanel,
+  displaces: ["build", "gpu"],
   shown: () => Boolean(openCard.value?.card.exercise),
 });
 addToSlot("banner", 10, Banner);

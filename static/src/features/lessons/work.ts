@@ -37,8 +37,9 @@ export function answerTo(path: string): Entry | undefined {
 }
 
 /** The state that makes a card's kernel ready to run. */
-export function stateOf({ module, name, launch, source, panel }: Card): SavedState {
-  return { function: { module, name }, launches: launch ? { [keyOf({ module, name })]: launch } : undefined, source, panel };
+export function stateOf({ module, name, launch, source, names, panel }: Card): SavedState {
+  const key = keyOf({ module, name });
+  return { function: { module, name }, launches: launch && { [key]: launch }, renames: names && { [key]: names }, source, panel };
 }
 
 export async function openFresh(card: Card, path?: string): Promise<void> {

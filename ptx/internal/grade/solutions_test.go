@@ -1,0 +1,75 @@
+//go:build !js
+
+package grade_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+)
+
+type buffers map[string][]float64
+
+func numbers(kind launch.Type, data []byte) (values []float64) {
+	for i := range len(data) / kind.Size() {
+		values = append(values, kind.Float(kind.Get(data, i)))
+	}
+	return values
+}
+
+func sum(n int, term func(int) float64) (total float64) {
+	for i := range n {
+		total += term(i)
+	}
+	return total
+}
+
+// A solution is what answers are compared with, so it must itself compute what its lesson says.
+func TestSolutionsComputeWhatTheySay(t *testing.T) {
+	all := exercises(t)
+	for _, c := range []struct {
+		lesson, output string
+		want           func(in buffers, i int) float64
+	}{
+		{"first-kernel", "y", func(in buffers, i int) float64 { return 2*in["x"][i] + in["y"][i] }},
+		{"grids", "y", func(in buffers, i int) float64 { return in["x"][i] + in["y"][i] }},
+		{"divergence", "y", func(in buffers, i int) float64 { return min(in["x"][i], 0)/8 + math.Pow(max(in["x"][i], 0), 2) }},
+		{"coalescing", "y", func(in buffers, i int) float64 { return in["x"][i] * in["x"][i] }},
+		{"bank-conflicts", "out", func(in buffers, i int) float64 { return in["in"][i%32*32+i/32] }},
+		{"races", "x", func(in buffers, i int) float64 { return sum(i+1, func(k int) float64 { return in["x"][k] }) }},
+		{"shuffles", "y", func(in buffers, i int) float64 { return in["x"][i] - slices.Max(in["x"][i/32*32:][:32]) }},
+		{"atomics", "bins", func(in buffers, i int) float64 {
+			return float64(len(slices.DeleteFunc(slices.Clone(in["x"]), func(x float64) bool { return x != float64(i) })))
+		}},
+		{"floating-point", "out", func(in buffers, i int) float64 { return in["x"][i]*in["x"][i] - in["y"][i]*in["y"][i] }},
+		{"spills", "out", func(in buffers, i int) float64 { return math.Pow(in["x"][i], in["k"][i]) }},
+		{"occupancy", "out", func(in buffers, i int) float64 { return in["in"][i/256*256+int(in["pick"][i%256])] }},
+		{"tensor-cores", "d", func(in buffers, i int) float64 {
+			return sum(64, func(k int) float64 { return in["a"][i/8*64+k] * in["b"][i%8*64+k] })
+		}},
+	} {
+		file := []byte(all[c.lesson].Launches[0])
+		l, err := launch.Parse(file, launch.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		in := buffers{}
+		for _, b := range l.Buffers {
+			in[b.Name] = numbers(b.Type, b.Bytes())
+		}
+		document, _ := ptx.Open([]byte(all[c.lesson].Solution))
+		result, err := document.Run(t.Context(), ptx.RunOptions{Launch: file})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range numbers(l.Buffer(c.output).Type, result.Buffers[c.output].Data) {
+			if want := c.want(in, i); !(math.Abs(got-want) <= 2e-6+2e-7*math.Abs(want)) {
+				t.Errorf("%s: %s[%d] is %v, want %v", c.lesson, c.output, i, got, want)
+				break
+			}
+		}
+	}
+}
