@@ -1,7 +1,7 @@
 // Opens cards in the explorer. A student's answer is a workspace like any other, which names its card.
 
 import { computed, signal } from "@preact/signals";
-import { openText, openWorkspace, origin } from "../../shell/document";
+import { openText, openWorkspace, origin, replaced } from "../../shell/document";
 import { editor } from "../../shell/editor";
 import { callText } from "../../shell/engine";
 import { addTaker } from "../../shell/intake";
@@ -55,7 +55,8 @@ export async function resume(card: Card, path: string): Promise<void> {
   await findAnswers();
   const entry = answerTo(path);
   if (openPath.peek() === path && (!entry || entry.id === origin.peek().stored.id)) return goTo("");
-  const workspace = entry && (await load(entry.id));
+  // An embedded page stores nothing, but remembers what it has replaced.
+  const workspace = entry ? await load(entry.id) : replaced.peek().findLast(({ state }) => state.lesson === path);
   await (workspace ? openWorkspace(workspace) : openFresh(card, path));
 }
 
@@ -64,7 +65,7 @@ addTaker(async ({ data, kind }) => {
   const card = openCard.peek()?.card;
   if (kind !== "ptx" || !card?.exercise) return false;
   const insert = await callText("source.decode", { pasted: true }, data);
-  if (!insert.includes(card.name)) return false;
+  if (!insert.split(/[\s(]+/).includes(card.name)) return false;
   editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert }, userEvent: "input.paste" });
   goTo("");
   return true;
