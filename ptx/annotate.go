@@ -16,6 +16,8 @@ type (
 	Remark = annotate.Remark
 	// Statement is an instruction, directive, declaration or label in plain words.
 	Statement = annotate.Statement
+	// InitialValue is a variable's initialiser, decoded.
+	InitialValue = annotate.InitialValue
 	// SourceFile is a file that some PTX was compiled from.
 	SourceFile = annotate.SourceFile
 	// SourceLinks tie a function's lines to those of a source file.
@@ -69,8 +71,8 @@ func (d *Document) Explain(firstLine, lastLine int, options AnnotationOptions) [
 
 // InitialValues decodes the initialisers of variables that are hard to read as written: the bytes of a string,
 // or the bits of a float.
-func (d *Document) InitialValues() []Remark {
-	return annotate.VariableRemarks(d.engine, 1, d.engine.Source.Line(int32(len(d.engine.Source.Clean))))
+func (d *Document) InitialValues() []InitialValue {
+	return annotate.InitialValues(d.engine, 1, d.engine.Source.Line(int32(len(d.engine.Source.Clean))))
 }
 
 // Lines returns the lines of the input without their wrapping. Line n, as everything here counts them, is at n-1.

@@ -72,8 +72,11 @@ func printAnnotations(e *env, document *ptx.Document, functions []annotated) {
 	}
 	lines := document.Lines()
 	if values := document.InitialValues(); values != nil {
-		e.printf("\n")
-		e.printTable(listingRows(&ptx.Annotations{Remarks: values}, lines))
+		rows := []string{"", "  line\tvariable\tholds"}
+		for _, v := range values {
+			rows = append(rows, fmt.Sprintf("  %d\t%s\t%s", v.Line, shorten(v.Name, codeWidth), v.Value))
+		}
+		e.printTable(rows)
 	}
 	for k, f := range functions {
 		if k == 0 || f.Module != functions[k-1].Module {

@@ -52,6 +52,7 @@ var growing = map[string][2]string{
 	"loops":    {"mov.u32 %r2, 0;\nL#:\nadd.s32 %r2, %r2, 1;\nsetp.lt.s32 %p1, %r2, %v0;\n@%p1 bra L#;\n"},
 	"nested":   {"L#:\nadd.s32 %r2, %r2, 1;\n", "setp.lt.s32 %p1, %r2, %v0;\n@%p1 bra L~;\n"},
 	"exits":    {"setp.eq.s32 %p1, %v0, #;\n@%p1 bra DONE;\n@%p1 bra TOP;\n"},
+	"steps":    {"L#:\nld.global.f32 %f1, [%rd1+#];\nsetp.lt.f32 %p1, %f1, 0f00000000;\n@%p1 bra S#;\nst.global.f32 [%rd1+#], %f1;\nS#:\nadd.s32 %v0, %v0, ^;\nsetp.lt.s32 %p2, %v0, 4096;\n@%p2 bra L#;\n"},
 	"sines":    {"setp.leu.f32 %p1, %f1, 0f47CE4780;\n@%p1 bra DONE;\n"},
 }
 

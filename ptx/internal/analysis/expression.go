@@ -90,6 +90,7 @@ func (n *node) visible() *node {
 type expressions struct {
 	*Function
 	full       []*node           // by value; for a branch, its condition
+	notes      []string          // by value: the same in writing, once asked for
 	places     map[int32]*node   // by head value: the element that a load, store or atomic addresses
 	names      map[int32]string  // the values called x, y, i and so on
 	arguments  map[int32][]*node // by head value: what a store, atomic or call is given
@@ -102,6 +103,7 @@ type expressions struct {
 	at         int32   // the value being built
 	shadowed   []int32 // by value: below this number, its register holds a later one
 	lastChange int32   // the latest value at which memory may have changed
+	shuffles   bool    // there has been one so far
 	parameters map[*syntax.Variable]string
 	symbols    map[string]string // demangled
 }
@@ -111,7 +113,7 @@ func (f *Function) buildExpressions() *expressions {
 		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
 		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
 		shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
-		indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
+		notes: make([]string, len(f.values)), indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
 	for k, param := range f.fn.Params {
 		e.parameters[param] = f.parameterName(k)
@@ -195,13 +197,19 @@ func (e *expressions) use(v int32) *node {
 	if len(e.users[v]) == 1 && e.code[e.values[e.at].instr].Op == "st" {
 		limit = max(limit, inlineStored/e.code[e.values[e.at].instr].VectorLength())
 	}
-	if _, _, reduces := combinesShuffle(e.term(v)); reduces && e.origin[v] == v || n.op == opElement && len(e.users[v]) > 1 {
+	if n.op == opElement && len(e.users[v]) > 1 || e.shuffles && e.isPartialSum(v) {
 		limit = 0
 	}
 	if n.op != opRegister && (e.names[v] != "" || e.renamed(v) || n.size > limit) || !e.current(n) {
 		return e.register(v)
 	}
 	return n
+}
+
+// isPartialSum reports whether a value is a step of a shuffle reduction, which says nothing when written out.
+func (e *expressions) isPartialSum(v int32) bool {
+	_, _, combines := combinesShuffle(e.term(v))
+	return combines && e.origin[v] == v
 }
 
 // operand returns a source operand read as a type, or nil if it cannot be written as an expression.

@@ -27,24 +27,34 @@ const (
 	primary
 )
 
-var precedences = map[string]int{
-	opSelect: loosest, "||": either, "&&": both, "&": bitwise, "|": bitwise, "^": bitwise, "<<": shifting, ">>": shifting,
-	"==": comparing, "!=": comparing, "<": comparing, "<=": comparing, ">": comparing, ">=": comparing,
-	"+": adding, "-": adding, opFused: adding, "*": multiplying, "/": multiplying, "%": multiplying,
-	"!": unary, "~": unary, opNegate: unary, opConvert: unary,
-}
-
 // isFormula reports whether a node is a lop3 with a fixed table, which is written out in &, | and ^.
 func isFormula(n *node) bool {
 	return n.op == opCall && n.name == "lop3" && len(n.args) == 4 && n.args[3].op == opConstant
 }
 
 func precedence(n *node) int {
+	switch n.op {
+	case opSelect:
+		return loosest
+	case "||":
+		return either
+	case "&&":
+		return both
+	case "&", "|", "^":
+		return bitwise
+	case "==", "!=", "<", "<=", ">", ">=":
+		return comparing
+	case "<<", ">>":
+		return shifting
+	case "+", "-", opFused:
+		return adding
+	case "*", "/", "%":
+		return multiplying
+	case "!", "~", opNegate, opConvert:
+		return unary
+	}
 	if isFormula(n) {
 		return bitwise
-	}
-	if p, listed := precedences[n.op]; listed {
-		return p
 	}
 	return primary
 }
@@ -227,10 +237,10 @@ func (e *expressions) reference(v int32) string {
 
 // note returns the expression of an instruction's result, or "" if there is nothing to add to its name.
 func (e *expressions) note(v int32) string {
-	if n := e.full[v]; n.op != opRegister || n.value != v {
-		return e.text(n)
+	if n := e.full[v]; e.notes[v] == "" && (n.op != opRegister || n.value != v) {
+		e.notes[v] = e.text(n)
 	}
-	return ""
+	return e.notes[v]
 }
 
 // assignment writes a value with its name, as i += 1 where it can.

@@ -26,6 +26,7 @@ func (e *expressions) translate(v int32, in *syntax.Instruction) *node {
 			e.nameComponents(v, in, place)
 		}
 	}
+	e.shuffles = e.shuffles || in.Op == "shfl"
 	e.describeIntrinsic(v, in)
 	if flags.Has(isa.WritesMemory | isa.Calls | isa.Barrier | isa.Fence) {
 		e.describeEffect(v, in)

@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
@@ -114,12 +115,19 @@ func (l Line) Hover(word string) (hovers []Hover) {
 	return hovers
 }
 
-// VariableRemarks decodes the initialisers of a module's variables on some lines.
-func VariableRemarks(document *engine.Document, first, last int) (remarks []Remark) {
+// InitialValue is a variable's initialiser, decoded.
+type InitialValue struct {
+	Line  int    `json:"line"`
+	Name  string `json:"name"`  // demangled
+	Value string `json:"value"` // a string in quotes, or a float
+}
+
+// InitialValues decodes the initialisers of a module's variables on some lines, where they are hard to read.
+func InitialValues(document *engine.Document, first, last int) (values []InitialValue) {
 	EachDeclaration(document, first, last, func(_ *syntax.Module, node syntax.Node) {
 		if v, isVariable := node.(*syntax.Variable); isVariable && explain.InitialValue(v) != "" {
-			remarks = append(remarks, Remark{Line: document.Source.Line(v.NameSpan.Start), Text: explain.InitialValue(v)})
+			values = append(values, InitialValue{document.Source.Line(v.NameSpan.Start), names.Full(v.Name), explain.InitialValue(v)})
 		}
 	})
-	return remarks
+	return values
 }

@@ -91,7 +91,9 @@ func (r explainRequest) remarks(d *engine.Document) (remarks []annotate.Remark) 
 		return nil
 	}
 	if slices.Contains(r.Annotations.Layers, annotate.Values) {
-		remarks = annotate.VariableRemarks(d, r.First, r.Last)
+		for _, v := range annotate.InitialValues(d, r.First, r.Last) {
+			remarks = append(remarks, annotate.Remark{Line: v.Line, Text: v.Value})
+		}
 	}
 	// A module that came as one line has all its functions on screen at once.
 	budget := r.Largest

@@ -35,7 +35,7 @@ type page struct {
 	Title       string
 	Style       template.CSS
 	Diagnostics []ptx.Diagnostic
-	Values      []ptx.Remark
+	Values      []ptx.InitialValue
 	Functions   []function
 }
 

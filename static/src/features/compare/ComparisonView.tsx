@@ -84,7 +84,7 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): JSX.
       </div>
       <p class="row">
         <strong role="status">{differences ? plural(differences, "difference") : "No differences"}</strong>
-        <span class="muted toolbar-fill">Register and label numbers are ignored.</span>
+        <span class="muted compare-aside">Register and label numbers are ignored.</span>
         <label>
           <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show unchanged lines
         </label>
