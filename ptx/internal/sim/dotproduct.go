@@ -5,31 +5,69 @@ import (
 )
 
 // The inner loops of tiled kernels are chains of two loads from shared memory and an fma of the two
-// values. Where nobody could see the steps between, such a term runs as one.
+// values. Where nobody could see the steps between, such a chain runs as one.
 
 // term is two loads and the fma of their results.
 type term struct {
 	first, second *direct
 	sum           *fastOperands
-	alone         RunFunc // the first load by itself
 }
 
-const termLength = 3
+const (
+	termLength = 3
+	mostTerms  = 32 // a chain runs step by step if the warp's turn would end inside it
+)
+
+// dotProduct is a run of terms that load through the same two base registers.
+type dotProduct struct {
+	terms         []term
+	first, second extremes
+}
+
+// extremes are the loads with the least and the greatest offset. If both fit one variable, so do all between.
+type extremes struct{ low, high *direct }
+
+func (e *extremes) include(d *direct) {
+	if e.low == nil || int64(d.offset) < int64(e.low.offset) {
+		e.low = d
+	}
+	if e.high == nil || int64(d.offset) > int64(e.high.offset) {
+		e.high = d
+	}
+}
 
 func joinDotProducts(code []op) {
-	for pc := range code {
-		if code[pc].plain < termLength {
+	for pc := 0; pc < len(code); {
+		if code[pc].load == nil {
+			pc++
 			continue
 		}
-		if t := (&term{code[pc].load, code[pc+1].load, code[pc+2].fused, code[pc].run}); t.joinable() {
-			code[pc].run = t.run
+		p := dotProductAt(code[pc:])
+		if len(p.terms) > 0 {
+			code[pc].run = p.before(code[pc].run)
 		}
+		pc += max(len(p.terms)*termLength, 1)
 	}
+}
+
+// dotProductAt returns the terms that code starts with.
+func dotProductAt(code []op) *dotProduct {
+	p := &dotProduct{}
+	for at := 0; at+termLength <= int(code[0].plain) && len(p.terms) < mostTerms; at += termLength {
+		t := term{code[at].load, code[at+1].load, code[at+2].fused}
+		if !t.joinable() || at > 0 && (t.first.span != p.first.low.span || t.second.span != p.second.low.span) {
+			break
+		}
+		p.terms = append(p.terms, t)
+		p.first.include(t.first)
+		p.second.include(t.second)
+	}
+	return p
 }
 
 // joinable reports whether the fma multiplies what the loads give, and no row has two parts to play.
 func (t *term) joinable() bool {
-	if t.first == nil || t.second == nil || t.sum == nil {
+	if t.first == nil || t.second == nil || t.sum == nil || (t.first.offset|t.second.offset)%4 != 0 {
 		return false
 	}
 	a, b, o := t.first.elements[0].row, t.second.elements[0].row, t.sum
@@ -41,22 +79,38 @@ func (t *term) joinable() bool {
 	return a != b && (o.a == a && o.b == b || o.a == b && o.b == a) && o.d != t.first.base && o.d != t.second.base
 }
 
-func (t *term) run(x *Exec, mask uint32) {
-	m, first, second := x.Machine, t.first, t.second
-	visible := ^mask | bit(m.watchesAccesses) | bit(m.watchesRequests) | bit(x.PC+termLength > x.plainEnd) | bit(m.steps+termLength > m.until)
-	if uint64(visible)|(first.span.epoch^x.epoch)|(second.span.epoch^x.epoch)|first.misfit(first.last)|second.misfit(second.last) != 0 {
-		t.alone(x, mask)
-		return
+// misfit is zero if the base has been measured and every load is inside the variable.
+func (e extremes) misfit(x *Exec) uint64 {
+	return e.low.span.epoch ^ x.epoch | e.low.misfit(e.low.last) | e.high.misfit(e.low.last)
+}
+
+// before puts the whole chain before the way to run its first load alone.
+// If it were inlined, the calls within its closure would not be.
+//
+//go:noinline
+func (p *dotProduct) before(alone RunFunc) RunFunc {
+	length := int32(len(p.terms) * termLength)
+	return func(x *Exec, mask uint32) {
+		m := x.Machine
+		visible := ^mask | bit(m.watchesAccesses) | bit(m.watchesRequests) | bit(x.PC+length > x.plainEnd) | bit(m.steps+int64(length) > m.until)
+		if uint64(visible)|p.first.misfit(x)|p.second.misfit(x) != 0 {
+			alone(x, mask)
+			return
+		}
+		aBase, bBase := p.first.low.base.row(), p.second.low.base.row()
+		for i := range p.terms {
+			t := &p.terms[i]
+			a, b, c, d := t.first.elements[0].row.row(), t.second.elements[0].row.row(), t.sum.c.row(), t.sum.d.row()
+			if c == d {
+				c = &m.addend
+				copyAll(c, d)
+			}
+			if !loadAndFuse(asF32(d), asF32(a), asF32(b), asF32(c), x.shared, aBase, bBase, t.first.offset, t.second.offset) {
+				exact.FMA32Row(d, a, b, c)
+			}
+		}
+		x.split.PC += length - 1
+		m.steps += int64(length - 1)
+		m.threadInstructions += int64(length-1) * WarpSize
 	}
-	a, b, c, d := first.elements[0].row.row(), second.elements[0].row.row(), t.sum.c.row(), t.sum.d.row()
-	if c == d {
-		c = &m.addend
-		copyAll(c, d)
-	}
-	if !loadAndFuse(asF32(d), asF32(a), asF32(b), asF32(c), x.shared, first.base.row(), second.base.row(), first.offset, second.offset) {
-		exact.FMA32Row(d, a, b, c)
-	}
-	x.split.PC += termLength - 1
-	m.steps += termLength - 1
-	m.threadInstructions += (termLength - 1) * WarpSize
 }

@@ -108,7 +108,7 @@ func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
 			st.shared.f32 [%r0], %f0; st.shared.f32 [%r0+4], %f1; add.u32 %r1, %r0, 4;
 			ld.shared.f32 %f3, [%r0]; ld.shared.f32 %f4, [%r1];
 			ld.shared.f32 %f5, [%r0]; ld.shared.f32 %f6, [%r1]; fma.rn.f32 %f7, %f6, %f5, %f2;
-			ld.shared.f32 %f3, [%r0+4]; ld.shared.f32 %f4, [%r0]; fma.rn.f32 %f2, %f3, %f4, %f2;
+			ld.shared.f32 %f3, [%r0+4]; ld.shared.f32 %f4, [%r1+-4]; fma.rn.f32 %f2, %f3, %f4, %f2;
 			ld.shared.f32 %f0, [%r0]; ld.shared.f32 %f1, [%r0]; fma.rn.f32 %f0, %f0, %f1, %f0;
 			st.global.v2.f32 [%own], {%f7, %f2}; st.global.v2.f32 [%own+8], {%f0, %f3}; st.global.v2.f32 [%own+16], {%f5, %f6};`,
 	}
@@ -127,4 +127,10 @@ func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
 			t.Error("the results or the counts differ from those without fast paths")
 		}
 	}
+}
+
+func TestJoinedTermsStillFaultAtTheirOwnLine(t *testing.T) {
+	const term = "ld.shared.f32 %%f1, [%%r0+%d]; ld.shared.f32 %%f2, [%%r1]; fma.rn.f32 %%f3, %%f1, %%f2, %%f3;\n"
+	body := "mov.u32 %r0, tile; mov.u32 %r1, tile; AGAIN:" + fmt.Sprintf(term+term+term+term, 0, 4, 24, 8) + "add.u32 %r0, %r0, 4; bra AGAIN;"
+	wantFault(t, program{top: ".shared .f32 tile[8];", body: body, threads: WarpSize}.start(t), OutOfBounds, "tile[8] is past the end")
 }
