@@ -33,6 +33,7 @@ type Kernel struct {
 type Vetted struct {
 	Module int      `json:"module"` // of the kernel that is launched first
 	Name   string   `json:"name"`
+	Line   int      `json:"line"`  // of its first instruction
 	Facts  []string `json:"facts"` // what a kernel shows or an exercise asks for, in words
 }
 

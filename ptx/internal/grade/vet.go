@@ -111,7 +111,12 @@ func tryForLesson(d *engine.Document, field string, index int, file string, goOn
 }
 
 func (t *trial) vetted() exercise.Vetted {
-	return exercise.Vetted{Module: slices.Index(t.Document.Modules, t.Module) + 1, Name: t.Job.Launch.Steps[0].Kernel, Facts: []string{}}
+	kernel := t.Module.Function(t.Job.Launch.Steps[0].Kernel)
+	start := kernel.Span.Start
+	if len(kernel.Code) > 0 {
+		start = kernel.Code[0].Span.Start
+	}
+	return exercise.Vetted{Module: slices.Index(t.Document.Modules, t.Module) + 1, Name: kernel.Name, Line: t.Document.Source.Line(start), Facts: []string{}}
 }
 
 func parseRequirements(field string, texts []string) (requirements []requirement, _ error) {

@@ -54,6 +54,13 @@ func (r *reader) addCard(kind string, lines []string, line int) {
 	r.lesson.Parts = append(r.lesson.Parts, Part{Card: card})
 }
 
+func looksLikeCard(lines []string) bool {
+	fields, strays := parseFields(lines, 0)
+	return len(strays) == 0 && slices.ContainsFunc(fields, func(f field) bool {
+		return (f.key == "ptx" || f.key == "solution") && path.Ext(f.plain()) == ".ptx"
+	})
+}
+
 func (r *reader) newBlock(kind string, lines []string, line int) *block {
 	b, allowed := &block{r, map[string][]field{}, line}, cardFields[kind]
 	fields, strays := parseFields(lines, line+1)

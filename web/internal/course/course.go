@@ -86,8 +86,10 @@ func Read(files fs.FS, dir string) (*Course, error) {
 	for _, name := range names {
 		id := slug(leadingNumber.ReplaceAllString(stem(name), ""))
 		id = cmp.Or(id, slug(stem(name)))
-		if other := f.lessonWithID(id); other != "" || id == "" {
-			f.failf(name, 1, "its address would be %q, which is %s; rename the file", "#lessons/"+id, cmp.Or(other, "no lesson")+"'s")
+		if id == "" {
+			f.failf(name, 1, "a lesson's address comes from its file's name, which needs a letter or a digit")
+		} else if other := f.lessonWithID(id); other != "" {
+			f.failf(name, 1, "its address would be %q, which is %s's; rename the file", "#lessons/"+id, other)
 		}
 		f.ids[name] = id
 	}

@@ -97,6 +97,7 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 		{md, "*text*", "![](https://example.org/a.png)", md + ":7: the page loads nothing from other sites"},
 		{md, "*text*", "![](start.ptx)", md + ":7: start.ptx is not a PNG"},
 		{md, "Some *text*.", "> ```kernel\n> ```", md + ":7: a kernel block must stand by itself"},
+		{md, "```exercise", "```exercize", md + ":16: this block has a kernel's or an exercise's fields"},
 		{md, "ptx: solution.ptx\n", "", md + `:9: this kernel block needs the field "ptx"`},
 		{md, "ptx: solution.ptx", "ptx: gone.ptx", md + ":11: ptx: cannot read gone.ptx"},
 		{md, "ptx: solution.ptx", "ptx: ../solution.ptx", md + ":11: ptx: ../solution.ptx lies outside"},

@@ -142,6 +142,8 @@ func (p *passage) adapt(n ast.Node) {
 	case *ast.FencedCodeBlock:
 		if kind := languageOf(n, p.source); cardFields[kind] != nil {
 			p.failf(p.name, p.lineOf(n), "a %s block must stand by itself, not in a list, a quotation or another block", kind)
+		} else if looksLikeCard(strings.Split(string(n.Lines().Value(p.source)), "\n")) {
+			p.failf(p.name, p.lineOf(n), `this block has a kernel's or an exercise's fields, so mark it "kernel" or "exercise", not %q`, kind)
 		}
 	}
 }

@@ -14,6 +14,8 @@ export interface Card {
   /** The kernel that the launch is for. */
   module: number;
   name: string;
+  /** Of its first instruction. */
+  line: number;
   launch?: string;
   source?: { name: string; text: string };
   names?: Record<string, string>;

@@ -1,8 +1,9 @@
 // Opens cards in the explorer. A student's answer is a workspace like any other, which names its card.
 
+import { EditorView } from "@codemirror/view";
 import { computed, signal } from "@preact/signals";
 import { openText, openWorkspace, origin, replaced } from "../../shell/document";
-import { editor } from "../../shell/editor";
+import { editor, offsetOf } from "../../shell/editor";
 import { callText } from "../../shell/engine";
 import { addTaker } from "../../shell/intake";
 import { activePane } from "../../shell/registry";
@@ -44,7 +45,10 @@ export function stateOf({ module, name, launch, source, names, panel }: Card): S
 
 export async function openFresh(card: Card, path?: string): Promise<void> {
   const state = { ...stateOf(card), lesson: path, ...(card.exercise && { panel: EXERCISE_PANEL, line: firstTask(card) }) };
-  if (await openText(card.ptx, { title: card.source?.name ?? card.title, state })) activePane.value = "code";
+  if (!(await openText(card.ptx, { title: card.source?.name ?? card.title, state }))) return;
+  activePane.value = "code";
+  // A compiler's preamble would fill the pane, and none of it is linked with the source.
+  if (card.source) editor.dispatch({ effects: EditorView.scrollIntoView(offsetOf(card.line), { y: "start", yMargin: 24 }) });
 }
 
 function firstTask({ ptx }: Card): number {

@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { currentWorkspace } from "../../shell/document";
+import { pages } from "../../shell/registry";
+import { pageId } from "../../shell/route";
 import { CopyButton } from "../../ui/CopyButton";
 import { download } from "../../ui/download";
 import { Popover } from "../../ui/Popover";
@@ -57,7 +59,8 @@ export function Share(): JSX.Element {
 /** Leads from the compact view to the whole page, with the work so far. */
 export function OpenInFull(): JSX.Element {
   async function openInFull(): Promise<void> {
-    open(address("", (await writeLink(currentWorkspace())) ?? location.hash.slice(1)), "_blank", "noopener");
+    const link = pages.some(({ id }) => id === pageId.value) ? undefined : await writeLink(currentWorkspace());
+    open(address("", link ?? location.hash.slice(1)), "_blank", "noopener");
   }
   return (
     <button type="button" class="quiet embed-keep" onClick={openInFull}>
