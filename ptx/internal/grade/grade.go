@@ -200,7 +200,7 @@ func (g *grader) compareRuns(v *Verdict, answer *engine.Document, index int, fil
 
 // difference says how a run's results differ from the solution's, or returns "".
 func (g *grader) difference(got, want *trial) string {
-	for _, b := range want.Job.Launch.Buffers {
+	for _, b := range want.Launch.Buffers {
 		if len(g.Compare) > 0 && !slices.Contains(g.Compare, b.Name) {
 			continue
 		}

@@ -85,7 +85,7 @@ func (r requirement) judge(t *trial) (figure string, met bool, err error) {
 
 func (r requirement) figure(t *trial) (launch.Type, uint64, error) {
 	if r.buffer != "" {
-		b := t.Job.Launch.Buffer(r.buffer)
+		b := t.Launch.Buffer(r.buffer)
 		if b == nil || int64(r.index) >= b.Count {
 			return 0, 0, fmt.Errorf("the launch has no %s[%d]", r.buffer, r.index)
 		}

@@ -60,7 +60,7 @@ func VetExercise(e exercise.Exercise) (vetted exercise.Vetted, _ error) {
 		} else if i == 0 {
 			vetted = t.vetted()
 		}
-		if k := slices.IndexFunc(e.Compare, func(name string) bool { return t.Job.Launch.Buffer(name) == nil }); k >= 0 {
+		if k := slices.IndexFunc(e.Compare, func(name string) bool { return t.Launch.Buffer(name) == nil }); k >= 0 {
 			return vetted, &exercise.Mistake{Field: "compare", Index: k, Message: fmt.Sprintf("launch %d has no buffer %q", i+1, e.Compare[k])}
 		}
 	}
@@ -111,7 +111,7 @@ func tryForLesson(d *engine.Document, field string, index int, file string, goOn
 }
 
 func (t *trial) vetted() exercise.Vetted {
-	kernel := t.Module.Function(t.Job.Launch.Steps[0].Kernel)
+	kernel := t.Module.Function(t.Launch.Steps[0].Kernel)
 	start := kernel.Span.Start
 	if len(kernel.Code) > 0 {
 		start = kernel.Code[0].Span.Start

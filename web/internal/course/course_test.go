@@ -141,6 +141,7 @@ func TestMarkdown(t *testing.T) {
 		"```ptx\nret; // <b>\n```":        `<span class="t-k">ret</span>; <span class="t-c">// &lt;b&gt;</span>`,
 		"```\"><b>\n<i>\n```":             "<pre><code>&lt;i&gt;\n</code></pre>",
 		"| a |\n| --: |\n| 1 |":           `<td align="right">1</td>`,
+		"##\u00a0Pasted":                  "<h3>Pasted</h3>",
 		"## Part":                         "<h3>Part</h3>",
 		"[on](./10-last%20one.md)":        `<a href="#lessons/last-one">on</a>`,
 		"[shfl](#reference/shfl)":         `<a href="#reference/shfl">`,

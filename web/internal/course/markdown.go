@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,8 +83,11 @@ func (p *passage) lineOf(n ast.Node) int {
 	return p.firstLine + bytes.Count(p.source[:max(n.Pos(), 0)], []byte("\n"))
 }
 
+// stiffMarker is a heading's or a list's mark before a non-breaking space, which some keyboards type there.
+var stiffMarker = regexp.MustCompile(`(?m)^(#+|[-*+]|\d+\.)\x{a0}`)
+
 func (r *reader) body(source string) {
-	p := r.parse(source, 1)
+	p := r.parse(stiffMarker.ReplaceAllString(source, "$1 "), 1)
 	var prose strings.Builder
 	endProse := func() {
 		if prose.Len() > 0 {
