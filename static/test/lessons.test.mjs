@@ -21,6 +21,7 @@ async function retype(page, old, text) {
     view.dispatch({ selection: { anchor, head: anchor + old.length } });
     view.focus();
   }, old);
+  await page.keyboard.press("Backspace");
   await page.keyboard.insertText(text);
 }
 
@@ -170,11 +171,12 @@ test("a teacher's site works under a sub-path, and its markup stays text", async
   await assertText(".lessons-exercise", 4);
   await retype(page, "mul.f32 %result, %a, %xi", "ld.global.f32 %yi, [%to]; fma.rn.f32 %result, %a, %xi, %yi");
   await check(page, "Passed.");
+  assert.deepEqual(site.missing, []);
 
   await publish("--only");
   await page.getByRole("link", { name: "Lessons", exact: true }).click();
   await page.reload();
   await page.getByText("Passed: 1 of 1.").waitFor();
   assert.equal(await page.getByRole("link", { name: "Tensor cores" }).count(), 0);
-  assert.deepEqual([site.missing, page.faults], [[], []]);
+  assert.deepEqual(page.faults, []);
 });

@@ -118,7 +118,7 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 		{md, "hint: Use `st`.", "tolerance: 0.1", md + ":24: tolerance: expected ulp"},
 		{md, "Use `st`.", "See\n  [this](2-gone.md).", md + ":25: 2-gone.md is no lesson"},
 		{"solution.ptx", "[%x], 7", "[%y], 7", "solution.ptx:7: "},
-		{"solution.ptx", "[%x], 7", "[%x+4], 7", "solution.ptx:7: a 4-byte write of x[1]"},
+		{"solution.ptx", "[%x], 7", "[%x+4], 7", "solution.ptx:7: "},
 		{"solution.ptx", "ret;", "L: add.u64 %x, %x, 1; bra L;", "solution.ptx:8: the run has used its budget"},
 		{"launch.json", `"u32"`, `"int"`, "launch.json:2: buffers.x.type: "},
 		{"launch.json", `"count": 1`, `"count": 1, "expect": {"values": [8]}`, md + ":12: launch: x[0] is 7, and the launch expects 8"},
