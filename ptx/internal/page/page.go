@@ -45,5 +45,6 @@ func InstallRunning(table rpc.Table) *Session {
 	addReviewCalls(table, session)
 	addExerciseCalls(table)
 	addLaunchCalls(table, session)
+	addTensorCalls(table, session)
 	return session
 }

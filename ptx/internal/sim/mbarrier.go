@@ -137,8 +137,8 @@ func lowerMbarrierInvalidate(l *Lowering) Op {
 	}}
 }
 
-// An arrival's token has the parity of its phase in the top bit, and the arrivals then pending below.
-const tokenParity = 63
+// TokenParity is the bit of an arrival's token that has its phase's parity. The arrivals then pending lie below.
+const TokenParity = 63
 
 func lowerMbarrierArrive(l *Lowering) Op {
 	o, tokens := l.mbarrierOperand(1, Atomic, OrderOf(l.Mnemonic, Release)), l.Dest(l.Operand(0), syntax.B64)
@@ -150,7 +150,7 @@ func lowerMbarrierArrive(l *Lowering) Op {
 	}
 	return Op{Run: func(x *Exec, mask uint32) {
 		o.update(x, o.Address, mask, func(lane int, b *Mbarrier) {
-			count, token := int64(x.Row(counts)[lane]), uint64(b.Phase)<<tokenParity|uint64(b.Pending)
+			count, token := int64(x.Row(counts)[lane]), uint64(b.Phase)<<TokenParity|uint64(b.Pending)
 			b.Bytes += int64(x.Row(bytes)[lane])
 			b.Pending -= count
 			b.Expected -= count * drops
@@ -179,7 +179,7 @@ func lowerCopyArrive(l *Lowering) Op {
 
 func lowerMbarrierWait(l *Lowering) Op {
 	o, done := l.mbarrierOperand(1, Load, OrderOf(l.Mnemonic, Acquire)), l.Dest(l.Operand(0), syntax.Pred)
-	phases, shift := l.Source(l.Operand(2), syntax.B64), tokenParity*bit(!l.Has("parity"))
+	phases, shift := l.Source(l.Operand(2), syntax.B64), TokenParity*bit(!l.Has("parity"))
 	return Op{Run: func(x *Exec, mask uint32) {
 		passed, event := uint32(0), Sync{Kind: Leave, Object: MemoryBarrier, Warp: x.Warp, Order: o.order, Scope: ClusterScope}
 		o.each(x, o.Address, mask, func(lane int, owner *Block, address uint64) {

@@ -10,6 +10,7 @@ import "./assist";
 import "./reference";
 import "./debugger";
 import "./review";
+import "./tensor";
 import "./explain";
 import "./source";
 import "./compare";

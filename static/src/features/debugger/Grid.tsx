@@ -3,7 +3,8 @@ import type { ComponentChildren, JSX } from "preact";
 export type Position = [row: number, column: number];
 
 export interface Cell {
-  text: string;
+  text: ComponentChildren;
+  class?: string;
   /** What it held before, if that was something else. */
   was?: string;
 }
@@ -50,11 +51,11 @@ export function Grid({ label, corner, columns, rows, chosen, onChoose }: Props):
           {rows.map(({ head, idle, cells }, row) => (
             <tr key={row} data-idle={idle}>
               <th scope="row">{head}</th>
-              {cells.map(({ text, was }, column) => (
+              {cells.map(({ text, was, class: own }, column) => (
                 // biome-ignore lint/a11y/useAriaPropsSupportedByRole: in a grid it is a gridcell
                 <td
                   key={column}
-                  class={was ? "debugger-changed" : undefined}
+                  class={was ? "debugger-changed" : own}
                   tabIndex={row === tabRow && column === tabColumn ? 0 : -1}
                   aria-selected={row === valid?.[0] && column === valid[1]}
                   onFocus={() => onChoose([row, column])}

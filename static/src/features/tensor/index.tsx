@@ -1,0 +1,35 @@
+// Pictures of matrix instructions, swizzled tiles and mbarriers, in the Warp panel.
+
+import { signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { addToSlot } from "../../shell/registry";
+import { useCall } from "../../ui/useCall";
+import { makeMove, moment } from "../debugger/run";
+import { Figures, type Query } from "./Figures";
+import { Mbarriers } from "./Mbarriers";
+import type { View } from "./types";
+import "./tensor.css";
+
+/** It outlasts a step, so that one operand can be followed from instruction to instruction. */
+const query = signal<Query>({ figure: "", page: 0 });
+
+function Pictures(): JSX.Element | null {
+  const { value: view } = useCall<View>("tensor.view", moment.value && query.value, [moment.value]);
+  if (!view) return null;
+  const { figure, next, mbarriers } = view;
+  return (
+    <>
+      {figure && <Figures view={view} figure={figure} onAsk={(asked) => (query.value = asked)} />}
+      {next && (
+        <p class="tensor-next">
+          <button type="button" class="link" onClick={() => makeMove({ kind: "line", line: next.line })}>
+            Run to the {next.opcode} at line {next.line} to see its layout
+          </button>
+        </p>
+      )}
+      {mbarriers.length > 0 && <Mbarriers list={mbarriers} />}
+    </>
+  );
+}
+
+addToSlot("warp", 10, Pictures);
