@@ -182,3 +182,25 @@ func TestCorpusRecordingsMatchOrAreOpenOnlyWhereTheyHaveATolerance(t *testing.T)
 		}
 	}
 }
+
+func TestTensorMapsAndHandlesInBuffersAreOpaque(t *testing.T) {
+	const text = `.version 8.4
+	.target sm_90a
+	.address_size 64
+	.entry k(.param .u64 map) {
+		.reg .b64 %rd;
+		ld.param.u64 %rd, [map];
+		tensormap.replace.tile.rank.global.b1024.b32 [%rd], 1;
+	}`
+	const launch = `{"version": 1, "kernel": "k", "grid": [1], "block": [1], "args": [{"buffer": "built"}], "buffers": {
+		"built": {"type": "u8", "count": 128}, "given": {"type": "u8", "count": 128, "head": {"texture": {"buffer": "built", "dims": [4]}}}}}`
+	for differsAt, want := range map[int]string{7: "opaque", 8: "mismatch opaque"} {
+		built, given := make([]byte, 128), make([]byte, 128)
+		built[100], given[differsAt] = 9, 9
+		expected := fmt.Appendf(nil, `{"buffers": {"built": {"base64": %q}, "given": {"base64": %q}}}`,
+			base64.StdEncoding.EncodeToString(built), base64.StdEncoding.EncodeToString(given))
+		if v := replay(t, []byte(text), []byte(launch), expected); causes(v) != want {
+			t.Errorf("byte %d: got %q, want %q: %+v", differsAt, causes(v), want, v.Diagnostics)
+		}
+	}
+}

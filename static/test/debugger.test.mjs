@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { button, idle, isAt, openTab, press, runTo, says } from "./support/debugging.mjs";
+import { button, idle, isAt, openTab, openWithLaunch, press, runTo, says } from "./support/debugging.mjs";
 import { assertAccessible, clickLine, corpus, editorText, openPage, pageTest, paste, root, started } from "./support/suite.mjs";
 
 const testdata = (name) => readFileSync(join(root, "ptx/internal/debug/testdata", name), "utf8");
@@ -15,15 +15,6 @@ async function enter(page, label, value) {
   await page.getByRole("spinbutton", { name: label, exact: true }).fill(value);
   await page.keyboard.press("Enter");
   await idle(page);
-}
-
-async function openWithLaunch(page, text, launch) {
-  await paste(page, text);
-  await openTab(page, "Launch");
-  await page
-    .locator(".launch input[type=file]")
-    .setInputFiles({ name: "launch.json", mimeType: "application/json", buffer: Buffer.from(launch) });
-  await page.locator(".launch-summary").waitFor();
 }
 
 const openMirror = (page) =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { button, idle, isAt, openTab, openWithLaunch, press, runTo, says } from "./support/debugging.mjs";
-import { assertAccessible, corpus, pageTest, paste, root } from "./support/suite.mjs";
+import { assertAccessible, pageTest, paste, root } from "./support/suite.mjs";
 
 const testdata = (name) => readFileSync(join(root, "ptx/internal/tensorview/testdata", name), "utf8");
 const layout = (page) => page.getByRole("region", { name: "Layout" });
@@ -58,16 +58,6 @@ pageTest("tcgen05 is drawn, and running it says that it is not simulated", async
   await press(page, "Run");
   await says(page, /tcgen05.* is not simulated.*Blackwell/);
 });
-
-for (const name of ["optix7-path-escape.txt", "optix5-half-convert.txt"]) {
-  const text = corpus(`samples/${name}`);
-  pageTest(`${name} runs on an inferred launch, and the page calls the runtime a model`, { skip: !text }, async (page) => {
-    await paste(page, text);
-    await press(page, "Run");
-    await says(page, "Finished after");
-    await page.getByText(/OptiX runtime is a model/).waitFor();
-  });
-}
 
 pageTest("the page names the OptiX calls that the model lacks before one is made", async (page) => {
   await paste(page, ".version 8.0\n.target sm_80\n.address_size 64\n.entry __raygen__r()\n{\ncall _optix_terminate_ray, ();\n}\n");

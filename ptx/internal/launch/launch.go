@@ -113,6 +113,11 @@ type Value struct {
 	Texture   *Texture
 }
 
+// HoldsObject reports whether the value is or contains a tensor map, a texture or a surface.
+func (v Value) HoldsObject() bool {
+	return v.Kind == TensorMapValue || v.Kind == TextureValue || slices.ContainsFunc(v.Fields, Value.HoldsObject)
+}
+
 // TensorMapSize is the number of bytes in an encoded tensor map.
 const TensorMapSize = 128
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The cases in testdata/hopper were recorded on an H200: sparse and warpgroup products, wmma's
+// The cases in testdata/hopper were recorded on an H100 or an H200: sparse and warpgroup products, wmma's
 // layouts, bulk and tensor copies, and the corners in which the hardware departs from the manual.
 func TestHopperRecordings(t *testing.T) {
 	for i, c := range recordedCases(t, "testdata/hopper") {

@@ -118,12 +118,12 @@ func lowerSample(l *Lowering) Op {
 			for axis, v := range offsets {
 				place.Offset[axis] = int32(x.Row(v)[lane]) << 28 >> 28
 			}
-			switch t := source.textureOf(x, lane).Layer(uint32(x.Row(source.layer)[lane])); {
+			switch t, exists := source.textureOf(x, lane).Layer(uint32(x.Row(source.layer)[lane])); {
 			case gathered >= 0:
 				color = t.Gather(&place, gathered)
-			case integers:
+			case integers && exists:
 				color = t.Fetch(&place)
-			default:
+			case !integers:
 				color = t.Sample(&place)
 			}
 			for i, v := range results {

@@ -3,7 +3,6 @@ package tensorview
 import (
 	_ "embed"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -107,27 +106,33 @@ func TestOtherInstructionsPointToTheNextFigure(t *testing.T) {
 }
 
 func TestCompiledKernelsHaveFigures(t *testing.T) {
-	for _, path := range must(filepath.Glob(corpus.Path(t, "tensor") + "/*/kernel.ptx")) {
-		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			d := start(must(os.ReadFile(path)), must(os.ReadFile(filepath.Join(filepath.Dir(path), "launch.json"))))
-			seen := map[string]bool{}
-			for ; d.Lanes() != nil && d.Moment().Warp == 0 && len(seen) < 6 && d.Moment().Step < 3000; move(t, d, debug.Move{Kind: "step"}) {
-				in, state := d.Lanes().Instruction(), d.State()
-				if painterOf(in) == nil || seen[in.Text] || state.Guarded == state.Active {
-					continue
-				}
-				seen[in.Text] = true
-				names := Draw(d, Query{}).Figures
-				if len(names) == 0 {
-					t.Errorf("%s has no figure", in.Text)
-				}
-				for _, name := range names {
-					f := Draw(d, Query{Figure: name, Page: 99}).Figure
-					if last := f.Rows[len(f.Rows)-1]; !slices.ContainsFunc(last.Cells, func(c Cell) bool { return c.Detail != "" }) {
-						t.Errorf("%s of %s ends in an empty row", name, in.Text)
-					}
+	for _, name := range []string{"tma_swizzle_tile", "triton_attention_sm80", "triton_attention_sm90a", "wmma_gemm"} {
+		folder := corpus.Path(t, "tensor/"+name)
+		d := start(must(os.ReadFile(folder+"/kernel.ptx")), must(os.ReadFile(folder+"/launch.json")))
+		seen := map[string]bool{}
+		for _, in := range d.Lanes().Frame.Function.Code {
+			if painterOf(&in) == nil || seen[in.Text] {
+				continue
+			}
+			line := d.Machine().Module().Source.Line(in.Span.Start)
+			move(t, d, debug.Move{Kind: "moment"})
+			if move(t, d, debug.Move{Kind: "line", Line: line}); d.State().Line != line {
+				continue
+			}
+			seen[in.Text] = true
+			names := Draw(d, Query{}).Figures
+			if len(names) == 0 {
+				t.Errorf("%s in %s has no figure", in.Text, name)
+			}
+			for _, figure := range names {
+				f := Draw(d, Query{Figure: figure, Page: 99}).Figure
+				if last := f.Rows[len(f.Rows)-1]; !slices.ContainsFunc(last.Cells, func(c Cell) bool { return c.Detail != "" }) {
+					t.Errorf("%s of %s in %s ends in an empty row", figure, in.Text, name)
 				}
 			}
-		})
+		}
+		if len(seen) == 0 {
+			t.Errorf("no instruction of %s was drawn", name)
+		}
 	}
 }

@@ -42,9 +42,12 @@ func (t *Texture) Size(axis int) int64 {
 	return t.Dims[axis]
 }
 
-// Extent is Size as txq gives it: zero along an axis that the texture lacks.
+// Extent is Size as txq and suq give it. Layers count as one more axis, and one that is lacking is zero.
 func (t *Texture) Extent(axis int) int64 {
-	if axis >= t.axes() || t.LinearMemory && axis > 0 {
+	switch {
+	case t.Layers > 0 && axis == len(t.Dims):
+		return t.Layers
+	case axis >= t.axes(), (t.LinearMemory || t.Surface) && axis >= len(t.Dims):
 		return 0
 	}
 	return t.Size(axis)
@@ -53,14 +56,19 @@ func (t *Texture) Extent(axis int) int64 {
 // Bytes returns how much of its buffer the texture covers.
 func (t *Texture) Bytes() int64 { return t.Count() * int64(t.Buffer.Type.Size()) }
 
-// Layer returns one of the texture's images. An index past the last means the last.
-func (t *Texture) Layer(index uint32) Texture {
+// Layer returns one of the texture's images, or the last if it has no such layer.
+func (t *Texture) Layer(index uint32) (image Texture, exists bool) {
 	layers := max(t.Layers, 1)
-	return Texture{t.Texture, t.Texels[min(int64(index), layers-1)*(int64(len(t.Texels))/layers):]}
+	return Texture{t.Texture, t.Texels[min(int64(index), layers-1)*(int64(len(t.Texels))/layers):]}, int64(index) < layers
 }
 
-// axes returns how many coordinates count. A 1-D array is a 2-D one with a single row.
-func (t *Texture) axes() int { return max(len(t.Dims), 2) }
+// axes returns how many coordinates count. A 1-D array without layers is a 2-D one with a single row.
+func (t *Texture) axes() int {
+	if t.Layers > 0 {
+		return len(t.Dims)
+	}
+	return max(len(t.Dims), 2)
+}
 
 // position returns a coordinate in 512ths of a texel, rounded down.
 func (t *Texture) position(p *Place, axis int) int64 {

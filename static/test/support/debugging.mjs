@@ -1,6 +1,6 @@
 // Works the run bar.
 
-import { clickLine } from "./browser.mjs";
+import { clickLine, paste } from "./browser.mjs";
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const idle = (page) => page.locator(".debugger-bar[data-busy='false']").waitFor();
@@ -17,4 +17,13 @@ export async function runTo(page, code) {
   await clickLine(page, code);
   await press(page, "Run to the cursor");
   await isAt(page, code);
+}
+
+export async function openWithLaunch(page, text, launch) {
+  await paste(page, text);
+  await openTab(page, "Launch");
+  await page
+    .locator(".launch input[type=file]")
+    .setInputFiles({ name: "launch.json", mimeType: "application/json", buffer: Buffer.from(launch) });
+  await page.locator(".launch-summary").waitFor();
 }

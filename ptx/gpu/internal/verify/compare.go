@@ -212,6 +212,9 @@ func (q *inquiry) cause(b *launch.Buffer, index int, writer *syntax.Instruction,
 		}
 		return q.reached[cause][writer]
 	}
+	if writer != nil && writer.Op == "tensormap" {
+		return Opaque, writer
+	}
 	if q.unfused != nil && origin(Fusion) != nil {
 		if theirs = t.Get(q.unfused[b.Index], index); theirs == ours && !q.varies[b] {
 			return Fusion, origin(Fusion)
@@ -236,6 +239,8 @@ func (q *inquiry) cause(b *launch.Buffer, index int, writer *syntax.Instruction,
 		return NaNPayload, nil
 	case q.holdsAddress(b, index):
 		return Pointer, nil
+	case writer == nil && q.inHead(b, index):
+		return Opaque, nil
 	}
 	return Unexplained, nil
 }
@@ -248,6 +253,15 @@ func (q *inquiry) holdsAddress(b *launch.Buffer, index int) bool {
 	}
 	value := launch.U64.Get(content, word)
 	return slices.ContainsFunc(q.machine.Allocations(syntax.Global), func(a *sim.Allocation) bool { return value-a.Address <= a.Size })
+}
+
+// inHead reports whether an element lies among tensor maps or handles that the launch puts over its buffer's start.
+func (q *inquiry) inHead(b *launch.Buffer, index int) bool {
+	if b.Head == nil {
+		return false
+	}
+	size, _ := b.Head.Layout(launch.U64)
+	return int64(index*b.Type.Size()) < size && b.Head.HoldsObject()
 }
 
 // printedCause looks for anything open that reaches a printf or the stack that holds its arguments.

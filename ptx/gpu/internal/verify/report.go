@@ -20,6 +20,7 @@ const (
 	Barrier       Cause = Cause(finding.Barrier)
 	MachineState  Cause = "machine-state"
 	Pointer       Cause = "address"
+	Opaque        Cause = "opaque"
 	NaNPayload    Cause = "nan"
 )
 
@@ -34,6 +35,7 @@ var explanations = map[Cause]string{
 	Barrier:       "These depend on a barrier or a warp-wide instruction whose threads do not agree on who takes part.",
 	MachineState:  "These depend on a clock, or on where and with which other lanes the GPU happened to run a thread.",
 	Pointer:       "These are addresses, and each engine places its buffers elsewhere.",
+	Opaque:        "These are the bytes of a tensor map or a handle, which each engine encodes in its own way.",
 	NaNPayload:    "Both are NaN, and PTX leaves a NaN's other bits open.",
 }
 
