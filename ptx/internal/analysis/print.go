@@ -207,8 +207,7 @@ func (e *expressions) symbolName(symbol string) string {
 		return symbol
 	}
 	if e.symbols[symbol] == "" {
-		full := names.Full(symbol)
-		e.symbols[symbol] = full[strings.LastIndex(full, ":")+1:]
+		e.symbols[symbol] = names.Variable(symbol)
 	}
 	return e.symbols[symbol]
 }

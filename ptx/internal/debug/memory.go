@@ -1,7 +1,6 @@
 package debug
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -48,12 +47,7 @@ func label(a *sim.Allocation) string {
 	if a.Variable == nil {
 		return regionName(a)
 	}
-	// A __shared__ array is mangled as a local of its kernel: reduce(float*)::tile.
-	full := []byte(names.Full(a.Name))
-	if i := bytes.LastIndex(full, []byte(")::")); i >= 0 {
-		return string(full[i+3:])
-	}
-	return string(full)
+	return names.Variable(a.Name)
 }
 
 func elementName(a *sim.Allocation, offset int64, t launch.Type) string {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/isa"
 	"github.com/warpglass/warpglass/ptx/internal/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -61,7 +62,7 @@ func Observer(module *syntax.Module, report func(x *sim.Exec, h Hazard)) *sim.Ob
 	if !needed {
 		return &sim.Observer{}
 	}
-	return &sim.Observer{Before: c.before, Access: c.access, Sync: c.sync}
+	return &sim.Observer{Before: c.before, Access: c.access, Sync: c.sync, Exit: c.exit}
 }
 
 func roleOf(m *syntax.Mnemonic) role {
@@ -199,10 +200,10 @@ func (c *checker) accessShared(x *sim.Exec, s *state, known clock, a *sim.Access
 	for i, w := range words {
 		// Several threads may copy the same bytes to one place, so copies do not conflict with each other.
 		if !known.covers(w.written) && (!writes || !a.Async) && c.isNew(x, w.written) {
-			c.flag(x, s, lane, w.written, describe(a, lane, i*wordBytes), "writing it")
+			c.flag(x, s, lane, w.written, describe(x.Instruction(), a, lane, i*wordBytes), "writing it")
 		}
 		if writes && !known.covers(w.read) && c.isNew(x, w.read) {
-			c.flag(x, s, lane, w.read, describe(a, lane, i*wordBytes), "reading it")
+			c.flag(x, s, lane, w.read, describe(x.Instruction(), a, lane, i*wordBytes), "reading it")
 		}
 	}
 	if !a.Async {
@@ -247,7 +248,7 @@ func (c *checker) accessGlobal(x *sim.Exec, s *state, known clock, a *sim.Access
 		switch chunk := at / matrix.ChunkBytes; {
 		case store.number == 0:
 			if written := s.global[chunk]; !known.covers(written) && c.isNew(x, written) {
-				c.flag(x, s, lane, written, describe(a, lane, int(at-start)), "writing it")
+				c.flag(x, s, lane, written, describe(x.Instruction(), a, lane, int(at-start)), "writing it")
 			}
 		case at+matrix.ChunkBytes <= start+uint64(a.Size):
 			s.global[chunk] = store
@@ -281,6 +282,24 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	}
 }
 
+// exit finds a bulk store that nobody can wait for any more, though its source ends with the block.
+func (c *checker) exit(x *sim.Exec, lanes uint32) {
+	s := stateOf(x.Block)
+	if s == nil || int(x.PC) == len(x.Frame.Function.Code) {
+		return
+	}
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := sim.FirstLane(lanes)
+		queue, used := s.queueOf[queueName{bulkSources, x.Block.Rank, x.Warp.Index*sim.WarpSize + lane}]
+		if !used {
+			continue
+		}
+		if last := (stamp{queue, s.queues[queue].Issued, s.latest[queue]}); !s.known(x.Warp).covers(last) && c.isNew(x, last) {
+			c.flag(x, s, lane, last, "the thread exits, and so lets its block give up its shared memory,", "reading it")
+		}
+	}
+}
+
 // handCopies makes an mbarrier's present phase answer for the copies that have just reported to it.
 func (c *checker) handCopies(x *sim.Exec, s *state, e sim.Sync, phase *clock) {
 	switch c.role(x) {
@@ -306,12 +325,12 @@ func (c *checker) isNew(x *sim.Exec, other stamp) bool {
 	return !c.reported[[2]*syntax.Instruction{x.Instruction(), other.by}]
 }
 
-func describe(a *sim.Access, lane, within int) string {
+func describe(in *syntax.Instruction, a *sim.Access, lane, within int) string {
 	verb := " is overwritten"
 	if a.Kind == sim.Load {
 		verb = " is read"
 	}
-	return a.Allocation.Element(int64(a.Offsets[lane])+int64(within)) + verb
+	return finding.Element(a.Allocation, int64(a.Offsets[lane])+int64(within), in) + verb
 }
 
 var remedies = [...]string{

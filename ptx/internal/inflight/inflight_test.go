@@ -70,11 +70,12 @@ func TestEachKindOfPipelineNeedsItsWait(t *testing.T) {
 		"own copy":                   {copyOwn + "«cp.async.wait_all;» ld.shared.b32 %r0, [%own];", "is read while the cp.async at line 14"},
 		"uncommitted copy":           {copyOwn + "«cp.async.commit_group;» cp.async.wait_group 0; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
 		"one group too few":          {copyOwn + "cp.async.commit_group; «cp.async.commit_group;» cp.async.wait_group 1; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
-		"barrier before the wait":    {copyOwn + "bar.sync 0; cp.async.wait_all; «bar.sync 0;»" + readTile, "byte 0 of tile is read"},
+		"barrier before the wait":    {copyOwn + "bar.sync 0; cp.async.wait_all; «bar.sync 0;»" + readTile, "tile[0] is read"},
 		"copy that an mbarrier ends": {copyOwn + "«cp.async.mbarrier.arrive.shared.b64 [bar];» mbarrier.arrive.shared.b64 _, [bar];" + waitPhase + readTile, "cp.async at"},
 		"bulk load":                  {copyBulk + "bar.sync 0; «" + waitPhase + "»" + readTile, "no wait on its mbarrier"},
 		"bulk load, one warp waits":  {copyBulk + "bar.sync 0; @!%firstWarp bra ON;" + waitPhase + "ON: «bar.sync 0;»" + readTile, "cp.async.bulk at"},
 		"bulk store's source":        {storeBulk + "«cp.async.bulk.wait_group.read 0;» bar.sync 0; st.shared.b32 [%own], 1;", "may still be reading it"},
+		"bulk store at the end":      {storeBulk + "«cp.async.bulk.wait_group.read 0;» ret;", "the thread exits"},
 		"bulk store's destination":   {storeBulk + "cp.async.bulk.wait_group.read 0; «cp.async.bulk.wait_group 0;» @%first ld.global.b32 %r0, [%data+4];", "data[1] is read"},
 		"wgmma's result":             {products + "«wgmma.wait_group.sync.aligned 0;» add.f32 %r4, %r1, %r1;", "%r1 is read while the wgmma"},
 		"wgmma's result, moved":      {products + "mov.b32 %r4, %r1; «wgmma.wait_group.sync.aligned 0;» st.global.b32 [%data], %r4;", "%r4 is read"},
@@ -101,6 +102,7 @@ func TestCompiledKernelsNeedTheirWaits(t *testing.T) {
 	}
 	removals := map[string]string{
 		`cp\.async\.wait_group\s+\d+;`:                     "",
+		`cp\.async\.bulk\.wait_group\S*\s+\d+;`:            "",
 		`wgmma\.wait_group\S*\s+\d+;`:                      "",
 		`mbarrier\.(?:try|test)_wait\S*\s+([%\w]+),[^;]*;`: "mov.pred $1, 1;",
 	}

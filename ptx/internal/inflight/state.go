@@ -77,6 +77,7 @@ type state struct {
 	queueOf map[queueName]int32
 	kinds   []queueKind
 	queues  []sim.Groups
+	latest  []*syntax.Instruction // by queue
 	clocks  map[holder]*clock
 	shared  [][]word         // by rank
 	global  map[uint64]stamp // by the 16-byte chunk that a bulk store writes
@@ -103,7 +104,7 @@ func ensureState(b *sim.Block) *state {
 
 // Clone implements sim.State.
 func (s *state) Clone() (sim.State, int) {
-	clone := &state{maps.Clone(s.queueOf), slices.Clone(s.kinds), slices.Clone(s.queues), map[holder]*clock{}, nil, maps.Clone(s.global)}
+	clone := &state{maps.Clone(s.queueOf), slices.Clone(s.kinds), slices.Clone(s.queues), slices.Clone(s.latest), map[holder]*clock{}, nil, maps.Clone(s.global)}
 	bytes := 192*len(s.queues) + 32*len(s.global)
 	for h, c := range s.clocks {
 		clone.clocks[h] = new(slices.Clone(*c))
@@ -121,6 +122,7 @@ func (s *state) queue(name queueName) int32 {
 	if !known {
 		index = int32(len(s.queues))
 		s.queueOf[name], s.kinds, s.queues = index, append(s.kinds, name.kind), append(s.queues, sim.Groups{})
+		s.latest = append(s.latest, nil)
 	}
 	return index
 }
@@ -136,6 +138,7 @@ func (s *state) groupQueue(w *sim.Warp) int32 {
 // issue adds an operation to a queue.
 func (s *state) issue(queue int32, by *syntax.Instruction) stamp {
 	s.queues[queue].Issued++
+	s.latest[queue] = by
 	return stamp{queue, s.queues[queue].Issued, by}
 }
 

@@ -70,3 +70,13 @@ func Shorten(full string) string {
 	}
 	return string(folded)
 }
+
+// Variable returns what the source calls a variable. A __shared__ array is mangled as a local of its
+// kernel, as in reduce(float*)::tile.
+func Variable(symbol string) string {
+	full := Full(symbol)
+	if at := strings.LastIndex(full, "::"); at >= 0 {
+		return full[at+len("::"):]
+	}
+	return full
+}

@@ -46,6 +46,8 @@ func TestMisusedMatrixAndCopyInstructionsFault(t *testing.T) {
 		{1, `mbarrier.init.shared.b64 [bar], 1; mbarrier.arrive.expect_tx.shared.b64 _, [bar], 32;
 			cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%out], 16, [bar];
 			AGAIN: mbarrier.try_wait.parity.shared.b64 %p, [bar], 0; @!%p bra AGAIN;`, "no thread can go on", Deadlock},
+		{1, `mbarrier.init.shared.b64 [bar], 1;
+			AGAIN: add.u32 %r0, %r0, 1; mbarrier.try_wait.parity.shared.b64 %p, [bar], 0; @!%p bra AGAIN;`, "no thread can go on", Deadlock},
 		{1, "cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 24;", "multiple of 16", Misaligned},
 		{1, "cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 512;", "past the end", OutOfBounds},
 		{1, "cp.async.cg.shared.global [tile+8], [%out], 16;", "not aligned to 16", Misaligned},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/names"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
@@ -216,8 +217,22 @@ func (m *Machine) describeMbarriers(block *Block) (text string) {
 		if (b.Pending != b.Expected || b.Bytes != 0) && named < maxWaitersNamed {
 			named++
 			text += fmt.Sprintf("; the mbarrier at %s still needs %d of %d arrivals and %d bytes",
-				a.Element(int64(b.Address-a.Address)), b.Pending, b.Expected, b.Bytes)
+				fmt.Sprint(names.Variable(a.Name), "+", b.Address-a.Address), b.Pending, b.Expected, b.Bytes)
 		}
 	}
 	return text
+}
+
+// onlyPollsMbarriers reports whether all lanes that can run have just asked an mbarrier about its phase.
+func (m *Machine) onlyPollsMbarriers() bool {
+	for _, c := range m.resident {
+		for _, w := range c.warps {
+			for _, s := range w.Splits {
+				if s.Wait == NotWaiting && (s.PC == 0 || s.Frame.Function.Code[s.PC-1].OneOf("try_wait", "test_wait") == "") {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }

@@ -18,6 +18,7 @@ const (
 	pollsBeforeAbandon = 1 << 12 // likewise for polls that keep finding new values
 	firstEndlessCheck  = 16      // stalled rounds
 	longestCycle       = 12      // stalled rounds
+	mbarrierPatience   = 1 << 14 // stalled rounds, after which a wait on an mbarrier is endless even if it counts its tries
 	maxWaitersNamed    = 4
 )
 
@@ -58,6 +59,9 @@ func (m *Machine) checkEndlessWait() {
 	since := m.stalls - 1<<(bits.Len(uint(m.stalls))-1)
 	if m.stalls < firstEndlessCheck || since > longestCycle {
 		return
+	}
+	if m.stalls >= mbarrierPatience && m.onlyPollsMbarriers() {
+		m.failDeadlock(m.resident[0])
 	}
 	if hash := m.hashThreads(); since == 0 {
 		m.stallHash = hash

@@ -124,7 +124,7 @@ func (t *trace) scalar(o *syntax.Operand) uint64 {
 func arrayAt(arrays []*sim.Allocation, address uint64) (name string, offset int64) {
 	for _, a := range arrays {
 		if address-a.Address < a.Size {
-			return names.Short(a.Name), int64(address - a.Address)
+			return names.Variable(a.Name), int64(address - a.Address)
 		}
 	}
 	return "shared memory", int64(address)

@@ -94,11 +94,7 @@ func Name(a *sim.Allocation) string {
 	if a.Variable == nil {
 		return a.Name
 	}
-	name := names.Full(a.Name)
-	if at := strings.LastIndex(name, "::"); at >= 0 {
-		name = name[at+len("::"):]
-	}
-	return syntax.Shorten(name)
+	return syntax.Shorten(names.Variable(a.Name))
 }
 
 // Element names the place that an instruction accesses, as in "tile[12]". Compilers declare arrays

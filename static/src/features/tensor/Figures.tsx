@@ -24,6 +24,9 @@ function Table({ figure: { name, corner, columns, rows } }: { figure: Figure }):
   const group = picked?.detail ? picked.group : undefined;
   return (
     <>
+      <p class="tensor-detail" aria-live="polite">
+        {picked?.detail || <span class="muted">Choose a cell to see where it is kept.</span>}
+      </p>
       <Grid
         label={name}
         corner={corner}
@@ -43,9 +46,6 @@ function Table({ figure: { name, corner, columns, rows } }: { figure: Figure }):
         chosen={chosen.value}
         onChoose={(position) => (chosen.value = position)}
       />
-      <p class="tensor-detail" aria-live="polite">
-        {picked?.detail || <span class="muted">Choose a cell to see where it is kept, and what is kept with it.</span>}
-      </p>
     </>
   );
 }
