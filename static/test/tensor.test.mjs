@@ -53,14 +53,20 @@ pageTest("a tensor copy shows where its tile lands, and its mbarrier follows the
 });
 
 pageTest("tcgen05 is drawn, and running it says that it is not simulated", async (page) => {
-  await paste(page, ".version 8.7\n.target sm_100a\n.address_size 64\n.entry k()\n{\ntcgen05.fence::before_thread_sync;\nret;\n}\n");
+  await paste(
+    page,
+    ".version 8.7\n.target sm_100a\n.address_size 64\n.entry k()\n{\ntcgen05.fence::before_thread_sync;\nret;\n}\n",
+  );
   await page.locator(".pane-graph").getByText("tcgen05").first().waitFor();
   await press(page, "Run");
   await says(page, /tcgen05.* is not simulated.*Blackwell/);
 });
 
 pageTest("the page names the OptiX calls that the model lacks before one is made", async (page) => {
-  await paste(page, ".version 8.0\n.target sm_80\n.address_size 64\n.entry __raygen__r()\n{\ncall _optix_terminate_ray, ();\n}\n");
+  await paste(
+    page,
+    ".version 8.0\n.target sm_80\n.address_size 64\n.entry __raygen__r()\n{\ncall _optix_terminate_ray, ();\n}\n",
+  );
   await press(page, "Step");
   await page.getByText(/model lacks _optix_terminate_ray/).waitFor();
   await press(page, "Step");
