@@ -1,6 +1,7 @@
-// A step either way, from the key to the registers on screen, at moments spread over long runs.
+// A step either way, from the key to the registers on screen, at moments spread over long runs,
+// while the checkers work in the background. Then the time that Stop takes.
 
-import { benchmark, paste, report } from "./support/measure.mjs";
+import { benchmark, median, paste, report } from "./support/measure.mjs";
 
 const MOMENTS = 25;
 
@@ -68,6 +69,14 @@ async function measure(moments) {
   return times;
 }
 
+/** Runs in the page, during an endless run. */
+async function stopTime() {
+  const [start, status] = [performance.now(), document.querySelector(".debugger-status")];
+  document.querySelector(".debugger-run").click();
+  while (!status.textContent.includes("Stopped.")) await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - start;
+}
+
 await benchmark(async (open) => {
   const page = await open();
   for (const [name, text] of [
@@ -92,4 +101,11 @@ await benchmark(async (open) => {
       "256 MB",
     );
   }
+  await paste(page, kernel(2 ** 31, false));
+  const stop = await median(5, async () => {
+    await page.locator(".debugger-run").click();
+    await page.getByText(/^Running: /).waitFor();
+    return page.evaluate(stopTime);
+  });
+  report("from Stop to the stopped warp on screen", stop, "ms");
 });

@@ -187,7 +187,7 @@ pageTest("an endless loop shows progress, stops when asked and can be stepped", 
   await says(page, "Stopped.");
   const step = Number(await page.locator(".debugger-bar").getAttribute("data-step"));
   await press(page, "Step back");
-  assert.ok(Number(await page.locator(".debugger-bar").getAttribute("data-step")) < step);
+  assert.ok(Number(await page.locator(`.debugger-bar:not([data-step="${step}"])`).getAttribute("data-step")) < step);
   await isAt(page, /add\.u32|bra AGAIN/);
   await openTab(page, "Findings");
   await page.getByText("This covers the run's first 200,000 steps.").waitFor();
@@ -195,7 +195,8 @@ pageTest("an endless loop shows progress, stops when asked and can be stepped", 
 });
 
 pageTest("a deadlock shows what each warp waits for", async (page) => {
-  await paste(page, kernel("mov.u32 %r1, %warpid;\nbar.sync %r1;"));
+  const launch = '{"version": 1, "kernel": "k", "grid": [1], "block": [64], "args": []}';
+  await openWithLaunch(page, kernel("mov.u32 %r1, %warpid;\nbar.sync %r1;"), launch);
   await press(page, "Run");
   await shows(page, "waits at barrier 1, which warp 0 has not reached");
 });
@@ -240,7 +241,7 @@ pageTest("a share link restores the debugger's step in another browser", async (
   await shows(other, "Block 2: 2 warps");
   assert.equal(await other.getByRole("spinbutton", { name: "Warp", exact: true }).inputValue(), "1");
   await press(other, "Step back");
-  await isAt(other, "ld.param");
+  await isAt(other, "call (");
   await other.context().close();
 });
 
@@ -253,8 +254,7 @@ pageTest("a step leads into OptiX programs, and the page calls their runtime a m
   await runTo(page, "payload_0, (2)");
   await says(page, "3 lanes");
   await page.getByRole("list", { name: "Call stack" }).getByText("__miss__two").waitFor();
-  await page.keyboard.type(" ");
-  await press(page, "Run");
+  await press(page, "Continue");
   await page.getByRole("gridcell", { name: "0 → 1" }).waitFor();
 });
 

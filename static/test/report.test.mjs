@@ -19,7 +19,14 @@ test("a report stands alone, and markup in names, comments and strings stays tex
   await page.setContent(html);
   assert.equal(await page.locator("img, script").count(), 0);
   const text = await page.locator("body").textContent();
-  for (const kept of ["scale<img>", "<img src=comment>", "<img src=pragma>", "<img src=string>", 'taken: x >= "><img src=name>', "Uncoalesced"]) {
+  for (const kept of [
+    "scale<img>",
+    "<img src=comment>",
+    "<img src=pragma>",
+    "<img src=string>",
+    'taken: x >= "><img src=name>',
+    "Uncoalesced",
+  ]) {
     assert.ok(text.includes(kept), kept);
   }
   assert.deepEqual(requests, []);

@@ -10,24 +10,24 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
-// BenchmarkCheckers runs each benchmark kernel bare, with the counters that every run has, with all
-// the checkers, and with the profile too, as the page does.
+// BenchmarkCheckers runs each benchmark kernel on a bare machine, plain (with the counters that every
+// run has), with all the checkers, and with the profile too, as the page does.
 func BenchmarkCheckers(b *testing.B) {
 	for _, name := range corpus.Glob(b, "bench/*/kernel.ptx") {
 		dir := path.Dir(name)
 		job := prepare(b, string(corpus.Read(b, name)), run.Options{Launch: corpus.Read(b, dir+"/launch.json")})
 		b.Run(path.Base(dir), func(b *testing.B) {
-			var bare, counted, checked, profiled time.Duration
+			var bare, plain, checked, profiled time.Duration
 			for b.Loop() {
 				bare += timeToFinish(must(job.Machine()))
-				counted += timeToFinish(must(job.Watch(false, false)).Machine)
+				plain += timeToFinish(must(job.Watch(false, false)).Machine)
 				checked += timeToFinish(must(job.Watch(true, false)).Machine)
 				profiled += timeToFinish(must(job.Watch(true, true)).Machine)
 			}
 			b.ReportMetric(float64(checked)/float64(b.N), "ns/op")
-			b.ReportMetric(float64(counted)/float64(bare), "counted/bare")
-			b.ReportMetric(float64(checked)/float64(bare), "checked/bare")
-			b.ReportMetric(float64(profiled)/float64(bare), "checked+profiled/bare")
+			b.ReportMetric(float64(plain)/float64(bare), "plain/bare")
+			b.ReportMetric(float64(checked)/float64(plain), "checked/plain")
+			b.ReportMetric(float64(profiled)/float64(plain), "checked+profiled/plain")
 		})
 	}
 }

@@ -24,6 +24,8 @@ type Request struct {
 	Size  int // bytes for each lane
 	Mask  uint32
 
+	mayPair bool // it is a wide ld.shared
+
 	base  *Row
 	delta uint64
 	span  *span // of the base, if all lanes take part
@@ -43,10 +45,10 @@ func (r *Request) Cost() int {
 		return r.count()
 	}
 	// Moving every lane by whole sectors, or by whole banks, leaves the cost as it is.
-	shape := 1<<16 | uint32(r.Size)<<8 | uint32(r.delta%BankBytes)
+	shape := 1<<16 | bit(r.mayPair)<<17 | uint32(r.Size)<<8 | uint32(r.delta%BankBytes)
 	if r.Space == syntax.Global {
 		shape = uint32(r.Size)<<8 | uint32(r.delta%SectorBytes)
-	} else if (s.high+r.delta)/BankBytes-(s.low+r.delta)/BankBytes < Banks {
+	} else if !r.mayPair && (s.high+r.delta)/BankBytes-(s.low+r.delta)/BankBytes < Banks {
 		return WarpSize / r.LanesPerPass()
 	}
 	if s.shape != shape {
@@ -56,9 +58,24 @@ func (r *Request) Cost() int {
 }
 
 // LanesPerPass returns how many lanes shared memory serves at a time: wide accesses go by half or
-// quarter warps.
+// quarter warps. A load takes twice as many if, all through the warp, each lane has the address of
+// its neighbour, or else of the lane two away.
 func (r *Request) LanesPerPass() int {
-	return WarpSize * BankBytes >> bits.TrailingZeros(uint(min(max(r.Size, BankBytes), wavefrontBytes)))
+	lanes := WarpSize * BankBytes >> bits.TrailingZeros(uint(min(max(r.Size, BankBytes), wavefrontBytes)))
+	if r.mayPair && (r.paired(1) || r.paired(2)) {
+		return 2 * lanes
+	}
+	return lanes
+}
+
+// paired reports whether no two active lanes that differ in this bit alone have different addresses.
+func (r *Request) paired(distance int) bool {
+	for rest := r.Mask; rest != 0; rest &= rest - 1 {
+		if lane := FirstLane(rest); r.Mask>>(lane^distance)&1 != 0 && r.base[lane] != r.base[(lane^distance)%WarpSize] {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Request) count() (cost int) {
@@ -113,6 +130,7 @@ func (r *Request) wavefronts(lanes uint32) int {
 func (x *Exec) notifyRequest(site *Site, space syntax.Space, lanes uint32) {
 	r := &x.request
 	r.Space, r.Kind, r.Size, r.Mask = space, site.Kind, site.Size, lanes
+	r.mayPair = site.Size > BankBytes && space == syntax.Shared && x.Instruction().Op == "ld"
 	for _, o := range x.Machine.observers {
 		if o.Request != nil {
 			o.Request(x, r)
