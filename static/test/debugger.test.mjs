@@ -40,6 +40,13 @@ pageTest("one click runs the first example and shows its buffer before and after
   await assertAccessible(page);
 });
 
+pageTest("the Step button stays under the pointer when the run starts", async (page) => {
+  const before = await button(page, "Step").boundingBox();
+  await press(page, "Step");
+  await says(page, "32 lanes at line");
+  assert.deepEqual(await button(page, "Step").boundingBox(), before);
+});
+
 pageTest("every kernel of the remote-desktop sample runs", { skip: !corpus("samples/damage-utils.txt") }, async (page) => {
   await paste(page, corpus("samples/damage-utils.txt"));
   for (const [entry] of (await editorText(page)).matchAll(/\.entry \w+\(/g)) {

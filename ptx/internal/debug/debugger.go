@@ -38,9 +38,10 @@ type Debugger struct {
 	course   *course
 	initial  initialContents
 
-	resume func() (struct{}, bool) // the move under way
-	cancel func()
-	carry  bool // stopping it keeps the ground that it has covered
+	resume  func() (struct{}, bool) // the move under way
+	cancel  func()
+	reached int64 // the step at which it last gave way; a view may have moved the machine since
+	carry   bool  // stopping it keeps the ground that it has covered
 }
 
 // New starts a run, at the moment before its first instruction.
@@ -80,8 +81,8 @@ type stopped struct{}
 // begin makes a move the one under way. It is written as if it ran at one go; as a coroutine it
 // gives way between chunks of steps.
 func (d *Debugger) begin(move func() stop) {
-	d.abandon()
-	d.previous, d.origin, d.carry = d.copyRegisters(), nil, false
+	d.Abandon()
+	d.previous, d.origin, d.carry, d.reached = d.copyRegisters(), nil, false, 0
 	var yield func(struct{}) bool
 	resume, cancel := iter.Pull(func(y func(struct{}) bool) {
 		defer func() {
@@ -99,7 +100,7 @@ func (d *Debugger) begin(move func() stop) {
 	d.resume = func() (struct{}, bool) {
 		defer func(idle func()) { d.breathe = idle }(d.breathe)
 		d.breathe = func() {
-			if !yield(struct{}{}) {
+			if d.reached = d.step(); !yield(struct{}{}) {
 				panic(stopped{})
 			}
 		}
@@ -107,7 +108,8 @@ func (d *Debugger) begin(move func() stop) {
 	}
 }
 
-func (d *Debugger) abandon() {
+// Abandon gives up the move under way, if any, and stays at the moment before it.
+func (d *Debugger) Abandon() {
 	if d.cancel != nil {
 		d.cancel()
 	}
@@ -118,7 +120,7 @@ func (d *Debugger) abandon() {
 func (d *Debugger) Work(allowed time.Duration) bool {
 	for start := time.Now(); d.resume != nil; {
 		if _, more := d.resume(); !more {
-			d.abandon()
+			d.Abandon()
 		} else if time.Since(start) >= allowed {
 			return false
 		}
@@ -131,9 +133,10 @@ func (d *Debugger) Stop() {
 	if d.resume == nil {
 		return
 	}
-	d.abandon()
+	d.Abandon()
 	d.at.reason, d.origin = "Stopped.", nil
-	if d.carry && d.step() > d.at.Step {
+	if d.carry && d.reached > d.at.Step {
+		d.seek(d.reached)
 		d.at = d.following(WarpID{Block: -1}, "Stopped.")
 	}
 }

@@ -112,6 +112,7 @@ func TestAnEndlessLoopStopsWhereItHasGot(t *testing.T) {
 	for range 20 {
 		equal(t, "completeness", s.Work(0), false)
 	}
+	s.Course() // the page asks for views of the old moment meanwhile
 	s.Stop()
 	state := s.State()
 	if state.Step < 10*chunk || state.Ended || state.Line < s.lineWith("AGAIN") {

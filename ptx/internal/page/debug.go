@@ -92,7 +92,7 @@ func handleRun[In, Out any](table rpc.Table, session *Session, name string, hand
 
 func (s *Session) endRun() {
 	if s.Debugger != nil {
-		s.Debugger.Stop()
+		s.Debugger.Abandon()
 		s.Debugger, s.watched = nil, nil
 	}
 }
