@@ -9,7 +9,15 @@ import (
 // layouts, bulk and tensor copies, and the corners in which the hardware departs from the manual.
 func TestHopperRecordings(t *testing.T) {
 	for i, c := range recordedCases(t, "testdata/hopper") {
-		t.Run(c.Name, func(t *testing.T) { c.check(t, c.start(t, Options{Seed: uint64(i % 2)})) })
+		t.Run(c.Name, func(t *testing.T) {
+			m := c.start(t, Options{Seed: uint64(i % 2)})
+			m.Observe(&Observer{Request: func(x *Exec, r *Request) {
+				if r.Kind == Atomic {
+					t.Errorf("%s counts its mbarrier as a load or a store", x.Instruction().Text)
+				}
+			}})
+			c.check(t, m)
+		})
 	}
 }
 

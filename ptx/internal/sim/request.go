@@ -174,7 +174,7 @@ func (a *Access) request() {
 func (a *Access) makesRequest() bool {
 	switch in := a.x.Instruction(); in.Op {
 	case "ld", "ldu", "st", "ldmatrix", "stmatrix", "wmma":
-		return !a.Async && a.Align == 0
+		return !in.Has("async") && a.Align == 0
 	case "cp":
 		return a.space == syntax.Global && !in.Has("bulk")
 	}
