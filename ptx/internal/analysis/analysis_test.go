@@ -130,6 +130,13 @@ func TestAnAssumedBlockProvesNothing(t *testing.T) {
 	}
 }
 
+func TestMadeUpNamesAvoidThoseInUse(t *testing.T) {
+	text := kernel(globalX + addresses(4) + "st.global.u32 [%rd3], 7; mov.u32 %r5, 0; A: add.s32 %r5, %r5, 1; setp.lt.s32 %p1, %r5, %r1; @%p1 bra A;")
+	expect(t, annotateText(t, text, Options{Renames: map[string]string{"param0": "x", "param1": "i"}}), "x[ix] = 7", "if (j < i) repeat")
+	byHand := strings.NewReplacer("%r2,", "%column,", "%r5", "%k", "TOP:", ".reg .b32 %column, %k; TOP:").Replace(text)
+	expect(t, annotateText(t, byHand, Options{}), "param0[column] = 7", "if (k < param1) repeat")
+}
+
 func TestATileSuggestsTheBlocksWidth(t *testing.T) {
 	text := kernel("mov.u32 %r2, %tid.x; mov.u32 %r3, %tid.y; mov.u32 %r4, %ctaid.x; mad.lo.s32 %r5, %r4, 16, %r2;")
 	if a := annotateText(t, text, Options{}); a.Shape != "16×8" || a.ShapeSource != "assumed" {

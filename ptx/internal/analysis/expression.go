@@ -8,7 +8,6 @@ package analysis
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/syntax"
@@ -100,10 +99,12 @@ type expressions struct {
 	indices    map[int32]bool             // the values that an element's index calls by name
 	passed     map[*syntax.Variable]*node // what was stored in a call's parameter; nil if it took several stores
 
-	at         int32   // the value being built
-	shadowed   []int32 // by value: below this number, its register holds a later one
-	lastChange int32   // the latest value at which memory may have changed
-	shuffles   bool    // there has been one so far
+	at         int32           // the value being built
+	shadowed   []int32         // by value: below this number, its register holds a later one
+	lastChange int32           // the latest value at which memory may have changed
+	shuffles   bool            // there has been one so far
+	reserved   map[string]bool // the names of parameters and variables, and those that the user gave
+	byHand     map[string]bool // the names of registers that are not numbered
 	parameters map[*syntax.Variable]string
 	symbols    map[string]string // demangled
 }
@@ -113,11 +114,12 @@ func (f *Function) buildExpressions() *expressions {
 		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
 		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
 		shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
-		notes: make([]string, len(f.values)), indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
+		notes: make([]string, len(f.values)), reserved: map[string]bool{}, byHand: map[string]bool{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
 	for k, param := range f.fn.Params {
 		e.parameters[param] = f.parameterName(k)
 	}
+	e.reserveNames()
 	e.nameInductions()
 	for v := range int32(len(f.values)) {
 		val := &f.values[v]
@@ -130,25 +132,13 @@ func (f *Function) buildExpressions() *expressions {
 		if e.full[v] == nil {
 			e.full[v] = e.register(v)
 		} else if axis := globalIndexAxis(f.term(v)); axis != "" && f.origin[v] == v {
-			e.christen(v, axis)
+			e.nameGlobalIndex(v, axis)
 		}
 		if val.kind != entryValue && val.reg != none {
 			e.shadowed[val.shadows] = max(e.shadowed[val.shadows], f.spans[val.block].scopeEnd)
 		}
 	}
 	return e
-}
-
-// christen names a value for what it is rather than for where it is kept.
-func (e *expressions) christen(v int32, name string) { e.names[v], e.lasting[v] = name, !e.renamed(v) }
-
-// parameterName returns param0, param1 … for the names that compilers make up, and keeps any other.
-func (f *Function) parameterName(k int) string {
-	name, numbered := f.fn.Params[k].Name, "_param_"+strconv.Itoa(k)
-	if len(name) > 24 || len(name) > len(numbered) && name[len(name)-len(numbered):] == numbered {
-		return "param" + strconv.Itoa(k)
-	}
-	return name
 }
 
 func (e *expressions) register(v int32) *node { return &node{op: opRegister, value: v, size: 1} }

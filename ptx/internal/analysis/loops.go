@@ -170,21 +170,6 @@ func (f *Function) matchExitTest(loop, block int32) (exitTest, bool) {
 	return exitTest{}, false
 }
 
-// nameInductions calls the variable that controls each loop i, j, k … by depth.
-func (e *expressions) nameInductions() {
-	const letters = "ijklmn"
-	for loop, l := range e.graph.Loops {
-		test, found := e.findExitTest(int32(loop))
-		if !found || int(l.Depth) > len(letters) {
-			continue
-		}
-		e.names[test.phi] = letters[l.Depth-1 : l.Depth]
-		if next := e.inductions()[test.phi].next; e.origin[next] == next {
-			e.names[next] = e.names[test.phi]
-		}
-	}
-}
-
 // Loop describes one loop of the control-flow graph, in the graph's order.
 type Loop struct {
 	Line     int    `json:"line"`
@@ -228,9 +213,13 @@ func (e *expressions) describeLoop(out *Loop, test exitTest) {
 		tested = add(test.typ, tested, constant(uint64(-iv.step), test.typ))
 	}
 	out.While = e.text(operation(test.operator, test.typ, tested, e.short(test.bound, test.typ)))
-	out.Caption = fmt.Sprintf("for (%s = %s; %s; %s %s)", out.Variable, out.Start, out.While, out.Variable, out.Step)
+	opening := out.Variable + " = " + out.Start
+	if out.Start == out.Variable {
+		opening = ""
+	}
+	out.Caption = fmt.Sprintf("for (%s; %s; %s %s)", opening, out.While, out.Variable, out.Step)
 	if beforeStep && !adjustable {
-		out.Caption = fmt.Sprintf("for (%s = %s; ; %s %s) · repeats if %s", out.Variable, out.Start, out.Variable, out.Step, out.While)
+		out.Caption = fmt.Sprintf("for (%s; ; %s %s) · repeats if %s", opening, out.Variable, out.Step, out.While)
 	}
 	if trips := e.trips(test); trips != nil {
 		if out.Trips = e.text(trips); len(e.graph.LoopExits(iv.loop)) > 1 || slices.ContainsFunc(e.graph.Loops[iv.loop].Blocks, e.leaves) {
