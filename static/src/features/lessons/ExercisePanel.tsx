@@ -71,7 +71,7 @@ function Help({ card }: { card: Card }): JSX.Element {
           <Markup html={html} />
         </details>
       ))}
-      <details>
+      <details onToggle={({ currentTarget }) => currentTarget.querySelector("mark")?.scrollIntoView({ block: "nearest" })}>
         <summary>Solution</summary>
         <p class="muted">
           The marked lines are new.{" "}
