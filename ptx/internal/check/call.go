@@ -90,6 +90,8 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 	}
 	for i := range given {
 		switch o, size := &given[i], wanted[i].Size(); {
+		case o.Kind == syntax.Int && wanted[i].Dims != nil && size > 0:
+			return problemf(o.Span, "%s %d of the function is an array, so it is passed in a .param variable", noun, i+1)
 		case o.Kind == syntax.Int || o.Kind == syntax.Float32 || o.Kind == syntax.Float64 || o.Kind == syntax.Sink && noun == "result":
 		case o.Kind != syntax.Reg && (o.Kind != syntax.Symbol || o.Var.Space != syntax.Param):
 			return problemf(o.Span, "%s is %s, but a call passes registers, constants and .param variables", c.quote(o.Span), describe(o))

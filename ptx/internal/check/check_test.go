@@ -113,6 +113,8 @@ func TestEachMistakeGetsOneMessageWithItsSpan(t *testing.T) {
 		{".const .b64 at = gains;", "gains", ".u64 or .u32"},
 		{"add.pred.s32 %r1, %r1, 1;", "add.pred.s32", "ptxas lets it pass"},
 		{"ld.global.u32 %r1, [%rd1.x];", "[%rd1.x]", "has no part '.x'"},
+		{"}\n.extern .func p(.param .b32 a, .param .b32 a); .entry j(.param .b32 b, .param .b32 b) {", "b", "already declared"},
+		{"ld.global.v2.f32 {%tid.x, %f1}, [%rd1];", "%tid.x", "drops what would go there"},
 		{".reg .bf16 h;", ".reg .bf16 h;", "declare 'h' as .b16"},
 		{".reg .float x; add.f32 x, x, x;", ".float", "did you mean '.f32'?"},
 	} {

@@ -62,6 +62,10 @@ func (c *checker) directive(d *syntax.Directive) {
 		if size := d.Args[0].Value; size != 0 && size != 32 && size != 64 {
 			c.list.Errorf(d.Args[0].Span, "an address has 32 or 64 bits, not %d", size)
 		}
+	case "@@":
+		if c.version >= 20 {
+			c.reportOnce(d.Span, "@@DWARF lines ended with PTX 1.5; later debug data goes in a .section")
+		}
 	case "pragma":
 		if slices.ContainsFunc(d.Args, func(o syntax.Operand) bool { return o.Kind != syntax.String }) {
 			c.list.Errorf(d.Span, `a pragma is a text in quotes, such as "nounroll"`)

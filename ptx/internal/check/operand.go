@@ -237,8 +237,9 @@ func (c *checker) elements(in *syntax.Instruction, vector *syntax.Operand, want 
 			isConstant && !written && first != nil && (mixed || first.Var.Type.Class() == syntax.Bits) {
 			continue
 		}
-		// ptxas lets a special register stand among the results, and drops what would go there.
-		if p := c.value(in, item, want, written && item.Kind != syntax.Special); p != nil {
+		if item.Kind == syntax.Special && written && first != nil {
+			c.list.Addf(diag.Warning, item.Span, "%s is read-only; ptxas lets it pass among results, and drops what would go there", c.quote(item.Span))
+		} else if p := c.value(in, item, want, written && item.Kind != syntax.Special); p != nil {
 			return p
 		}
 	}

@@ -25,6 +25,9 @@ func (p *parser) parseFunction(linkage string, start int32) *Function {
 	}
 	switch {
 	case f.HasBody:
+		for _, v := range p.repeated {
+			p.redeclared(v.Name, v.NameSpan, p.scopes[len(p.scopes)-1].names[v.Name].declaredAt())
+		}
 		p.parseBody(f)
 	case p.accept(';') || f.Damaged || !f.Entry && (p.token.Kind == DotToken || p.token.Kind == EOF):
 	case outer == nil && p.token.Kind != EOF && !p.startsModuleLevel():
@@ -43,6 +46,8 @@ func (p *parser) parseFunction(linkage string, start int32) *Function {
 }
 
 func (p *parser) parseSignature(f *Function) {
+	p.inSignature, p.repeated = true, nil
+	defer func() { p.inSignature = false }()
 	if p.dotted() == "attribute" {
 		d := p.beginDirective()
 		d.Args = p.parseEnclosed(List, ')', (*parser).parseArgument).Items

@@ -34,6 +34,9 @@ type parser struct {
 	pending   []*Operand // names that a later label or function may still declare
 	specials  map[string]*Detail
 
+	inSignature bool
+	repeated    []*Variable // parameters of the last signature that share a name, which only a body forbids
+
 	stack      []Operand     // operands of the lists being read
 	code       []Instruction // of the current function, with room after it for those of the next
 	denseRoom  int           // members that register ranges may still be given room for before they are used

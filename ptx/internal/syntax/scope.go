@@ -234,6 +234,8 @@ func (p *parser) declareVariable(v *Variable) {
 	case first != nil && first.Kind == Symbol && v.Linkage == "extern":
 	case first != nil && first.Kind == Symbol && first.Detail.Var.Linkage == "extern":
 		first.Detail.Var = v
+	case first != nil && p.inSignature:
+		p.repeated = append(p.repeated, v)
 	case first != nil:
 		p.redeclared(v.Name, v.NameSpan, first.declaredAt())
 	case r != nil && n >= 0 && int64(n) < r.decl.Range:
