@@ -79,11 +79,26 @@ func (t *terms) decode(raw []uint64, of syntax.Type, asHalves bool) {
 	}
 }
 
+// regroup orders the terms for sumInTwoPasses, whose first pass in a sparse product is over the lower
+// four of every eight.
+func (t *terms) regroup() {
+	for k := 0; k < len(t.values); k += 8 {
+		for i := k + 2; i < k+4; i++ {
+			t.values[i], t.values[i+2] = t.values[i+2], t.values[i]
+			t.exponents[i], t.exponents[i+2] = t.exponents[i+2], t.exponents[i]
+		}
+	}
+}
+
 // Multiply replaces C by D. A is dense, with K columns.
 func (p *Product) Multiply(a, b, accumulators []uint64) {
 	asHalves := p.A.Type.Bits() == 8 && p.cut == wideCut
 	p.left.decode(a[:p.Batches*p.M*p.K], p.A.Type, asHalves)
 	p.top.decode(b[:p.Batches*p.N*p.K], p.B.Type, asHalves)
+	if asHalves && p.Sparse {
+		p.left.regroup()
+		p.top.regroup()
+	}
 	p.left.format, p.top.format = alu.FormatOf(p.C.Type), alu.FormatOf(p.D.Type)
 	for row := range p.Batches * p.M {
 		results, first := accumulators[row*p.N:][:p.N], row/p.M*p.N
