@@ -22,7 +22,7 @@ func printRunFindings(e *env, path string, document *ptx.Document, findings []pt
 			quote(f.Other)
 		}
 		if f.Count > 1 {
-			e.printf("    %d times, first", f.Count)
+			e.printf("    %d times, here", f.Count)
 		} else {
 			e.printf("   ")
 		}

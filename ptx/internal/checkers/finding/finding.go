@@ -28,7 +28,7 @@ type Finding struct {
 	// Other is the other side of a race, the use of an uninitialised value, or what a thread did
 	// instead of waiting at a barrier.
 	Other *Moment `json:"other,omitempty"`
-	Count int64   `json:"count"` // how often it happened; the other fields describe the first time
+	Count int64   `json:"count"` // how often it happened; the other fields describe one of those times
 }
 
 // Moment is one thread executing one instruction.
@@ -89,7 +89,8 @@ type Entry struct {
 	Finding Finding
 	Key     Key
 
-	last Event // the latest repeat
+	last       Event // the latest repeat
+	withinWarp bool  // a race, so far only between lanes
 }
 
 // Log collects the findings of one run.
@@ -118,7 +119,7 @@ func (l *Log) Note(text string) {
 	}
 }
 
-// Report adds a finding, or counts a repeat. Only a new one has its message written. The other
+// Report adds a finding, or counts a repeat. Only a new one needs its message written. The other
 // event has no Instruction if there is none.
 func (l *Log) Report(kind, memory string, at, other Event, message func() string) {
 	l.report(Key{kind, at.Instruction, other.Instruction, memory}, at, other, message)
@@ -145,11 +146,16 @@ func (l *Log) report(key Key, at, other Event, message func() string) {
 		return
 	}
 	if e == nil {
-		e = &Entry{Finding: Finding{Kind: key.Kind, Message: message(), Moment: l.Moment(at)}, Key: key}
+		e = &Entry{Finding: Finding{Kind: key.Kind}, Key: key}
+		l.Entries, l.byKey[key], l.recent.entry = append(l.Entries, e), e, e
+	}
+	// A race that also spans warps is told that way, or __syncwarp() would seem to mend it.
+	withinWarp := key.Kind == Race && other.Instruction != nil && at.Block == other.Block && at.Warp == other.Warp
+	if e.Finding.Count == 0 || e.withinWarp && !withinWarp {
+		e.Finding.Message, e.Finding.Moment, e.Finding.Other, e.withinWarp = message(), l.Moment(at), nil, withinWarp
 		if other.Instruction != nil {
 			e.Finding.Other = new(l.Moment(other))
 		}
-		l.Entries, l.byKey[key], l.recent.entry = append(l.Entries, e), e, e
 	}
 	if e.last != at {
 		e.last = at

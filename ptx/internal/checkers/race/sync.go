@@ -179,6 +179,11 @@ func (at *barrier) arriveExited(b *block, warps, time uint32) {
 
 func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	if e.Kind == sim.Meet && e.Object == sim.NoObject {
+		// A shuffle or vote orders none of its lanes' own accesses. But one lane often acquires for all, as in
+		// cooperative groups, and tells the others that way.
+		if w := &c.block(e.Warp.Block).warps[e.Warp.Index]; w.informed&e.Lanes != 0 {
+			w.learn(e.Lanes, new(w.gather(e.Lanes)))
+		}
 		return
 	}
 	time := now(x.Machine)

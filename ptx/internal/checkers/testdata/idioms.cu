@@ -566,3 +566,8 @@ CLEAN(tiles_and_cub) {
   int sum = cub::BlockReduce<int, 64>(forSum).Sum(scanned, x[40]);
   if (T == 0) out[blockIdx.x] = sum;
 }
+
+CLEAN(tile_of_two_warps) {
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  out[I] = cg::reduce(tile, x[I], cg::plus<int>());
+}
