@@ -67,7 +67,7 @@ func blockNode(g *ptx.Graph, index int, key string, within *region, options Opti
 	}
 	n.badges = append(n.badges, b.Badges...)
 	n.foldable = len(b.Code) > longBlock || options.Detail == Outline && len(b.Code) > 1
-	n.folded = n.foldable && options.folded(key, options.abridged())
+	n.folded = n.foldable && options.folded(key, options.Detail == Outline || options.Detail == Short && !fitsScreen(g))
 	n.rows = make([]row, 0, min(len(b.Code), longBlock)+1)
 	if b.Caption != "" {
 		n.rows = append(n.rows, row{words: b.Caption})
@@ -83,6 +83,16 @@ func blockNode(g *ptx.Graph, index int, key string, within *region, options Opti
 	}
 	n.gutter = padding + smallWidth(strconv.Itoa(b.LastLine), codeLimit) + padding
 	return n
+}
+
+// fitsScreen reports whether a graph is so small that folding its blocks would hide code and save no scrolling.
+func fitsScreen(g *ptx.Graph) bool {
+	const screenRows, rowsAroundBlock = 48, 4
+	rows := 0
+	for i := 0; i < len(g.Blocks) && rows <= screenRows; i++ {
+		rows += len(g.Blocks[i].Code) + rowsAroundBlock
+	}
+	return rows <= screenRows
 }
 
 // abridge shows the first few lines that have a note or, if none has, simply the first few.

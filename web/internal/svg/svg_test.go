@@ -92,20 +92,24 @@ func TestAnnotationsStayText(t *testing.T) {
 }
 
 func TestLongBlocksFold(t *testing.T) {
-	g := kernel(t, strings.Repeat(work, 19)+"ret;")
+	g := kernel(t, strings.Repeat(work, 59)+"ret;")
 	for _, c := range []struct {
 		options Options
 		rows    int
 	}{
-		{Options{}, 20},
+		{Options{}, 60},
 		{Options{Detail: Short}, 10},
 		{Options{Detail: Outline}, 1},
-		{Options{Detail: Short, Folds: map[string]bool{"+0": false}}, 20},
+		{Options{Detail: Short, Folds: map[string]bool{"+0": false}}, 60},
 	} {
 		rows := New(g, c.options).Scene().Nodes[0].Rows
-		if len(rows) != c.rows || rows[len(rows)-1] != 25 {
-			t.Errorf("%v shows lines %v, want %d rows that end at 25", c.options, rows, c.rows)
+		if len(rows) != c.rows || rows[len(rows)-1] != 65 {
+			t.Errorf("%v shows lines %v, want %d rows that end at 65", c.options, rows, c.rows)
 		}
+	}
+	small := kernel(t, strings.Repeat(work, 19)+"ret;")
+	if rows := New(small, Options{Detail: Short}).Scene().Nodes[0].Rows; len(rows) != 20 {
+		t.Errorf("a function that fits a screen shows only lines %v", rows)
 	}
 }
 
