@@ -52,6 +52,12 @@ func TestKindsOfKernel(t *testing.T) {
 		{"a barrier for more threads gets them", "bar.sync 1, 128; st.global.u32 [%yi], %i;", `"block": [128, 1, 1]`},
 		{"a block fills the shared memory that it reads", `.shared .b32 s[256]; mov.u32 %r3, s; xor.b32 %r5, %r2, 1; mad.lo.u32 %r3, %r5, 4, %r3;
 			st.shared.u32 [%r3], %i; bar.sync 0; ld.shared.u32 %r4, [s+800]; st.global.u32 [%yi], %r4;`, `"block": [256, 1, 1]`},
+		{"a surface has a texel for each thread", "shl.b32 %r3, %i, 3; sust.b.1d.v2.b32.trap [%y, {%r3}], {%i, %r0};", `"dims": [256], "channels": 2`},
+		{"a layered texture has layers", "tex.a1d.v4.f32.f32 {%f, %r3, %r4, %r5}, [%x, {%r0, %r2}]; st.global.f32 [%yi], %f;", `"layers": 4`},
+		{"an im2col copy gets its kind of map", `.shared .align 1024 .b8 tile[2048]; .shared .b64 full; .reg .b16 %h; setp.ne.u32 %p, %r2, 0; @%p ret;
+			mbarrier.init.shared.b64 [full], 1; mbarrier.arrive.expect_tx.shared.b64 _, [full], 2048; mov.u16 %h, 1;
+			cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [tile], [%x, {%r2, %r2, %r2}], [full], {%h};
+			L: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra L; st.global.u32 [%yi], 1;`, `"im2col": {"lower": [0], "upper": [0]}`},
 		{"a tile is as large as the bytes expected", `.shared .align 1024 .b8 tile[2048]; .shared .b64 full; setp.ne.u32 %p, %r2, 0; @%p ret;
 			mbarrier.init.shared.b64 [full], 1; mbarrier.arrive.expect_tx.shared.b64 _, [full], 2048;
 			cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%x, {%r2, %r2}], [full];
@@ -63,6 +69,25 @@ func TestKindsOfKernel(t *testing.T) {
 		if r.Fault != nil || !r.Works || !strings.Contains(squeeze(file), squeeze(c.want)) {
 			t.Errorf("%s: fault %v, works %v, want %s in %s", c.name, r.Fault, r.Works, c.want, file)
 		}
+	}
+}
+
+func TestOptiXProgramsGetTheirOwnRecords(t *testing.T) {
+	document, _ := engine.Open([]byte(`.version 8.0
+		.target sm_80
+		.address_size 64
+		.entry __raygen__r() { .reg .b64 %record, %out; .reg .b32 %i, %colour;
+			call (%i), _optix_get_launch_index_x, ();
+			call (%colour), _optix_trace_1, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0);
+			call (%record), _optix_get_sbt_data_ptr_64, ();
+			ld.u64 %out, [%record]; mad.wide.u32 %out, %i, 4, %out; st.u32 [%out], %colour; }
+		.entry __miss__m() { .reg .b64 %record; .reg .f32 %sky;
+			call (%record), _optix_get_sbt_data_ptr_64, ();
+			ld.f32 %sky, [%record]; call _optix_set_payload_0, (%sky); }`))
+	m := document.Modules[0]
+	r := Launch(m, m.Function("__raygen__r"), nil)
+	if file := string(r.Launch.Format()); r.Fault != nil || !r.Works || !strings.Contains(file, `{"__raygen__r": "raygen__r", "__miss__m": "miss__m"}`) {
+		t.Errorf("fault %v, works %v, in %s", r.Fault, r.Works, file)
 	}
 }
 

@@ -144,8 +144,8 @@ func (f *Frame) ray() []Row { return f.rows[len(f.rows)-rayRows:] }
 func (c *laneCall) ray(row int) *uint64 {
 	f := c.programFrame()
 	if f.Caller == nil {
-		c.Failf(Unsupported, c.lane, "%s asks about a ray, but no trace call has run it; launch the ray generation program, "+
-			"with this one as its miss or closestHit", f.Function.Name)
+		c.Failf(Unsupported, c.lane, "%s asks about a ray, but no trace call has run it; the model launches a ray generation program, "+
+			"and for its rays runs only the launch's miss and closestHit", f.Function.Name)
 	}
 	return &f.ray()[row][c.lane]
 }
