@@ -72,7 +72,7 @@ func (r *renamer) renameIn(l line) {
 		case word == "" && !strings.HasPrefix(code[at:], "(anonymous"):
 			at++
 		default:
-			name := cppName(code[at:])
+			name, last := cppName(code[at:])
 			// A heading may end in the empty list of PTX parameters.
 			if bare, cut := strings.CutSuffix(name, "()"); isHeading && cut && (strings.HasSuffix(bare, ")") ||
 				strings.HasSuffix(bare, " const") || bare == word && r.bySignature[name] == "" && !strings.HasPrefix(code[wordEnd:], "()(")) {
@@ -84,21 +84,24 @@ func (r *renamer) renameIn(l line) {
 				r.put(short[:min(len(short), len(name))], l.start+at)
 				r.kept = l.start + at + len(name)
 			}
-			at += max(len(name), 1)
+			if at += max(len(name), 1); last {
+				return
+			}
 		}
 	}
 }
 
 // cppName returns the name that text starts with, which may have spaces and anything in brackets.
-func cppName(text string) string {
+// It is the last if it, or a bracket that stays open after it, reaches the end.
+func cppName(text string) (name string, last bool) {
 	end, depth := 0, 0
 	for at := 0; at < len(text); at++ {
 		c := text[at]
 		switch {
 		case strings.HasSuffix(text[:at], "operator") && strings.IndexByte("[<>=+-&|*/%^!", c) >= 0:
 			at = skip(text, at+1, func(c byte) bool { return strings.IndexByte("]<>=+-&|", c) >= 0 }) - 1
-		case strings.HasPrefix(text[at:], "(."):
-			return text[:end]
+		case depth == 0 && strings.HasPrefix(text[at:], "(."):
+			return text[:end], false
 		case strings.HasPrefix(text[at:], "::"), strings.HasPrefix(text[at:], "->"):
 			at++
 		case c == '(' || c == '<' || c == '{' || strings.HasPrefix(text[at:], "[abi:") || c == '[' && depth > 0:
@@ -106,13 +109,13 @@ func cppName(text string) string {
 		case depth > 0 && (c == ')' || c == '>' || c == '}' || c == ']'):
 			depth--
 		case depth == 0 && !isWord(c) && strings.IndexByte(" *&~", c) < 0:
-			return text[:end]
+			return text[:end], false
 		}
 		if depth == 0 && c != ' ' {
 			end = at + 1
 		}
 	}
-	return text[:end]
+	return text[:end], true
 }
 
 // shorten turns "void ns::f<4>(int)::tile" into "f$tile", and another f into "f$2".

@@ -2,8 +2,7 @@ package paste
 
 import "testing"
 
-func TestDemangledNamesBecomeShortOnes(t *testing.T) {
-	const listing = `.func  (.param .b32 func_retval0) ns::Op::operator()(float) const(
+const demangledListing = `.func  (.param .b32 func_retval0) ns::Op::operator()(float) const(
 	.param .b32 ns::Op::operator()(float) const_param_0
 )
 {
@@ -33,13 +32,15 @@ func TestDemangledNamesBecomeShortOnes(t *testing.T) {
 	ret;
 }
 `
+
+func TestDemangledNamesBecomeShortOnes(t *testing.T) {
 	const want = `.func (.param .b32 func_retval0) operator( .param .b32 operator_param_0 ) { ld.param.f32 %f1, [operator_param_0]; }
 		.visible .entry sum( .param .u64 sum_param_0, .param .align 8 .b8 sum_param_1[16] ) {
 		ld.param::entry.u64 %rd1, [sum_param_1+8]; // f(x)::y
 		mov.u32 %r1, sum$2$tile; ld.const.f32 %f1, [anonymous$namespace$gain]; mov.u64 %rd2, vtable$for$Shape;
 		call.uni (retval0), operator, ( param0 ); }
 		.visible .entry sum$3() { ret; } .visible .entry plain() { ret; }`
-	r := read(t, listing)
+	r := read(t, demangledListing)
 	if r.Kind != PTX || words(r.Text.Clean) != words(want) {
 		t.Errorf("got %s\n%s", r.Kind, r.Text.Clean)
 	}

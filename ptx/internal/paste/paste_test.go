@@ -192,6 +192,7 @@ func TestLimit(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
+	f.Add(demangledListing)
 	for _, wrappings := range []map[string]func(string) string{anyCode, wholeCode, modulesOnly} {
 		for _, name := range slices.Sorted(maps.Keys(wrappings)) {
 			f.Add(wrappings[name](".version 8.0\n.entry k()\n{\n\tmov.u32 %r1, 1;\n\tret;\n}\n"))
