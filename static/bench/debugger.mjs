@@ -80,8 +80,8 @@ async function stopTime() {
 await benchmark(async (open) => {
   const page = await open();
   for (const [name, text] of [
-    ["full warps", kernel(500, false)],
-    ["one lane a warp", kernel(16_000, true)],
+    ["full warps", kernel(1000, false)],
+    ["one lane a warp", kernel(32_000, true)],
   ]) {
     await paste(page, text);
     await page.getByRole("button", { name: "Run", exact: true }).click();

@@ -56,5 +56,6 @@ export function revealLine(line: number): void {
   const at = offsetOf(line);
   const [box, screen] = [editor.coordsAtPos(at), editor.scrollDOM.getBoundingClientRect()];
   const visible = box && box.top >= screen.top && box.bottom <= screen.bottom;
+  editor.scrollDOM.scrollLeft = 0;
   if (!visible) editor.dispatch({ effects: EditorView.scrollIntoView(at, { y: "center" }) });
 }
