@@ -1,7 +1,7 @@
 // The run once more, under the checkers and the profiler. It follows the debugger's as far as that has
 // ever got, in slices between the user's moves.
 
-import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { call, messageOf } from "../../shell/engine";
 import { preference } from "../../shell/preference";
 import { activePanel, showPanel } from "../../shell/registry";
@@ -10,6 +10,8 @@ import type { Finding, Profile, Review } from "./types";
 
 /** So many steps are reviewed even after Stop, since what makes a loop endless mostly comes early. */
 const BRIEF = 200_000;
+/** In milliseconds. The views of a new moment come first, and drawing progress takes time too. */
+const [PAUSE_AFTER_MOVE, SHOWING_INTERVAL] = [200, 300];
 const NONE: Finding[] = [];
 
 export const checking = preference("checkers", true);
@@ -44,11 +46,15 @@ export function resumeReview(): void {
   limit.value = Number.MAX_SAFE_INTEGER;
 }
 
-async function reviewSlice(): Promise<void> {
-  const mine = current;
+/** Asks for slices until the user moves or it is time to show how far it has got. */
+async function reviewSome(): Promise<void> {
+  const [mine, start] = [current, performance.now()];
+  const goesOn = (): boolean => mine === current && !busy.peek() && performance.now() - start < SHOWING_INTERVAL;
   asking.value = true;
   try {
-    const answer = await call<Review>("review.more", { until: goal.peek(), anew: !review.peek(), check: checking.peek() });
+    let answer = review.peek();
+    do answer = await call<Review>("review.more", { until: goal.peek(), anew: !answer, check: checking.peek() });
+    while (goesOn() && !answer.complete && answer.step < goal.peek());
     if (mine === current) review.value = answer;
   } catch (error) {
     if (mine === current) refusal.value = messageOf(error);
@@ -70,8 +76,15 @@ stops.subscribe((presses) => {
   if (presses > 0) limit.value = Math.max(review.peek()?.step ?? 0, BRIEF);
 });
 
+let lastMove = 0;
+busy.subscribe(() => {
+  lastMove = performance.now();
+});
+
 effect(() => {
-  if (behind.value && !busy.value && !asking.value) void untracked(reviewSlice);
+  if (!behind.value || busy.value || asking.value) return;
+  const timer = setTimeout(reviewSome, review.peek() ? lastMove + PAUSE_AFTER_MOVE - performance.now() : 0);
+  return () => clearTimeout(timer);
 });
 
 effect(() => {
