@@ -100,9 +100,10 @@ func (d *Debugger) trace() *course {
 	}
 	for c.from > 0 && !s.bounded && len(c.Stretches) < courseReach && effort < courseEffort {
 		i := d.segment(c.from - 1)
+		start := max(d.checkpoints[i].step, c.from-courseEffort)
 		found = nil
-		d.scan(s, i, d.checkpoints[i].step, c.from)
-		c.from, c.Stretches = d.checkpoints[i].step, extend(found, c.Stretches...)
+		d.scan(s, i, start, c.from)
+		c.from, c.Stretches = start, extend(found, c.Stretches...)
 	}
 	c.Earlier = c.from > 0 && !s.bounded
 	before := len(c.Stretches)

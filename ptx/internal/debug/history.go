@@ -20,6 +20,7 @@ const (
 	fewCheckpoints = 64
 	maxCheckpoints = 4096
 	chunk          = 1024 // steps between looks at the clock
+	nearby         = 8192 // steps from a waypoint to the moment that it was made for
 	theEnd         = math.MaxInt64
 )
 
@@ -76,10 +77,13 @@ type history struct {
 	frontier    int64 // how far the run has ever got
 	ended       bool  // the frontier is the run's end
 	checkpoints []*checkpoint
-	spacing     int64
-	bytes       int64
-	limit       int64
-	breathe     func() // called between chunks of work
+	// waypoint is one more, made shortly before the end of the latest long replay, so that the next steps there need none.
+	waypoint *checkpoint
+	nearby   int64
+	spacing  int64
+	bytes    int64
+	limit    int64
+	breathe  func() // called between chunks of work
 }
 
 func newHistory(job *run.Job, limit int64) (*history, error) {
@@ -90,7 +94,7 @@ func newHistory(job *run.Job, limit int64) (*history, error) {
 	machine.Run(0)
 	h := &history{
 		job: job, machine: machine, ended: machine.Status() != sim.Running,
-		checkpoints: []*checkpoint{{}}, spacing: theEnd, limit: limit, breathe: func() {},
+		checkpoints: []*checkpoint{{}}, nearby: nearby, spacing: theEnd, limit: limit, breathe: func() {},
 	}
 	var size int64
 	for _, a := range machine.Allocations(syntax.Global) {
@@ -129,11 +133,33 @@ func (h *history) segment(step int64) int {
 // seek brings the machine to a step, or to the run's end if that comes first.
 func (h *history) seek(step int64) {
 	for h.step() != h.clamp(step) {
-		if from := h.checkpoints[h.segment(step)]; h.step() > step || h.step() < from.step {
+		from := h.checkpoints[h.segment(step)]
+		if w := h.waypoint; w != nil && from.step < w.step && w.step <= step {
+			from = w
+		}
+		if h.step() > step || h.step() < from.step {
 			h.restore(from)
-		} else if h.advance(step, nil); h.step() != h.clamp(step) {
+			continue
+		}
+		until, mark := step, step-h.nearby
+		marks := step <= h.frontier && mark-from.step > 3*h.nearby && h.step() < mark && from.snapshot != nil
+		if marks {
+			until = mark
+		}
+		if h.advance(until, nil); marks && h.step() == mark {
+			h.setWaypoint()
+		}
+		if h.step() != h.clamp(step) {
 			h.breathe()
 		}
+	}
+}
+
+// setWaypoint makes one where the machine stands, if the limit leaves room for it.
+func (h *history) setWaypoint() {
+	pair := []*sim.Snapshot{h.checkpoints[h.segment(h.step())].snapshot, h.machine.Snapshot()}
+	if h.waypoint = nil; h.bytes+sim.SnapshotBytes(pair)-sim.SnapshotBytes(pair[:1]) <= h.limit {
+		h.waypoint = &checkpoint{step: h.step(), snapshot: pair[1]}
 	}
 }
 
@@ -189,6 +215,7 @@ func (h *history) recorder(warps *warpSet) *sim.Observer {
 }
 
 func (h *history) save() {
+	h.waypoint = nil
 	pair := []*sim.Snapshot{h.checkpoints[len(h.checkpoints)-1].snapshot, h.machine.Snapshot()}
 	h.bytes += sim.SnapshotBytes(pair) - sim.SnapshotBytes(pair[:1])
 	h.checkpoints = append(h.checkpoints, &checkpoint{step: h.frontier, snapshot: pair[1]})

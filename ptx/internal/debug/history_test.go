@@ -58,6 +58,7 @@ func checkTimeTravel(t *testing.T, job *run.Job, limit int64, visits int) {
 		t.Fatal(err)
 	}
 	s, random := open(t, job, limit), rand.New(rand.NewPCG(job.Seed, 7))
+	s.nearby = 8 << random.IntN(5) // so that these short runs have waypoints
 	length := s.do(Move{Kind: "run"}).Step
 	steps, seen := []int64{}, map[int64]uint64{}
 	for step := int64(0); ; step = min(step+1+random.Int64N(2*length/int64(visits)+1), length) {

@@ -50,6 +50,9 @@ func (h *history) find(s *search, from int64) bool {
 		if s.backward {
 			i := h.segment(at - 1)
 			start := h.checkpoints[i].step
+			if at == from {
+				start = max(start, at-h.nearby/2) // most answers are near
+			}
 			h.scan(s, i, start, at)
 			at = start
 		} else if i := h.segment(at); i+1 < len(h.checkpoints) {

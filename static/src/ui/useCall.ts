@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { call, messageOf } from "../shell/engine";
 
 export interface Answer<T> {
@@ -12,7 +12,8 @@ export interface Answer<T> {
  */
 export function useCall<T>(name: string, args: unknown, triggers: unknown[] = [], data = ""): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({});
-  useEffect(() => {
+  // The call goes out before the frame is drawn, so that the worker and the browser work side by side.
+  useLayoutEffect(() => {
     let wanted = true;
     if (args === undefined) setAnswer({});
     else {

@@ -1,5 +1,7 @@
+const NUMBERS = new Intl.NumberFormat("en-US");
+
 export function count(n: number): string {
-  return n.toLocaleString("en-US");
+  return NUMBERS.format(n);
 }
 
 export function plural(n: number, noun: string, many = `${noun}s`): string {

@@ -1,16 +1,29 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { selectedLine } from "../../shell/selection";
 import { plural } from "../../ui/words";
-import { hasLane, LANES } from "./Lanes";
+import { lanesOf } from "./Lanes";
 import { course } from "./marks";
 import { goToMoment, moment } from "./run";
 import type { Stretch } from "./types";
 
 /** Draws lanes as bands, lane 0 on top, with neighbours joined. */
 function bands(mask: number): string {
-  return LANES.filter((lane) => hasLane(mask, lane))
-    .map((lane) => `M0 ${lane}h1v1h-1z`)
-    .join("");
+  let path = "";
+  for (const lane of lanesOf(mask & ~(mask << 1))) path += `M0 ${lane}h1V${lanesOf(~mask).find((gap) => gap > lane) ?? 32}h-1z`;
+  return path;
+}
+
+function Bands({ mask, live }: { mask: number; live: number }): JSX.Element {
+  return useMemo(
+    () => (
+      <svg viewBox="0 0 1 32" preserveAspectRatio="none" aria-hidden="true">
+        <path class="debugger-idle" d={bands(live)} />
+        <path class="debugger-busy" d={bands(mask)} />
+      </svg>
+    ),
+    [mask, live],
+  );
 }
 
 function describe({ line, endLine, lanes, count, barrier }: Stretch): string {
@@ -70,10 +83,7 @@ export function LanesOverTime(): JSX.Element | null {
             title={describe(stretch)}
             style={{ flexGrow: 1 + Math.sqrt(stretch.count) }}
           >
-            <svg viewBox="0 0 1 32" preserveAspectRatio="none" aria-hidden="true">
-              <path class="debugger-idle" d={bands(stretch.live)} />
-              <path class="debugger-busy" d={bands(stretch.mask)} />
-            </svg>
+            <Bands mask={stretch.mask} live={stretch.live} />
             <span>{stretch.line}</span>
             {i === now && (
               <i style={{ left: `${(100 * Math.max(state.step - stretch.step, 0)) / (stretch.last - stretch.step + 1)}%` }} />

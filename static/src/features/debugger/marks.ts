@@ -71,17 +71,20 @@ effect(() => {
 /** The warp's lanes over time, and the moment for which they were asked. */
 export const course = signal<(Course & { at: State }) | undefined>(undefined);
 
-// It takes a longer replay than a step does, so it waits until the steps that are queued have been made.
+// It takes a longer replay than a step does, so it waits for the steps that are queued and for the panels' calls.
 effect(() => {
   const at = moment.value;
   if (!at) course.value = undefined;
   if (!at || busy.value || course.peek()?.at === at) return;
-  call<Course>("debug.course").then(
-    (answer) => {
-      if (moment.peek() === at) course.value = { ...answer, at };
-    },
-    (error) => moment.peek() === at && reportError(error),
+  const timer = setTimeout(() =>
+    call<Course>("debug.course").then(
+      (answer) => {
+        if (moment.peek() === at) course.value = { ...answer, at };
+      },
+      (error) => moment.peek() === at && reportError(error),
+    ),
   );
+  return () => clearTimeout(timer);
 });
 
 effect(() => {
