@@ -106,6 +106,7 @@ await benchmark(async (open) => {
   report("scrolling it, 95th percentile", frames[228], "ms");
 
   await paste(page, kernelOf(2000));
+  await page.locator(".cfg").getByText("LOOP0", { exact: true }).first().waitFor();
   const editing = await median(9, async (i) => {
     await clickLine(page, `%r1, ${1100 + i};`);
     await page.waitForTimeout(500);
