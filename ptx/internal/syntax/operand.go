@@ -1,16 +1,32 @@
 package syntax
 
+import (
+	"slices"
+	"strings"
+)
+
 // parseList reads items separated by commas, up to but not including whatever ends them.
 func (p *parser) parseList(item func(*parser) Operand) []Operand {
 	base := len(p.stack)
 	for more := true; more && !p.failed; more = !p.failed && p.accept(',') {
 		operand := item(p)
+		if len(p.stack) == cap(p.stack) && len(p.stack)-base >= longList {
+			p.stack = slices.Grow(p.stack, max(p.itemsAhead(), len(p.stack)/4))
+		}
 		p.stack = push(p.stack, operand)
 	}
 	items := p.operands.clone(p.stack[base:])
 	p.stack = p.stack[:base]
 	p.await(items)
 	return items
+}
+
+// A longList is worth counting ahead, so that it is not copied at each doubling.
+const longList = 1024
+
+func (p *parser) itemsAhead() int {
+	rest, _, _ := strings.Cut(p.text[p.token.Start:], ";")
+	return min(strings.Count(rest, ","), len(rest)/2) + 1
 }
 
 // parseOperands is parseList for an instruction, where most of the time goes: it copies nothing,
