@@ -132,7 +132,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"@%p tcgen05.fence::before_thread_sync;", "tcgen05 instructions need a Blackwell GPU", Unsupported},
 		{"@!%p ret; WAIT: ld.volatile.global.u32 %r0, [%out]; setp.ne.u32 %p, %r0, 1; @%p bra WAIT;", "never changes", Deadlock},
 		{"@!%p ret; mbarrier.init.shared.b64 [gate], 2; mbarrier.arrive.expect_tx.shared.b64 %d, [gate], 48;" +
-			"WAIT: mbarrier.try_wait.shared.b64 %p, [gate], %d; @!%p bra WAIT;", "gate[0] still needs 1 of 2 arrivals and 48 bytes", Deadlock},
+			"WAIT: mbarrier.try_wait.shared.b64 %p, [gate], %d; @!%p bra WAIT;", "gate+0 still needs 1 of 2 arrivals and 48 bytes", Deadlock},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			m := program{top: top + cString("claim", "n > 0"), threads: 40, body: "setp.eq.u32 %p, %t, 39; st.global.u32 [%own], 5;\n" + c.body}.start(t)
