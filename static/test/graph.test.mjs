@@ -12,6 +12,13 @@ pageTest("code and graph select each other", async (page) => {
   await page.locator(".graph-stage [aria-live]", { hasText: "STORE, leads to DONE" }).waitFor({ state: "attached" });
 });
 
+pageTest("the graph goes to a line that was chosen before it was drawn", async (page) => {
+  const text = kernel("many", loops(300));
+  const line = text.split("\n").indexOf("S90:") + 2;
+  await paste(page, JSON.stringify({ format: "warpglass-workspace", version: 1, text, state: { line } }));
+  await page.locator(".cfg-node").getByText("S90", { exact: true }).waitFor();
+});
+
 pageTest("a loop folds and unfolds from the keyboard", async (page) => {
   const inside = page.locator(".cfg-node", { hasText: "shr.u32" });
   await inside.waitFor();

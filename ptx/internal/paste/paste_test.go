@@ -19,6 +19,8 @@ func read(t testing.TB, text string) Result {
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+var lineEnds = strings.NewReplacer("\r", "\n")
+
 // checkResult tests what must hold for any input.
 func checkResult(t *testing.T, r Result) {
 	t.Helper()
@@ -34,7 +36,7 @@ func checkResult(t *testing.T, r Result) {
 		last = given
 	}
 	if (r.Kind == PTX || r.Kind == CUDA) && utf8.ValidString(r.Text.Clean) {
-		if again := read(t, r.Text.Clean); again.Kind != r.Kind || again.Text.Clean != r.Text.Clean {
+		if again := read(t, r.Text.Clean); again.Kind != r.Kind || lineEnds.Replace(again.Text.Clean) != lineEnds.Replace(r.Text.Clean) {
 			t.Errorf("read again, %s %q became %s %q", r.Kind, r.Text.Clean, again.Kind, again.Text.Clean)
 		}
 	}

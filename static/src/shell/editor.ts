@@ -51,11 +51,14 @@ export function offsetOf(line: number, column = 1): number {
   return Math.min(from + Math.max(column - 1, 0), to);
 }
 
+export function isOnScreen(offset: number): boolean {
+  const [box, screen] = [editor.coordsAtPos(offset), editor.scrollDOM.getBoundingClientRect()];
+  return !!box && box.top >= screen.top && box.bottom <= screen.bottom;
+}
+
 /** Scrolls a line into view without selecting it. */
 export function revealLine(line: number): void {
   const at = offsetOf(line);
-  const [box, screen] = [editor.coordsAtPos(at), editor.scrollDOM.getBoundingClientRect()];
-  const visible = box && box.top >= screen.top && box.bottom <= screen.bottom;
   editor.scrollDOM.scrollLeft = 0;
-  if (!visible) editor.dispatch({ effects: EditorView.scrollIntoView(at, { y: "center" }) });
+  if (!isOnScreen(at)) editor.dispatch({ effects: EditorView.scrollIntoView(at, { y: "center" }) });
 }

@@ -3,7 +3,7 @@
 import { RangeSet, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, GutterMarker, gutter, ViewPlugin, WidgetType } from "@codemirror/view";
 import { signal } from "@preact/signals";
-import { addEditorExtension, editor } from "../../shell/editor";
+import { addEditorExtension, editor, isOnScreen } from "../../shell/editor";
 import { call } from "../../shell/engine";
 import { selectLine } from "../../shell/selection";
 import { summary } from "../../shell/summary";
@@ -95,6 +95,16 @@ function isShown({ line, badges }: Remark): boolean {
   return editor.lineBlockAt(from).from === from || Boolean(badges?.some(({ tone }) => tone === "info"));
 }
 
+let lastCursor = 0;
+
+/** Notes add height, which could push a line that was just jumped to off the screen. */
+function keepCursor(): StateEffect<unknown>[] {
+  const { head } = editor.state.selection.main;
+  const moved = head !== lastCursor;
+  lastCursor = head;
+  return moved && isOnScreen(head) ? [EditorView.scrollIntoView(head)] : [];
+}
+
 remarks.subscribe((answer) =>
   queueMicrotask(() => {
     const { doc } = editor.state;
@@ -106,7 +116,8 @@ remarks.subscribe((answer) =>
         Decoration.widget({ widget: new Note(remark), side: 1 }).range(doc.line(remark.line).to),
       ]);
     const counts = list.filter(({ live }) => live).map((remark) => new LiveCount(remark).range(doc.line(remark.line).from));
-    editor.dispatch({ effects: setMargins.of({ notes: Decoration.set(notes, true), counts: RangeSet.of(counts, true) }) });
+    const drawn = setMargins.of({ notes: Decoration.set(notes, true), counts: RangeSet.of(counts, true) });
+    editor.dispatch({ effects: [drawn, ...keepCursor()] });
   }),
 );
 

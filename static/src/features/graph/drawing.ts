@@ -35,6 +35,8 @@ const folds = signal<Record<string, boolean>>({});
 /** The fold last changed, which should stay under the pointer. */
 let pinned: string | undefined;
 let shown = "";
+/** A line chosen while the picture was being made. */
+let awaited: number | undefined;
 let stale = false;
 let busy = false;
 
@@ -134,11 +136,13 @@ async function refresh(): Promise<void> {
   }
   busy = false;
   if (stale) void refresh();
+  else follow(awaited);
 }
 
 function follow(line: number | undefined): void {
-  const place = scene.peek() && placeOf(scene.peek() as Scene, line ?? 0);
-  if (place && !stale && !busy) camera.reveal(place.row);
+  awaited = stale || busy ? line : undefined;
+  const place = line && !awaited && scene.peek() && placeOf(scene.peek() as Scene, line);
+  if (place) camera.reveal(place.row);
 }
 
 /** Keeps the graph in step with the text, the selection and the camera. Returns a function that stops it. */
