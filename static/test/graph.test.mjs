@@ -16,7 +16,7 @@ pageTest("the graph goes to a line that was chosen before it was drawn", async (
   const text = kernel("many", loops(300));
   const line = text.split("\n").indexOf("S90:") + 2;
   await paste(page, JSON.stringify({ format: "warpglass-workspace", version: 1, text, state: { line } }));
-  await page.locator(".cfg-node").getByText("S90", { exact: true }).waitFor();
+  await page.locator(".cfg-node").getByText("S90", { exact: true }).first().waitFor();
 });
 
 pageTest("a loop folds and unfolds from the keyboard", async (page) => {

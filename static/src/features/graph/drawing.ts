@@ -109,6 +109,7 @@ async function layOut(): Promise<void> {
   camera.world = { w: after.width, h: after.height };
   if (before) keepView(before, after);
   else if (after.nodes[0]) camera.read(after.nodes[0]);
+  if (!before) awaited ??= selectedLine.peek();
   pinned = undefined;
   // The old picture keeps its old view until the new one is here.
   const [next, fetching] = [camera.pose.peek(), fetchMarkup()];
