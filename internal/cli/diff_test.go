@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
 func TestDiffCommand(t *testing.T) {
-	t.Chdir(t.TempDir())
+	workAmong(t, map[string]string{"old.ptx": scaleKernel})
 	second := scaleKernel + ".entry second() { ret; }\n"
-	if err := os.WriteFile("old.ptx", []byte(scaleKernel), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for _, c := range []commandCase{
 		{strings.NewReplacer("%r2", "%r3", "%r3", "%r2").Replace(scaleKernel), "diff old.ptx -", statusOK, "scale: the same", ""},
 		{strings.ReplaceAll(scaleKernel, "scale", "other"), "diff old.ptx -", statusOK, "scale → other: the same", ""},
@@ -29,16 +24,13 @@ func TestDiffCommand(t *testing.T) {
 }
 
 func TestReportCommand(t *testing.T) {
-	source := filepath.Join(t.TempDir(), "k.cu")
-	if err := os.WriteFile(source, []byte("// <script>first</script>\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	workAmong(t, map[string]string{"k.cu": "// <script>first</script>\n"})
 	located := strings.Replace(scaleKernel, "mul.wide", ".loc 1 1 1 // <script>second</script>\nmul.wide", 1) + `.file 1 "<script>/k.cu"`
 	for _, c := range []commandCase{
 		{scaleKernel, "report -", statusOK, "Uncoalesced access", "<script"},
 		{scaleKernel, "report -", statusOK, "<svg", " src="},
-		{located, "report - --rename param0=<script> --source " + source, statusOK, "&lt;script&gt;first", "<script"},
-		{scaleKernel, "report - --source " + source, statusOK, "-lineinfo", ""},
+		{located, "report - --rename param0=<script> --source k.cu", statusOK, "&lt;script&gt;first", "<script"},
+		{scaleKernel, "report - --source k.cu", statusOK, "-lineinfo", ""},
 		{strings.Replace(scaleKernel, "%r4;", "%r9;", 1), "report -", statusFailed, "</html>", ""},
 		{"hello", "report -", statusFailed, "<stdin>", "<html"},
 	} {

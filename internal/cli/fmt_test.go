@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -27,15 +26,10 @@ func TestFmtCommand(t *testing.T) {
 		{fenced, "-w", statusFailed, "", "would lose", fenced},
 		{broken, "-w", statusFailed, "", "k.ptx:3:", broken},
 	} {
-		path := filepath.Join(t.TempDir(), "k.ptx")
-		if err := os.WriteFile(path, []byte(c.input), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		var stdout, stderr strings.Builder
-		status := Main(append([]string{"fmt", path}, strings.Fields(c.flags)...), nil, &stdout, &stderr)
-		after, _ := os.ReadFile(path)
-		if status != c.status || stdout.String() != c.stdout || !strings.Contains(stderr.String(), c.stderr) || string(after) != c.after {
-			t.Errorf("fmt %s of %q: status %d, printed %q and %q, left %q", c.flags, c.input, status, stdout.String(), stderr.String(), after)
+		workAmong(t, map[string]string{"k.ptx": c.input})
+		got := call("", "fmt k.ptx "+c.flags).want(t, c.status, c.stderr)
+		if after, _ := os.ReadFile("k.ptx"); got.stdout != c.stdout || string(after) != c.after {
+			t.Errorf("fmt %s of %q: printed %q, left %q", c.flags, c.input, got.stdout, after)
 		}
 	}
 }

@@ -20,10 +20,9 @@ func TestGraphCommand(t *testing.T) {
 		{strings.Replace(module, "ret;", "add.s32 ,; ret;", 1), "", statusFailed, "</svg>", "<stdin>:4:"},
 		{"", "", statusFailed, "", "<stdin>"},
 	} {
-		var stdout, stderr strings.Builder
-		status := Main(strings.Fields("graph - "+c.flags), strings.NewReader(c.input), &stdout, &stderr)
-		if status != c.status || !strings.Contains(stdout.String(), c.stdout) || !strings.Contains(stderr.String(), c.stderr) {
-			t.Errorf("graph %s: status %d and %q, want %d with %q and %q", c.flags, status, stderr.String(), c.status, c.stdout, c.stderr)
+		got := call(c.input, "graph - "+c.flags).want(t, c.status)
+		if !strings.Contains(got.stdout, c.stdout) || !strings.Contains(got.stderr, c.stderr) {
+			t.Errorf("graph %s: want %q and, on standard error, %q in:\n%.3000s", c.flags, c.stdout, c.stderr, got.output)
 		}
 	}
 }

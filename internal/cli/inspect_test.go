@@ -25,22 +25,6 @@ ret;
 }
 `
 
-// commandCase is a call with its standard input, and what it must and must not print.
-type commandCase struct {
-	input, arguments string
-	status           int
-	want, unwanted   string
-}
-
-func (c commandCase) check(t *testing.T) {
-	t.Helper()
-	var output strings.Builder
-	status := Main(strings.Fields(c.arguments), strings.NewReader(c.input), &output, &output)
-	if status != c.status || !strings.Contains(output.String(), c.want) || c.unwanted != "" && strings.Contains(output.String(), c.unwanted) {
-		t.Errorf("%s: status %d, want %d with %q and without %q in:\n%.3000s", c.arguments, status, c.status, c.want, c.unwanted, output.String())
-	}
-}
-
 func TestAnnotationsOnTheCommandLine(t *testing.T) {
 	large := strings.Replace(scaleKernel, "@%p1 ret;", strings.Repeat("add.s32 %r1, %r1, 1;\n", annotatedUnasked), 1)
 	for _, c := range []commandCase{

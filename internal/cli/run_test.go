@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 
 const doublingKernel = `.version 8.0
 .target sm_80
-.address_size 64
+.address_size 64 .global .u32 count;
 .entry twice(.param .u64 x, .param .u64 y) {
 	.reg .b32 %r; .reg .b64 %rd<4>; .reg .f32 %f;
 	ld.param.u64 %rd0, [x];
@@ -31,20 +30,7 @@ const doublingLaunch = `{"version": 1, "kernel": "twice", "grid": [1], "block": 
 "buffers": {"x": {"type": "f32", "values": [1, 2.5, -3]}, "y": {"type": "f32", "count": 3}},
 "args": [{"buffer": "x"}, {"buffer": "y"}]}`
 
-// callRun runs in the current folder, with the launch as l.json.
-func callRun(t *testing.T, launch, flags string) (output string, status int) {
-	t.Helper()
-	if err := os.WriteFile("l.json", []byte(launch), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	var out strings.Builder
-	module := strings.Replace(doublingKernel, "64\n", "64 .global .u32 count;\n", 1)
-	status = Main(strings.Fields("run - "+flags), strings.NewReader(module), &out, &out)
-	return strings.Join(strings.Fields(out.String()), " "), status
-}
-
 func TestRunCommand(t *testing.T) {
-	t.Chdir(t.TempDir())
 	const count, expect = `"count": 3`, `"count": 3, "expect": {"values": [2, 5.000001, -6]`
 	for _, c := range []struct {
 		old, new, flags string
@@ -74,21 +60,20 @@ func TestRunCommand(t *testing.T) {
 		{"", "", "-l l.json --out z=z.bin", statusMisuse, `no buffer "z"`},
 		{"", "", "-l l.json --kernel twice", statusMisuse, "can't be used together"},
 	} {
-		output, status := callRun(t, strings.Replace(doublingLaunch, c.old, c.new, 1), c.flags)
-		if status != c.status || !strings.Contains(output, c.want) {
-			t.Errorf("run %s with %s: status %d and %q, want %d and %q", c.flags, c.new, status, output, c.status, c.want)
-		}
+		workAmong(t, map[string]string{"l.json": strings.Replace(doublingLaunch, c.old, c.new, 1)})
+		call(doublingKernel, "run - "+c.flags).want(t, c.status, c.want)
 	}
 }
 
 func TestRunReadsWhatItWrites(t *testing.T) {
-	t.Chdir(t.TempDir())
+	workAmong(t, map[string]string{
+		"l.json":    doublingLaunch,
+		"last.json": strings.Replace(doublingLaunch, `"type": "f32", "values": [1, 2.5, -3]`, `"file": "8.npy"`, 1),
+	})
 	for _, flags := range []string{"--out y=2.npy", "--in x=2.npy --out y=4.bin", "--in x=4.bin --out y=8.npy"} {
-		if output, status := callRun(t, doublingLaunch, "-l l.json "+flags); status != statusOK {
-			t.Fatal(output)
-		}
+		call(doublingKernel, "run - -l l.json "+flags).want(t, statusOK)
 	}
-	output, _ := callRun(t, strings.Replace(doublingLaunch, `"type": "f32", "values": [1, 2.5, -3]`, `"file": "8.npy"`, 1), "-l l.json --json")
+	output := call(doublingKernel, "run - -l last.json --json").stdout
 	var result ptx.RunResult
 	if err := json.Unmarshal([]byte(output), &result); err != nil {
 		t.Fatal(err, output)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"net"
-	"strings"
 	"testing"
 )
 
@@ -12,16 +11,13 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = taken.Close() }()
-	for call, want := range map[string]string{
+	for arguments, want := range map[string]string{
 		"inspekt":                               `no file or command "inspekt"`,
 		"serve .":                               "not a file",
 		"serve -":                               "not a file",
 		"serve --addr 9000":                     "HOST:PORT",
 		"serve --addr " + taken.Addr().String(): "another address",
 	} {
-		var output strings.Builder
-		if status := Main(strings.Fields(call), nil, &output, &output); status != statusMisuse || !strings.Contains(output.String(), want) {
-			t.Errorf("%s: got status %d and %q, want %q", call, status, output.String(), want)
-		}
+		call("", arguments).want(t, statusMisuse, want)
 	}
 }

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// outcome is what a call of the program gave. Output holds both streams.
+type outcome struct {
+	arguments              string
+	status                 int
+	stdout, stderr, output string
+}
+
+func call(input, arguments string) outcome {
+	var stdout, stderr, output strings.Builder
+	status := Main(strings.Fields(arguments), strings.NewReader(input), io.MultiWriter(&stdout, &output), io.MultiWriter(&stderr, &output))
+	return outcome{arguments, status, stdout.String(), stderr.String(), output.String()}
+}
+
+// want checks the status, and that each part was printed, with any width of white space.
+func (o outcome) want(t *testing.T, status int, parts ...string) outcome {
+	t.Helper()
+	if o.status != status {
+		t.Errorf("%s: got status %d, want %d, with:\n%.3000s", o.arguments, o.status, status, o.output)
+	}
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for _, part := range parts {
+		if !strings.Contains(squeeze(o.output), squeeze(part)) {
+			t.Errorf("%s: want %q in:\n%.3000s", o.arguments, part, o.output)
+		}
+	}
+	return o
+}
+
+// commandCase is a call with its standard input, and what it must and must not print.
+type commandCase struct {
+	input, arguments string
+	status           int
+	want, unwanted   string
+}
+
+func (c commandCase) check(t *testing.T) {
+	t.Helper()
+	if got := call(c.input, c.arguments).want(t, c.status, c.want); c.unwanted != "" && strings.Contains(got.output, c.unwanted) {
+		t.Errorf("%s: want no %q in:\n%.3000s", c.arguments, c.unwanted, got.output)
+	}
+}
+
+// workAmong moves the test to a new folder that holds these files.
+func workAmong(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, content := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
