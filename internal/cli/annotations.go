@@ -47,6 +47,14 @@ func chooseFunctions(path string, document *ptx.Document, ref ptx.Ref) ([]ptx.Re
 	return nil, err
 }
 
+// checkChoice fails only on the caller's mistake, and leaves the input's for a run to report in full.
+func checkChoice(path string, document *ptx.Document, ref ptx.Ref) error {
+	if _, err := chooseFunctions(path, document, ref); !errors.As(err, new(failure)) {
+		return err
+	}
+	return nil
+}
+
 // warnIfBroken prints a document's diagnostics to standard error if one of them is an error.
 func (e *env) warnIfBroken(path string, document *ptx.Document) bool {
 	diagnostics := document.Diagnostics()

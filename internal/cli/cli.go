@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -74,8 +75,11 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if exited >= 0 {
 		return exited
 	}
+	if err == nil {
+		err = refuseEmptyPaths(parsed)
+	}
 	if err != nil {
-		return report(stderr, fmt.Errorf("%w (see warpglass --help)", err))
+		return report(stderr, fmt.Errorf("%w (see %s --help)", err, commandOf(err)))
 	}
 	e := &env{stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
 	err = parsed.Run(e)
@@ -83,6 +87,26 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = flushErr
 	}
 	return report(stderr, err)
+}
+
+// refuseEmptyPaths keeps an unset variable in a script, as in --launch "$FILE", from passing as no flag at all.
+func refuseEmptyPaths(parsed *kong.Context) error {
+	for _, step := range parsed.Path {
+		if flag := step.Flag; flag != nil && slices.Contains([]string{"FILE", "DIR", "OUT"}, flag.PlaceHolder) && flag.Target.IsZero() {
+			return fmt.Errorf("--%s was given an empty name", flag.Name)
+		}
+	}
+	return nil
+}
+
+// commandOf names the command whose help explains a wrong call. A mistake can end in the default command by chance.
+func commandOf(err error) string {
+	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && wrong.Context != nil {
+		if command := wrong.Context.Selected(); command != nil && command != wrong.Context.Model.DefaultCmd {
+			return command.FullPath()
+		}
+	}
+	return "warpglass"
 }
 
 func report(stderr io.Writer, err error) int {

@@ -63,3 +63,25 @@ func workAmong(t *testing.T, files map[string]string) {
 		}
 	}
 }
+
+func TestWrongCalls(t *testing.T) {
+	workAmong(t, map[string]string{"k.ptx": scaleKernel})
+	for arguments, want := range map[string]string{
+		"run k.ptx --colour":                 "see warpglass run --help",
+		"--colour":                           "see warpglass --help",
+		"run k.ptx --launch=":                "--launch was given an empty name",
+		"log - --baseline=":                  "--baseline was given an empty name",
+		"site --output=":                     "--output was given an empty name",
+		"run - -l -":                         "standard input",
+		"report - --source -":                "standard input",
+		"verify - --recorded -":              "standard input",
+		"run k.ptx --out y=-":                "the name of a file",
+		"run k.ptx --print-launch --out y=y": "runs nothing",
+		"run k.ptx --module 2":               "no module 2",
+	} {
+		call(scaleKernel, arguments).want(t, statusMisuse, want)
+	}
+	for _, command := range []string{"inspect", "graph", "report", "diff k.ptx", "run", "gpu", "verify"} {
+		call("", command+" k.ptx -k other").want(t, statusMisuse, `no function "other"`)
+	}
+}

@@ -16,7 +16,7 @@ func init() {
 type diffCommand struct {
 	Before  string `arg:"" help:"PTX in any wrapping, or - for standard input."`
 	After   string `arg:"" optional:"" help:"The other version. Leave it out to compare two kernels of one file."`
-	Kernel  string `placeholder:"NAME" help:"Compare only this kernel or function. The default is all that both files have."`
+	Kernel  string `short:"k" placeholder:"NAME" help:"Compare only this kernel or function. The default is all that both files have."`
 	Against string `placeholder:"NAME" help:"Its name in the other version, if that differs."`
 	Context uint16 `default:"3" placeholder:"N" help:"Unchanged lines to show around each difference (default: 3)."`
 	JSON    bool   `help:"Print one JSON document."`

@@ -32,6 +32,7 @@ func TestReportCommand(t *testing.T) {
 		{located, "report - --rename param0=<script> --source k.cu", statusOK, "&lt;script&gt;first", "<script"},
 		{scaleKernel, "report - --source k.cu", statusOK, "-lineinfo", ""},
 		{strings.Replace(scaleKernel, "%r4;", "%r9;", 1), "report -", statusFailed, "</html>", ""},
+		{scaleKernel, "report - --rename param0=a\x1b[31m", statusOK, "</html>", "\x1b"},
 		{"hello", "report -", statusFailed, "<stdin>", "<html"},
 	} {
 		c.check(t)

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +20,7 @@ const readLimit = 64<<20 + 1
 
 // env is a command's way to the outside. Write errors surface when Main flushes stdout.
 type env struct {
-	stdin  io.Reader
+	stdin  io.Reader // nil once it has been read
 	stdout *bufio.Writer
 	stderr io.Writer
 }
@@ -27,7 +28,11 @@ type env struct {
 // read returns a file, or standard input for "-".
 func (e *env) read(path string) ([]byte, error) {
 	in := e.stdin
-	if path != "-" {
+	if path == "-" {
+		if e.stdin = nil; in == nil {
+			return nil, errors.New("only one file can come from standard input")
+		}
+	} else {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
@@ -36,6 +41,18 @@ func (e *env) read(path string) ([]byte, error) {
 		in = file
 	}
 	return io.ReadAll(io.LimitReader(in, readLimit))
+}
+
+// readLaunch returns nil for no path.
+func (e *env) readLaunch(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	launch, err := e.read(path)
+	if len(launch) >= readLimit {
+		return nil, failed(errors.New(`the launch file is larger than 64 MB; give large buffers as "file"`))
+	}
+	return launch, err
 }
 
 func (e *env) open(path string) (*ptx.Document, error) {

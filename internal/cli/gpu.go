@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/warpglass/warpglass/ptx"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
 
@@ -31,14 +32,16 @@ type deviceFlags struct {
 
 // inputs reads the two files and turns the flags into options.
 func (f *deviceFlags) inputs(e *env) (text, launch []byte, options gpu.Options, err error) {
-	switch {
-	case f.File == "-" && f.Launch == "-":
-		return nil, nil, options, errors.New("only one of the PTX and the launch file can come from standard input")
-	case f.Timeout <= 0:
+	if f.Timeout <= 0 {
 		return nil, nil, options, errors.New("--timeout takes a positive time, such as 30s")
 	}
-	if text, err = e.read(f.File); err == nil && f.Launch != "" {
-		launch, err = e.read(f.Launch)
+	if text, err = e.read(f.File); err == nil {
+		launch, err = e.readLaunch(f.Launch)
+	}
+	if err == nil && (f.Module != 0 || f.Kernel != "") {
+		if document, tooLarge := ptx.Open(text); tooLarge == nil {
+			err = checkChoice(f.File, document, ptx.Ref{Module: f.Module, Name: f.Kernel})
+		}
 	}
 	return text, launch, gpu.Options{
 		Device: f.Device, Kernel: f.Kernel, Module: f.Module, Timeout: f.Timeout, StackBytes: int(f.Stack),

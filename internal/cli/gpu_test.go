@@ -29,7 +29,7 @@ func TestGPUAndVerifyCommands(t *testing.T) {
 	call("", "gpu bogus.ptx -l launch.json").want(t, statusFailed, "bogus.ptx:16: error:")
 	call("", "gpu scale.ptx -l expects.json").want(t, statusFailed, "x[2] is 6, not 7")
 	call("", "verify scale.ptx").want(t, statusOK, "match:", "The launch was inferred")
-	call("", "verify scale.ptx -k other").want(t, statusFailed, "incomplete:", `"other"`)
+	call("", "verify scale.ptx -k other").want(t, statusMisuse, `no function "other"`)
 	call("", "verify add.ptx -l launch.json --allow-open").want(t, statusFailed,
 		"mismatch:", "3 of 4 elements differ", "2097152", "block [0, 0, 0], thread [2, 0, 0], at line 17")
 	call("", "verify clock.ptx -l launch.json").want(t, statusFailed, "open:", "machine-state")

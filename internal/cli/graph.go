@@ -11,7 +11,7 @@ func init() {
 
 type graphCommand struct {
 	File   string          `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Kernel string          `placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
+	Kernel string          `short:"k" placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
 	Module int             `placeholder:"N" help:"Look only in the Nth module of the file."`
 	Detail web.GraphDetail `enum:"full,short,outline" default:"full" help:"How much code to show: full, short (long blocks and idioms folded) or outline."`
 	annotationFlags

@@ -13,7 +13,7 @@ func init() {
 
 type inspectCommand struct {
 	File     string `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Kernel   string `placeholder:"NAME" help:"Annotate only this kernel or function, mangled or not."`
+	Kernel   string `short:"k" placeholder:"NAME" help:"Annotate only this kernel or function, mangled or not."`
 	Module   int    `placeholder:"N" help:"Annotate only the Nth module of the file."`
 	Annotate bool   `help:"Annotate every function, also in a large file and in JSON."`
 	annotationFlags
@@ -40,16 +40,13 @@ func (c *inspectCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	if c.Line != nil {
-		options, err := c.options()
-		if err != nil {
-			return err
-		}
-		return explainLine(e, document, *c.Line, options)
-	}
 	outline := document.Outline()
+	if c.Line != nil && outline.Kind == "ptx" {
+		return c.explain(e, document)
+	}
 	functions, err := c.annotate(document, outline)
 	if err != nil {
+		e.warnIfBroken(c.File, document)
 		return err
 	}
 	if c.JSON {
@@ -69,6 +66,18 @@ func (c *inspectCommand) Run(e *env) error {
 		e.printf("%s", describeDiagnostics(c.File, document, outline.Diagnostics))
 	}
 	if err == nil && (hasErrors(outline.Diagnostics) || outline.Kind == "unknown") {
+		return errFailed
+	}
+	return err
+}
+
+func (c *inspectCommand) explain(e *env, document *ptx.Document) error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	broken := e.warnIfBroken(c.File, document)
+	if err = explainLine(e, document, *c.Line, options); err == nil && broken {
 		return errFailed
 	}
 	return err

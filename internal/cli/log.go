@@ -35,9 +35,6 @@ func (c *logCommand) Validate() error {
 	if c.Block < 1 || c.Block > 1024 {
 		return errors.New("--block must be from 1 to 1024")
 	}
-	if c.File == "-" && c.Baseline == "-" {
-		return errors.New("the log and the baseline cannot both be standard input")
-	}
 	if slices.ContainsFunc([]*int{c.MaxRegisters, c.MaxSpills, c.MaxStack}, func(most *int) bool { return most != nil && *most < 0 }) {
 		return errors.New("a limit cannot be negative")
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx"
 	"github.com/warpglass/warpglass/web"
@@ -13,7 +14,7 @@ func init() {
 
 type reportCommand struct {
 	File   string `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Kernel string `placeholder:"NAME" help:"Report only on this kernel or function, mangled or not."`
+	Kernel string `short:"k" placeholder:"NAME" help:"Report only on this kernel or function, mangled or not."`
 	Module int    `placeholder:"N" help:"Report only on the Nth module of the file."`
 	Source string `placeholder:"FILE" help:"The source file, to show between the instructions. The PTX must have .loc lines (-lineinfo)."`
 	annotationFlags
@@ -43,7 +44,10 @@ func (c *reportCommand) Run(e *env) error {
 		}
 		options.Source = &ptx.SourceFile{Name: c.Source, Text: source.Text()}
 	}
-	if err = web.WriteReport(e.stdout, document, options); err == nil && broken {
+	var html strings.Builder
+	err = web.WriteReport(&html, document, options)
+	e.printf("%s", strings.ReplaceAll(html.String(), "\r\n", "\n"))
+	if err == nil && broken {
 		return errFailed
 	}
 	return err

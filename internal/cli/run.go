@@ -63,6 +63,17 @@ Examples:
 	warpglass run kernel.ptx --launch launch.json --in x=x.npy --out y=y.npy`
 }
 
+func (c *runCommand) Validate() error {
+	files := slices.AppendSeq(slices.Collect(maps.Values(c.In)), maps.Values(c.Out))
+	switch {
+	case slices.Contains(files, "-"), slices.Contains(files, ""):
+		return errors.New("--in and --out take the name of a file, as in --out y=y.npy")
+	case c.PrintLaunch && len(files) > 0:
+		return errors.New("--print-launch runs nothing, so it cannot go with --in or --out")
+	}
+	return nil
+}
+
 func (c *runCommand) Run(e *env) error {
 	options, err := c.options(e)
 	if err != nil {
@@ -70,6 +81,9 @@ func (c *runCommand) Run(e *env) error {
 	}
 	document, err := e.open(c.File)
 	if err != nil {
+		return err
+	}
+	if err := checkChoice(c.File, document, options.Kernel); err != nil {
 		return err
 	}
 	if c.PrintLaunch {
@@ -95,14 +109,10 @@ func (c *runCommand) options(e *env) (options ptx.RunOptions, err error) {
 	options = ptx.RunOptions{Kernel: ptx.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
 	if max(c.MaxMemory, c.MaxHeap, c.MaxOutput) > mostMiB {
 		return options, fmt.Errorf("a limit in MiB can be %d at most", mostMiB)
-	} else if c.Launch == "-" && c.File == "-" {
-		return options, errors.New("only one of the PTX and the launch file can come from standard input")
+	}
+	if options.Launch, err = e.readLaunch(c.Launch); err != nil {
+		return options, err
 	} else if c.Launch != "" {
-		if options.Launch, err = e.read(c.Launch); err != nil {
-			return options, err
-		} else if len(options.Launch) >= readLimit {
-			return options, failed(errors.New(`the launch file is larger than 64 MB; give large buffers as "file"`))
-		}
 		options.Files = os.DirFS(filepath.Dir(c.Launch))
 	}
 	for name, path := range c.In {
