@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -88,9 +89,11 @@ func (a *api) withToken(next route) route {
 	})
 }
 
+var proxyHeaders = []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP"}
+
 // isLocal reports whether a request can only have come from this machine, and not through a proxy on it.
 func (a *api) isLocal(r *http.Request) bool {
-	return a.loopback && r.Header.Get("X-Forwarded-For")+r.Header.Get("Forwarded") == ""
+	return a.loopback && !slices.ContainsFunc(proxyHeaders, func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 // onLoopback turns a route off where other machines can reach it.

@@ -154,9 +154,11 @@ func TestRoutesAreOffWhereOthersCanConnect(t *testing.T) {
 	}
 	for _, route := range codeRoutes {
 		public.wantStatus(route, public.post(route, nil), http.StatusForbidden)
-		r := proxied.request(route, nil)
-		r.Header.Set("X-Forwarded-For", "192.0.2.1")
-		proxied.wantStatus(route+" through a proxy", proxied.send(r), http.StatusForbidden)
+		for _, header := range []string{"X-Forwarded-For", "X-Real-IP", "Via"} {
+			r := proxied.request(route, nil)
+			r.Header.Set(header, "192.0.2.1")
+			proxied.wantStatus(route+" with "+header, proxied.send(r), http.StatusForbidden)
+		}
 	}
 }
 
