@@ -35,8 +35,10 @@ func (r *reader) addCard(kind string, lines []string, line int) {
 	}
 	card := &Card{Title: b.value("title"), TextHTML: strings.Join(b.each("text", b.markdown), "")}
 	card.ID = slug(card.Title)
-	if slices.ContainsFunc(r.lesson.Parts, func(p Part) bool { return p.Card != nil && p.Card.ID == card.ID }) {
-		b.fail(b.fields["title"][0], "an earlier block of this lesson has the same title")
+	if card.ID == "" {
+		b.fail(b.fields["title"][0], "a block's address comes from its title, which needs a letter or a digit")
+	} else if slices.ContainsFunc(r.lesson.Parts, func(p Part) bool { return p.Card != nil && p.Card.ID == card.ID }) {
+		b.fail(b.fields["title"][0], "an earlier block of this lesson has the same title, apart from case and punctuation")
 	}
 	var vet func() (exercise.Vetted, error)
 	if kind == "kernel" {

@@ -108,6 +108,8 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 		{md, "shows: x[0] = 7", "show: x[0] = 7", md + ":13: show: no such field"},
 		{md, "shows: x[0] = 7", "title: Again", md + ":13: title: given twice"},
 		{md, "title: Write it", "title: store", md + ":17: title: an earlier block"},
+		{md, "title: Write it", "title: ???", md + ":17: title: a block's address"},
+		{md, "*text*", "[it](100%.md)", md + ":7: 100%.md is no lesson"},
 		{md, "  in `x`", "in `x`", md + `:19: expected "field: value"`},
 		{md, "start: start.ptx", "start: solution.ptx", md + ":20: start: the starting point already passes"},
 		{md, "Sectors <= 1", "Sector <= 1", md + `:23: require: there is no measure "globalStoreSector"; did you mean "globalStoreSectors"?`},

@@ -155,6 +155,9 @@ func (p *passage) adapt(n ast.Node) {
 // resolveLink leads a link to another lesson's file to that lesson. No other file is published.
 func (p *passage) resolveLink(link *ast.Link) {
 	target, err := url.Parse(string(link.Destination))
+	if err != nil { // a bare %, as in 100%.md
+		target, err = url.Parse(strings.ReplaceAll(string(link.Destination), "%", "%25"))
+	}
 	if err != nil || target.IsAbs() || target.Path == "" || strings.HasPrefix(target.Path, "/") {
 		return
 	}
