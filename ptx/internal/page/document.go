@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/warpglass/warpglass/internal/rpc"
@@ -57,8 +56,6 @@ type readableName struct {
 func addDocumentCalls(table rpc.Table, session *Session) {
 	var given string
 	rpc.HandleData(table, "open", func(request openRequest, data []byte) (summary, error) {
-		// Nearly all that reading allocates stays in use. The collector can run once the page has its answer.
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
 		pasted, err := paste.Read(data)
 		if err != nil {
 			return summary{}, err
@@ -77,10 +74,8 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 		}
 		return rpc.Bytes(session.Document.Source.Given), nil
 	})
+	rpc.HandleData(table, "opensModule", func(_ struct{}, start []byte) (bool, error) { return paste.OpensModule(start), nil })
 	rpc.HandleData(table, "recognise", func(_ struct{}, data []byte) (recognition, error) {
-		if paste.OpensModule(data) {
-			return recognition{paste.PTX, true}, nil
-		}
 		pasted, err := paste.Read(data)
 		if err != nil {
 			return recognition{}, err

@@ -81,8 +81,9 @@ function show({ text, state, ...from }: Workspace, read: Summary, history: Works
     summary.value = read;
     restoreState(state);
     openings.value++;
-    loadEditor(text);
   });
+  // By now the graph has been asked for, so the engine lays it out while the editor fills.
+  loadEditor(text);
 }
 
 function withCurrent(): Workspace[] {

@@ -4,6 +4,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { search, searchKeymap } from "@codemirror/search";
 import { EditorState, type Extension } from "@codemirror/state";
 import { drawSelection, EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { signal } from "@preact/signals";
 import { StyleModule } from "style-mod";
 
 // CodeMirror writes its rules into a <style> element, which our content security policy forbids.
@@ -40,8 +41,12 @@ export function editorText(): string {
   return editor.state.doc.toString();
 }
 
+/** Counts the texts that the editor has been given. When `openings` changes, it still holds the one before. */
+export const loadings = signal(0);
+
 export function loadEditor(text: string): void {
   editor.setState(EditorState.create({ doc: text, extensions }));
+  loadings.value++;
 }
 
 /** The offset of a line and column, both from 1, kept inside the text. */

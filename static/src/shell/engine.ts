@@ -15,6 +15,7 @@ export const simulatorCrash = signal<Error | undefined>(undefined);
 type Opening = [args: unknown, data: string | Uint8Array];
 let opened: Opening | undefined;
 let simulated: Opening | undefined;
+let prior: Promise<void> | undefined;
 
 const reader = new EngineWorker("reader", (error) => {
   readerCalls = undefined;
@@ -35,10 +36,22 @@ export function warmUpSimulator(): void {
   simulator.call("calls").catch(() => {});
 }
 
+/**
+ * Gives some work the reader to itself, through the function that it is passed. Other calls wait until it
+ * ends, so that neither they nor the drawing of their answers come between its calls.
+ */
+export function withPriority<T>(work: (callReader: typeof call) => Promise<T>): Promise<T> {
+  const done = work((name, args, data) => reader.call(name, args, data));
+  prior = Promise.allSettled([prior, done]).then(() => {});
+  return done;
+}
+
 /** A handler that returns rpc.Bytes gives Bytes; any other gives its JSON. */
 export async function call<T>(name: string, args: unknown = {}, data: string | Uint8Array = ""): Promise<T> {
   readerCalls ??= reader.call("calls");
-  if ((await readerCalls).includes(name)) {
+  const forReader = (await readerCalls).includes(name);
+  await prior;
+  if (forReader) {
     const result = await reader.call<T>(name, args, data);
     if (name === "open") opened = [args, data];
     return result;

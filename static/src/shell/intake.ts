@@ -18,6 +18,7 @@ export interface Arrival {
 /** The engine's limit, checked here too so that a huge file is never loaded. */
 const LARGEST = 64 * 2 ** 20;
 
+const START = 64 * 2 ** 10;
 const takers: ((arrival: Arrival) => Promise<boolean> | boolean)[] = [];
 const fileTakers: ((file: File) => Promise<boolean> | boolean)[] = [];
 
@@ -32,7 +33,9 @@ export function addFileTaker(taker: (typeof fileTakers)[number]): void {
 }
 
 /** `whole` is false for what may be a part of the open text. */
-function recognise(data: Arrival["data"]): Promise<{ kind: Kind; whole: boolean }> {
+async function recognise(data: Arrival["data"]): Promise<{ kind: Kind; whole: boolean }> {
+  // Sending all of a large module takes longer than recognising it.
+  if (await call<boolean>("opensModule", {}, data.slice(0, START))) return { kind: "ptx", whole: true };
   return call("recognise", {}, data);
 }
 

@@ -6,7 +6,6 @@ package worker
 import (
 	"errors"
 	"maps"
-	"runtime/debug"
 	"slices"
 
 	"github.com/hack-pad/safejs"
@@ -16,12 +15,10 @@ import (
 
 // Serve answers calls from a table, for ever. The call "calls" lists the others.
 func Serve(table rpc.Table) {
-	// The collector shares the only thread with the work, so it runs rarely until memory is short.
-	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(2 << 30)
+	memory := newCollector()
 	rpc.Handle(table, "calls", func(struct{}) ([]string, error) { return slices.Collect(maps.Keys(table)), nil })
 	listener, err := safejs.FuncOf(func(_ safejs.Value, args []safejs.Value) any {
-		if err := answer(table, args[0]); err != nil {
+		if err := answer(table, memory, args[0]); err != nil {
 			println(err.Error())
 		}
 		return nil
@@ -35,7 +32,7 @@ func Serve(table rpc.Table) {
 	select {}
 }
 
-func answer(table rpc.Table, message safejs.Value) error {
+func answer(table rpc.Table, memory *collector, message safejs.Value) error {
 	id, idErr := message.Get("id")
 	name, nameErr := field(message, "name")
 	args, argsErr := field(message, "args")
@@ -43,6 +40,8 @@ func answer(table rpc.Table, message safejs.Value) error {
 	if err := errors.Join(idErr, nameErr, argsErr, dataErr); err != nil {
 		return err
 	}
+	memory.beforeCall(len(data))
+	defer memory.afterCall()
 	reply, raw, err := table.Call(string(name), args, data)
 	if err != nil {
 		_, err = safejs.Global().Call("postMessage", map[string]any{"id": id, "error": err.Error()})

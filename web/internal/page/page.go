@@ -11,4 +11,5 @@ func Install(table rpc.Table, document func() *ptx.Document) {
 	addGraphCalls(table, document)
 	addHighlightCalls(table, document)
 	addLogCalls(table)
+	addRehearsalCall(table)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -38,6 +39,9 @@ var contentTypes = map[string]string{
 	".txt":         "text/plain; charset=utf-8",
 }
 
+// hashedAsset matches the files whose folder is named after their contents.
+var hashedAsset = regexp.MustCompile(`^assets-[0-9a-f]{12}/`)
+
 // pageHandler serves the files of the built page, and lists no directory.
 type pageHandler struct {
 	files  fs.FS
@@ -54,6 +58,20 @@ func (h pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name == "" || strings.HasSuffix(name, "/") {
 		name += "index.html"
 	}
+	contentType, known := contentTypes[path.Ext(name)]
+	if !known {
+		contentType = "application/octet-stream"
+	}
+	if info, err := fs.Stat(h.files, name); err != nil || info.IsDir() {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", contentType)
+	if hashedAsset.MatchString(name) {
+		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+		http.ServeFileFS(w, r, h.files, name)
+		return
+	}
 	content, err := fs.ReadFile(h.files, name)
 	if err != nil {
 		http.NotFound(w, r)
@@ -62,11 +80,6 @@ func (h pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name == "index.html" {
 		content = bytes.Replace(content, []byte("</head>"), []byte(h.marker+"</head>"), 1)
 	}
-	contentType, known := contentTypes[path.Ext(name)]
-	if !known {
-		contentType = "application/octet-stream"
-	}
-	w.Header().Set("Content-Type", contentType)
 	// Another version may be serving this port tomorrow, so the browser must always ask.
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))

@@ -27,6 +27,8 @@ var (
 		"app.js":        {Data: []byte("export {}")},
 		"engine.wasm":   {Data: []byte("\x00asm")},
 		"lessons/a.css": {Data: []byte("a{}")},
+
+		"assets-0123456789ab/reader.wasm": {Data: []byte("\x00asm")},
 	}
 	codeRoutes = []string{"machine", "verify", "assemble", "compile", "extract"}
 )
@@ -88,6 +90,10 @@ func TestPageFiles(t *testing.T) {
 		again := get(path)
 		again.Header.Set("If-None-Match", response.Header().Get("ETag"))
 		c.wantStatus(path, c.send(again), http.StatusNotModified)
+	}
+	asset := c.send(get("/assets-0123456789ab/reader.wasm"))
+	if !strings.Contains(asset.Header().Get("Cache-Control"), "immutable") || asset.Body.String() != "\x00asm" {
+		t.Errorf("an asset came as %q with %v", asset.Body, asset.Header())
 	}
 	if body := c.send(get("/")).Body.String(); !strings.Contains(body, marker("")) || strings.Contains(body, c.session.Token) {
 		t.Errorf("want the marker and no token in %s", body)

@@ -2,7 +2,7 @@
 // only the area around the screen.
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
-import { call, callText, messageOf } from "../../shell/engine";
+import { type Bytes, call, messageOf, withPriority } from "../../shell/engine";
 import { currentFunction, selectedLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
 import { Camera } from "./camera";
@@ -76,9 +76,9 @@ function needsMarkup(): boolean {
   return !!scene.peek() && !(have && contains(have, need) && have.distant === need.distant && have.bare === need.bare);
 }
 
-async function fetchMarkup(): Promise<{ area: Area; markup: string }> {
+async function fetchMarkup(ask: typeof call): Promise<{ area: Area; markup: string }> {
   const area = areaAround(0.5);
-  return { area, markup: await callText("graph.markup", area) };
+  return { area, markup: new TextDecoder().decode(await ask<Bytes>("graph.markup", area)) };
 }
 
 /** Moves the camera so that the fold just changed, or else a node on screen, stays where it was. */
@@ -96,10 +96,10 @@ function keepView(before: Scene, after: Scene): void {
   camera.pan(0, 0);
 }
 
-async function layOut(): Promise<void> {
+async function layOut(ask: typeof call): Promise<void> {
   const [ref, subject] = [currentFunction.peek(), JSON.stringify([openings.peek(), currentFunction.peek()])];
   const before = subject === shown ? scene.peek() : undefined;
-  const after = await call<Scene>("graph.layout", {
+  const after = await ask<Scene>("graph.layout", {
     ...ref,
     ...layoutOptions.peek(),
     detail: detail.peek(),
@@ -112,7 +112,7 @@ async function layOut(): Promise<void> {
   if (!before) awaited ??= selectedLine.peek();
   pinned = undefined;
   // The old picture keeps its old view until the new one is here.
-  const [next, fetching] = [camera.pose.peek(), fetchMarkup()];
+  const [next, fetching] = [camera.pose.peek(), fetchMarkup(ask)];
   camera.pose.value = pose;
   const markup = await fetching;
   batch(() => {
@@ -129,8 +129,8 @@ async function refresh(): Promise<void> {
     while (stale || needsMarkup()) {
       if (stale) {
         stale = false;
-        await layOut();
-      } else drawn.value = await fetchMarkup();
+        await withPriority(layOut);
+      } else drawn.value = await fetchMarkup(call);
     }
   } catch (error) {
     problem.value = messageOf(error);

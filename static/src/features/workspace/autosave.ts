@@ -2,13 +2,13 @@
 
 import { effect, untracked } from "@preact/signals";
 import { edits, origin } from "../../shell/document";
-import { editor } from "../../shell/editor";
+import { editor, loadings } from "../../shell/editor";
 import { messageOf } from "../../shell/engine";
 import { readableName } from "../../shell/names";
 import { notify } from "../../shell/notices";
 import { type SavedState, savedState } from "../../shell/saved";
 import { currentSymbol } from "../../shell/selection";
-import { openings, summary } from "../../shell/summary";
+import { summary } from "../../shell/summary";
 import { save } from "./store";
 
 /** Where this tab notes the entry that it has open, for a reload. */
@@ -73,6 +73,6 @@ function follow(passing: boolean): () => void {
 }
 
 export function startSaving(isPassing: (title: string) => boolean): void {
-  effect(() => (openings.value ? untracked(() => follow(isPassing(origin.value.title))) : undefined));
+  effect(() => (loadings.value ? untracked(() => follow(isPassing(origin.value.title))) : undefined));
   document.addEventListener("visibilitychange", flush);
 }
