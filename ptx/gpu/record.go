@@ -3,6 +3,7 @@ package gpu
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
@@ -62,9 +63,14 @@ func (j *job) record(result *Result, differences []Difference) *Case {
 
 // replay reads an expected.json as what a GPU gave for the launch.
 func (j *job) replay(expected []byte) (device string, observed verify.Observed, err error) {
-	var r recording
+	var r struct {
+		recording
+		Kernel, Steps any // which only a launch file has
+	}
 	if err := json.Unmarshal(bytes.TrimPrefix(expected, []byte("\ufeff")), &r); err != nil {
 		return "", observed, fmt.Errorf("the recording cannot be read: %w", err)
+	} else if r.Kernel != nil || r.Steps != nil {
+		return "", observed, errors.New("the recording is a launch file; give the expected.json of the case")
 	} else if r.Buffers == nil {
 		return "", observed, fmt.Errorf("the recording has no %q", "buffers")
 	}

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { benchmark, clickLine, median, paste, report, root } from "./support/measure.mjs";
+import { benchmark, clickLine, LOOKING_MS, median, paste, report, root } from "./support/measure.mjs";
 
 const sample = readFileSync(join(root, "ptx/internal/ptxastest/modules/reduce_shuffle.ptx"), "utf8");
 const [header, kernel] = sample.split(".visible .entry ");
@@ -93,10 +93,10 @@ function edit(page, name) {
 await benchmark(async (open) => {
   const large = moduleOf(5 * 2 ** 20);
   let page;
-  const opening = await median(3, async () => {
+  const opening = await median(5, async () => {
     await page?.context().close();
     page = await open();
-    await page.locator(".cfg text").first().waitFor();
+    await page.waitForTimeout(LOOKING_MS);
     await addUntil(page);
     return firstGraph(page, large);
   });
@@ -105,9 +105,12 @@ await benchmark(async (open) => {
   report("scrolling it, median frame", frames[120], "ms", "17 ms");
   report("scrolling it, 95th percentile", frames[228], "ms");
 
+  await page.context().close();
+  page = await open();
+  await addUntil(page);
   await paste(page, kernelOf(2000));
   await page.locator(".cfg").getByText("LOOP0", { exact: true }).first().waitFor();
-  const editing = await median(9, async (i) => {
+  const editing = await median(15, async (i) => {
     await clickLine(page, `%r1, ${1100 + i};`);
     await page.waitForTimeout(500);
     return edit(page, `oops${i}`);

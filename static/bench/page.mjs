@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { builtSite } from "../test/support/host.mjs";
 import { kernel, loops } from "../test/support/kernels.mjs";
-import { benchmark, corpus, median, report } from "./support/measure.mjs";
+import { benchmark, corpus, LOOKING_MS, median, report } from "./support/measure.mjs";
 
 /** Runs in the page: pastes a text, if given, and gives the time until the graph says `summary` and is painted. */
 function timeToGraph([text, summary]) {
@@ -26,18 +26,30 @@ for (const file of readdirSync(builtSite, { recursive: true }).filter((name) => 
   report(`${file.split(/[\\/]/)[1]}, gzipped`, size, "MB", file.endsWith("reader.wasm") ? "3" : "");
 }
 
-await benchmark(async (open) => {
-  async function inFreshPage(text, summary) {
+async function firstVisit(browser, url) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  await page.waitForTimeout(500); // for the last page's processes to end
+  await page.addInitScript(`globalThis.drawn = (${timeToGraph})(["", "1 loop"])`);
+  await page.goto(url);
+  const time = await page.evaluate(() => globalThis.drawn);
+  await page.close();
+  return time;
+}
+
+await benchmark(async (open, browser, url) => {
+  async function pasting(text, summary, wait = LOOKING_MS) {
     const page = await open();
-    // A visitor looks before pasting, by when the simulator has loaded.
-    if (text) await page.waitForTimeout(2000);
+    await page.waitForTimeout(wait);
     const time = await page.evaluate(timeToGraph, [text, summary]);
     await page.context().close();
     return time;
   }
-  report("first visit to the example's graph", await median(5, () => inFreshPage("", "1 loop")), "ms", "1000");
+  report("first visit to the example's graph", await median(7, () => firstVisit(browser, url)), "ms", "1000");
   const raygen = corpus("samples/optix7-path-escape.txt");
-  if (raygen) report("__raygen__rg, paste to graph", await median(5, () => inFreshPage(raygen, "11 loops")), "ms", "300");
+  if (raygen) {
+    report("__raygen__rg, paste to graph", await median(7, () => pasting(raygen, "11 loops")), "ms", "300");
+    report("  pasted while the page is still loading", await median(3, () => pasting(raygen, "11 loops", 0)), "ms");
+  }
   const large = kernel("large", loops(5001));
-  report("5,000 blocks, paste to graph", await median(5, () => inFreshPage(large, "1667 loops")), "ms", "500 for the layout");
+  report("5,000 blocks, paste to graph", await median(5, () => pasting(large, "1667 loops")), "ms", "500 for the layout");
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { deflateSync } from "node:zlib";
+import { isAt, openTab, press, says } from "./support/debugging.mjs";
 import { kernel, STORE } from "./support/kernels.mjs";
 import { clickLine, editorText, pageTest, paste, ready } from "./support/suite.mjs";
 
@@ -101,4 +102,29 @@ pageTest("the compact view shows a link and stores nothing", async (page) => {
   assert.equal(await editorText(tab), mine);
   assert.equal(await tab.getByRole("navigation").count(), 0);
   assert.doesNotMatch(await reloaded(page), /mine/);
+});
+
+const fixture = (name) => readFile(new URL(`fixtures/${name}`, import.meta.url), "utf8");
+
+async function assertWhole(page) {
+  await page.locator('.debugger-bar[data-step="2150"]').waitFor();
+  await isAt(page, "bra EVEN");
+  assert.equal(await page.getByRole("spinbutton", { name: "Block", exact: true }).inputValue(), "1");
+  await page.getByRole("tab", { name: "Warp", selected: true }).waitFor();
+  await page.locator(".explain-note", { hasText: "x >= limit" }).waitFor();
+  await press(page, "Continue");
+  await isAt(page, "st.global");
+  await says(page, /breakpoint/i);
+  await openTab(page, "Memory");
+  await page.locator(".pane-details").getByText("u32 × 100").waitFor();
+}
+
+pageTest("a link of version 1 opens whole", async (page) => {
+  await assertWhole(await newTab(page, page.url() + (await fixture("version-1.link")).trim()));
+});
+
+pageTest("a workspace file of version 1 opens whole", async (page) => {
+  await paste(page, await fixture("version-1.warpglass"));
+  await assertWhole(page);
+  await page.getByRole("button", { name: "Show original" }).waitFor();
 });

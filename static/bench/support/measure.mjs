@@ -4,11 +4,14 @@ import { launchChromium, openPage, serve } from "../../test/support/browser.mjs"
 
 export * from "../../test/support/browser.mjs";
 
-/** Runs body with a function that opens a fresh page. */
+/** A visitor looks before pasting, by when the simulator has loaded and the reader has warmed up. */
+export const LOOKING_MS = 3000;
+
+/** Runs body with a function that opens a fresh page, and the browser and address that it uses. */
 export async function benchmark(body) {
   const [browser, server] = await Promise.all([launchChromium(), serve()]);
   try {
-    await body((options) => openPage(browser, server.url, options));
+    await body((options) => openPage(browser, server.url, options), browser, server.url);
   } finally {
     await Promise.all([browser.close(), server.stop()]);
   }

@@ -65,7 +65,7 @@ function paintLanes(scene: Scene, overlay: Overlay): Painted[] {
       node,
       <g key={`lanes ${node.key}`} class={waiting ? "graph-lanes graph-waiting" : "graph-lanes"} data-mask={union(splits)}>
         <Mark class="graph-occupied" box={node} />
-        <g transform={`translate(${node.x + node.w - 48} ${row.y - 9})`}>
+        <g transform={`translate(${node.x + node.w - 48} ${row.y - 12})`}>
           <Warp mask={union(splits)} cell={5} />
         </g>
       </g>,
