@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { benchmark, clickLine, LOOKING_MS, median, paste, report, root } from "./support/measure.mjs";
+import { benchmark, clickLine, corpus, LOOKING_MS, median, paste, report, root } from "./support/measure.mjs";
 
 const sample = readFileSync(join(root, "ptx/internal/ptxastest/modules/reduce_shuffle.ptx"), "utf8");
 const [header, kernel] = sample.split(".visible .entry ");
@@ -106,14 +106,25 @@ await benchmark(async (open) => {
   report("scrolling it, 95th percentile", frames[228], "ms");
 
   await page.context().close();
-  page = await open();
-  await addUntil(page);
-  await paste(page, kernelOf(2000));
-  await page.locator(".cfg").getByText("LOOP0", { exact: true }).first().waitFor();
-  const editing = await median(15, async (i) => {
-    await clickLine(page, `%r1, ${1100 + i};`);
-    await page.waitForTimeout(500);
-    return edit(page, `oops${i}`);
-  });
-  report("edit in a 2,000-line kernel to its mark and graph", editing, "ms", "100 ms");
+
+  async function editing(text, lineHolding) {
+    page = await open();
+    await addUntil(page);
+    await paste(page, text);
+    await page.getByLabel("Graph detail").selectOption("full");
+    await page.waitForTimeout(LOOKING_MS);
+    const time = await median(15, async (i) => {
+      await clickLine(page, lineHolding(i));
+      await page.waitForTimeout(500);
+      const time = await edit(page, `oops${i}`);
+      await page.keyboard.press("Control+z");
+      return time;
+    });
+    await page.context().close();
+    return time;
+  }
+  const raygen = corpus("samples/optix7-path-escape.txt");
+  if (raygen) report("edit in __raygen__rg to its mark and graph", await editing(raygen, () => "%r191, 9;"), "ms", "100 ms");
+  const dense = await editing(kernelOf(2000), (i) => `%r1, ${1100 + i};`);
+  report("edit in 2,000 lines with 600 blocks and 200 loops", dense, "ms", "100 ms");
 });

@@ -39,7 +39,7 @@ pageTest("a tensor copy shows where its tile lands, and its mbarrier follows the
   const barrier = (text) => page.getByRole("table", { name: "mbarriers" }).getByRole("row", { name: text }).waitFor();
   await stopAt(page, "mbarrier.arrive");
   await barrier(/full 0 even .*1 of 1 0/);
-  await page.getByRole("button", { name: /Run to the tensor copy/ }).click();
+  await page.getByRole("button", { name: /Run to the next tensor copy/ }).click();
   await isAt(page, "cp.async");
   await barrier(/full 0 even .*0 of 1 4096/);
   assert.equal(await cell(layout(page), "Shared memory", 3, 2).innerText(), "r3\n8–15");
@@ -72,4 +72,14 @@ pageTest("the page names the OptiX calls that the model lacks before one is made
   await press(page, "Step");
   await idle(page);
   await says(page, /Line 6.*lacks _optix_terminate_ray/);
+});
+
+pageTest("the way to a picture leads past the copies of an unrolled loop that do not run", async (page) => {
+  await page.getByRole("link", { name: "Examples" }).click();
+  await page.getByText("mma.sync and ldmatrix").click();
+  await page.locator(".symbol-button", { hasText: "gemm" }).waitFor();
+  await press(page, "Step");
+  await openTab(page, "Warp");
+  await page.getByRole("button", { name: /Run to the next ldmatrix/ }).click();
+  await isAt(page, "ldmatrix");
 });

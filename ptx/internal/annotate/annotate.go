@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
@@ -142,17 +143,16 @@ func (f Function) shows(layer Layer) bool { return slices.Contains(f.layers, lay
 func (f Function) renames() explain.Renames { return f.options.Renames }
 
 // onLines returns the items from line first to line last, of a list that is sorted by line.
-func onLines[T any](items []T, line func(T) int, first, last int) []T {
+func onLines[T any](items []T, line func(*T) int, first, last int) []T {
 	from := func(at int) int {
-		index, _ := slices.BinarySearchFunc(items, at, func(item T, at int) int { return cmp.Compare(line(item), at) })
-		return index
+		return sort.Search(len(items), func(i int) bool { return line(&items[i]) >= at })
 	}
 	return items[from(first):from(max(last+1, first))]
 }
 
-func noteLine(n analysis.Note) int               { return n.Line }
-func branchLine(b analysis.Branch) int           { return b.Line }
-func accessLine(a analysis.Access) int           { return a.Line }
-func runtimeCallLine(c analysis.RuntimeCall) int { return c.Line }
-func blockLine(b analysis.Block) int             { return b.FirstLine }
-func idiomLine(i analysis.Idiom) int             { return i.Line }
+func noteLine(n *analysis.Note) int               { return n.Line }
+func branchLine(b *analysis.Branch) int           { return b.Line }
+func accessLine(a *analysis.Access) int           { return a.Line }
+func runtimeCallLine(c *analysis.RuntimeCall) int { return c.Line }
+func blockLine(b *analysis.Block) int             { return b.FirstLine }
+func idiomLine(i *analysis.Idiom) int             { return i.Line }

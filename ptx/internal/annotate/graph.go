@@ -73,7 +73,7 @@ func (f Function) markIdioms(g *diagram.Graph) {
 	for _, idiom := range f.Idioms {
 		switch {
 		case idiom.Blocks == nil:
-			holding := onLines(g.Blocks, func(b diagram.Block) int { return b.LastLine }, idiom.Line, f.LastLine)
+			holding := onLines(g.Blocks, func(b *diagram.Block) int { return b.LastLine }, idiom.Line, f.LastLine)
 			if len(holding) > 0 && !strings.Contains(holding[0].Caption, idiom.Name) {
 				holding[0].Caption = joined(holding[0].Caption, idiom.Name)
 			}

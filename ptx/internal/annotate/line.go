@@ -72,7 +72,7 @@ func (f Function) Line(line int) Line {
 			l.Advice = append(l.Advice, advice)
 		}
 	}
-	if blocks := onLines(f.Blocks, func(b analysis.Block) int { return b.LastLine }, line, f.LastLine); len(blocks) > 0 && blocks[0].FirstLine <= line {
+	if blocks := onLines(f.Blocks, func(b *analysis.Block) int { return b.LastLine }, line, f.LastLine); len(blocks) > 0 && blocks[0].FirstLine <= line {
 		l.Block = &blocks[0]
 	}
 	return l

@@ -38,7 +38,7 @@ func (f Function) Remarks(first, last int) []Remark {
 	}
 	if f.shows(Words) {
 		for _, in := range onLines(f.fn.Code, f.instructionLine, first, last) {
-			if r := &remarks[f.instructionLine(in)-first]; r.Text == "" && in.Span.End > in.Span.Start {
+			if r := &remarks[f.instructionLine(&in)-first]; r.Text == "" && in.Span.End > in.Span.Start {
 				words, _ := explain.Instruction(&in, f.renames())
 				r.Text = words.Text
 			}
@@ -73,7 +73,7 @@ func (f Function) Remarks(first, last int) []Remark {
 	return slices.DeleteFunc(remarks, func(r Remark) bool { return r.Text == "" && r.Badges == nil && r.Live == 0 })
 }
 
-func (f Function) instructionLine(in syntax.Instruction) int {
+func (f Function) instructionLine(in *syntax.Instruction) int {
 	return f.document.Source.Line(in.Span.Start)
 }
 

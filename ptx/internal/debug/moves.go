@@ -11,12 +11,13 @@ import (
 
 // Move is a command that changes the moment.
 type Move struct {
-	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line),
+	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line or one of Others),
 	// "seek" (to Step), "moment" (to Step, Block, Warp and Lane), "warp" (to Kernel, Block and Warp),
 	// "lane" (to Lane) or "origin" (of Place).
 	Kind     string `json:"kind"`
 	Backward bool   `json:"backward"`
 	Line     int    `json:"line"`
+	Others   []int  `json:"others"` // further lines of the same function
 	Place    Place  `json:"place"`
 	Moment
 }
@@ -32,7 +33,7 @@ func (d *Debugger) Begin(m Move) error {
 	case "step", "over", "out", "barrier":
 		move = func() stop { return d.stepWarp(m.Kind, m.Backward) }
 	case "line":
-		move = func() stop { return d.toLine(m.Line, m.Backward) }
+		move = func() stop { return d.toLine(m.Line, m.Others, m.Backward) }
 	case "seek":
 		move = func() stop { return d.toStep(m.Step) }
 	case "moment":
@@ -195,12 +196,19 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 }
 
 // toLine runs to the next time that the warp, or failing that any warp, comes to a line.
-func (d *Debugger) toLine(line int, backward bool) stop {
+func (d *Debugger) toLine(line int, others []int, backward bool) stop {
 	fn, pc, ok := d.instructionAt(line)
 	if !ok {
 		return d.stay(fmt.Sprintf("Line %d is not in the code of a function.", line))
 	}
-	reached := goal(func(x *sim.Exec) bool { return x.PC == pc && x.Frame.Function.Function == fn })
+	wanted := make([]bool, len(fn.Code)+1)
+	wanted[pc] = true
+	for _, other := range others {
+		if in, at, ok := d.instructionAt(other); ok && in == fn {
+			wanted[at] = true
+		}
+	}
+	reached := goal(func(x *sim.Exec) bool { return x.Frame.Function.Function == fn && wanted[x.PC] })
 	from, skip := d.at.Step, d.at.Step
 	if d.split() != nil || backward {
 		if to, found := d.followWarp(reached, backward); found {

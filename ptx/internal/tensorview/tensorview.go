@@ -34,6 +34,8 @@ type View struct {
 type Stop struct {
 	Line   int    `json:"line"`
 	Opcode string `json:"opcode"`
+	// Others are the function's further lines of this kind. A run may take any copy of an unrolled loop.
+	Others []int `json:"others"`
 }
 
 // Figure is a page of a table in which each cell is an element, or 16 bytes of shared memory.
@@ -156,18 +158,24 @@ func Draw(d *debug.Debugger, q Query) *View {
 }
 
 // nextStop returns the function's next instruction that has figures, going on from its start after its end.
-func nextStop(m *sim.Machine, here *sim.Split) *Stop {
+func nextStop(m *sim.Machine, here *sim.Split) (next *Stop) {
 	code := here.Frame.Function.Code
 	for i := range code {
-		if in := &code[(int(here.PC)+1+i)%len(code)]; painterOf(in) != nil && in != here.Instruction() {
-			opcode := in.Op
-			if in.Has("tensor") {
-				opcode = "tensor copy"
-			} else if in.Op == "cp" {
-				opcode = "cp.async"
-			}
-			return &Stop{m.Module().Source.Line(in.Span.Start), opcode}
+		in := &code[(int(here.PC)+1+i)%len(code)]
+		if painterOf(in) == nil || in == here.Instruction() {
+			continue
+		}
+		opcode, line := in.Op, m.Module().Source.Line(in.Span.Start)
+		if in.Has("tensor") {
+			opcode = "tensor copy"
+		} else if in.Op == "cp" {
+			opcode = "cp.async"
+		}
+		if next == nil {
+			next = &Stop{Line: line, Opcode: opcode}
+		} else if opcode == next.Opcode {
+			next.Others = append(next.Others, line)
 		}
 	}
-	return nil
+	return next
 }

@@ -100,7 +100,7 @@ func TestMbarrierThroughAPhase(t *testing.T) {
 }
 
 func TestOtherInstructionsPointToTheNextFigure(t *testing.T) {
-	if v := Draw(at(t, 0, "and.b32"), Query{}); v.Figure != nil || *v.Next != (Stop{36, "ldmatrix"}) {
+	if v := Draw(at(t, 0, "and.b32"), Query{}); v.Figure != nil || v.Next.Line != 36 || v.Next.Opcode != "ldmatrix" {
 		t.Errorf("got %+v and %+v", v.Figure, v.Next)
 	}
 }

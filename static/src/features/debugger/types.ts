@@ -19,6 +19,7 @@ export interface Move extends Partial<Moment> {
   kind: WarpMove | "run" | "seek" | "moment" | "warp" | "lane" | "origin";
   backward?: boolean;
   line?: number;
+  others?: number[];
   place?: Place;
 }
 

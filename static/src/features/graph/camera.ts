@@ -74,10 +74,12 @@ export class Camera {
   /** Brings a box on screen, and leaves the view alone if it already is. */
   reveal(box: Box): void {
     const { x, y, w, h } = this.view.peek();
-    const outAbove = box.y < y + TOOLBAR / this.pose.peek().scale;
+    const covered = TOOLBAR / this.pose.peek().scale;
+    const outAbove = box.y < y + covered;
     const outAside = box.x < x || box.x + Math.min(box.w, w) / 2 > x + w;
     const left = box.x - Math.max((w - box.w) / 2, 0);
-    this.moveTo(outAside ? left : x, outAbove || box.y + box.h > y + h ? box.y - h / 3 : y);
+    const top = Math.max(Math.min(box.y - h / 3, this.world.h - h), -covered);
+    this.moveTo(outAside ? left : x, outAbove || box.y + box.h > y + h ? top : y);
   }
 
   private scaleToFit(): number {

@@ -22,8 +22,8 @@ function Pictures(): JSX.Element | null {
       {figure && <Figures view={view} figure={figure} onAsk={(asked) => (query.value = asked)} />}
       {next && (
         <p class="tensor-next">
-          <button type="button" class="link" onClick={() => makeMove({ kind: "line", line: next.line })}>
-            Run to the {next.opcode} at line {next.line} to see its layout
+          <button type="button" class="link" onClick={() => makeMove({ kind: "line", line: next.line, others: next.others })}>
+            Run to the next {next.opcode} to see its layout
           </button>
         </p>
       )}
