@@ -9,10 +9,8 @@ import { notify } from "../../shell/notices";
 import { type SavedState, savedState } from "../../shell/saved";
 import { currentSymbol } from "../../shell/selection";
 import { summary } from "../../shell/summary";
-import { save } from "./store";
+import { save, TAB_ENTRY } from "./store";
 
-/** Where this tab notes the entry that it has open, for a reload. */
-export const TAB_ENTRY = "warpglass.1.entry";
 /** Characters written per millisecond of waiting: a large text is saved only in a pause. */
 const PACE = 2000;
 
@@ -58,7 +56,6 @@ function follow(passing: boolean): () => void {
       const { id, revision } = await save(draft, edited !== savedEdits, () => ({ text: doc.toString(), original, setAside }));
       Object.assign(stored, { id, revision });
       savedEdits = edited;
-      sessionStorage.setItem(TAB_ENTRY, id);
     }
     pending = () => {
       queue = queue.then(write).catch(warn);

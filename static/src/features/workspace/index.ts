@@ -6,12 +6,12 @@ import { addFileTaker, addTaker } from "../../shell/intake";
 import { notify } from "../../shell/notices";
 import { addToSlot } from "../../shell/registry";
 import { embedded, goTo, route } from "../../shell/route";
-import { startSaving, TAB_ENTRY } from "./autosave";
+import { startSaving } from "./autosave";
 import firstExample from "./first-example.ptx";
 import { isLink, looksLikeWorkspace, readLink, readWorkspace } from "./format";
 import { Recent } from "./Recent";
 import { OpenInFull, Share } from "./Share";
-import { listEntries, load } from "./store";
+import { listEntries, load, TAB_ENTRY } from "./store";
 import "./workspace.css";
 
 const EXAMPLE: Workspace = { title: "Example. Paste your own anywhere.", text: firstExample, state: {} };

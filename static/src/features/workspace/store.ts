@@ -15,6 +15,8 @@ export interface Entry extends Pick<Workspace, "title" | "state"> {
 
 type Texts = Pick<Workspace, "text" | "original" | "setAside">;
 
+/** Where this tab notes the entry that it has open, for a reload. */
+export const TAB_ENTRY = "warpglass.1.entry";
 const UNCHANGED_KEPT = 20;
 
 function result<T>(request: IDBRequest<T>): Promise<T> {
@@ -88,6 +90,8 @@ export async function save(draft: Omit<Entry, "savedAt">, textsChanged: boolean,
     const ours = (await result<Entry | undefined>(entries.get(draft.id)))?.revision === draft.revision;
     const next = { ...draft, id: ours ? draft.id : newId(), revision: newId(), savedAt: Date.now() };
     entries.put(next);
+    // A reload may come between the write and the news of it.
+    sessionStorage.setItem(TAB_ENTRY, next.id);
     if (textsChanged || !ours) texts.put(content(), next.id);
     return next;
   });
