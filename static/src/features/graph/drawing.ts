@@ -117,7 +117,10 @@ async function layOut(ask: typeof call): Promise<void> {
   const markup = await fetching;
   batch(() => {
     if (subject !== shown && Object.keys(folds.peek()).length > 0) folds.value = {};
-    [shown, camera.pose.value, scene.value, drawn.value, problem.value] = [subject, next, after, markup, ""];
+    // The user may have moved the old picture meanwhile.
+    const now = before ? camera.pose.peek() : pose;
+    camera.moveTo(next.x + now.x - pose.x, next.y + now.y - pose.y, before ? now.scale : next.scale);
+    [shown, scene.value, drawn.value, problem.value] = [subject, after, markup, ""];
   });
 }
 
