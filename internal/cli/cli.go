@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/warpglass/warpglass/ptx"
 )
 
 // Exit statuses.
@@ -83,10 +85,20 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	e := &env{stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
 	err = parsed.Run(e)
+	if errors.As(err, new(failure)) && wantsJSON(parsed) && !e.printedJSON {
+		// A script that asked for JSON gets it even when the input could not be used at all.
+		_ = e.printJSON(map[string][]ptx.Diagnostic{"diagnostics": {{Severity: "error", Message: err.Error()}}})
+	}
 	if flushErr := e.stdout.Flush(); err == nil {
 		err = flushErr
 	}
 	return report(stderr, err)
+}
+
+func wantsJSON(parsed *kong.Context) bool {
+	return slices.ContainsFunc(parsed.Flags(), func(flag *kong.Flag) bool {
+		return flag.Name == "json" && flag.Target.Bool() || flag.Name == "format" && flag.Target.String() == "json"
+	})
 }
 
 // refuseEmptyPaths keeps an unset variable in a script, as in --launch "$FILE", from passing as no flag at all.

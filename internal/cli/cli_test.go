@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -83,5 +84,18 @@ func TestWrongCalls(t *testing.T) {
 	}
 	for _, command := range []string{"inspect", "graph", "report", "diff k.ptx", "run", "gpu", "verify"} {
 		call("", command+" k.ptx -k other").want(t, statusMisuse, `no function "other"`)
+	}
+}
+
+func TestAnUnusableInputStillGivesJSON(t *testing.T) {
+	workAmong(t, map[string]string{"k.ptx": scaleKernel, "prose.txt": "Nothing to see."})
+	for _, arguments := range []string{
+		"log k.ptx --json", "log k.ptx --format json", "graph prose.txt --json", "inspect prose.txt -k scale --json",
+		"run prose.txt --json", "diff k.ptx prose.txt --json", "gpu prose.txt --json", "verify prose.txt --json",
+	} {
+		var document map[string]any
+		if err := json.Unmarshal([]byte(call("", arguments).want(t, statusFailed).stdout), &document); err != nil || len(document) == 0 {
+			t.Errorf("%s: got %v, %v", arguments, document, err)
+		}
 	}
 }

@@ -23,6 +23,8 @@ type env struct {
 	stdin  io.Reader // nil once it has been read
 	stdout *bufio.Writer
 	stderr io.Writer
+
+	printedJSON bool
 }
 
 // read returns a file, or standard input for "-".
@@ -93,6 +95,7 @@ func (e *env) warnf(format string, args ...any) {
 }
 
 func (e *env) printJSON(value any) error {
+	e.printedJSON = true
 	encoder := json.NewEncoder(e.stdout)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

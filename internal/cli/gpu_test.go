@@ -49,6 +49,7 @@ func TestSavedCasesAreVerifiedWithoutAGPU(t *testing.T) {
 	call("", "gpu scale.ptx -l launch.json").want(t, statusMisuse, "no NVIDIA driver was found")
 	call("", "verify case/kernel.ptx -l case/launch.json --recorded case/expected.json").want(t, statusOK, "match:", "Stand-in GPU")
 	call("", "verify add.ptx -l launch.json --recorded case/expected.json").want(t, statusFailed, "mismatch:")
+	call("", "verify scale.ptx -l launch.json --recorded launch.json").want(t, statusFailed, "is a launch file")
 }
 
 func TestWrongCallsOfTheGPUCommands(t *testing.T) {

@@ -72,7 +72,7 @@ func (c *inspectCommand) Run(e *env) error {
 }
 
 func (c *inspectCommand) explain(e *env, document *ptx.Document) error {
-	options, err := c.options()
+	options, err := c.options(document)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (
 	if size := instructionsIn(outline); size == 0 && c.Kernel == "" || !asked && (c.JSON || size > annotatedUnasked) {
 		return nil, nil
 	}
-	options, err := c.options()
+	options, err := c.options(document)
 	if err != nil {
 		return nil, err
 	}

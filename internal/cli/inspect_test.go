@@ -51,6 +51,7 @@ func TestAnnotationsOnTheCommandLine(t *testing.T) {
 		{large, "inspect -", statusOK, "Add --kernel NAME", "threadIdx"},
 		{scaleKernel, "inspect - --kernel other", statusMisuse, `no function "other"`, ""},
 		{scaleKernel, "inspect - --layers colours", statusMisuse, `no layer "colours"`, ""},
+		{scaleKernel, "inspect - --rename %r77=i", statusMisuse, `has no "%r77"`, ""},
 		{scaleKernel, "inspect - --block 64,64", statusMisuse, "impossible", ""},
 		{scaleKernel, "graph -", statusOK, "stride 64 B", ""},
 		{scaleKernel, "graph - --layers none", statusOK, "</svg>", "stride 64 B"},

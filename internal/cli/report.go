@@ -34,7 +34,7 @@ func (c *reportCommand) Run(e *env) error {
 	if options.Functions, err = chooseFunctions(c.File, document, ptx.Ref{Module: c.Module, Name: c.Kernel}); err != nil {
 		return err
 	}
-	if options.Annotations, err = c.options(); err != nil {
+	if options.Annotations, err = c.options(document); err != nil {
 		return err
 	}
 	if c.Source != "" {

@@ -108,7 +108,7 @@ var (
 func advise(text string) string {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return "There is no text to read. Paste PTX, or the output of a build with nvcc -Xptxas -v."
+		return "There is no text to read. Warpglass takes PTX, or the output of a build with nvcc -Xptxas -v."
 	case isPath(text):
 		return "This is the name or address of a file. Open the file itself, or paste what it holds."
 	case isSASS(text):
