@@ -132,7 +132,7 @@ func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
 		return l
 	}
 	r := &trial{t, total, document, NewModule(document.Modules[0]), map[*syntax.Function]*witness{}}
-	steps, variedSteps := int64(3000), int64(300)
+	steps, variedSteps := int64(3000), int64(1000)
 	if *whole {
 		steps, variedSteps = math.MaxInt64, 30_000
 	}

@@ -19,8 +19,8 @@ const (
 	easySpacing    = 1 << 15 // still replayed in milliseconds, so a long run gets there early and saves less often
 	fewCheckpoints = 64
 	maxCheckpoints = 4096
-	chunk          = 1024 // steps between looks at the clock
-	nearby         = 8192 // steps from a waypoint to the moment that it was made for
+	chunk          = 1024    // steps between looks at the clock
+	nearby         = 1 << 14 // steps from a waypoint to the moment that it was made for: two rounds of a block's turns
 	theEnd         = math.MaxInt64
 )
 

@@ -10,7 +10,7 @@ import (
 // depends on the machine's state alone, never on where a caller paused or on who is watching.
 
 const (
-	turnLength       = 1 << 12 // instructions before the next warp has a turn
+	turnLength       = 1 << 8  // instructions before the next warp has a turn; a step in the debugger may replay a whole round
 	sliceLength      = 1 << 18 // and before the next cluster has
 	patience         = 1 << 20 // and before one more cluster starts although none has stalled
 	seededResidents  = 4
