@@ -90,6 +90,7 @@ type Access struct {
 	wrap      uint64
 	pending   uint32
 	requested uint32
+	counted   bool // its request has been reported, from a span that was measured already
 }
 
 // Bytes returns the memory that a lane accesses.
@@ -205,7 +206,7 @@ func (a *Access) finishPart() {
 	if m.watchesAccesses {
 		a.x.notifyAccess(a)
 	}
-	if m.watchesRequests {
+	if m.watchesRequests && !a.counted {
 		a.request()
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // A plain load or store by a whole warp that nobody observes goes directly to memory: if its lowest
 // and highest address lie in one allocation, all do. Compilers unroll loops into many accesses
-// from one base register, and those measure it only once.
+// from one base register, and those measure it only once. An observed access still takes its cost from that.
 
 // span is what the lanes of a base register hold.
 type span struct {
@@ -62,7 +62,7 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		l.op.load = d
 	}
 	return func(x *Exec, mask uint32) {
-		if mask != AllLanes || x.Machine.watchesAccesses {
+		if mask != AllLanes {
 			general(x, mask)
 			return
 		}
@@ -75,15 +75,21 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			general(x, mask)
 			return
 		}
+		if x.Machine.watchesRequests && d.space != syntax.Const {
+			x.request.base, x.request.delta, x.request.span = base, d.offset, s
+			x.notifyRequest(site, d.space, AllLanes)
+		}
+		if x.Machine.watchesAccesses {
+			x.access.counted = true
+			general(x, mask)
+			x.access.counted = false
+			return
+		}
 		data, delta := x.shared, d.offset
 		if d.space != syntax.Shared {
 			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
 		}
 		x.Machine.changes += int64(bit(d.stores))
-		if x.Machine.watchesRequests && d.space != syntax.Const {
-			x.request.base, x.request.delta, x.request.span = base, d.offset, s
-			x.notifyRequest(site, d.space, AllLanes)
-		}
 		for i := range d.elements {
 			e := &d.elements[i]
 			e.move(e.row.row(), data, base, delta+e.offset)

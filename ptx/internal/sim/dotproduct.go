@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/exact"
+	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // The inner loops of tiled kernels are chains of two loads from shared memory and an fma of the two
@@ -84,6 +85,16 @@ func (e extremes) misfit(x *Exec) uint64 {
 	return e.low.span.epoch ^ x.epoch | e.low.misfit(e.low.last) | e.high.misfit(e.low.last)
 }
 
+var sharedWordLoad = Site{Space: syntax.Shared, Kind: Load, Size: BankBytes}
+
+// request reports all the loads through one base as one: they lie whole banks apart, so each costs the same.
+func (p *dotProduct) request(x *Exec, d *direct) {
+	r := &x.request
+	r.base, r.delta, r.span, r.Repeats = d.base.row(), d.offset, d.span, len(p.terms)-1
+	x.notifyRequest(&sharedWordLoad, syntax.Shared, AllLanes)
+	r.Repeats = 0
+}
+
 // before puts the whole chain before the way to run its first load alone.
 // If it were inlined, the calls within its closure would not be.
 //
@@ -92,10 +103,14 @@ func (p *dotProduct) before(alone RunFunc) RunFunc {
 	length := int32(len(p.terms) * termLength)
 	return func(x *Exec, mask uint32) {
 		m := x.Machine
-		visible := ^mask | bit(m.watchesAccesses) | bit(m.watchesRequests) | bit(x.PC+length > x.plainEnd) | bit(m.steps+int64(length) > m.until)
+		visible := ^mask | bit(m.watchesAccesses) | bit(x.PC+length > x.plainEnd) | bit(m.steps+int64(length) > m.until)
 		if uint64(visible)|p.first.misfit(x)|p.second.misfit(x) != 0 {
 			alone(x, mask)
 			return
+		}
+		if m.watchesRequests {
+			p.request(x, p.first.low)
+			p.request(x, p.second.low)
 		}
 		aBase, bBase := p.first.low.base.row(), p.second.low.base.row()
 		for i := range p.terms {

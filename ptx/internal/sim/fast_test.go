@@ -129,6 +129,27 @@ func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
 	}
 }
 
+func TestJoinedTermsCostWhatTheirLoadsDo(t *testing.T) {
+	const terms = `ld.shared.f32 %f1, [%r0+4]; ld.shared.f32 %f2, [%r1+8]; fma.rn.f32 %f0, %f1, %f2, %f0;
+		ld.shared.f32 %f1, [%r0+132]; ld.shared.f32 %f2, [%r1+12]; fma.rn.f32 %f0, %f1, %f2, %f0;`
+	p := program{top: ".shared .align 8 .b8 tile[6144];", threads: WarpSize, body: `mov.u32 %r2, tile;
+		mad.lo.u32 %r0, %t, 32, %r2; mad.lo.u32 %r1, %t, 4, %r2;
+		mov.u32 %r3, 0; AGAIN: ld.shared.f32 %f3, [%r0]; ld.shared.f32 %f4, [%r1]; add.u32 %r3, %r3, 1;` + terms + `
+		setp.lt.u32 %p, %r3, 3; @%p bra AGAIN;`}
+	m := p.start(t)
+	var requests, wavefronts, joined int
+	m.Observe(&Observer{Request: func(_ *Exec, r *Request) {
+		if r.Space == syntax.Shared {
+			requests, wavefronts, joined = requests+1+r.Repeats, wavefronts+(1+r.Repeats)*r.Cost(), joined+r.Repeats
+		}
+	}})
+	wantOutput(t, m)
+	// Half of the loads have lanes 8 words apart, and so conflict 8 ways.
+	if requests != 18 || wavefronts != 9*8+9 || joined == 0 {
+		t.Errorf("%d requests, %d of them joined, take %d wavefronts; want 18, some and 81", requests, joined, wavefronts)
+	}
+}
+
 func TestJoinedTermsStillFaultAtTheirOwnLine(t *testing.T) {
 	const term = "ld.shared.f32 %%f1, [%%r0+%d]; ld.shared.f32 %%f2, [%%r1]; fma.rn.f32 %%f3, %%f1, %%f2, %%f3;\n"
 	body := "mov.u32 %r0, tile; mov.u32 %r1, tile; AGAIN:" + fmt.Sprintf(term+term+term+term, 0, 4, 24, 8) + "add.u32 %r0, %r0, 4; bra AGAIN;"

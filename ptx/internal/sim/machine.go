@@ -76,6 +76,7 @@ type Machine struct {
 
 	observers                                                 []*Observer
 	watchesSyncs                                              bool
+	hooks                                                     hooks
 	traced, watchesBranches, watchesAccesses, watchesRequests bool
 
 	exec           Exec

@@ -66,18 +66,38 @@ type Sync struct {
 	Scope  Scope
 }
 
-// Observe replaces the machine's observers. Call it between runs.
+// hooks lists the observers' most frequent functions, so that calling them passes over no nil one.
+type hooks struct {
+	before, after []func(x *Exec, mask uint32)
+	access        []func(x *Exec, a *Access)
+	request       []func(x *Exec, r *Request)
+}
+
+func (h *hooks) add(o *Observer) {
+	if o.Before != nil {
+		h.before = append(h.before, o.Before)
+	}
+	if o.After != nil {
+		h.after = append(h.after, o.After)
+	}
+	if o.Access != nil {
+		h.access = append(h.access, o.Access)
+	}
+	if o.Request != nil {
+		h.request = append(h.request, o.Request)
+	}
+}
+
+// Observe replaces the machine's observers, with the functions that they have now. Call it between runs.
 func (m *Machine) Observe(observers ...*Observer) {
-	m.observers = observers
-	m.traced, m.watchesBranches, m.watchesAccesses, m.watchesRequests = false, false, false, false
-	m.watchesSyncs = false
+	m.observers, m.hooks, m.watchesBranches, m.watchesSyncs = observers, hooks{}, false, false
 	for _, o := range observers {
 		m.watchesSyncs = m.watchesSyncs || o.Sync != nil
-		m.traced = m.traced || o.Before != nil || o.After != nil
 		m.watchesBranches = m.watchesBranches || o.Branch != nil
-		m.watchesAccesses = m.watchesAccesses || o.Access != nil
-		m.watchesRequests = m.watchesRequests || o.Request != nil
+		m.hooks.add(o)
 	}
+	m.traced = m.hooks.before != nil || m.hooks.after != nil
+	m.watchesAccesses, m.watchesRequests = m.hooks.access != nil, m.hooks.request != nil
 }
 
 // Notify tells the observers of a synchronisation.
@@ -90,18 +110,14 @@ func (x *Exec) Notify(s Sync) {
 }
 
 func (x *Exec) notifyBefore(mask uint32) {
-	for _, o := range x.Machine.observers {
-		if o.Before != nil {
-			o.Before(x, mask)
-		}
+	for _, hook := range x.Machine.hooks.before {
+		hook(x, mask)
 	}
 }
 
 func (x *Exec) notifyAfter(mask uint32) {
-	for _, o := range x.Machine.observers {
-		if o.After != nil {
-			o.After(x, mask)
-		}
+	for _, hook := range x.Machine.hooks.after {
+		hook(x, mask)
 	}
 }
 
@@ -114,9 +130,7 @@ func (x *Exec) notifyBranch(target int32, lanes uint32) {
 }
 
 func (x *Exec) notifyAccess(a *Access) {
-	for _, o := range x.Machine.observers {
-		if o.Access != nil {
-			o.Access(x, a)
-		}
+	for _, hook := range x.Machine.hooks.access {
+		hook(x, a)
 	}
 }

@@ -23,6 +23,8 @@ type Request struct {
 	Kind  AccessKind
 	Size  int // bytes for each lane
 	Mask  uint32
+	// Repeats counts further requests of the same cost that this one stands for. It is zero under Before or After.
+	Repeats int
 
 	mayPair bool // it is a wide ld.shared
 
@@ -131,10 +133,8 @@ func (x *Exec) notifyRequest(site *Site, space syntax.Space, lanes uint32) {
 	r := &x.request
 	r.Space, r.Kind, r.Size, r.Mask = space, site.Kind, site.Size, lanes
 	r.mayPair = site.Size > BankBytes && space == syntax.Shared && x.Instruction().Op == "ld"
-	for _, o := range x.Machine.observers {
-		if o.Request != nil {
-			o.Request(x, r)
-		}
+	for _, hook := range x.Machine.hooks.request {
+		hook(x, r)
 	}
 }
 
