@@ -178,6 +178,19 @@ func TestSamples(t *testing.T) {
 	}
 }
 
+func TestALargeRealFunctionStaysWithinTheDivergenceBudget(t *testing.T) {
+	document, err := engine.Open(corpus.Read(t, "wild/optix2-megakernel.ptx"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	module := NewModule(document.Modules[0])
+	for _, fn := range document.Modules[0].Functions {
+		if fn.HasBody && module.Analyse(document.Graph(fn), Options{}).certain().split.budget < 0 {
+			t.Errorf("the analysis gave up on %s", fn.Name)
+		}
+	}
+}
+
 func TestWellWrittenKernelsGetNoAdvice(t *testing.T) {
 	for _, name := range corpus.Glob(t, "kernels/triton_*/kernel.ptx", "kernels/matmul_tiled*/kernel.ptx", "kernels/reduce_*/kernel.ptx", "kernels/softmax*/kernel.ptx", "kernels/libdevice_*/kernel.ptx", "tensor/triton_*/kernel.ptx") {
 		if advice := annotateText(t, string(corpus.Read(t, name)), Options{}).Advice; advice != nil {

@@ -125,7 +125,7 @@ func (l *lanes) part(loop, branch int32) {
 func (l *lanes) markLate(blocks []int32, branch int32, inside func(block int32) bool) {
 	for _, block := range blocks {
 		for v := l.spans[block].first; v < l.spans[block].end; v++ {
-			l.split.budget -= 1 + len(l.users[v])
+			l.split.budget -= max(1, len(l.users[v])/8)
 			for _, user := range l.users[v] {
 				if !inside(l.values[user].block) {
 					l.split.late[use{user, v}] = branch
