@@ -41,6 +41,22 @@ func TestBlockWaitsForALaterBlock(t *testing.T) {
 		red.release.gpu.add.u32 [%out], 1;`}.start(t), 5)
 }
 
+func TestAWarpStaysWholeWhileItsLeaderWaitsForAnother(t *testing.T) {
+	wantOutput(t, program{threads: 33, body: `
+		setp.eq.u32 %p, %t, 32; @%p bra WORK;
+		setp.ne.u32 %p, %t, 0; @%p bra JOIN;
+	WAIT:	ld.acquire.gpu.u32 %r1, [%out+128]; setp.eq.u32 %p, %r1, 0; @%p bra WAIT;
+	JOIN:	activemask.b32 %r1; st.global.u32 [%own], %r1; ret;
+	WORK:	add.u32 %r0, %r0, 1; setp.lt.u32 %p, %r0, 30000; @%p bra WORK;
+		st.release.gpu.u32 [%own], 1;`}.start(t), AllLanes, AllLanes)
+}
+
+func TestALockWhoseWaitersCountTheirTriesChangesHandsSoon(t *testing.T) {
+	wantOutput(t, program{threads: 64, options: Options{Limits: Limits{Instructions: 1_000_000}}, body: `
+	TRY:	red.global.add.u32 [%out+8], 1; atom.global.cas.b32 %r1, [%out+4], 0, 1; setp.ne.u32 %p, %r1, 0; @%p bra TRY;
+		red.global.add.u32 [%out], 1; atom.global.exch.b32 %r1, [%out+4], 0;`}.start(t), 64, 0)
+}
+
 const fibonacci = `.func (.param .u32 result) fib(.param .u32 n) {
 	.reg .u32 %n, %a, %b; .reg .pred %small; .local .u32 kept;
 	ld.param.u32 %n, [n]; setp.lt.u32 %small, %n, 2; @%small bra DONE;

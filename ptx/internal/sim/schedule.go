@@ -30,9 +30,10 @@ type schedule struct {
 	lastAdmission int64
 	changes       int64 // counts writes to memory that other threads can see, and exits
 	changesAtTurn int64
-	spun          bool // the turn ends because the warp is waiting in a loop
-	idleTurns     int  // in a row, in this cluster
-	emptyTurns    int  // likewise, in which nothing could execute at all
+	fullTurns     int64 // that ended only because their time was up
+	spun          bool  // the turn ends because the warp is waiting in a loop
+	idleTurns     int   // in a row, in this cluster
+	emptyTurns    int   // likewise, in which nothing could execute at all
 	idleClusters  int
 	stalls        int // rounds in a row in which no cluster got anywhere
 	stallHash     uint64
@@ -175,10 +176,9 @@ func (m *Machine) accountTurn(w *Warp) {
 		w.Splits = append(slices.Delete(w.Splits, 0, 1), first)
 	}
 	if m.spun {
-		w.spin.sinceSpin = 0
-		if w.spin.count++; w.spin.count%spinsBeforeAbandon == 0 {
-			m.abandonJoin(w)
-		}
+		m.accountSpin(w)
+	} else if m.steps >= m.turnEnd {
+		m.fullTurns++
 	}
 }
 

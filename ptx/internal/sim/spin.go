@@ -16,6 +16,7 @@ const (
 	longestSpin        = 100     // instructions; a warp that ran more since it last spun has got somewhere
 	spinsBeforeAbandon = 64      // spins, after which lanes that wait at a join go on whatever other warps do
 	pollsBeforeAbandon = 1 << 12 // likewise for polls that keep finding new values
+	busySpinsAsOne     = 16      // while other warps use their whole turns, the wait is more likely for one of them
 	firstEndlessCheck  = 16      // stalled rounds
 	longestCycle       = 12      // stalled rounds
 	mbarrierPatience   = 1 << 14 // stalled rounds, after which a wait on an mbarrier is endless even if it counts its tries
@@ -23,11 +24,12 @@ const (
 )
 
 type spinState struct {
-	seen      [8]uint64 // what the polling instructions last found, by PC
-	repeats   [8]uint8
-	sinceSpin int64
-	count     int
-	polls     int
+	seen       [8]uint64 // what the polling instructions last found, by PC
+	repeats    [8]uint8
+	sinceSpin  int64
+	impatience int
+	fullTurns  int64 // the schedule's, at the last spin
+	polls      int
 }
 
 // Spin ends the warp's turn after this instruction, because it is waiting in a loop.
@@ -48,6 +50,19 @@ func (x *Exec) poll(found uint64) {
 		spin.repeats[slot]++
 	default:
 		x.Spin()
+	}
+}
+
+// accountSpin lets the lanes that wait at a join go on, once the spinning ones seem to wait for them.
+func (m *Machine) accountSpin(w *Warp) {
+	spin, weight := &w.spin, busySpinsAsOne
+	if spin.fullTurns != m.fullTurns {
+		weight = 1
+	}
+	spin.sinceSpin, spin.fullTurns = 0, m.fullTurns
+	if spin.impatience += weight; spin.impatience >= spinsBeforeAbandon*busySpinsAsOne {
+		spin.impatience = 0
+		m.abandonJoin(w)
 	}
 }
 
