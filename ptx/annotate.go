@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
-	"github.com/warpglass/warpglass/ptx/internal/annotate"
+	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 )
 
 type (

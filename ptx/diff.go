@@ -1,6 +1,6 @@
 package ptx
 
-import "github.com/warpglass/warpglass/ptx/internal/diff"
+import "github.com/warpglass/warpglass/ptx/internal/explain/diff"
 
 // Diff is two versions of a function side by side, with the change in instruction mix and live registers.
 type Diff = diff.Comparison

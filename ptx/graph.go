@@ -1,16 +1,16 @@
 package ptx
 
-import "github.com/warpglass/warpglass/ptx/internal/diagram"
+import "github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
 
 // A function's control-flow graph and its parts.
 type (
-	Graph      = diagram.Graph
-	GraphBlock = diagram.Block
-	GraphLine  = diagram.Line
-	GraphBadge = diagram.Badge
-	GraphEdge  = diagram.Edge
-	GraphLoop  = diagram.Loop
-	GraphGroup = diagram.Group
+	Graph      = flowchart.Graph
+	GraphBlock = flowchart.Block
+	GraphLine  = flowchart.Line
+	GraphBadge = flowchart.Badge
+	GraphEdge  = flowchart.Edge
+	GraphLoop  = flowchart.Loop
+	GraphGroup = flowchart.Group
 )
 
 // Graph returns the control-flow graph of a function.
@@ -19,5 +19,5 @@ func (d *Document) Graph(ref Ref) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return diagram.Describe(d.engine.Source, d.engine.Graph(function)), nil
+	return flowchart.Describe(d.engine.Source, d.engine.Graph(function)), nil
 }

@@ -2,7 +2,7 @@ package ptx
 
 import (
 	"github.com/warpglass/warpglass/internal/exercise"
-	"github.com/warpglass/warpglass/ptx/internal/grade"
+	"github.com/warpglass/warpglass/ptx/internal/run/grade"
 )
 
 // VetForLesson runs a lesson's kernel or exercise to see that it is as claimed. Its types are

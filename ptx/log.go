@@ -2,7 +2,7 @@ package ptx
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
-	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
 )
 
 // The parts of a LogReport.

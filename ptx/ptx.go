@@ -3,30 +3,30 @@
 // Open takes text as people paste it. Every line number that comes back is a line of that text.
 package ptx
 
-import "github.com/warpglass/warpglass/ptx/internal/engine"
+import "github.com/warpglass/warpglass/ptx/internal/reading"
 
 // Document is an input that has been recognised and, if it is PTX, parsed and checked.
 // It never changes, and is safe for concurrent use.
-type Document struct{ engine *engine.Document }
+type Document struct{ engine *reading.Document }
 
 type (
 	// Ref names a function of a document. Its zero value means the first kernel.
-	Ref = engine.Ref
+	Ref = reading.Ref
 	// Diagnostic is a message about the text.
-	Diagnostic = engine.Diagnostic
+	Diagnostic = reading.Diagnostic
 	// Outline says what a document is and what it holds.
-	Outline = engine.Outline
+	Outline = reading.Outline
 	// Module is everything from one .version directive to the next.
-	Module = engine.Module
+	Module = reading.Module
 	// Function is a kernel or a device function.
-	Function = engine.Function
+	Function = reading.Function
 	// Variable is a module's variable or a function's parameter.
-	Variable = engine.Variable
+	Variable = reading.Variable
 )
 
 // Open reads an input. It fails only on one larger than 64 MB; mistakes in the text become Diagnostics.
 func Open(data []byte) (*Document, error) {
-	document, err := engine.Open(data)
+	document, err := reading.Open(data)
 	if err != nil {
 		return nil, err
 	}

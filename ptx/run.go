@@ -3,10 +3,10 @@ package ptx
 import (
 	"context"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/special"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/special"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // TokenClass says how a piece of PTX should be coloured.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 )
 
 // The stand-in multiplies whatever the PTX says, so for add.ptx it is a GPU that is wrong.

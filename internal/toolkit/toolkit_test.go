@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/warpglass/warpglass/internal/dynlib"
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 	"github.com/warpglass/warpglass/internal/toolkit"
 )
 

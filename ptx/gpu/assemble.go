@@ -6,7 +6,7 @@ import (
 	"github.com/warpglass/warpglass/internal/toolkit"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
 // AssembleOptions say what to assemble, and for which GPU.
@@ -45,7 +45,7 @@ type Assembly struct {
 // Assemble gives a module, however it is wrapped, to the ptxas of this machine. It needs no GPU.
 // A module that ptxas refuses is no error: the diagnostics say why.
 func Assemble(ctx context.Context, text []byte, options AssembleOptions) (*Assembly, error) {
-	document, err := engine.Open(text)
+	document, err := reading.Open(text)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
 

@@ -17,11 +17,11 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // DefaultTimeout bounds a GPU run, compilation included, unless Options say otherwise.
@@ -67,7 +67,7 @@ type job struct {
 }
 
 // modulesOf returns the module of that number, or all of them for zero.
-func modulesOf(document *engine.Document, number int) ([]*syntax.Module, error) {
+func modulesOf(document *reading.Document, number int) ([]*syntax.Module, error) {
 	switch err := document.RequirePTX(); {
 	case err != nil:
 		return nil, err
@@ -83,7 +83,7 @@ func modulesOf(document *engine.Document, number int) ([]*syntax.Module, error) 
 
 // prepare lets through code that the simulator would refuse, since whether it is valid is for the driver to say.
 func prepare(text, launchFile []byte, options Options) (*job, error) {
-	document, err := engine.Open(text)
+	document, err := reading.Open(text)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 	}
 	j := &job{Options: options}
 	if launchFile == nil {
-		inferred, err := run.Infer(document, engine.Ref{Module: options.Module, Name: options.Kernel})
+		inferred, err := run.Infer(document, reading.Ref{Module: options.Module, Name: options.Kernel})
 		if err != nil {
 			return nil, err
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/verify"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
 // Result is what a GPU did with a launch.
@@ -119,8 +119,8 @@ func checkExpectation(b *launch.Buffer, content []byte) []Diagnostic {
 func messagesOf(log *buildlog.Log) []Diagnostic {
 	diagnostics := []Diagnostic{}
 	for _, m := range log.Messages {
-		if m.Severity == diag.Fatal {
-			m.Severity = diag.Error
+		if m.Severity == diagnostic.Fatal {
+			m.Severity = diagnostic.Error
 		}
 		if !strings.Contains(m.Message, "aborted due to errors") || len(diagnostics) == 0 {
 			diagnostics = append(diagnostics, Diagnostic{string(m.Severity), m.SourceLine, m.Message})

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
 

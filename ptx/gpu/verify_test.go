@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
 

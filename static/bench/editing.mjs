@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { benchmark, clickLine, corpus, LOOKING_MS, median, paste, report, root } from "./support/measure.mjs";
 
-const sample = readFileSync(join(root, "ptx/internal/ptxastest/modules/reduce_shuffle.ptx"), "utf8");
+const sample = readFileSync(join(root, "ptx/internal/testkit/ptxastest/modules/reduce_shuffle.ptx"), "utf8");
 const [header, kernel] = sample.split(".visible .entry ");
 
 function moduleOf(bytes) {

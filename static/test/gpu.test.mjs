@@ -1,4 +1,4 @@
-// The GPU tab, with the real CUDA tools and the stand-in driver of internal/standin.
+// The GPU tab, with the real CUDA tools and the stand-in driver of internal/testkit/standin.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -13,7 +13,7 @@ import { assertAccessible, clickLine, editorText, findProgram, openPage, paste, 
 const scratch = mkdtempSync(join(tmpdir(), "warpglass-gpu-"));
 after(() => rmSync(scratch, { recursive: true }));
 
-const SCALE = readFileSync(join(root, "internal/standin/c/scale.ptx"), "utf8");
+const SCALE = readFileSync(join(root, "internal/testkit/standin/c/scale.ptx"), "utf8");
 const SOURCE = 'extern "C" __global__ void wave(float *x) {\n  x[threadIdx.x] = sinf(x[threadIdx.x]);\n}\n';
 const NO_DRIVER = { WARPGLASS_CUDA_DRIVER: join(scratch, "absent.so") };
 
@@ -26,7 +26,7 @@ const needsStandIn = process.platform === "linux" ? needs("cc") : { skip: "the s
 
 function standIn() {
   const library = join(scratch, "libcuda.so");
-  execFileSync("cc", ["-shared", "-fPIC", "-o", library, join(root, "internal/standin/c/driver.c")]);
+  execFileSync("cc", ["-shared", "-fPIC", "-o", library, join(root, "internal/testkit/standin/c/driver.c")]);
   return { WARPGLASS_CUDA_DRIVER: library };
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { button, idle, isAt, openTab, openWithLaunch, press, runTo, says } from "./support/debugging.mjs";
 import { assertAccessible, pageTest, paste, root } from "./support/suite.mjs";
 
-const testdata = (name) => readFileSync(join(root, "ptx/internal/tensorview/testdata", name), "utf8");
+const testdata = (name) => readFileSync(join(root, "ptx/internal/debug/tensorview/testdata", name), "utf8");
 const layout = (page) => page.getByRole("region", { name: "Layout" });
 const cell = (within, name, row, column) =>
   within.getByRole("grid", { name, exact: true }).locator("tbody tr").nth(row).locator("td").nth(column);

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Advice is one thing worth changing.

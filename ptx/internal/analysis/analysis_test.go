@@ -6,17 +6,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
 func annotateText(t *testing.T, text string, options Options) *Annotations {
 	t.Helper()
-	document, err := engine.Open([]byte(text))
+	document, err := reading.Open([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	module, fn, err := document.Find(engine.Ref{})
+	module, fn, err := document.Find(reading.Ref{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,7 +179,7 @@ func TestSamples(t *testing.T) {
 }
 
 func TestALargeRealFunctionStaysWithinTheDivergenceBudget(t *testing.T) {
-	document, err := engine.Open(corpus.Read(t, "wild/optix2-megakernel.ptx"))
+	document, err := reading.Open(corpus.Read(t, "wild/optix2-megakernel.ptx"))
 	if err != nil {
 		t.Fatal(err)
 	}

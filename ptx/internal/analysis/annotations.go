@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Annotations is what can be said about one function without running it.

@@ -7,16 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
 func benchmarkFirstKernel(b *testing.B, text string) {
-	document, err := engine.Open([]byte(text))
+	document, err := reading.Open([]byte(text))
 	if err != nil {
 		b.Fatal(err)
 	}
-	module, fn, err := document.Find(engine.Ref{})
+	module, fn, err := document.Find(reading.Ref{})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Branch says whether the lanes of a warp can go different ways at a line.

@@ -15,11 +15,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 var whole = flag.Bool("whole", false, "follow every corpus launch to its end, and check every execution")
@@ -77,7 +77,7 @@ func (v variation) apply(l *launch.Launch) {
 type trial struct {
 	t         *testing.T
 	total     *tally
-	document  *engine.Document
+	document  *reading.Document
 	module    *Module
 	witnesses map[*syntax.Function]*witness
 }
@@ -120,7 +120,7 @@ func (r *trial) run(l *launch.Launch, steps int64) error {
 }
 
 func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
-	document, err := engine.Open(text)
+	document, err := reading.Open(text)
 	if err != nil {
 		t.Fatal(err)
 	}

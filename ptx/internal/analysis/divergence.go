@@ -8,7 +8,7 @@ package analysis
 import (
 	"container/heap"
 
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 )
 
 type use struct{ user, arg int32 }

@@ -7,7 +7,7 @@ package analysis
 import (
 	"math/big"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 type division struct {

@@ -9,7 +9,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // maxTerms bounds the length of a flattened address, and maxFlattening the work of getting there.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // evaluator computes an expression for one lane from what the simulator recorded.

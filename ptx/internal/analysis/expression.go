@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // The operators that are not spelled as in C.

@@ -7,10 +7,10 @@ package analysis
 import (
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 )
 
 // none stands for no value, instruction, block or loop.

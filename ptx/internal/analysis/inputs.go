@@ -3,8 +3,8 @@ package analysis
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Register is what a register holds as one instruction reads or writes it.

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // intrinsics are tried in order; a key is as for explain's phrases. In the text, $1 is an operand, $1a the first

@@ -3,7 +3,7 @@ package analysis
 // Patterns are matched on values rather than on neighbouring lines, because compilers interleave unrelated
 // work and pass constants through registers. A term looks through copies, so a pattern need not mention them.
 
-import "github.com/warpglass/warpglass/ptx/internal/syntax"
+import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
 
 // term is an operand followed to where it was made. The zero term matches nothing.
 type term struct {

@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Share is how many instructions belong to one category.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 func (f *Function) addNotes(a *Annotations) {

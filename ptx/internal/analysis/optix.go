@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // OptiXVariable is a variable of OptiX 6 or earlier, as its declaration in the source had it.

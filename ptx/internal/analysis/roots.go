@@ -7,7 +7,7 @@ package analysis
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // root is where an address started. The zero root is a plain number or an unknown pointer.

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // witness watches one function run and holds the analyses to what it sees.

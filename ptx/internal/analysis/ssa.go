@@ -8,9 +8,9 @@ package analysis
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 )
 
 type valueKind uint8

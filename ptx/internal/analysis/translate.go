@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 func narrow(bits uint64) uint64 { return uint64(math.Float32bits(float32(math.Float64frombits(bits)))) }

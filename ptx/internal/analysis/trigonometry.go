@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // fastPathLimits are the magnitudes, in the bits of a float or a double, from which the slow path is taken.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // The ways in which a function can differ between two logs, in the order that they are listed.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
 // A meaning explains the messages that match a pattern. $1, $2 and so on stand for the pattern's
@@ -109,12 +109,12 @@ func functionIn(text string) string {
 
 func generalMeaning(m *Message) (explanation, try string) {
 	switch {
-	case m.Severity == diag.Note:
+	case m.Severity == diagnostic.Note:
 		return "", ""
 	case m.SourceLine > 0:
 		return "The assembler objects to this line of the PTX.",
 			"Keep the PTX with nvcc --keep and open it beside this log to see the line. In compiler output the cause is usually inline asm."
-	case m.Severity == diag.Warning:
+	case m.Severity == diagnostic.Warning:
 		return "Warpglass does not know this warning. The build went on.", ""
 	}
 	return "Warpglass does not know this error. It stopped the build of this file.", "Run the failing command with nvcc -v to see which step reports it."

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/source"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 // Joined is a log laid over the PTX that it was made from.
@@ -25,9 +25,9 @@ type Joined struct {
 type Mark struct {
 	Line int `json:"line"`
 	// Index is that of the message in the log, or of the function in the order of Each.
-	Index    int           `json:"index"`
-	Severity diag.Severity `json:"severity"`
-	Text     string        `json:"text"`
+	Index    int                 `json:"index"`
+	Severity diagnostic.Severity `json:"severity"`
+	Text     string              `json:"text"`
 }
 
 // Join finds the place in some PTX of each figure and message of a log.
@@ -49,7 +49,7 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 			}
 			if list != nil {
 				e := closestTo(m.Arch(), list)
-				j.Figures = append(j.Figures, Mark{line, indexes[e.Function], diag.Note, figuresOf(e, log.Block)})
+				j.Figures = append(j.Figures, Mark{line, indexes[e.Function], diagnostic.Note, figuresOf(e, log.Block)})
 			}
 		}
 	}

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/source"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 func TestJoin(t *testing.T) {
 	text := source.Plain(".version 8.0\n.target sm_90\n.entry _Z1kv()\n{\nadd.s32 %r1, %r2;\nret;\n}\n")
-	modules := syntax.Parse(text, &diag.List{})
+	modules := syntax.Parse(text, &diagnostic.List{})
 	for name, c := range map[string]struct {
 		log  string
 		want []string
@@ -46,7 +46,7 @@ func TestJoin(t *testing.T) {
 
 func TestALineInRangeIsMarkedButProvesNothing(t *testing.T) {
 	text := source.Plain(".version 8.0\n.target sm_90\n.entry k()\n{\nret;\n}\n")
-	joined := Join(Read("ptxas a.ptx, line 5; error : Unknown symbol 'x9'\n", 0), text, syntax.Parse(text, &diag.List{}))
+	joined := Join(Read("ptxas a.ptx, line 5; error : Unknown symbol 'x9'\n", 0), text, syntax.Parse(text, &diagnostic.List{}))
 	if joined.Related || len(joined.Messages) != 1 || joined.Messages[0].Line != 5 {
 		t.Errorf("got %+v", joined)
 	}

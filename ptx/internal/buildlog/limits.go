@@ -3,7 +3,7 @@ package buildlog
 import (
 	"fmt"
 
-	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Limits are what a build must keep to. A nil limit is not checked.

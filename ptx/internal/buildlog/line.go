@@ -4,14 +4,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
 // A record is one thing that a tool said, apart from what the build system put around it.
 type record struct {
 	prefix     string
 	tool       string
-	severity   diag.Severity
+	severity   diagnostic.Severity
 	source     string
 	sourceLine int
 	text       string
@@ -34,7 +34,7 @@ func findHeading(line string) (record, bool) {
 			continue
 		}
 		r := record{severity: severity, text: line[at+1:]}
-		padded := strings.HasSuffix(line[:at], "  ") || severity == diag.Warning && line[at-1] == ' ' && rest == ""
+		padded := strings.HasSuffix(line[:at], "  ") || severity == diagnostic.Warning && line[at-1] == ' ' && rest == ""
 		if r.readOrigin(rest) || padded {
 			return r, true
 		}
@@ -44,11 +44,11 @@ func findHeading(line string) (record, bool) {
 // maxHeading bounds the look back from a colon, so that a line full of colons costs no more than others.
 const maxHeading = 1024
 
-func cutSeverity(text string) (diag.Severity, string) {
+func cutSeverity(text string) (diagnostic.Severity, string) {
 	if rest, found := strings.CutSuffix(text, "info"); found {
-		return diag.Note, rest
+		return diagnostic.Note, rest
 	}
-	for _, severity := range [...]diag.Severity{diag.Warning, diag.Error, diag.Fatal} {
+	for _, severity := range [...]diagnostic.Severity{diagnostic.Warning, diagnostic.Error, diagnostic.Fatal} {
 		if rest, found := strings.CutSuffix(text, string(severity)); found {
 			return severity, rest
 		}
@@ -96,7 +96,7 @@ func findFigures(line string) (record, bool) {
 			return record{}, false
 		}
 	}
-	return record{prefix: line[:at], severity: diag.Note, text: line[at:]}, true
+	return record{prefix: line[:at], severity: diagnostic.Note, text: line[at:]}, true
 }
 
 const (
@@ -215,7 +215,7 @@ func findOther(line string) (Message, bool) {
 		if !found || !hasText || len(code) > 12 || code != "" && code[0] != ' ' {
 			continue
 		}
-		m := Message{Severity: diag.Error, Message: strings.TrimSpace(text)}
+		m := Message{Severity: diagnostic.Error, Message: strings.TrimSpace(text)}
 		m.Source, m.SourceLine = readPlace(before)
 		if code = strings.TrimSpace(code); code != "" {
 			m.Message = code + ": " + m.Message
@@ -224,14 +224,14 @@ func findOther(line string) (Message, bool) {
 			m.Source, m.SourceLine, m.Tool = "", 0, "MSBuild"
 		}
 		if mark == ": warning" {
-			m.Severity = diag.Warning
+			m.Severity = diagnostic.Warning
 			return m, hasAnySuffix(m.Source, ".cu", ".cuh")
 		}
 		return m, true
 	}
 	for _, stop := range [...]struct{ tool, words string }{{"make", ": *** "}, {"ninja", "ninja: build stopped: "}} {
 		if before, text, found := strings.Cut(line, stop.words); found && strings.Contains(before+stop.words, stop.tool) {
-			return Message{Severity: diag.Error, Tool: stop.tool, Message: strings.TrimSpace(text)}, true
+			return Message{Severity: diagnostic.Error, Tool: stop.tool, Message: strings.TrimSpace(text)}, true
 		}
 	}
 	return Message{}, false

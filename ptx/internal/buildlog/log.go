@@ -7,10 +7,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/occupancy"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 )
 
 // Log is what a build log says. Sizes are in bytes, and a figure that the log does not give is nil.
@@ -80,7 +80,7 @@ type Module struct {
 
 // Message is a note, warning, error or fatal error.
 type Message struct {
-	Severity diag.Severity `json:"severity"`
+	Severity diagnostic.Severity `json:"severity"`
 	// Line is in the log; SourceLine is in Source, the file that the message is about.
 	Line    int    `json:"line"`
 	Message string `json:"message"`
@@ -211,7 +211,9 @@ func Cause(log *Log) *Message {
 	return first
 }
 
-func isError(m *Message) bool { return m.Severity == diag.Error || m.Severity == diag.Fatal }
+func isError(m *Message) bool {
+	return m.Severity == diagnostic.Error || m.Severity == diagnostic.Fatal
+}
 
 // Each visits every function of a log with the kernel that it was compiled for: itself for a
 // kernel, and nil for a device function on its own.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
 // A job is the state of one stream of a parallel build. Its lines may still come from several
@@ -127,7 +127,7 @@ func (p *parser) jobAt(prefix string) *job {
 // prefix names no job, as with "[12]" for a line number, and so go on with the job before.
 func (p *parser) jobFor(r record) *job {
 	j := p.jobAt(r.prefix)
-	if r.severity != diag.Note {
+	if r.severity != diagnostic.Note {
 		return j
 	}
 	starts := strings.HasPrefix(r.text, entryWords) || strings.Contains(r.text, " bytes gmem")
@@ -149,9 +149,9 @@ func (p *parser) at(where place) *Function {
 
 func (p *parser) readRecord(r record) {
 	j := p.jobFor(r)
-	j.announced = j.announced && r.severity != diag.Note
+	j.announced = j.announced && r.severity != diagnostic.Note
 	switch {
-	case r.severity != diag.Note:
+	case r.severity != diagnostic.Note:
 		p.addMessage(j, r)
 	case strings.HasPrefix(r.text, entryWords):
 		p.startKernel(j, r.text[len(entryWords):])

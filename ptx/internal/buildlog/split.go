@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 )
 
 // plainLines yields a log's lines with their numbers, as the tools wrote them: without colours,

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Summary is what to know first about a log.
@@ -49,7 +49,7 @@ func Summarize(log *Log) Summary {
 	for _, m := range slices.Concat(log.Messages, log.OtherMessages) {
 		if isError(&m) {
 			s.Errors++
-		} else if m.Severity == diag.Warning {
+		} else if m.Severity == diagnostic.Warning {
 			s.Warnings++
 		}
 	}

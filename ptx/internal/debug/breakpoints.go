@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Breakpoint stops a move before the instruction at a line, or the next one in its function.

@@ -9,10 +9,10 @@ import (
 	"iter"
 	"time"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // anyLane stands for no lane in particular.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 )
 
@@ -51,7 +51,7 @@ func counterLaunch(blocks, rounds string) string {
 
 func prepare(tb testing.TB, text, launch string, seed uint64) *run.Job {
 	tb.Helper()
-	document, err := engine.Open([]byte(text))
+	document, err := reading.Open([]byte(text))
 	if err != nil {
 		tb.Fatal(err)
 	}

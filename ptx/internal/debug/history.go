@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // HistoryLimit is the most bytes that a run's checkpoints hold.

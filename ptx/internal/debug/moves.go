@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )

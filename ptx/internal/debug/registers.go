@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/names"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // State describes the debugger's moment.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Words explains one instruction, directive, declaration or operand.

@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/reference"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/explain/reference"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
 func parse(t *testing.T, text []byte) []*syntax.Module {
 	t.Helper()
-	document, err := engine.Open(text)
+	document, err := reading.Open(text)
 	if err != nil || len(document.Modules) == 0 {
 		t.Fatalf("no module in %.80q (%v)", text, err)
 	}

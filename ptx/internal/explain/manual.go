@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // directiveChapters lists the directives under the part of the manual whose name starts their anchors.

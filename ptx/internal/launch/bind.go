@@ -3,7 +3,7 @@ package launch
 import (
 	"errors"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Binder turns the values of a checked launch into bytes, asking its runner where things are.

@@ -3,7 +3,7 @@ package launch
 import (
 	"fmt"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Limits of every GPU that PTX runs on today.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/spelling"
+	"github.com/warpglass/warpglass/ptx/internal/text/spelling"
 )
 
 // Error is a mistake in a launch.

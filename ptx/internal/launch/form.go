@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // A form is a view of a launch file's JSON, not of a parsed Launch. It can therefore show a file

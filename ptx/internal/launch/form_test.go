@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 func testEditor(t testing.TB) *Editor {

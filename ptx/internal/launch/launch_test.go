@@ -9,9 +9,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/source"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 const testModule = `.version 8.0
@@ -70,7 +70,7 @@ const everything = `{
 `
 
 func parseTestModule(t testing.TB) *syntax.Module {
-	var list diag.List
+	var list diagnostic.List
 	modules := syntax.Parse(source.Plain(testModule), &list)
 	if list.HasErrors() {
 		t.Fatal(list.Items)

@@ -4,10 +4,10 @@ import (
 	"sort"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/assist"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/reference"
-	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/explain/reference"
+	"github.com/warpglass/warpglass/ptx/internal/front/assist"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 // usesSent bounds the uses on either side of the cursor that the page is told of.
@@ -55,7 +55,7 @@ func addAssistCalls(table rpc.Table, session *Session) {
 	})
 }
 
-func symbolAt(d *engine.Document, at source.Point) *placedSymbol {
+func symbolAt(d *reading.Document, at source.Point) *placedSymbol {
 	offset := d.Source.Offset(at)
 	symbol := assist.SymbolAt(d.Modules, offset)
 	if symbol == nil {

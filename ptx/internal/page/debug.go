@@ -7,7 +7,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -18,9 +18,9 @@ const (
 )
 
 type debugStart struct {
-	Kernel engine.Ref `json:"kernel"`
-	Seed   uint64     `json:"seed"`
-	Limits sim.Limits `json:"limits"`
+	Kernel reading.Ref `json:"kernel"`
+	Seed   uint64      `json:"seed"`
+	Limits sim.Limits  `json:"limits"`
 }
 
 type debugTraps struct {

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
-	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 type openRequest struct {
@@ -19,13 +19,13 @@ type openRequest struct {
 
 // summary is a lighter Outline: it needs no graph and no demangling, which would delay a huge module.
 type summary struct {
-	Kind        paste.Kind          `json:"kind"`
-	SetAside    []string            `json:"setAside"`
-	Advice      string              `json:"advice"`
-	Unwrapped   bool                `json:"unwrapped"`
-	Diagnostics []engine.Diagnostic `json:"diagnostics"`
-	Modules     []moduleSummary     `json:"modules"`
-	Symbols     []symbol            `json:"symbols"`
+	Kind        paste.Kind           `json:"kind"`
+	SetAside    []string             `json:"setAside"`
+	Advice      string               `json:"advice"`
+	Unwrapped   bool                 `json:"unwrapped"`
+	Diagnostics []reading.Diagnostic `json:"diagnostics"`
+	Modules     []moduleSummary      `json:"modules"`
+	Symbols     []symbol             `json:"symbols"`
 }
 
 type moduleSummary struct {
@@ -34,7 +34,7 @@ type moduleSummary struct {
 }
 
 type symbol struct {
-	engine.Ref
+	reading.Ref
 	Kind    string `json:"kind"` // "kernel", "function" or "variable"
 	Detail  string `json:"detail"`
 	Size    int    `json:"size"` // instructions
@@ -65,7 +65,7 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 		if unwrapped {
 			pasted.Text = source.Plain(pasted.Text.Clean)
 		}
-		session.Document = engine.New(pasted)
+		session.Document = reading.New(pasted)
 		return summarise(session.Document, unwrapped), nil
 	})
 	rpc.Handle(table, "text", func(request struct{ Original bool }) (rpc.Bytes, error) {
@@ -94,13 +94,13 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 	})
 }
 
-func summarise(d *engine.Document, unwrapped bool) summary {
+func summarise(d *reading.Document, unwrapped bool) summary {
 	s := summary{Kind: d.Paste.Kind, SetAside: append([]string{}, d.Paste.Notes...), Advice: d.Paste.Advice, Unwrapped: unwrapped,
 		Diagnostics: d.Messages(), Modules: []moduleSummary{}, Symbols: []symbol{}}
 	for i, m := range d.Modules {
 		s.Modules = append(s.Modules, moduleSummary{m.Version.String(), m.Arch()})
 		add := func(name, kind, detail string, size int, span source.Span) {
-			s.Symbols = append(s.Symbols, symbol{engine.Ref{Module: i + 1, Name: name}, kind, detail, size,
+			s.Symbols = append(s.Symbols, symbol{reading.Ref{Module: i + 1, Name: name}, kind, detail, size,
 				d.Source.Line(span.Start), d.Source.Line(max(span.Start, span.End-1))})
 		}
 		for _, f := range m.Functions {
@@ -113,7 +113,7 @@ func summarise(d *engine.Document, unwrapped bool) summary {
 			}
 		}
 		for _, v := range m.Variables {
-			add(v.Name, "variable", fmt.Sprintf(".%s .%s", v.Space, engine.TypeText(v)), 0, v.Span)
+			add(v.Name, "variable", fmt.Sprintf(".%s .%s", v.Space, reading.TypeText(v)), 0, v.Span)
 		}
 	}
 	return s

@@ -6,7 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/exercise"
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/grade"
+	"github.com/warpglass/warpglass/ptx/internal/run/grade"
 )
 
 // grading is suspended between calls, so that others can be answered.

@@ -6,17 +6,17 @@ import (
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
-	"github.com/warpglass/warpglass/ptx/internal/annotate"
-	"github.com/warpglass/warpglass/ptx/internal/diff"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
+	"github.com/warpglass/warpglass/ptx/internal/explain/diff"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 )
 
 // explainRequest names the function on show, and the lines or the word that the page asks about.
 type explainRequest struct {
-	engine.Ref
+	reading.Ref
 	Annotations annotate.Options `json:"annotations"`
 	// Largest is the most instructions in a function that is analysed.
 	Largest     int `json:"largest"`
@@ -75,7 +75,7 @@ func overviewOf(a analysis.Annotations) overview {
 }
 
 // annotated analyses a function unless it is too large. The block and the names are those of the function on show.
-func (r explainRequest) annotated(d *engine.Document, module *syntax.Module, fn *syntax.Function) (annotate.Function, bool) {
+func (r explainRequest) annotated(d *reading.Document, module *syntax.Module, fn *syntax.Function) (annotate.Function, bool) {
 	if !fn.HasBody || len(fn.Code) > r.Largest {
 		return annotate.Function{}, false
 	}
@@ -86,7 +86,7 @@ func (r explainRequest) annotated(d *engine.Document, module *syntax.Module, fn 
 	return annotate.Of(d, module, fn, options), true
 }
 
-func (r explainRequest) remarks(d *engine.Document) (remarks []annotate.Remark) {
+func (r explainRequest) remarks(d *reading.Document) (remarks []annotate.Remark) {
 	if len(r.Annotations.Layers) == 0 {
 		return nil
 	}
@@ -108,7 +108,7 @@ func (r explainRequest) remarks(d *engine.Document) (remarks []annotate.Remark) 
 }
 
 // line takes the function that holds the line, or else the one on show.
-func (r explainRequest) line(d *engine.Document) annotate.Line {
+func (r explainRequest) line(d *reading.Document) annotate.Line {
 	module, fn, _ := d.Find(r.Ref)
 	annotate.EachDeclaration(d, r.First, r.First, func(m *syntax.Module, node syntax.Node) {
 		if holder, isFunction := node.(*syntax.Function); isFunction {
@@ -145,7 +145,7 @@ func addSourceCalls(table rpc.Table, session *Session) {
 		return rpc.Bytes(pasted.Text.Given), nil
 	})
 	rpc.HandleData(table, "source.link", func(request struct {
-		engine.Ref
+		reading.Ref
 		File string
 	}, text []byte) (*annotate.SourceLinks, error) {
 		return annotate.LinkSource(session.Document, request.Ref, annotate.SourceFile{Name: request.File, Text: string(text)})
@@ -158,13 +158,13 @@ func addSourceCalls(table rpc.Table, session *Session) {
 
 // addCompareCalls keeps a second document. Without data, the other version is in the open one.
 func addCompareCalls(table rpc.Table, session *Session) {
-	var other *engine.Document
-	choose := func(data []byte) (*engine.Document, error) {
+	var other *reading.Document
+	choose := func(data []byte) (*reading.Document, error) {
 		if len(data) == 0 {
 			return session.Document, nil
 		}
 		if other == nil || other.Source.Given != string(data) {
-			opened, err := engine.Open(data)
+			opened, err := reading.Open(data)
 			if err != nil {
 				return nil, err
 			}
@@ -180,7 +180,7 @@ func addCompareCalls(table rpc.Table, session *Session) {
 		return summarise(d, false), nil
 	})
 	rpc.HandleData(table, "compare.functions", func(request struct {
-		Open, Other engine.Ref
+		Open, Other reading.Ref
 		OpenFirst   bool
 	}, data []byte) (*diff.Comparison, error) {
 		d, err := choose(data)

@@ -5,12 +5,12 @@ import (
 	"iter"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/infer"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // launchRequest comes with the text of a launch file.
@@ -32,14 +32,14 @@ type launchPanel struct {
 	editor    launch.Editor
 	inference *inference
 
-	usesOf *engine.Document // that uses is for
+	usesOf *reading.Document // that uses is for
 	uses   map[*syntax.Function][]string
 }
 
 // inference is an inference that is suspended between calls, so that others can be answered.
 type inference struct {
-	document *engine.Document
-	kernel   engine.Ref
+	document *reading.Document
+	kernel   reading.Ref
 	resume   func() (struct{}, bool)
 	abandon  func()
 	result   *run.Inferred
@@ -57,7 +57,7 @@ func addLaunchCalls(table rpc.Table, session *Session) {
 }
 
 // infer does a slice of the work, and returns nil until it is done.
-func (p *launchPanel) infer(kernel engine.Ref) (*run.Inferred, error) {
+func (p *launchPanel) infer(kernel reading.Ref) (*run.Inferred, error) {
 	if old := p.inference; old == nil || old.document != p.Document || old.kernel != kernel {
 		if old != nil {
 			old.abandon()
@@ -80,11 +80,11 @@ func (p *launchPanel) editorFor(module int) *launch.Editor {
 		p.usesOf, p.uses = p.Document, map[*syntax.Function][]string{}
 	}
 	p.editor.Kernel = func(name string) (*syntax.Function, []string) {
-		m, kernel, err := p.Document.Find(engine.Ref{Module: module, Name: name})
+		m, kernel, err := p.Document.Find(reading.Ref{Module: module, Name: name})
 		if err != nil || kernel.Name != name {
 			return nil, nil
 		} else if _, known := p.uses[kernel]; !known {
-			p.uses[kernel] = infer.Uses(m, kernel)
+			p.uses[kernel] = guess.Uses(m, kernel)
 		}
 		return kernel, p.uses[kernel]
 	}
@@ -94,7 +94,7 @@ func (p *launchPanel) editorFor(module int) *launch.Editor {
 func (p *launchPanel) form(request launchRequest, file []byte) (form launchForm, _ error) {
 	form.Sections, _ = p.editorFor(request.Module).Form(file) // Prepare finds the same mistake
 	job, err := run.Prepare(p.Document, run.Options{
-		Launch: append([]byte{}, file...), Kernel: engine.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
+		Launch: append([]byte{}, file...), Kernel: reading.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
 	})
 	if err == nil {
 		form.Summary = job.Launch.Summary()

@@ -6,7 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
-	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
 )
 
 // logRequest names one of the logs that the page holds at once: the one shown, and the one compared with it.

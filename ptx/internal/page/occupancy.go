@@ -2,7 +2,7 @@ package page
 
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
 )
 
 type occupancyView struct {

@@ -5,23 +5,23 @@ package page
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
-	"github.com/warpglass/warpglass/ptx/internal/source"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 // Session is what the calls of one page share. A feature keeps its own state in its closure.
 type Session struct {
 	// Document is the editor's text. Every edit replaces it, so a cache can compare the pointer.
-	Document *engine.Document
+	Document *reading.Document
 	// Debugger is the current run, or nil. Its Job is another for every run.
 	Debugger *debug.Debugger
 	watched  *run.Watched // the same run under checkers and profiler, once the page has asked
 }
 
 func newSession(table rpc.Table) *Session {
-	session := &Session{Document: engine.New(paste.Result{Kind: paste.Unknown, Text: source.Plain(""), Advice: "Nothing is open."})}
+	session := &Session{Document: reading.New(paste.Result{Kind: paste.Unknown, Text: source.Plain(""), Advice: "Nothing is open."})}
 	addDocumentCalls(table, session)
 	return session
 }

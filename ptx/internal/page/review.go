@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 

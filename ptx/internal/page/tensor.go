@@ -3,7 +3,7 @@ package page
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
-	"github.com/warpglass/warpglass/ptx/internal/tensorview"
+	"github.com/warpglass/warpglass/ptx/internal/debug/tensorview"
 )
 
 func addTensorCalls(table rpc.Table, session *Session) {

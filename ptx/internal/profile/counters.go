@@ -3,8 +3,8 @@
 package profile
 
 import (
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Counters are the totals of memory traffic. They cost so little that every run has them.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // sample is the request of an instruction that was furthest from the ideal.

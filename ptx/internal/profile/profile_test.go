@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/engine"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -34,7 +34,7 @@ mov.u64 %a, far; mad.wide.u32 %a, %at, 1, %a; mov.u32 %at, %v0; ld.shared.TYPE V
 st.shared.TYPE [%at], VALUE;
 ld.global.TYPE VALUE, [%a];
 END: ret; }`)
-	document, err := engine.Open([]byte(text))
+	document, err := reading.Open([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,8 +3,8 @@ package profile
 import (
 	"math/bits"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Counts are what a line did, or a whole run.

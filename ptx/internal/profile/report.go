@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Profile is what a run did, line by line.

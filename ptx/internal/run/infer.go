@@ -3,11 +3,11 @@ package run
 import (
 	"fmt"
 
-	"github.com/warpglass/warpglass/ptx/internal/engine"
-	"github.com/warpglass/warpglass/ptx/internal/infer"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Inferred is a launch made up from a kernel's code.
@@ -19,10 +19,12 @@ type Inferred struct {
 }
 
 // Infer makes up a launch for a kernel.
-func Infer(d *engine.Document, ref engine.Ref) (*Inferred, error) { return InferInSlices(d, ref, nil) }
+func Infer(d *reading.Document, ref reading.Ref) (*Inferred, error) {
+	return InferInSlices(d, ref, nil)
+}
 
-// InferInSlices is Infer for a caller that has other things to do. Proceed is as for infer.Launch.
-func InferInSlices(d *engine.Document, ref engine.Ref, proceed func() bool) (*Inferred, error) {
+// InferInSlices is Infer for a caller that has other things to do. Proceed is as for guess.Launch.
+func InferInSlices(d *reading.Document, ref reading.Ref, proceed func() bool) (*Inferred, error) {
 	m, kernel, err := d.Find(ref)
 	if err != nil {
 		return nil, err
@@ -31,7 +33,7 @@ func InferInSlices(d *engine.Document, ref engine.Ref, proceed func() bool) (*In
 	} else if err := blockingError(d, m, []*launch.Step{{Kernel: kernel.Name}}); err != nil {
 		return nil, err
 	}
-	result := infer.Launch(m, kernel, proceed)
+	result := guess.Launch(m, kernel, proceed)
 	notes := append([]string{}, result.Notes...)
 	if fault := result.Avoided; fault != nil {
 		notes = append(notes, fmt.Sprintf("The first guess stopped at line %d: %s. This launch avoids that, and may hide a bug.", faultLine(d, fault), fault.Message))

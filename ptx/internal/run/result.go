@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers"
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Result is what a run did.
@@ -23,13 +23,13 @@ type Result struct {
 	Findings  []finding.Finding `json:"findings"`
 	Unchecked []string          `json:"unchecked,omitempty"` // says where the checkers met one of their limits
 	// Diagnostics are those of the text, and an error if the run met a limit or an instruction that is not simulated.
-	Diagnostics        []engine.Diagnostic `json:"diagnostics"`
-	OverLimit          bool                `json:"overLimit,omitempty"`
-	Counters           map[string]int64    `json:"counters"`
-	ThreadInstructions int64               `json:"threadInstructions"`
-	WarpInstructions   int64               `json:"warpInstructions"`
-	Profile            *profile.Profile    `json:"profile,omitempty"`  // if it was asked for
-	Inferred           *Inferred           `json:"inferred,omitempty"` // the launch, if none was given
+	Diagnostics        []reading.Diagnostic `json:"diagnostics"`
+	OverLimit          bool                 `json:"overLimit,omitempty"`
+	Counters           map[string]int64     `json:"counters"`
+	ThreadInstructions int64                `json:"threadInstructions"`
+	WarpInstructions   int64                `json:"warpInstructions"`
+	Profile            *profile.Profile     `json:"profile,omitempty"`  // if it was asked for
+	Inferred           *Inferred            `json:"inferred,omitempty"` // the launch, if none was given
 }
 
 // Buffer is a buffer after a run.
@@ -54,19 +54,19 @@ const (
 func (j *Job) Result(machine *sim.Machine) *Result {
 	r := &Result{
 		Finished: machine.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(machine.Output()),
-		Findings: checkers.New(machine).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
+		Findings: sanitize.New(machine).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
 		ThreadInstructions: machine.ThreadInstructions(), WarpInstructions: machine.Steps(), Inferred: j.Inferred,
 	}
 	for _, caveat := range machine.Caveats() {
 		at := j.Document.Source.Range(j.Module.Function(j.Launch.Steps[0].Kernel).NameSpan)
-		r.Diagnostics = append(r.Diagnostics, engine.Diagnostic{
+		r.Diagnostics = append(r.Diagnostics, reading.Diagnostic{
 			Severity: "note", Line: at.From.Line, Column: at.From.Column, EndLine: at.To.Line, EndColumn: at.To.Column, Message: caveat,
 		})
 	}
 	if fault := machine.Fault(); fault != nil {
 		r.addFault(j.Document, fault)
 	}
-	r.Passed = r.Finished && !slices.ContainsFunc(r.Diagnostics, func(d engine.Diagnostic) bool { return d.Severity == "error" })
+	r.Passed = r.Finished && !slices.ContainsFunc(r.Diagnostics, func(d reading.Diagnostic) bool { return d.Severity == "error" })
 	binder := launch.Binder{Module: j.Module, Address: func(b *launch.Buffer) uint64 { return machine.Buffer(b).Address }}
 	for _, b := range j.Launch.Buffers {
 		buffer := describe(b, machine.Buffer(b).Bytes(), &binder)
@@ -93,7 +93,7 @@ func describe(b *launch.Buffer, data []byte, binder *launch.Binder) Buffer {
 	return buffer
 }
 
-func faultLine(d *engine.Document, fault *sim.Fault) int {
+func faultLine(d *reading.Document, fault *sim.Fault) int {
 	return d.Source.Line(faultSpan(fault).Start)
 }
 
@@ -105,7 +105,7 @@ func faultSpan(fault *sim.Fault) syntax.Span {
 	return fault.Span
 }
 
-func (r *Result) addFault(d *engine.Document, fault *sim.Fault) {
+func (r *Result) addFault(d *reading.Document, fault *sim.Fault) {
 	if fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
 		return // it is a finding
 	}
@@ -114,7 +114,7 @@ func (r *Result) addFault(d *engine.Document, fault *sim.Fault) {
 		message += fmt.Sprintf(" (block %v, thread %v)", launch.Dim(fault.Block), launch.Dim(fault.Thread))
 	}
 	r.OverLimit = fault.Kind == sim.OverLimit
-	r.Diagnostics = append(r.Diagnostics, engine.Diagnostic{
+	r.Diagnostics = append(r.Diagnostics, reading.Diagnostic{
 		Severity: "error", Line: at.From.Line, Column: at.From.Column, EndLine: at.To.Line, EndColumn: at.To.Column, Message: message,
 	})
 }

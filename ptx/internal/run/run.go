@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/warpglass/warpglass/ptx/internal/diag"
-	"github.com/warpglass/warpglass/ptx/internal/engine"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
 // Options say what to run and how. The zero value runs the first kernel on an inferred launch.
@@ -20,7 +20,7 @@ type Options struct {
 	// Launch is the text of a launch file. Without one a launch is inferred for Kernel.
 	Launch []byte
 	// Kernel names the kernel to infer a launch for. With a launch file only its Module counts.
-	Kernel engine.Ref
+	Kernel reading.Ref
 	// Files is where a launch file's "file" fields are looked up. Without it they are refused.
 	Files fs.FS
 	// Inputs replace the contents of buffers, by name, with raw little-endian bytes or a .npy file.
@@ -35,14 +35,14 @@ type Options struct {
 // Job is a launch that fits its module.
 type Job struct {
 	Options
-	Document *engine.Document
+	Document *reading.Document
 	Module   *syntax.Module
 	Launch   *launch.Launch
 	Inferred *Inferred // nil if a launch file was given
 }
 
 // Prepare reads or infers the launch and checks it. A mistake in it is a *launch.Error.
-func Prepare(d *engine.Document, options Options) (_ *Job, err error) {
+func Prepare(d *reading.Document, options Options) (_ *Job, err error) {
 	if err := d.RequirePTX(); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Prepare(d *engine.Document, options Options) (_ *Job, err error) {
 }
 
 // blockingError returns the module's first error, unless it lies in the header or in a kernel that does not run.
-func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) error {
+func blockingError(d *reading.Document, m *syntax.Module, steps []*launch.Step) error {
 	runs := map[string]bool{}
 	for _, step := range steps {
 		if runs[step.Kernel] = true; step.OptiX != nil {
@@ -85,7 +85,7 @@ func blockingError(d *engine.Document, m *syntax.Module, steps []*launch.Step) e
 		body.Start = min(body.Start, m.Variables[0].Span.Start)
 	}
 	for _, item := range d.Diagnostics.Items {
-		blocks := item.Severity == diag.Error && holds(body, item.Span.Start)
+		blocks := item.Severity == diagnostic.Error && holds(body, item.Span.Start)
 		for i := 0; blocks && i < len(m.Functions); i++ {
 			f := m.Functions[i]
 			blocks = !f.Entry || runs[f.Name] || !holds(f.Span, item.Span.Start)

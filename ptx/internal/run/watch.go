@@ -1,8 +1,8 @@
 package run
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/checkers"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -11,7 +11,7 @@ import (
 type Watched struct {
 	*sim.Machine
 	Counters profile.Counters
-	Checkers *checkers.Checkers
+	Checkers *sanitize.Checkers
 	Profiler *profile.Profiler // nil if not wanted
 }
 
@@ -21,7 +21,7 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 	if err != nil {
 		return nil, err
 	}
-	w := &Watched{Machine: machine, Checkers: checkers.New(machine)}
+	w := &Watched{Machine: machine, Checkers: sanitize.New(machine)}
 	observers := append([]*sim.Observer{w.Counters.Observer()}, others...)
 	if check {
 		observers = append(observers, w.Checkers.Observers()...)

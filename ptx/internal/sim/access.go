@@ -3,7 +3,7 @@ package sim
 import (
 	"fmt"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // AccessKind tells what an access does to memory.

@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/warpglass/warpglass/ptx/internal/syntax"
+import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
 
 func registerAddresses() {
 	Register(lowerConvertAddress, "cvta")

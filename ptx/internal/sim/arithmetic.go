@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // lowerArithmetic lowers an instruction that goes from registers to registers.

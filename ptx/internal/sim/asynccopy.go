@@ -3,9 +3,9 @@ package sim
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/matrix"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
 // An asynchronous copy lands as it is issued, which is one of the legal timings, so a wait for a

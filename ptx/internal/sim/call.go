@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 func registerCalls() {

@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // collective is an instruction such as shfl.sync, in which the lanes of a member mask take part

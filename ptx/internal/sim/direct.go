@@ -3,7 +3,7 @@ package sim
 import (
 	"unsafe"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // A plain load or store by a whole warp that nobody observes goes directly to memory: if its lowest

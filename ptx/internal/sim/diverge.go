@@ -3,8 +3,8 @@ package sim
 import (
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 )
 
 // Lanes that part at a branch each remember the place where they should meet, and wait there while

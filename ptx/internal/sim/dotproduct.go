@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/exact"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // The inner loops of tiled kernels are chains of two loads from shared memory and an fma of the two

@@ -3,7 +3,7 @@ package sim
 import (
 	"fmt"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // FaultKind tells what stopped a run.

@@ -3,9 +3,9 @@ package sim
 import (
 	"fmt"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/texture"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 // Kernel is one step of a launch.

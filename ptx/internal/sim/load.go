@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // load lays out and fills the memory that the launch starts with. Nothing is allocated until all

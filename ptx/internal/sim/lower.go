@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/cfg"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // Op is what an instruction is lowered to.

@@ -13,9 +13,9 @@ import (
 	"math"
 	"runtime"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/texture"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 // Limits bound what a run may use. A zero field stands for its default.

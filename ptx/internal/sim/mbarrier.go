@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/names"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 func registerMbarriers() {

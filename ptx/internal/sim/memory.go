@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Allocation is a buffer, a variable or a block from malloc. Unused addresses lie between any two,

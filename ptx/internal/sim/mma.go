@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/matrix"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
 func registerMultiply() { Register(lowerMultiply, "mma", "wmma.mma") }

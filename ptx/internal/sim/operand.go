@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // Value is a lowered operand: a row of the frame, or a constant or scratch row.

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/scene"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sim/raycast"
 )
 
 // An OptiX program is an entry that calls functions which the OptiX compiler would replace. The
@@ -23,7 +23,7 @@ const (
 type optixModel struct {
 	*launch.OptiX
 	miss, closestHit *syntax.Function // may be nil
-	scene            *scene.Scene
+	scene            *raycast.Scene
 	lacked           []string                    // the calls in its programs that it cannot answer
 	indexes          [WarpSize * indexBytes]byte // what a launch index variable holds for the running warp
 }

@@ -1,9 +1,9 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/exact"
-	"github.com/warpglass/warpglass/ptx/internal/scene"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
+	"github.com/warpglass/warpglass/ptx/internal/sim/raycast"
 )
 
 // A trace call enters the miss or closest-hit program as any call enters a function. The ray lives
@@ -48,11 +48,11 @@ func (o *optixModel) buildScene(m *Machine) {
 	if o.Triangles != nil {
 		data = m.Buffer(o.Triangles).data
 	}
-	triangles := make([]scene.Triangle, len(data)/36)
+	triangles := make([]raycast.Triangle, len(data)/36)
 	for i := range 9 * len(triangles) {
 		triangles[i/9][i/3%3][i%3] = single(Get(data[4*i:], 4))
 	}
-	o.scene = scene.New(triangles)
+	o.scene = raycast.New(triangles)
 }
 
 // trace is a lowered trace call.
@@ -95,7 +95,7 @@ func (t *trace) intersect() bool {
 	for i := range t.site.results {
 		values[rayPayload+i] = t.argument(t.payload + i)
 	}
-	ray := scene.Ray{
+	ray := raycast.Ray{
 		Near: single(values[rayNear]), Far: single(values[rayFar]),
 		CullFront: values[rayFlags]&cullsFrontFaces != 0, CullBack: values[rayFlags]&cullsBackFaces != 0,
 	}

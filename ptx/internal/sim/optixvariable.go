@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Before OptiX 7 a program meets the runtime through module variables. An rtBuffer is a one-byte

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/paste"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // recordedCase is a module, a launch and what a GPU did with them.
@@ -71,7 +71,7 @@ func recordedCases(tb testing.TB, folder string) (cases []*recordedCase) {
 
 func parseModule(tb testing.TB, text string) *syntax.Module {
 	tb.Helper()
-	var list diag.List
+	var list diagnostic.List
 	modules := syntax.Parse(must(paste.Read([]byte(text))).Text, &list)
 	if list.HasErrors() {
 		tb.Fatal(list.Items)

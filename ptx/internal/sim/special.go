@@ -3,7 +3,7 @@ package sim
 import (
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // The device that special registers describe, and whose room for blocks the scheduler keeps to.

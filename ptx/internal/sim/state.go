@@ -3,7 +3,7 @@ package sim
 import (
 	"math/bits"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // WarpSize is the number of lanes in a warp.

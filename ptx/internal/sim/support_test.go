@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/ptxastest"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/testkit/ptxastest"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/support.md")

@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/warpglass/warpglass/ptx/internal/syntax"
+import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
 
 // A surface is its buffer, so its accesses are global ones to the checkers and the debugger.
 

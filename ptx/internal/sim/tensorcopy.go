@@ -4,10 +4,10 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/matrix"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
 func registerTensorCopies() {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/exact"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/texture"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 func registerTextures() {

@@ -5,7 +5,7 @@ package sim
 import (
 	"unsafe"
 
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 func fastFormOf(mnemonic string) fastForm {

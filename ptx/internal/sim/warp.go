@@ -3,8 +3,8 @@ package sim
 import (
 	"math/bits"
 
-	"github.com/warpglass/warpglass/ptx/internal/alu"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 func registerWarpWide() {

@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/matrix"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
 // Each warp works out its 16 rows of a wgmma as it issues it. Kernels let one thread release a

@@ -14,7 +14,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 	"github.com/warpglass/warpglass/internal/toolkit"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )

@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/warpglass/warpglass/internal/dynlib"
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 )
 
 // inToolkit returns the first file of the installed toolkit that matches one of the patterns.

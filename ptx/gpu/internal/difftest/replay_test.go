@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warpglass/warpglass/internal/standin"
+	"github.com/warpglass/warpglass/internal/testkit/standin"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/randomptx"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )

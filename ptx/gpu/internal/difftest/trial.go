@@ -13,11 +13,11 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/randomptx"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/source"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 type verdict string
@@ -152,7 +152,7 @@ func launchOf(p *randomptx.Program) *launch.Launch {
 	return l
 }
 
-func parse(ptx string) *syntax.Module { return syntax.Parse(source.Plain(ptx), &diag.List{})[0] }
+func parse(ptx string) *syntax.Module { return syntax.Parse(source.Plain(ptx), &diagnostic.List{})[0] }
 
 // simulate returns a launch's output buffer. A panic is a finding like any other.
 func simulate(module *syntax.Module, l *launch.Launch, schedule uint64) (output []byte, err error) {

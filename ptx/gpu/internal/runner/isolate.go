@@ -6,10 +6,10 @@ import (
 
 	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
-	"github.com/warpglass/warpglass/ptx/internal/diag"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/source"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 // PrintfBytes is the size of the device's buffer for printf. Past it, the oldest output is lost.
@@ -81,7 +81,7 @@ func answer(r request) (Reply, error) {
 		return Reply{}, err
 	}
 	// Only the kernels' parameters are needed here. Whether the code is valid is for the driver to say.
-	module, err := l.Module(syntax.Parse(source.Plain(r.PTX), &diag.List{}))
+	module, err := l.Module(syntax.Parse(source.Plain(r.PTX), &diagnostic.List{}))
 	if err == nil {
 		err = errors.Join(l.Check(module), device.Activate(PrintfBytes))
 	}

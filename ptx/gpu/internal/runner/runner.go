@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // Stage is how far a run got.

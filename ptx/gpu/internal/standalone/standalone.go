@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/isa"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // What a fragment is taken to be written for. Any driver that runs sm_90 reads this version.

@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/checkers"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 const (
@@ -129,7 +129,7 @@ func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) e
 	if err != nil {
 		return err
 	}
-	checked := checkers.New(traced)
+	checked := sanitize.New(traced)
 	traced.Observe(append(checked.Observers(), q.trace.observer())...)
 	if err := finish(ctx, traced); err != nil {
 		return err

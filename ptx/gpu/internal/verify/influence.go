@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
-	"github.com/warpglass/warpglass/ptx/internal/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // influences is a graph of what can affect what, among the instructions that ran, their registers

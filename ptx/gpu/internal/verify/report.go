@@ -1,8 +1,8 @@
 package verify
 
 import (
-	"github.com/warpglass/warpglass/ptx/internal/checkers/finding"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 )
 
 // Cause says why an element differs.

@@ -3,9 +3,9 @@ package verify
 import (
 	"context"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-	"github.com/warpglass/warpglass/ptx/internal/syntax"
 )
 
 // slice is how many warp-instructions run between looks at the clock.

@@ -1,4 +1,4 @@
-// Places as the engine counts them (ptx/internal/source).
+// Places as the engine counts them (ptx/internal/text/source).
 
 import type { EditorState } from "@codemirror/state";
 

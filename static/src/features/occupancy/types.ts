@@ -1,4 +1,4 @@
-/** The engine's answers on occupancy; ptx/internal/occupancy describes each field. */
+/** The engine's answers on occupancy; ptx/internal/buildlog/occupancy describes each field. */
 
 export interface Query {
   arch: string;

@@ -1,4 +1,4 @@
-// The parts of the reference, as ptx/internal/reference describes them.
+// The parts of the reference, as ptx/internal/explain/reference describes them.
 
 import type { JSX } from "preact";
 import { openText } from "../../shell/document";

@@ -1,4 +1,4 @@
-// What the engine's checkers and profiler give. ptx/internal/checkers/finding and ptx/internal/profile describe the fields.
+// What the engine's checkers and profiler give. ptx/internal/sanitize/finding and ptx/internal/profile describe the fields.
 
 export interface Side {
   line: number;

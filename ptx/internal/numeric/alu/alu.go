@@ -1,0 +1,91 @@
+// Package alu gives the meaning of every PTX instruction that goes from registers to registers.
+//
+// Decode turns an instruction into an Op once; applying the Op allocates nothing. Values are raw
+// bits, zero-extended to 64, and a predicate is 0 or 1. The Op itself applies whatever decorates an
+// operand (!p, -a, the .b0 of a video instruction), ignores the bits of a source above its type, and
+// extends a result to the width of a wider destination register. Guards are the caller's business.
+package alu
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+)
+
+// Row is one register across the 32 lanes of a warp.
+type Row = [32]uint64
+
+// MaxSlots bounds the sources of an Op, and its destinations.
+const MaxSlots = 4
+
+// Values holds one lane's sources or results, in the order of the Op's slots.
+type Values [MaxSlots]uint64
+
+// Slot is one value that an Op reads or writes. Vectors ({a, b}) and pairs (p|q) are taken apart.
+type Slot struct {
+	Operand *syntax.Operand // nil for the thread's carry flag; a destination may be a Sink
+	Type    syntax.Type
+	High    bool // bits 64 to 127 of a .b128 register, whose low half is the slot before
+}
+
+// Op is a decoded instruction.
+type Op struct {
+	Dests, Sources []Slot
+
+	single  func(a, b, c uint64) uint64 // for one destination and at most three sources
+	general func(Values) Values         // for the rest
+}
+
+// ErrNotArithmetic is Decode's answer to an opcode that is not this package's, such as ld or bra.
+var ErrNotArithmetic = errors.New("not a register-to-register instruction")
+
+// Handles reports whether an opcode, such as "add", is one of this package's.
+func Handles(opcode string) bool { return decoderFor(opcode) != nil }
+
+// Decode works out what an instruction computes. Its error names a form that is not simulated.
+func Decode(in *syntax.Instruction) (*Op, error) {
+	decode := decoderFor(in.Op)
+	if decode == nil {
+		return nil, ErrNotArithmetic
+	}
+	d := newDecoder(in)
+	decode(d)
+	if err := d.finish(); err != nil {
+		return nil, fmt.Errorf("%s is not simulated: %w", in.Text, err)
+	}
+	return d.op, nil
+}
+
+// Eval applies the Op to one lane.
+func (op *Op) Eval(sources Values) Values {
+	if op.single != nil {
+		return Values{op.single(sources[0], sources[1], sources[2])}
+	}
+	return op.general(sources)
+}
+
+// Apply applies the Op to the lanes in mask. It takes one row for each slot; rows may be the same.
+func (op *Op) Apply(dests, sources []*Row, mask uint32) {
+	if op.single != nil {
+		last := len(sources) - 1
+		f, d, a, b, c := op.single, dests[0], sources[0], sources[min(1, last)], sources[last]
+		for ; mask != 0; mask &= mask - 1 {
+			lane := bits.TrailingZeros32(mask) & 31
+			d[lane] = f(a[lane], b[lane], c[lane])
+		}
+		return
+	}
+	for ; mask != 0; mask &= mask - 1 {
+		lane := bits.TrailingZeros32(mask) & 31
+		var values Values
+		for i, row := range sources {
+			values[i] = row[lane]
+		}
+		values = op.general(values)
+		for i, row := range dests {
+			row[lane] = values[i]
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package matrix
+
+import (
+	"math"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
+)
+
+// summation works out one element of D from its C and from the rows of A and B that start at i and j.
+type summation func(p *Product, i, j int, c uint64) uint64
+
+// The fraction bits that a tensor core keeps of each term, once aligned to the largest.
+const (
+	wideCut   = 25
+	narrowCut = 13 // wgmma on fp8
+)
+
+func (p *Product) chooseSummation(opcode string) {
+	p.cut = wideCut
+	switch t := p.A.Type; {
+	case p.D.Type == syntax.S32:
+		p.sum = (*Product).sumIntegers
+	case t == syntax.F64:
+		p.sum = (*Product).sumDoubles
+	case p.Batches > 1:
+		p.sum = (*Product).sumSingles
+	case t == syntax.TF32 && opcode == "wmma":
+		p.sum = (*Product).sumInHalves
+	case t.Bits() == 8 && opcode != "wgmma":
+		p.sum = (*Product).sumInTwoPasses
+	default:
+		p.sum = (*Product).sumAligned
+		if t.Bits() == 8 {
+			p.cut = narrowCut
+		}
+	}
+}
+
+// terms is a matrix decoded for summing.
+type terms struct {
+	raw       []uint64
+	values    []float64
+	exponents []int32
+	format    *exact.Format // of C, in left, and of D, in top
+}
+
+// noExponent is a zero's: low enough that it never decides how a sum is aligned.
+const noExponent = -1000
+
+func exponentOf(format *exact.Format, x uint64) int32 {
+	if format.Abs(x) == 0 {
+		return noExponent
+	}
+	_, exponent := format.Split(x)
+	return int32(exponent + format.Fraction)
+}
+
+func (t *terms) decode(raw []uint64, of syntax.Type, asHalves bool) {
+	t.raw = raw
+	t.values, t.exponents = slices.Grow(t.values[:0], len(raw))[:len(raw)], slices.Grow(t.exponents[:0], len(raw))[:len(raw)]
+	format, bits := alu.FormatOf(of), of.Bits()
+	for i, x := range raw {
+		switch {
+		case of.Class() == syntax.Signed:
+			t.exponents[i] = int32(x) << (32 - bits) >> (32 - bits)
+		case format == nil:
+			t.exponents[i] = int32(x)
+		case asHalves:
+			t.values[i] = format.Value(x)
+			t.exponents[i] = exponentOf(exact.F16, exact.F16.Round(t.values[i], exact.Nearest))
+		case of == syntax.TF32:
+			t.values[i], t.exponents[i] = format.Value(x>>13), exponentOf(format, x>>13)
+		default:
+			t.values[i], t.exponents[i] = format.Value(x), exponentOf(format, x)
+		}
+	}
+}
+
+// regroup orders the terms for sumInTwoPasses, whose first pass in a sparse product is over the lower
+// four of every eight.
+func (t *terms) regroup() {
+	for k := 0; k < len(t.values); k += 8 {
+		for i := k + 2; i < k+4; i++ {
+			t.values[i], t.values[i+2] = t.values[i+2], t.values[i]
+			t.exponents[i], t.exponents[i+2] = t.exponents[i+2], t.exponents[i]
+		}
+	}
+}
+
+// Multiply replaces C by D. A is dense, with K columns.
+func (p *Product) Multiply(a, b, accumulators []uint64) {
+	asHalves := p.A.Type.Bits() == 8 && p.cut == wideCut
+	p.left.decode(a[:p.Batches*p.M*p.K], p.A.Type, asHalves)
+	p.top.decode(b[:p.Batches*p.N*p.K], p.B.Type, asHalves)
+	if asHalves && p.Sparse {
+		p.left.regroup()
+		p.top.regroup()
+	}
+	p.left.format, p.top.format = alu.FormatOf(p.C.Type), alu.FormatOf(p.D.Type)
+	for row := range p.Batches * p.M {
+		results, first := accumulators[row*p.N:][:p.N], row/p.M*p.N
+		for column, c := range results {
+			results[column] = p.sum(p, row*p.K, (first+column)*p.K, c)
+		}
+	}
+}
+
+func (p *Product) sumIntegers(i, j int, c uint64) uint64 {
+	a, b, sum := p.left.exponents[i:][:p.K], p.top.exponents[j:][:p.K], int64(int32(c))
+	for k, x := range a {
+		if p.xor {
+			sum += int64(x ^ b[k])
+		} else {
+			sum += int64(x * b[k])
+		}
+	}
+	if p.saturate {
+		sum = min(max(sum, math.MinInt32), math.MaxInt32)
+	}
+	return uint64(uint32(sum))
+}
+
+func (p *Product) sumDoubles(i, j int, c uint64) uint64 {
+	for k := range p.K {
+		c = exact.F64.FMA(p.left.raw[i+k], p.top.raw[j+k], c, p.mode)
+	}
+	return c
+}
+
+// sumSingles is how GPUs after Volta make up for lacking its m8n8k4: with f32 arithmetic.
+func (p *Product) sumSingles(i, j int, c uint64) uint64 {
+	sum := float32(p.left.values[i] * p.top.values[j])
+	for k := 1; k < p.K; k++ {
+		sum = exact.FMA32(float32(p.left.values[i+k]), float32(p.top.values[j+k]), sum)
+	}
+	return p.top.format.Round(float64(sum+float32(p.left.format.Value(c))), exact.Nearest)
+}
+
+func (p *Product) sumAligned(i, j int, c uint64) uint64 {
+	return p.pass(i, j, p.K, 2, p.left.format, c)
+}
+
+func (p *Product) sumInHalves(i, j int, c uint64) uint64 {
+	half := p.K / 2
+	return p.pass(i+half, j+half, half, 2, p.top.format, p.pass(i, j, half, 2, p.left.format, c))
+}
+
+// sumInTwoPasses is mma on fp8, which an H100 does on f16: first the lower two of every four
+// terms, then the upper two, and C last.
+func (p *Product) sumInTwoPasses(i, j int, c uint64) uint64 {
+	to := p.top.format
+	second := p.pass(i+2, j+2, p.K-2, 4, to, p.pass(i, j, p.K-2, 4, to, 0))
+	return to.Round(exact.Sum(to.Value(second), p.left.format.Value(c), exact.Nearest), exact.Nearest)
+}
+
+// pass sums c and, of the next n products, a pair at every step. Each term is first cut off below
+// the same bit, which lies p.cut bits under the largest exponent.
+func (p *Product) pass(i, j, n, step int, cFormat *exact.Format, c uint64) uint64 {
+	largest := exponentOf(cFormat, c)
+	a, b := p.left.values[i:][:n], p.top.values[j:][:n]
+	aExponents, bExponents := p.left.exponents[i:][:n], p.top.exponents[j:][:n]
+	for k := 1; k < n; k += step {
+		largest = max(largest, aExponents[k-1]+bExponents[k-1], aExponents[k]+bExponents[k])
+	}
+	unit := max(int(largest), noExponent/2) - p.cut
+	scale := exact.Pow2(-unit)
+	sum := math.Trunc(cFormat.Value(c) * scale)
+	for k := 1; k < n; k += step {
+		sum += math.Trunc(a[k-1]*b[k-1]*scale) + math.Trunc(a[k]*b[k]*scale)
+	}
+	if sum == 0 {
+		return 0
+	}
+	return p.round(sum * exact.Pow2(unit))
+}
+
+func (p *Product) round(sum float64) uint64 {
+	if p.top.format == exact.F16 {
+		return exact.F16.Round(sum, exact.Nearest)
+	}
+	if math.Abs(sum) >= 0x1p128 {
+		sum = math.Copysign(math.Inf(1), sum)
+	}
+	result := exact.F32.Round(sum, exact.TowardZero)
+	if p.cut == narrowCut && exact.F32.IsFinite(result) {
+		result &^= 1<<(exact.F32.Fraction-narrowCut) - 1
+	}
+	return result
+}

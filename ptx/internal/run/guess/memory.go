@@ -1,0 +1,209 @@
+package guess
+
+import (
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+)
+
+func (f *frame) region(v *syntax.Variable) *region {
+	if r := f.locals[v]; r != nil {
+		return r
+	} else if r := f.regions[v]; r != nil {
+		return r
+	}
+	r := &region{variable: v}
+	if v.Space == syntax.Local || v.Space == syntax.Param {
+		f.locals[v] = r
+		return r
+	}
+	r.supplied = v.Space != syntax.Shared && v.Init == nil
+	f.dynamicShared = f.dynamicShared || v.Space == syntax.Shared && (v.Linkage == "extern" || v.Size() == 0)
+	f.namesShared = f.namesShared || v.Space == syntax.Shared
+	f.regions[v] = r
+	return r
+}
+
+// load returns the bytes at an offset, which unless exact is only the constant part of one.
+func (r *region) load(offset, size int64, exact bool) value {
+	if r.supplied && size <= 8 {
+		return inputValue(r.cell(offset, size))
+	}
+	for back := int64(0); back < 8 && exact; back++ {
+		stored, ok := r.stored[offset-back]
+		switch {
+		case !ok || back >= stored.size:
+		case back == 0 && size >= stored.size:
+			return stored.value
+		case back == 0 && (stored.is == nil || stored.is.size <= size):
+			return stored.value
+		default:
+			return part(stored.value, back, size)
+		}
+	}
+	return unknown
+}
+
+func (r *region) store(offset, size int64, v value) {
+	if r.stored == nil {
+		r.stored = map[int64]storedValue{}
+	}
+	if old, ok := r.stored[offset]; ok && old.size == size {
+		v = either(old.value, v)
+	} else if v.isConstant() && r.variable != nil && r.variable.Space == syntax.Local {
+		// Unoptimised code keeps loop counters on the stack, and they start as constants.
+		v.varies, v.counter = true, true
+	}
+	r.stored[offset] = storedValue{v, size}
+}
+
+// resolve returns the region that an address points into, or nil, and notes what else is in the address.
+func (f *frame) resolve(address *value, space syntax.Space, size int64) *region {
+	r := address.place
+	var base *cell
+	if r == nil && (space == syntax.Generic || space == syntax.Global || space == syntax.Const) {
+		if base = address.base(int64(f.address.Size())); base == nil {
+			return nil
+		}
+		r = base.pointee()
+	}
+	// Halide and OpenCL use dynamic shared memory without declaring it.
+	f.bareShared = f.bareShared || space == syntax.Shared && r == nil
+	for _, c := range address.inputs {
+		if c != base && !c.is(pointer) {
+			c.roles |= index
+		}
+	}
+	for _, c := range address.factors {
+		c.pitch = max(c.pitch, size)
+	}
+	if r != nil && address.varies {
+		r.indexed, r.byHit = true, r.byHit || address.fromHit
+		if r.step == 0 || address.step != 0 && address.step < r.step {
+			r.step = address.step
+		}
+		f.noteTile(r.variable, address)
+	}
+	return r
+}
+
+// noteTile guesses the block from a shared array that has an element for each thread.
+func (f *frame) noteTile(v *syntax.Variable, address *value) {
+	if v == nil || v.Space != syntax.Shared || v.Size() == 0 || address.axes&^threadAxes != 0 || f.tileHint[0] != 0 {
+		return
+	}
+	x, y := int64(address.slopes[0]), int64(address.slopes[1])
+	if x > 0 && y > x {
+		f.tileHint = [3]int64{y / x, v.Size() / y}
+	} else if y > 0 && x > y {
+		f.tileHint = [3]int64{v.Size() / x, x / y}
+	} else if x > 0 && address.axes == 1 && !address.counter && f.axes&threadAxes == 1 {
+		f.tileHint[0] = v.Size() / x
+	}
+}
+
+// access follows an instruction that reads or writes memory, and reports whether it found an address.
+func (f *frame) access(in *syntax.Instruction, info isa.Info) (found bool) {
+	for i := range in.Operands {
+		o := &in.Operands[i]
+		switch {
+		case o.Kind == syntax.Tuple && in.Has("tensor") && len(o.Items) > 1:
+			f.tensorCopy(in, i)
+		case o.Kind != syntax.Address:
+			continue
+		case in.Op == "ld" || in.Op == "ldu":
+			f.load(in, f.read(o))
+		case in.Op == "st":
+			f.store(in, f.read(o))
+		default:
+			f.otherAccess(in, info, i)
+		}
+		found = true
+	}
+	return found
+}
+
+func elements(o *syntax.Operand) []syntax.Operand {
+	if o.Kind == syntax.Vector {
+		return o.Items
+	}
+	return []syntax.Operand{*o}
+}
+
+func (f *frame) load(in *syntax.Instruction, address value) {
+	size := int64(max(in.Type().Bytes(), 1))
+	r := f.resolve(&address, in.Space(), size*int64(in.VectorLength()))
+	for i, dst := range elements(&in.Operands[0]) {
+		v := unknown
+		if r != nil {
+			r.read, r.accessSize = true, size
+			v = r.load(address.constant+int64(i)*size, size, !address.varies)
+		}
+		if t, ok := floatType(in.Type()); ok {
+			if v.typ, v.typed = t, true; v.is != nil && !v.is.is(pointer) {
+				v.is.typ, v.is.typed = t, true
+			}
+		}
+		f.write(in, &dst, v)
+	}
+}
+
+func (f *frame) store(in *syntax.Instruction, address value) {
+	size := int64(max(in.Type().Bytes(), 1))
+	r := f.resolve(&address, in.Space(), size*int64(in.VectorLength()))
+	if r == nil || len(in.Operands) < 2 {
+		return
+	}
+	for i, src := range elements(&in.Operands[1]) {
+		v := f.read(&src)
+		if r.noteWrite(in.Type(), v); !r.supplied && !address.varies {
+			r.store(address.constant+int64(i)*size, size, v)
+		}
+	}
+}
+
+func (r *region) noteWrite(t syntax.Type, v value) {
+	r.written, r.accessSize = true, int64(max(t.Bytes(), 1))
+	if float, ok := floatType(t); ok {
+		r.storedType, r.storedTyped = float, true
+	} else if v.typed && int64(v.typ.Size()) <= r.accessSize {
+		r.storedType, r.storedTyped = v.typ, true
+	}
+}
+
+// otherAccess follows operand i of an atomic, a copy or a matrix load or store.
+func (f *frame) otherAccess(in *syntax.Instruction, info isa.Info, i int) {
+	space := in.Space()
+	if in.Op == "cp" {
+		space = copySpace(in, i)
+	}
+	address := f.read(&in.Operands[i])
+	if info.Access(in, 0)&isa.Write != 0 {
+		f.write(in, &in.Operands[0], unknown)
+	}
+	r := f.resolve(&address, space, int64(in.Type().Bytes()))
+	switch {
+	case r == nil:
+	case info.Flags.Has(isa.Atomic):
+		r.atomic = true
+		r.noteWrite(in.Type(), unknown)
+	case i == 0 && info.Flags.Has(isa.WritesMemory):
+		r.noteWrite(in.Type(), unknown)
+	default:
+		r.read, r.accessSize = true, int64(in.Type().Bytes())
+		if t, ok := floatType(in.Type()); ok {
+			r.storedType, r.storedTyped = t, true
+		}
+	}
+}
+
+// copySpace returns the space of operand i of a copy, which names its destination's and then its source's.
+func copySpace(in *syntax.Instruction, i int) syntax.Space {
+	for _, modifier := range in.Modifiers {
+		if space := syntax.SpaceNamed(modifier); space != syntax.Generic {
+			if i--; i < 0 {
+				return space
+			}
+		}
+	}
+	return syntax.Shared
+}

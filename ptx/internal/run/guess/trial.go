@@ -1,0 +1,196 @@
+package guess
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// maxMemory bounds the bytes of all buffers together.
+const maxMemory = 32 << 20
+
+// trial is a launch and how its run went.
+type trial struct {
+	*builder
+	fault    *sim.Fault
+	refused  bool // the simulator cannot run the kernel, whatever the launch
+	wrote    bool // to global memory, or printed
+	changed  bool // a buffer, or printed
+	branches int  // the ways out of branches that lanes took
+	// stale says that shared memory was read before any thread had written it.
+	stale  bool
+	filled map[*syntax.Variable][]bool // the bytes of shared memory that were written
+	used   map[*region]reach
+	shared int64 // bytes of dynamic shared memory that were used
+}
+
+func (t *trial) score() int {
+	switch {
+	case t.fault == nil && t.changed && !t.stale:
+		return 6
+	case t.fault == nil && t.wrote && !t.stale:
+		return 5
+	case t.fault == nil && t.changed:
+		return 4
+	case t.fault == nil && t.wrote:
+		return 3
+	case t.fault == nil || t.refused:
+		return 2
+	case t.fault.Kind == sim.OverLimit:
+		return 1
+	}
+	return 0
+}
+
+func (f *facts) spareShared() int64 {
+	return max(launch.MaxSharedBytes-launch.StaticShared(f.kernel), 0) &^ 1023
+}
+
+func (s *search) run(p plan) *trial {
+	const slice = 50_000
+	t := &trial{builder: s.build(p), used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
+	limits := sim.Limits{Instructions: cmp.Or(p.budget, laterBudget)}
+	machine, err := sim.New(s.module, t.launch, sim.Options{Limits: limits})
+	if err != nil {
+		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
+		return t
+	}
+	machine.Observe(&sim.Observer{Access: t.observe, Branch: t.branchCounter()})
+	for running := true; running; {
+		running = machine.Run(slice) == sim.Running
+		if s.proceed != nil && !s.proceed() {
+			t.refused, t.fault = true, &sim.Fault{Kind: sim.OverLimit, Function: s.kernel}
+			return t
+		}
+	}
+	t.fault = machine.Fault()
+	t.refused = t.fault != nil && t.fault.Kind == sim.Unsupported
+	t.changed = len(machine.Output()) > 0 || t.wrote && t.fault == nil && slices.ContainsFunc(t.launch.Buffers, func(b *launch.Buffer) bool {
+		return b.Head != nil || !bytes.Equal(b.Bytes(), machine.Buffer(b).Bytes())
+	})
+	t.wrote = t.wrote || t.changed
+	// Lowering code and filling memory take time too.
+	s.budget -= machine.Steps() + 4*int64(len(s.kernel.Code)+s.visited) + (t.launch.Size()+s.variableBytes())/128
+	return t
+}
+
+func (f *facts) variableBytes() (size int64) {
+	for _, v := range f.module.Variables {
+		size += v.Size()
+	}
+	return size
+}
+
+func (t *trial) branchCounter() func(*sim.Exec, int32, uint32) {
+	seen := make([][2]bool, t.instructions)
+	return func(x *sim.Exec, target int32, _ uint32) {
+		way := &seen[x.Instruction().ID][0]
+		if target == x.PC+1 {
+			way = &seen[x.Instruction().ID][1]
+		}
+		if !*way {
+			*way = true
+			t.branches++
+		}
+	}
+}
+
+func isDynamicShared(a *sim.Allocation) bool {
+	return a.Space == syntax.Shared && (a.Variable == nil || a.Variable.Size() == 0 || a.Variable.Linkage == "extern")
+}
+
+func (t *trial) observe(_ *sim.Exec, a *sim.Access) {
+	t.wrote = t.wrote || a.Written != 0 && a.Allocation.Space == syntax.Global
+	if a.Allocation.Space == syntax.Shared && !t.stale {
+		t.observeShared(a)
+	}
+	r := t.targets[a.Allocation.Buffer]
+	if r == nil && !isDynamicShared(a.Allocation) {
+		return
+	}
+	used, origin := t.used[r], t.plan.reach[r].before
+	for mask := a.Mask; mask != 0; mask &= mask - 1 {
+		offset := int64(a.Offsets[sim.FirstLane(mask)]) - origin
+		used = reach{max(used.before, -offset), max(used.after, offset+int64(a.Size))}
+	}
+	if t.used[r] = used; r == nil {
+		t.shared = used.after
+	}
+}
+
+func (t *trial) observeShared(a *sim.Access) {
+	filled := t.filled[a.Allocation.Variable]
+	if filled == nil {
+		filled = make([]bool, a.Allocation.Size)
+		t.filled[a.Allocation.Variable] = filled
+	}
+	for mask := a.Mask; mask != 0; mask &= mask - 1 {
+		lane := sim.FirstLane(mask)
+		accessed := filled[a.Offsets[lane]:][:a.Size]
+		if a.Written>>lane&1 == 0 {
+			t.stale = t.stale || !slices.Contains(accessed, true)
+			continue
+		}
+		for i := range accessed {
+			accessed[i] = true
+		}
+	}
+}
+
+// repair returns a plan with room for the access that was out of bounds, if room is what it lacked.
+func (t *trial) repair() (plan, bool) {
+	p, bad := t.plan, t.fault.Access
+	if t.fault.Kind != sim.OutOfBounds || bad == nil {
+		return p, false
+	}
+	if bad.Space == syntax.Shared {
+		p.shared = t.spareShared()
+		return p, t.dynamicShared && t.plan.shared < p.shared
+	}
+	if bad.Nearest == nil || t.targets[bad.Nearest.Buffer] == nil {
+		return p, false
+	}
+	r := t.targets[bad.Nearest.Buffer]
+	room := reach{p.reach[r].before, int64(bad.Nearest.Size) - p.reach[r].before}
+	if bad.Offset > maxMemory && t.used[r] == (reach{}) {
+		// A slice of a huge tensor: the kernel is given the address where that would start.
+		skipped := bad.Offset / launch.BufferAlignment * launch.BufferAlignment
+		room = reach{room.before - skipped, room.after + skipped}
+	} else if bad.Offset < 0 {
+		room.before = roundUp(2*(room.before-bad.Offset), launch.BufferAlignment)
+	} else {
+		room.after = 4*max(int64(bad.Nearest.Size), bad.Offset+int64(bad.Size)) - room.before
+	}
+	p.reach = with(p.reach, r, room)
+	return p, t.launch.Size()+room.before+room.after <= maxMemory
+}
+
+func (t *trial) tightPlan() plan {
+	p := t.plan
+	p.reach, p.shared = map[*region]reach{}, roundUp(t.shared, 16)
+	for buffer, r := range t.targets {
+		used := t.used[r]
+		if used == (reach{}) {
+			used.after = int64(32 * buffer.Type.Size())
+		}
+		p.reach[r] = reach{roundUp(used.before, launch.BufferAlignment), t.wholeRows(used.after, buffer.Type)}
+		if room := t.plan.reach[r]; room.before < 0 {
+			p.reach[r] = room
+		}
+	}
+	return p
+}
+
+// wholeRows rounds the size of a picture up to whole rows, whose last may be used only in part.
+func (t *trial) wholeRows(size int64, element launch.Type) int64 {
+	if row := t.row * int64(element.Size()); t.dimensions() > 1 && size > row {
+		return roundUp(size, row)
+	}
+	return size
+}
+
+func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }

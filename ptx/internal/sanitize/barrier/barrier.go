@@ -1,0 +1,244 @@
+// Package barrier finds threads that disagree about a barrier or a member mask.
+//
+// A GPU does not wait for threads that have exited, so a kernel in which some threads go round a
+// barrier runs to its end and only computes the wrong thing. Leaving at once is a common and correct
+// idiom. What tells the two apart is whether the thread still wrote to memory once it was past,
+// or was on its way to further barriers (skips.go).
+package barrier
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// deed is some lanes of a warp executing an instruction.
+type deed struct {
+	finding.Event
+	lanes uint32
+	place
+}
+
+type warp struct {
+	writes  []deed                         // each lane's last, if it has not been at a barrier since
+	skips   []skip                         // since each lane was last at a barrier
+	visited map[*syntax.Instruction]uint32 // the lanes that have been at each barrier in a loop
+}
+
+// phase is a named barrier that some threads have arrived at.
+type phase struct {
+	arrivals []deed
+	expected int
+	skipped  bool // some of them went round it before they came to it
+}
+
+type block struct {
+	of     *sim.Block
+	warps  [32]warp
+	phases [len(sim.Block{}.Barriers)]phase
+}
+
+type checker struct {
+	log    *finding.Log
+	blocks map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
+	recent *block
+	paths
+
+	detours    map[*sim.Function][][]*detour
+	branching  *sim.Function // the latest to branch
+	itsDetours [][]*detour
+}
+
+// Observer returns a checker that reports to a log.
+func Observer(log *finding.Log) *sim.Observer {
+	c := &checker{log: log, blocks: map[*sim.Block]*block{}, paths: paths{}, detours: map[*sim.Function][][]*detour{}}
+	return &sim.Observer{BlockStart: c.startBlock, Branch: c.branch, Access: c.access, Sync: c.sync}
+}
+
+func (c *checker) startBlock(of *sim.Block) {
+	if c.blocks[of] == nil {
+		c.blocks[of] = &block{of: of}
+	}
+	b := c.block(of)
+	for i := range of.Warps {
+		b.warps[i].writes, b.warps[i].skips = b.warps[i].writes[:0], b.warps[i].skips[:0]
+		clear(b.warps[i].visited)
+	}
+	for i := range b.phases {
+		b.phases[i].arrivals = b.phases[i].arrivals[:0]
+	}
+}
+
+func (c *checker) block(of *sim.Block) *block {
+	if c.recent == nil || c.recent.of != of {
+		c.recent = c.blocks[of]
+	}
+	return c.recent
+}
+
+func now(x *sim.Exec, lanes uint32) deed {
+	return deed{finding.Now(x, sim.FirstLane(lanes)), lanes, placeOf(x)}
+}
+
+func (w *warp) forget(lanes uint32) {
+	kept := w.writes[:0]
+	for _, write := range w.writes {
+		if write.lanes &^= lanes; write.lanes != 0 {
+			kept = append(kept, write)
+		}
+	}
+	w.writes = kept
+}
+
+func (c *checker) access(x *sim.Exec, a *sim.Access) {
+	if a.Kind != sim.Load && a.Allocation.Space != syntax.Local && x.Instruction().Op != "mbarrier" {
+		w := &c.block(x.Block).warps[x.Warp.Index]
+		w.forget(a.Mask)
+		w.writes = append(w.writes, now(x, a.Mask))
+	}
+}
+
+func (c *checker) sync(x *sim.Exec, e sim.Sync) {
+	switch {
+	case e.Kind == sim.Meet && e.Lanes != sim.AllLanes:
+		c.meet(x, e)
+	case e.Object == sim.NamedBarrier && e.Kind == sim.Arrive:
+		c.arrive(x, e)
+	case e.Object == sim.NamedBarrier && e.Kind == sim.Complete:
+		c.complete(e)
+	}
+}
+
+// visit notes that lanes are at a barrier. Only in a loop can that matter later.
+func (w *warp) visit(at *deed) {
+	if at.inLoop() {
+		if w.visited == nil {
+			w.visited = map[*syntax.Instruction]uint32{}
+		}
+		w.visited[at.Instruction] |= at.lanes
+	}
+}
+
+func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
+	b, at := c.block(e.Block), now(x, e.Lanes)
+	w, p, expected := &b.warps[e.Warp.Index], &b.phases[e.ID], e.Block.Barriers[e.ID].Expected
+	w.forget(e.Lanes)
+	w.visit(&at)
+	if len(p.arrivals) == 0 {
+		p.expected, p.skipped = expected, false
+	} else if all := len(e.Block.Warps) * sim.WarpSize; cmp.Or(expected, all) != cmp.Or(p.expected, all) {
+		first := p.arrivals[0].Event
+		c.log.Report(finding.Barrier, "", at.Event, first, func() string {
+			return fmt.Sprintf("%s expects %d threads at barrier %d at %s, but %s expects %d at %s", c.log.Who(at.Event), cmp.Or(expected, all),
+				e.ID, c.log.Where(at.Event), c.log.Thread(first), cmp.Or(p.expected, all), c.log.Where(first))
+		})
+	}
+	for i := range p.arrivals {
+		// A barrier with a count is meant to be reached from several places, but by whole warps.
+		other := &p.arrivals[i]
+		if other.place != at.place && (other.Warp == at.Warp && other.lanes&at.lanes == 0 || expected == 0) && aligned(at.Instruction) && aligned(other.Instruction) {
+			c.reportApart(&at, other)
+			break
+		}
+	}
+	p.skipped = w.takeSkips(e.Lanes, at.Instruction) || p.skipped
+	p.arrivals = append(p.arrivals, at)
+}
+
+func aligned(in *syntax.Instruction) bool { return in.Op == "bar" || in.Has("aligned") }
+
+func (c *checker) reportApart(at, other *deed) {
+	a, b := at.Event, other.Event
+	if a.Instruction == b.Instruction {
+		a.Instruction, b.Instruction = at.outer.instruction(), other.outer.instruction()
+		a.Via, b.Via = nil, nil
+	}
+	c.log.Report(finding.Barrier, "", b, a, func() string {
+		return fmt.Sprintf("%s waits at the barrier at %s while %s waits at another at %s, and both must reach the same one",
+			c.log.Who(b), c.log.Where(b), c.log.Thread(a), c.log.Where(a))
+	})
+}
+
+func (c *checker) complete(e sim.Sync) {
+	b, state := c.block(e.Block), &e.Block.Barriers[e.ID]
+	p := &b.phases[e.ID]
+	if len(p.arrivals) == 0 {
+		return
+	}
+	for i, w := range e.Block.Warps {
+		absent := ^w.Live
+		if absent == 0 || state.Concerned()>>i&1 == 0 {
+			continue
+		}
+		for _, arrival := range p.arrivals {
+			if arrival.Warp == i {
+				absent &^= arrival.lanes
+			}
+		}
+		if c.checkAbsent(&p.arrivals[0], &b.warps[i], absent, false); !p.skipped && state.Expected == 0 {
+			c.checkSkipped(&p.arrivals[0], &b.warps[i], absent)
+		}
+	}
+	p.arrivals = p.arrivals[:0]
+}
+
+// meet checks a collective whose mask names lanes that have exited, or that give another mask.
+func (c *checker) meet(x *sim.Exec, e sim.Sync) {
+	in := x.Instruction()
+	if !in.Has("sync") {
+		return
+	}
+	at, w, mask := now(x, e.Lanes), &c.block(e.Block).warps[e.Warp.Index], &in.Operands[len(in.Operands)-1]
+	members := mask.Value
+	if mask.Kind == syntax.Reg {
+		at.Lane = sim.FirstLane(cmp.Or(e.Lanes&x.Active, x.Active))
+		members = x.Frame.Register(mask.Reg, 0, at.Lane)
+		c.checkMasks(x, at.Event, mask, uint32(members)&x.Active&^e.Lanes)
+	}
+	c.checkAbsent(&at, w, uint32(members)&^e.Warp.Live, true)
+}
+
+// checkMasks reports named lanes whose own mask has other live members.
+func (c *checker) checkMasks(x *sim.Exec, at finding.Event, mask *syntax.Operand, named uint32) {
+	mine := uint32(x.Frame.Register(mask.Reg, 0, at.Lane))
+	for ; named != 0; named &= named - 1 {
+		other := finding.Now(x, sim.FirstLane(named))
+		if theirs := uint32(x.Frame.Register(mask.Reg, 0, other.Lane)); (theirs^mine)&x.Warp.Live != 0 {
+			c.log.Report(finding.Barrier, "", at, other, func() string {
+				return fmt.Sprintf("%s executes %s at %s with the mask %#08x, which names %s, but that thread gives the mask %#08x",
+					c.log.Who(at), at.Instruction.Text, c.log.Where(at), mine, c.log.Thread(other), theirs)
+			})
+		}
+	}
+}
+
+// checkAbsent reports exited lanes that went round a barrier or collective and then wrote to memory.
+func (c *checker) checkAbsent(at *deed, w *warp, exited uint32, collective bool) {
+	for i := range w.writes {
+		write := &w.writes[i]
+		lanes := write.lanes & exited
+		if lanes == 0 {
+			continue
+		}
+		switch c.between(write.place, at.place) {
+		case ahead:
+			continue
+		case nextTimeRound:
+			if lanes &^= w.visited[at.Instruction]; lanes == 0 || collective {
+				continue
+			}
+		}
+		other := write.Event
+		other.Lane = sim.FirstLane(lanes)
+		c.log.Report(finding.Barrier, "", at.Event, other, func() string {
+			waits := "waits at the barrier at " + c.log.Where(at.Event) + ", but " + c.log.Thread(other)
+			if collective {
+				waits = fmt.Sprintf("executes %s at %s with a mask that names %s, but that thread", at.Instruction.Text, c.log.Where(at.Event), c.log.Thread(other))
+			}
+			return fmt.Sprintf("%s %s goes round it and works on, writing to memory at %s", c.log.Who(at.Event), waits, c.log.Where(other))
+		})
+	}
+}

@@ -1,0 +1,103 @@
+// Package sanitize watches a run for the mistakes that do not stop it: races, missing waits, uses of
+// uninitialised values, disagreements about barriers and overrun local arrays. It lists them with the
+// fault, if any, that did.
+//
+// The checkers keep their state outside the machine, so it must only run forward.
+package sanitize
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/barrier"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/inflight"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/race"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/stack"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/uninit"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// shadowRoom bounds what the race checker remembers, in bytes.
+const shadowRoom = 512 << 20
+
+// Checkers holds the findings of one machine.
+type Checkers struct {
+	machine *sim.Machine
+	log     *finding.Log
+}
+
+// New prepares to list a machine's findings. Without Observers, there is only its fault.
+func New(m *sim.Machine) *Checkers { return &Checkers{m, finding.NewLog(m)} }
+
+// Observers returns every checker. Give them to the machine before it starts.
+func (c *Checkers) Observers() []*sim.Observer {
+	return []*sim.Observer{
+		inflight.Observer(c.machine.Module(), c.reportHazard), race.Observer(c.machine, c.log, shadowRoom),
+		uninit.Observer(c.log), barrier.Observer(c.log), stack.Observer(c.log),
+	}
+}
+
+func (c *Checkers) reportHazard(x *sim.Exec, h inflight.Hazard) {
+	at := finding.Now(x, h.Lane)
+	c.log.ReportAgainst(h.Other, at, func() string { return c.placed(at, h.Message) })
+}
+
+func (c *Checkers) placed(at finding.Event, message string) string {
+	return "in " + c.log.Who(at) + " at " + c.log.Where(at) + ", " + message
+}
+
+// Entries returns what the checkers have found so far, in the order found.
+func (c *Checkers) Entries() []*finding.Entry {
+	// A read that came too early to find anything is one mistake, and the race names it better.
+	return slices.DeleteFunc(slices.Clone(c.log.Entries), func(e *finding.Entry) bool {
+		return e.Key.Kind == finding.Uninitialized && e.Key.Other != nil && c.log.RacedFirst(e.Key.At)
+	})
+}
+
+// Findings returns the findings so far. The fault that ended the run comes last, unless it is no
+// mistake of the kernel's.
+func (c *Checkers) Findings() []finding.Finding {
+	findings := []finding.Finding{}
+	for _, e := range c.Entries() {
+		findings = append(findings, e.Finding)
+	}
+	if fault := c.machine.Fault(); fault != nil && fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
+		findings = append(findings, c.describe(fault))
+	}
+	return findings
+}
+
+// Notes say what went unchecked.
+func (c *Checkers) Notes() []string { return c.log.Notes }
+
+func (c *Checkers) describe(fault *sim.Fault) finding.Finding {
+	module, span, message := c.machine.Module(), fault.Span, finding.FaultMessage(fault)
+	if span.Start == span.End && fault.Function != nil {
+		span = fault.Function.NameSpan
+	}
+	at := finding.Event{Instruction: fault.Instruction, Block: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane, Via: c.via(fault)}
+	if fault.Instruction != nil && fault.Kind != sim.Deadlock {
+		message = c.placed(at, message)
+	}
+	return finding.Finding{Kind: string(fault.Kind), Message: message, Count: 1, Moment: finding.Moment{
+		Line: module.Source.Line(span.Start), Source: finding.SourceOf(module, cmp.Or(at.Via, at.Instruction)), Block: fault.Block, Thread: fault.Thread,
+		Step: c.machine.Steps(), BlockIndex: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane,
+	}}
+}
+
+// via is finding.Via for the thread that has faulted.
+func (c *Checkers) via(fault *sim.Fault) *syntax.Instruction {
+	for _, cluster := range c.machine.Clusters() {
+		for _, b := range cluster.Blocks {
+			if b.Index != fault.BlockIndex || fault.Instruction == nil {
+				continue
+			}
+			if split := b.Warps[fault.Warp].SplitOf(fault.Lane); split != nil {
+				return finding.Via(split.Frame, split.PC)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,355 @@
+// Package inflight finds kernels that touch what an asynchronous operation is still using: the
+// destination of a copy or the result of a wgmma before its wait, or the source of either.
+//
+// The simulator completes these operations as they are issued, so such a kernel seems to work. Here
+// each operation stamps the memory and registers that it uses, and each warp has a vector clock of
+// the operations that it knows to be complete, from its own waits and through barriers from those of
+// others. The verdict therefore does not depend on the order in which warps happen to run.
+package inflight
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// Hazard is a lane of the running instruction coming too early.
+type Hazard struct {
+	Lane    int
+	Other   *syntax.Instruction // the asynchronous one
+	Message string
+}
+
+// role is what an instruction means to the checker.
+type role uint8
+
+const (
+	plain role = iota
+	groupCopy
+	signalledCopy
+	bulkStore
+	multiply
+	commit
+	wait
+	copyArrive
+)
+
+type checker struct {
+	report       func(x *sim.Exec, h Hazard)
+	descriptions []description // by mnemonic
+	reported     map[[2]*syntax.Instruction]bool
+	landing      []word // what the running copy has written, until it names its mbarrier
+}
+
+type description struct {
+	role role
+	info isa.Info
+}
+
+// Observer returns a checker for runs of a module. It reports each pair of instructions once.
+func Observer(module *syntax.Module, report func(x *sim.Exec, h Hazard)) *sim.Observer {
+	c := &checker{report: report, reported: map[[2]*syntax.Instruction]bool{}}
+	needed := false
+	for _, m := range module.Mnemonics {
+		c.descriptions = append(c.descriptions, description{roleOf(m), isa.Describe(m)})
+		needed = needed || roleOf(m) != plain
+	}
+	if !needed {
+		return &sim.Observer{}
+	}
+	return &sim.Observer{Before: c.before, Access: c.access, Sync: c.sync, Exit: c.exit}
+}
+
+func roleOf(m *syntax.Mnemonic) role {
+	switch {
+	case m.Has("mbarrier::complete_tx::bytes"):
+		return signalledCopy
+	case m.Op == "wgmma" && m.Has("mma_async"):
+		return multiply
+	case m.Op == "wgmma" && m.Has("wait_group"), m.Op == "cp" && m.OneOf("wait_group", "wait_all") != "":
+		return wait
+	case m.Op != "cp" || m.Has("prefetch"):
+		return plain
+	case m.Has("commit_group"):
+		return commit
+	case m.Has("mbarrier"):
+		return copyArrive
+	case m.Has("bulk"):
+		return bulkStore
+	}
+	return groupCopy
+}
+
+func (c *checker) role(x *sim.Exec) role { return c.descriptions[x.Instruction().ID].role }
+
+func (c *checker) before(x *sim.Exec, mask uint32) {
+	if mask == 0 {
+		return
+	}
+	switch c.role(x) {
+	case multiply:
+		c.stampResults(x)
+	case commit, wait:
+		c.commitOrWait(x, mask)
+	default:
+		c.checkRegisters(x, mask)
+	}
+}
+
+func (c *checker) commitOrWait(x *sim.Exec, mask uint32) {
+	s, in, pending := ensureState(x.Block), x.Instruction(), uint64(0)
+	if len(in.Operands) > 0 {
+		pending = in.Operands[0].Value
+	}
+	if in.Op == "wgmma" {
+		s.known(x.Warp).raise(s.groupQueue(x.Warp), new(x.Warp.Multiplies()).Awaited(pending))
+		return
+	}
+	kinds := []queueKind{copies}
+	if in.Has("read") {
+		kinds = []queueKind{bulkSources}
+	} else if in.Has("bulk") {
+		kinds = []queueKind{bulkSources, bulkStores}
+	}
+	commits, waits, known := !in.Has("wait_group"), c.role(x) == wait, s.known(x.Warp)
+	for ; mask != 0; mask &= mask - 1 {
+		for _, kind := range kinds {
+			queue := s.threadQueue(kind, x.Warp, sim.FirstLane(mask))
+			if commits {
+				s.queues[queue].Commit()
+			}
+			if waits {
+				known.raise(queue, s.queues[queue].Awaited(pending))
+			}
+		}
+	}
+}
+
+// stampResults marks a wgmma's accumulators. Another wgmma may go on adding to them at once.
+func (c *checker) stampResults(x *sim.Exec) {
+	results, _ := x.Frame.Attached(registersKey).(registers)
+	if results == nil {
+		results = make(registers, len(x.Frame.Function.Registers))
+		x.Frame.Attach(registersKey, results)
+	}
+	in := x.Instruction()
+	next := stamp{ensureState(x.Block).groupQueue(x.Warp), x.Warp.Multiplies().Issued + 1, in}
+	for _, d := range in.Operands[:min(1, len(in.Operands))] {
+		d.Walk(func(o *syntax.Operand) {
+			if o.Kind == syntax.Reg {
+				results[o.Reg] = next
+			}
+		})
+	}
+}
+
+// checkRegisters finds a read of an unfinished result. Compilers do move such results about, and
+// ptxas removes the moves, so a mov only hands the stamp on.
+func (c *checker) checkRegisters(x *sim.Exec, mask uint32) {
+	results, _ := x.Frame.Attached(registersKey).(registers)
+	if results == nil {
+		return
+	}
+	s, in := stateOf(x.Block), x.Instruction()
+	info, known := c.descriptions[in.ID].info, *s.known(x.Warp)
+	var carried stamp
+	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
+		switch result := results[o.Reg]; {
+		case access&isa.Read == 0 || known.covers(result):
+		case in.Op == "mov":
+			carried = result
+		case c.isNew(x, result):
+			c.flag(x, s, sim.FirstLane(mask), result, o.Name+" is read", "writing it")
+		}
+	})
+	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
+		if access&isa.Write != 0 {
+			results[o.Reg] = carried
+		}
+	})
+}
+
+func (c *checker) access(x *sim.Exec, a *sim.Access) {
+	s := stateOf(x.Block)
+	if a.Async {
+		s = ensureState(x.Block)
+	}
+	if s == nil || a.Owner == nil && a.Allocation.Space != syntax.Global {
+		return
+	}
+	if a.Order >= sim.Acquire {
+		s.fence(x.Warp)
+	}
+	known := *s.known(x.Warp)
+	for rest := a.Mask; rest != 0; rest &= rest - 1 {
+		if a.Owner != nil {
+			c.accessShared(x, s, known, a, sim.FirstLane(rest))
+		} else if len(s.global) > 0 || a.Async && a.Kind != sim.Load {
+			c.accessGlobal(x, s, known, a, sim.FirstLane(rest))
+		}
+	}
+}
+
+func (c *checker) accessShared(x *sim.Exec, s *state, known clock, a *sim.Access, lane int) {
+	words, writes := s.words(a, lane), a.Kind != sim.Load
+	for i, w := range words {
+		// Several threads may copy the same bytes to one place, so copies do not conflict with each other.
+		if !known.covers(w.written) && (!writes || !a.Async) && c.isNew(x, w.written) {
+			c.flag(x, s, lane, w.written, describe(x.Instruction(), a, lane, i*wordBytes), "writing it")
+		}
+		if writes && !known.covers(w.read) && c.isNew(x, w.read) {
+			c.flag(x, s, lane, w.read, describe(x.Instruction(), a, lane, i*wordBytes), "reading it")
+		}
+	}
+	if !a.Async {
+		return
+	}
+	switch in := x.Instruction(); c.role(x) {
+	case groupCopy:
+		markWritten(words, s.issue(s.threadQueue(copies, x.Warp, lane), in))
+	case bulkStore:
+		markRead(words, s.issue(s.threadQueue(bulkSources, x.Warp, lane), in))
+	case multiply:
+		markRead(words, stamp{s.groupQueue(x.Warp), x.Warp.Multiplies().Issued, in})
+	case signalledCopy:
+		if writes {
+			c.landing = words
+		}
+	}
+}
+
+func markWritten(words []word, by stamp) {
+	for i := range words {
+		words[i] = word{written: by}
+	}
+}
+
+func markRead(words []word, by stamp) {
+	for i := range words {
+		// A warp that lags behind its group must not bring an older wgmma back.
+		if old := words[i].read; old.queue != by.queue || old.number < by.number {
+			words[i].read = by
+		}
+	}
+}
+
+func (c *checker) accessGlobal(x *sim.Exec, s *state, known clock, a *sim.Access, lane int) {
+	var store stamp
+	if a.Async && a.Kind != sim.Load {
+		store = s.issue(s.threadQueue(bulkStores, x.Warp, lane), x.Instruction())
+	}
+	start := a.Address(lane)
+	for at := start; at < start+uint64(a.Size); at = at/matrix.ChunkBytes*matrix.ChunkBytes + matrix.ChunkBytes {
+		switch chunk := at / matrix.ChunkBytes; {
+		case store.number == 0:
+			if written := s.global[chunk]; !known.covers(written) && c.isNew(x, written) {
+				c.flag(x, s, lane, written, describe(x.Instruction(), a, lane, int(at-start)), "writing it")
+			}
+		case at+matrix.ChunkBytes <= start+uint64(a.Size):
+			s.global[chunk] = store
+		}
+	}
+}
+
+func (c *checker) sync(x *sim.Exec, e sim.Sync) {
+	s := stateOf(x.Block)
+	if s == nil {
+		return
+	}
+	in := holder{object: e.Object, side: gathered}
+	if e.Object != sim.ClusterBarrier && e.Block != nil {
+		in.rank, in.id = e.Block.Rank, e.ID
+	}
+	out := in
+	out.side = released
+	switch e.Kind {
+	case sim.Arrive:
+		s.clock(in).join(*s.known(e.Warp))
+		if e.Object == sim.MemoryBarrier {
+			c.handCopies(x, s, e, s.clock(in))
+		}
+	case sim.Complete:
+		s.clock(out).join(*s.clock(in))
+	case sim.Leave:
+		s.known(e.Warp).join(*s.clock(out))
+	case sim.Fence:
+		s.fence(e.Warp)
+	}
+}
+
+// exit finds a bulk store that nobody can wait for any more, though its source ends with the block.
+func (c *checker) exit(x *sim.Exec, lanes uint32) {
+	s := stateOf(x.Block)
+	if s == nil || int(x.PC) == len(x.Frame.Function.Code) {
+		return
+	}
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := sim.FirstLane(lanes)
+		queue, used := s.queueOf[queueName{bulkSources, x.Block.Rank, x.Warp.Index*sim.WarpSize + lane}]
+		if !used {
+			continue
+		}
+		if last := (stamp{queue, s.queues[queue].Issued, s.latest[queue]}); !s.known(x.Warp).covers(last) && c.isNew(x, last) {
+			c.flag(x, s, lane, last, "the thread exits, and so lets its block give up its shared memory,", "reading it")
+		}
+	}
+}
+
+// handCopies makes an mbarrier's present phase answer for the copies that have just reported to it.
+func (c *checker) handCopies(x *sim.Exec, s *state, e sim.Sync, phase *clock) {
+	switch c.role(x) {
+	case signalledCopy:
+		copied := s.issue(s.queue(queueName{signalled, e.Block.Rank, e.ID}), x.Instruction())
+		markWritten(c.landing, copied)
+		c.landing = nil
+		phase.raise(copied.queue, copied.number)
+	case copyArrive:
+		queue := s.threadQueue(copies, e.Warp, sim.FirstLane(e.Lanes))
+		phase.raise(queue, s.queues[queue].Issued)
+	}
+}
+
+// fence trusts that warps which use fences or acquire and release do so to order one another.
+func (s *state) fence(w *sim.Warp) {
+	common := s.clock(holder{side: gathered})
+	common.join(*s.known(w))
+	s.known(w).join(*common)
+}
+
+func (c *checker) isNew(x *sim.Exec, other stamp) bool {
+	return !c.reported[[2]*syntax.Instruction{x.Instruction(), other.by}]
+}
+
+func describe(in *syntax.Instruction, a *sim.Access, lane, within int) string {
+	verb := " is overwritten"
+	if a.Kind == sim.Load {
+		verb = " is read"
+	}
+	return finding.Element(a.Allocation, int64(a.Offsets[lane])+int64(within), in) + verb
+}
+
+var remedies = [...]string{
+	copies:      "cp.async.wait_group",
+	bulkSources: "cp.async.bulk.wait_group.read",
+	bulkStores:  "cp.async.bulk.wait_group without .read",
+	multiplies:  "wgmma.wait_group",
+	signalled:   "wait on its mbarrier",
+}
+
+func (c *checker) flag(x *sim.Exec, s *state, lane int, other stamp, what, doing string) {
+	c.reported[[2]*syntax.Instruction{x.Instruction(), other.by}] = true
+	name := other.by.Op
+	for _, modifier := range other.by.Modifiers {
+		if slices.Contains([]string{"reduce", "async", "bulk", "tensor"}, modifier) {
+			name += "." + modifier
+		}
+	}
+	c.report(x, Hazard{lane, other.by, fmt.Sprintf(
+		"%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
+		what, name, x.Machine.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]])})
+}

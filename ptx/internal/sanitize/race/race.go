@@ -1,0 +1,135 @@
+// Package race finds accesses to shared and global memory that nothing orders.
+//
+// It follows happens-before with vector clocks, so its verdict does not depend on the order in which
+// warps happened to run. Each word of memory remembers the accesses that a later one could still
+// conflict with, and each thread what it knows to be over: through barriers (sync.go) and through
+// fences and atomics (release.go). Most kernels only use whole-block barriers, and for those no
+// clock is ever built: one time for each block says everything.
+package race
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// Records hold 32-bit times and warp numbers, which bounds what can be checked.
+const (
+	maxSteps  = math.MaxUint32 - 2
+	maxBlocks = 1 << (32 + warpLevel - blockLevel)
+)
+
+type checker struct {
+	machine *sim.Machine
+	log     *finding.Log
+	sites
+
+	blocks    map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
+	recent    *block
+	running   int // blocks
+	global    shadow
+	room      int64 // bytes that shadows may still take
+	locations map[location]*released
+	published bool   // some thread has released, so blocks may be ordered
+	sealed    uint32 // nothing that comes later can be ordered after an access before this time
+	visitor   visitor
+}
+
+// Observer returns a checker that reports to a log. What it remembers of memory stays within room bytes.
+func Observer(m *sim.Machine, log *finding.Log, room int64) *sim.Observer {
+	c := &checker{machine: m, log: log, blocks: map[*sim.Block]*block{}, room: room}
+	c.visitor.checker = c
+	return &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
+}
+
+// now returns the time of the present step's accesses. Zero is before all.
+func now(m *sim.Machine) uint32 { return uint32(m.Steps()) + 1 }
+
+func (c *checker) startKernel(*sim.Machine) {
+	c.room += c.global.bytes + int64(len(c.locations))*locationBytes
+	c.global = shadow{depth: globalDepth, room: &c.room}
+	c.locations, c.published, c.sealed, c.running = map[location]*released{}, false, 0, 0
+}
+
+func (c *checker) access(x *sim.Exec, a *sim.Access) {
+	if a.Owner == nil && a.Allocation.Space != syntax.Global {
+		return
+	}
+	if x.Machine.Steps() > maxSteps || x.Block.Index >= maxBlocks {
+		c.log.Note("Races are looked for only in the first 4 billion warp-instructions and 134 million blocks.")
+		return
+	}
+	b, s := c.block(x.Block), c.site(x, a)
+	w := &b.warps[x.Warp.Index]
+	r := record{warp: uint32(w.first >> warpLevel), lanes: a.Mask, time: now(x.Machine), site: s.id}
+	memory := &c.global
+	if a.Owner != nil {
+		owner := c.block(a.Owner)
+		if memory = &owner.shared; c.deferRead(owner, a, s, r) {
+			return
+		}
+		if owner != b && s.class&unseen == 0 && !a.Async {
+			c.visitBlock(x, owner, r)
+		}
+	}
+	if s.synchronises {
+		c.synchronise(x, a, b, w, s)
+	}
+	c.visitor.visitAll(x, a, memory, b, w, s, r)
+	if c.room < 0 {
+		c.log.Note("The kernel touches so much memory that races in the rest of it were not looked for.")
+	}
+}
+
+func (c *checker) event(r *record, lane int) finding.Event {
+	return finding.Event{
+		Instruction: c.list[r.site].instruction, Step: int64(r.time) - 1,
+		Block: r.block(), Warp: int(r.warp % (1 << (blockLevel - warpLevel))), Lane: lane, Via: c.list[r.site].via,
+	}
+}
+
+// oneUpdate reports whether two instructions look like the load and the store of "x += …".
+func oneUpdate(a, b *syntax.Instruction) bool {
+	if a.Op == "st" {
+		a, b = b, a
+	}
+	if a.Op != "ld" || b.Op != "st" || a.Span.Start > b.Span.Start {
+		return false
+	}
+	from, to := &a.Operands[1], &b.Operands[0]
+	return from.Detail != nil && to.Detail != nil && from.Name == to.Name && from.Value == to.Value
+}
+
+// report tells of a race between a lane's access to a byte and a lane of an earlier record.
+func (v *visitor) report(address uint64, lane int, old *record, oldLane int) {
+	at, other, a := finding.Now(v.x, lane), v.event(old, oldLane), v.a
+	v.log.Report(finding.Race, a.Allocation.Name, at, other, func() string {
+		mine, theirs := v.site, v.list[old.site]
+		offset := int64(address - a.Start)
+		if size := int64(at.Instruction.Type().Bytes()); size > 0 {
+			offset -= offset % size
+		}
+		object, why := "it", "with no barrier between them"
+		if mine.class&theirs.class&writes != 0 && (mine.class|theirs.class)&atomic == 0 {
+			object = "another value to it"
+		}
+		switch {
+		case mine.class&theirs.class&strong != 0 && (mine.class|theirs.class)&blockScoped != 0:
+			why = "but the scope .cta holds only within one block"
+		case oneUpdate(at.Instruction, other.Instruction):
+			why = "in an update that is not atomic, so one thread's change can be lost"
+		case at.Block != other.Block:
+			why = "and no fence or barrier orders the two blocks"
+		case at.Step == other.Step:
+			why = "in the same instruction"
+		case at.Warp == other.Warp:
+			why = "with no __syncwarp() between them, and the lanes of a warp need not run in step"
+		}
+		return fmt.Sprintf("%s %s %s at %s and %s %s %s at %s, %s",
+			v.log.Who(at), mine.verb(), finding.Element(a.Allocation, offset, at.Instruction), v.log.Where(at),
+			v.log.Beside(other, at), theirs.verb(), object, v.log.Where(other), why)
+	})
+}

@@ -1,0 +1,125 @@
+package race
+
+import (
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// class is what decides whether two accesses conflict.
+type class uint16
+
+const (
+	writes class = 1 << iota
+	atomic
+	strong      // it may meet another strong access
+	blockScoped // but only within its block
+	volatile
+	data       // a volatile load whose value decides nothing, so it is no flag and needs ordering
+	collective // the warp makes it as one, in step with all its lanes
+	observes   // what the thread does next comes after the strong writes that it has seen here
+	unseen     // an mbarrier's own bytes
+	transient  // a wgmma's read, which package inflight follows to its end
+)
+
+// conflicts reports whether two accesses to one byte race unless something orders them.
+func (c class) conflicts(other class, sameBlock bool) bool {
+	either, both := c|other, c&other
+	return either&writes != 0 && (both&strong == 0 || either&blockScoped != 0 && !sameBlock || both&volatile != 0 && either&data != 0)
+}
+
+// site is one memory operand of one instruction.
+type site struct {
+	id          uint32
+	instruction *syntax.Instruction
+	via         *syntax.Instruction // as in finding.Event
+	of          *sim.Site
+	class       class
+	ownUse, use use // of its result: within its function, and in the callers too
+	// synchronises is set if it can release or acquire. Code from before PTX had a memory model
+	// fences only the writer, so any strong read acquires unless it says .relaxed.
+	synchronises, acquires bool
+	sibling                *site // of the same instruction
+}
+
+func (s *site) verb() string {
+	switch {
+	case s.class&unseen != 0:
+		return "uses the mbarrier in"
+	case s.class&atomic != 0:
+		return "atomically updates"
+	case s.class&writes != 0:
+		return "writes"
+	}
+	return "reads"
+}
+
+type function struct {
+	of      *sim.Function
+	sites   []*site       // by PC
+	uses    []use         // by register
+	results map[int32]use // of calls, by PC
+}
+
+type sites struct {
+	list      []*site
+	functions map[*sim.Function]*function
+	current   *function
+}
+
+func (t *sites) function(fn *sim.Function) *function {
+	if t.functions == nil {
+		t.functions = map[*sim.Function]*function{}
+	}
+	if t.functions[fn] == nil {
+		t.functions[fn] = &function{fn, make([]*site, len(fn.Code)), usesOf(fn.Function), map[int32]use{}}
+	}
+	return t.functions[fn]
+}
+
+func (t *sites) site(x *sim.Exec, a *sim.Access) *site {
+	if fn := x.Frame.Function; t.current == nil || t.current.of != fn {
+		t.current = t.function(fn)
+	}
+	first := &t.current.sites[x.PC]
+	var via *syntax.Instruction
+	if a.Order != sim.Weak {
+		via = finding.Via(x.Frame, x.PC)
+	}
+	for s := *first; s != nil; s = s.sibling {
+		if s.of == a.Site && s.via == via && (s.ownUse&returned == 0 || a.Order == sim.Weak || s.use == t.throughCallers(x.Frame, s.ownUse)) {
+			return s
+		}
+	}
+	s := &site{id: uint32(len(t.list)), instruction: x.Instruction(), via: via, of: a.Site, sibling: *first}
+	s.ownUse = t.current.useOfResult(s.instruction)
+	s.use = t.throughCallers(x.Frame, s.ownUse)
+	s.classify()
+	*first, t.list = s, append(t.list, s)
+	return s
+}
+
+func (s *site) classify() {
+	in, of, result := s.instruction, s.of, s.use
+	ordinary := !in.Has("async") && (in.Op == "ld" || in.Op == "st" || in.Op == "atom" || in.Op == "red")
+	isStrong := of.Order != sim.Weak
+	for flag, holds := range map[class]bool{
+		writes: of.Kind != sim.Load,
+		atomic: of.Kind == sim.Atomic,
+		// The load that starts a compare-and-swap loop is only a guess, which the cas then checks.
+		strong:      isStrong || in.Op == "ld" && result&compared != 0,
+		blockScoped: isStrong && of.Scope == sim.BlockScope,
+		volatile:    of.Order == sim.Volatile,
+		data:        of.Order == sim.Volatile && of.Kind == sim.Load && result&(decides|compared) == 0,
+		collective:  in.Op == "ldmatrix" || in.Op == "stmatrix" || in.Op == "wmma" || in.Op == "wgmma" || in.Has("cp_fenceproxy"),
+		observes:    ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
+		unseen:      isStrong && !ordinary && !of.Async,
+		transient:   in.Op == "wgmma",
+	} {
+		if holds {
+			s.class |= flag
+		}
+	}
+	s.synchronises = ordinary && isStrong && s.class&data == 0
+	s.acquires = !in.Has("relaxed") && !in.Has("release")
+}

@@ -1,0 +1,303 @@
+package race
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// reach is how far a fence or a strong access carries. A cluster counts as the whole device.
+type reach int
+
+const (
+	withinBlock reach = iota
+	everywhere
+	reaches
+)
+
+// view is what a thread knows beyond its own past and the floors of its warp and block.
+type view struct {
+	known    *clock
+	observed *clock          // what its relaxed reads have seen, known from its next fence on
+	fenced   [reaches]*clock // what its strong writes release
+	fencedAt [reaches]uint32 // with its own past before this time
+}
+
+// absorb adds what a barrier hands over. Fences pass too, because programs count on every thread
+// fencing, a barrier, and then one thread raising a flag.
+func (v *view) absorb(other *view) {
+	v.known, v.observed = v.known.join(other.known), v.observed.join(other.observed)
+	for r := range reaches {
+		v.fenced[r] = v.fenced[r].join(other.fenced[r])
+	}
+}
+
+type warp struct {
+	first    thread
+	floor    uint32 // every lane knows what the warp did before this time
+	informed uint32 // the lanes whose view is not empty
+	views    [sim.WarpSize]view
+}
+
+// sameView returns the first of some lanes with the next ones that have its view.
+func (w *warp) sameView(lanes uint32) uint32 {
+	if lanes&w.informed == 0 {
+		return lanes
+	}
+	first, rest := &w.views[sim.FirstLane(lanes)], lanes&(lanes-1)
+	for rest != 0 && w.views[sim.FirstLane(rest)] == *first {
+		rest &= rest - 1
+	}
+	return lanes &^ rest
+}
+
+// update changes the views of some lanes, once for each run of equal ones.
+func (w *warp) update(lanes uint32, change func(v *view)) {
+	for lanes != 0 {
+		alike := w.sameView(lanes)
+		v := w.views[sim.FirstLane(alike)]
+		if change(&v); v != w.views[sim.FirstLane(alike)] {
+			for rest := alike; rest != 0; rest &= rest - 1 {
+				w.views[sim.FirstLane(rest)] = v
+			}
+			w.informed |= alike
+		}
+		lanes &^= alike
+	}
+}
+
+// fencedBy returns what some lanes with one view release.
+func (w *warp) fencedBy(lanes uint32, r reach) *clock {
+	v := &w.views[sim.FirstLane(lanes)]
+	if v.fencedAt[r] == 0 {
+		return v.fenced[r]
+	}
+	return v.fenced[r].join(lanesClock(w.first, lanes, v.fencedAt[r]))
+}
+
+// gather returns the joined views of some lanes.
+func (w *warp) gather(lanes uint32) (all view) {
+	for lanes &= w.informed; lanes != 0; {
+		alike := w.sameView(lanes)
+		v := w.views[sim.FirstLane(alike)]
+		v.fenced = [reaches]*clock{w.fencedBy(alike, withinBlock), w.fencedBy(alike, everywhere)}
+		all.absorb(&v)
+		lanes &^= alike
+	}
+	return all
+}
+
+func (w *warp) learn(lanes uint32, from *view) {
+	if *from != (view{}) {
+		w.update(lanes, func(v *view) { v.absorb(from) })
+	}
+}
+
+// barrier is a named barrier, an mbarrier or the cluster's barrier.
+type barrier struct {
+	arrived, completed view
+	came               *[32]uint32 // of a named one with a count: each warp's lanes that have arrived in this phase
+}
+
+type block struct {
+	of        *sim.Block
+	first     thread
+	inCluster bool
+	floor     uint32 // every thread knows what the block did before this time
+	warps     []warp
+	shared    shadow
+	variables []variable
+
+	named     [len(sim.Block{}.Barriers)]barrier
+	mbarriers map[int]*barrier
+	cluster   barrier           // in the block of rank 0
+	visits    map[uint32]record // by warp: the latest access from another block
+}
+
+func (c *checker) block(b *sim.Block) *block {
+	if c.recent == nil || c.recent.of != b {
+		c.recent = c.blocks[b]
+	}
+	return c.recent
+}
+
+func (c *checker) startBlock(of *sim.Block) {
+	b := c.blocks[of]
+	if b == nil {
+		b = &block{shared: shadow{depth: sharedDepth, room: &c.room}}
+		c.blocks[of] = b
+	}
+	warps := b.warps[:0]
+	for i := range of.Warps {
+		first := thread(of.Index)<<blockLevel + thread(i)<<warpLevel
+		if i < len(b.warps) && b.warps[i].informed == 0 {
+			warps = warps[:i+1]
+			warps[i].first, warps[i].floor = first, 0
+		} else {
+			warps = append(warps, warp{first: first})
+		}
+	}
+	*b = block{of: of, first: warps[0].first, inCluster: len(of.Cluster.Blocks) > 1, warps: warps, shared: b.shared, variables: b.variables}
+	b.forgetShared(now(c.machine))
+	c.running++
+}
+
+// past returns what lanes know through their floors, and their own past before a time.
+func (b *block) past(w *warp, lanes, time uint32) *clock {
+	past := lanesClock(w.first, lanes, time)
+	if w.floor > b.floor {
+		past = past.join(rangeClock(w.first, warpLevel, w.floor))
+	}
+	if b.floor > 0 {
+		past = past.join(rangeClock(b.first, blockLevel, b.floor))
+	}
+	return past
+}
+
+func (at *barrier) arrive(b *block, w *warp, lanes, time uint32) {
+	v := w.gather(lanes)
+	v.known = v.known.join(b.past(w, lanes, time))
+	at.arrived.absorb(&v)
+}
+
+// arriveExited lets the exited threads of some warps arrive, unless they did so before they exited.
+func (at *barrier) arriveExited(b *block, warps, time uint32) {
+	for i, w := range b.of.Warps {
+		lanes := ^w.Live
+		if at.came != nil {
+			lanes &^= at.came[i]
+		}
+		if lanes != 0 && warps>>i&1 != 0 {
+			at.arrive(b, &b.warps[i], lanes, time)
+		}
+	}
+}
+
+func (c *checker) sync(x *sim.Exec, e sim.Sync) {
+	if e.Kind == sim.Meet && e.Object == sim.NoObject {
+		// A shuffle or vote orders none of its lanes' own accesses. But one lane often acquires for all, as in
+		// cooperative groups, and tells the others that way.
+		if w := &c.block(e.Warp.Block).warps[e.Warp.Index]; w.informed&e.Lanes != 0 {
+			w.learn(e.Lanes, new(w.gather(e.Lanes)))
+		}
+		return
+	}
+	time := now(x.Machine)
+	if e.Warp == nil {
+		c.complete(e, time)
+		return
+	}
+	b := c.block(e.Warp.Block)
+	w := &b.warps[e.Warp.Index]
+	switch {
+	case e.Kind == sim.Fence:
+		b.fence(w, e.Lanes, reachOf(e.Scope), time)
+	case e.Kind == sim.Meet && e.Lanes == e.Warp.Live:
+		w.floor = time
+		w.learn(e.Lanes, new(w.gather(e.Lanes)))
+	case e.Kind == sim.Meet:
+		var meeting barrier
+		meeting.arrive(b, w, e.Lanes, time)
+		w.learn(e.Lanes, &meeting.arrived)
+	case e.Kind == sim.Leave:
+		w.learn(e.Lanes, &c.barrier(e).completed)
+	case e.Object != sim.NamedBarrier || !wholeBlock(e):
+		at := c.barrier(e)
+		at.arrive(b, w, e.Lanes, time+1) // a copy arrives with what it has just written
+		if e.Object == sim.NamedBarrier {
+			if at.came == nil {
+				at.came = new([32]uint32)
+			}
+			at.came[e.Warp.Index] |= e.Lanes
+		}
+	}
+}
+
+func wholeBlock(e sim.Sync) bool { return e.Block.Barriers[e.ID].Expected == 0 }
+
+func (c *checker) barrier(e sim.Sync) *barrier {
+	switch e.Object {
+	case sim.NamedBarrier:
+		return &c.block(e.Block).named[e.ID]
+	case sim.ClusterBarrier:
+		return &c.block(e.Block.Cluster.Blocks[0]).cluster
+	}
+	b := c.block(e.Block)
+	if b.mbarriers == nil {
+		b.mbarriers = map[int]*barrier{}
+	}
+	if b.mbarriers[e.ID] == nil {
+		b.mbarriers[e.ID] = new(barrier)
+	}
+	return b.mbarriers[e.ID]
+}
+
+func (c *checker) complete(e sim.Sync, time uint32) {
+	at, b := c.barrier(e), c.block(e.Block)
+	switch {
+	case e.Object == sim.ClusterBarrier:
+		for _, member := range e.Block.Cluster.Blocks {
+			at.arriveExited(c.block(member), math.MaxUint32, time)
+		}
+	case e.Object == sim.NamedBarrier && wholeBlock(e):
+		at.arrived.absorb(new(b.gather()))
+		if b.floor = time; !b.inCluster {
+			b.forgetShared(time)
+		}
+	case e.Object == sim.NamedBarrier:
+		at.arriveExited(b, e.Block.Barriers[e.ID].Concerned(), time)
+		if at.came != nil {
+			clear(at.came[:])
+		}
+	}
+	at.completed = at.arrived
+}
+
+func (b *block) gather() (all view) {
+	for i := range b.warps {
+		if w := &b.warps[i]; w.informed != 0 {
+			all.absorb(new(w.gather(sim.AllLanes)))
+		}
+	}
+	return all
+}
+
+// visitBlock notes an access to another block's shared memory, which ends with that block.
+func (c *checker) visitBlock(x *sim.Exec, owner *block, r record) {
+	if owner.visits == nil {
+		owner.visits = map[uint32]record{}
+	}
+	owner.visits[r.warp] = r
+	for _, w := range owner.of.Warps {
+		if w.Live != 0 {
+			return
+		}
+	}
+	c.reportVisit(finding.Now(x, sim.FirstLane(r.lanes)), owner)
+}
+
+func (c *checker) reportVisit(at finding.Event, owner *block) {
+	c.log.Report(finding.Race, "", at, finding.Event{}, func() string {
+		return fmt.Sprintf("%s uses the shared memory of block %d of its cluster at %s, and no cluster barrier keeps that block from exiting first",
+			c.log.Who(at), owner.of.Rank, c.log.Where(at))
+	})
+}
+
+func (c *checker) endBlock(of *sim.Block) {
+	b := c.block(of)
+	if len(b.visits) > 0 {
+		known := b.gather().known
+		for _, warp := range slices.Sorted(maps.Keys(b.visits)) {
+			if r := b.visits[warp]; !known.knows(thread(warp)<<warpLevel+thread(sim.FirstLane(r.lanes)), r.time) {
+				c.reportVisit(c.event(&r, sim.FirstLane(r.lanes)), b)
+			}
+		}
+	}
+	if c.running--; c.running == 0 && !c.published {
+		c.sealed = now(c.machine)
+	}
+}

@@ -1,0 +1,205 @@
+package race
+
+import (
+	"math/bits"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
+
+// visitor takes one access through the words that it touches.
+type visitor struct {
+	*checker
+	x      *sim.Exec
+	a      *sim.Access
+	memory *shadow
+	site   *site
+	new    record
+
+	blockFloor, warpFloor uint32
+	known                 *clock
+}
+
+func (v *visitor) visitAll(x *sim.Exec, a *sim.Access, memory *shadow, b *block, w *warp, s *site, r record) {
+	v.x, v.a, v.memory, v.site, v.new = x, a, memory, s, r
+	v.new.class, v.blockFloor, v.warpFloor, v.known = s.class, b.floor, max(b.floor, w.floor), nil
+	if s.class&collective != 0 {
+		v.warpFloor, v.known = r.time, w.gather(sim.AllLanes).known
+	}
+	stores := s.class&(writes|atomic) == writes
+	for rest := a.Mask; rest != 0; rest &^= v.new.lanes {
+		lane := sim.FirstLane(rest)
+		if s.class&collective == 0 {
+			v.known = w.views[lane].known
+		}
+		if stores {
+			v.new.lanes = rest & -rest
+			v.visitRange(a.Address(lane), a.Size, a.Bytes(lane))
+		} else {
+			v.new.lanes = w.alike(a, rest)
+			v.visitRange(a.Address(lane), a.Size, nil)
+		}
+	}
+}
+
+// alike returns the first of some lanes with the next ones that have its address and its view.
+func (w *warp) alike(a *sim.Access, lanes uint32) uint32 {
+	first, rest := sim.FirstLane(lanes), lanes&(lanes-1)
+	for ; rest != 0; rest &= rest - 1 {
+		if lane := sim.FirstLane(rest); a.Offsets[lane] != a.Offsets[first] || w.informed != 0 && w.views[lane] != w.views[first] {
+			break
+		}
+	}
+	return lanes &^ rest
+}
+
+// visitRange visits the words of a range. A store gives its bytes.
+func (v *visitor) visitRange(address uint64, size int, stored []byte) {
+	for at := 0; at < size; {
+		within := int((address + uint64(at)) % wordBytes)
+		n := min(size-at, wordBytes-within)
+		v.new.bytes = (1<<n - 1) << within
+		if stored != nil {
+			v.new.value = 0
+			for i, b := range stored[at : at+n] {
+				v.new.value |= uint32(b) << (8 * (within + i) & 31)
+			}
+		}
+		v.visit((address + uint64(at)) / wordBytes)
+		at += n
+	}
+}
+
+// visit checks the access against a word's records, drops those that it makes needless, and adds its own.
+func (v *visitor) visit(word uint64) {
+	p, i := v.memory.page(word), word%pageWords
+	if p == nil {
+		return
+	}
+	kept, needed := 0, v.new.class&transient == 0
+	for k, layer := range p.layers[:p.count[i]] {
+		old := &layer[i]
+		if old.time < v.memory.born {
+			continue
+		}
+		if old.bytes&v.new.bytes != 0 {
+			stands := old.class == v.new.class && old.bytes == v.new.bytes && old.time < v.sealed
+			if old.time == v.new.time {
+				stands = v.meetOwnInstruction(word, old)
+			} else if !v.meet(word, old) || stands && !needed {
+				continue
+			}
+			needed = needed && !stands
+		}
+		if kept != k {
+			p.layers[kept][i] = *old
+		}
+		kept++
+	}
+	if p.count[i] = uint8(kept); needed {
+		v.memory.add(p, i, &v.new)
+	}
+}
+
+// meet checks the access against an earlier one to the same bytes, and reports whether that must
+// still be remembered: not if whatever would race with it races with this one too.
+func (v *visitor) meet(word uint64, old *record) (keep bool) {
+	r := &v.new
+	conflicts := r.class.conflicts(old.class, old.block() == r.block()) || v.overwritesBlindly(old)
+	replaces := (r.class == old.class || r.class&(writes|strong) == writes) && r.class&transient == 0
+	if r.class&observes != 0 && old.class&writes != 0 && !conflicts {
+		old.bytes &^= r.bytes
+		return old.bytes != 0
+	}
+	if !conflicts && !replaces {
+		return true
+	}
+	unordered := v.unordered(old)
+	if conflicts && unordered != 0 && !v.storesTheSame(old) {
+		v.reportAny(word, old, unordered)
+	}
+	if old.warp == r.warp {
+		unordered &^= r.lanes
+	}
+	switch {
+	case !replaces:
+	case old.bytes&^r.bytes == 0:
+		old.lanes = unordered
+	case unordered == 0:
+		old.bytes &^= r.bytes
+	}
+	return old.lanes != 0
+}
+
+// overwritesBlindly tells of two volatile stores to shared memory, the first of which no thread has
+// acted on. The memory model allows them, but volatile only hides that either value may win.
+func (v *visitor) overwritesBlindly(old *record) bool {
+	return v.new.class&old.class&(writes|volatile) == writes|volatile && v.a.Owner != nil
+}
+
+// unordered returns the lanes of a record that the visiting lanes do not know to be over, unless
+// by having made the access themselves.
+func (v *visitor) unordered(old *record) uint32 {
+	sameWarp := old.warp == v.new.warp
+	if old.time < v.blockFloor && old.block() == v.new.block() || sameWarp && (old.time < v.warpFloor || old.class&collective != 0) {
+		return 0
+	}
+	lanes := old.lanes
+	if v.known.after(old.time) != nil {
+		for rest := lanes; rest != 0; rest &= rest - 1 {
+			if v.known.knows(thread(old.warp)<<warpLevel+thread(sim.FirstLane(rest)), old.time) {
+				lanes &^= rest & -rest
+			}
+		}
+	}
+	// Any lane speaks for a collective access, and any may have been the last to observe.
+	if old.class&(collective|observes) != 0 && (lanes != old.lanes || sameWarp && old.lanes&v.new.lanes != 0) {
+		return 0
+	}
+	return lanes
+}
+
+// reportAny reports two different threads, if there are such.
+func (v *visitor) reportAny(word uint64, old *record, unordered uint32) {
+	mine := v.new.lanes
+	if old.warp == v.new.warp {
+		if others := unordered &^ (mine & -mine); others != 0 {
+			unordered = others
+		} else if mine &= mine - 1; mine == 0 {
+			return
+		}
+	}
+	v.report(word*wordBytes+uint64(bits.TrailingZeros8(old.bytes&v.new.bytes)), sim.FirstLane(mine), old, sim.FirstLane(unordered))
+}
+
+// storesTheSame reports whether two stores leave the same bytes in either order.
+func (v *visitor) storesTheSame(old *record) bool {
+	if old.class&(writes|atomic) != writes || v.new.class&(writes|atomic) != writes {
+		return false
+	}
+	common := uint32(old.bytes&v.new.bytes) * 0x204081 & 0x01010101 * 0xff // each bit spread over its byte
+	return (old.value^v.new.value)&common == 0
+}
+
+// meetOwnInstruction checks lanes that access the same bytes at once, and reports whether the
+// record now stands for them all.
+func (v *visitor) meetOwnInstruction(word uint64, old *record) bool {
+	if old.site != v.new.site || old.bytes != v.new.bytes || old.warp != v.new.warp {
+		return false
+	}
+	if (v.new.class == writes || v.overwritesBlindly(old)) && v.site.instruction.Op == "st" && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
+		v.reportAny(word, old, old.lanes&-old.lanes)
+	}
+	old.lanes |= v.new.lanes
+	return true
+}
+
+// registersDiffer reports whether two lanes store different values. Memory only shows the last.
+func (v *visitor) registersDiffer(a, b int) (differ bool) {
+	in, frame := v.site.instruction, v.x.Frame
+	unused := 64 - min(in.Type().Bits(), 64)
+	in.Operands[1].Walk(func(o *syntax.Operand) {
+		differ = differ || o.Kind == syntax.Reg && (frame.Register(o.Reg, 0, a)^frame.Register(o.Reg, 0, b))<<unused != 0
+	})
+	return differ
+}
