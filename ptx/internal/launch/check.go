@@ -279,7 +279,7 @@ func (c checker) globals(path string, globals []Global) error {
 		wanted := Texture{Surface: v.Type == syntax.SurfRef}
 		if IsTexture(v) && (g.Value.Kind != TextureValue || g.Value.Texture.Surface != wanted.Surface) {
 			return c.errorf(join(path, g.Name), `expected {%q: …} for a %[1]s reference`, wanted.Noun())
-		} else if !IsTexture(v) && size > v.Size() {
+		} else if unsized := v.Linkage == "extern" && v.Size() == 0; !IsTexture(v) && !unsized && size > v.Size() {
 			return c.errorf(join(path, g.Name), "expected at most %d bytes for %s, found %d", v.Size(), describe(v), size)
 		}
 	}

@@ -224,6 +224,8 @@ func (a *Access) fail(lane int) {
 	switch near := bad.Nearest; {
 	case near == nil:
 		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Machine.describeVoid(a.space, a.address))
+	case near.undefined:
+		kind, message = Unsupported, near.Name+` is .extern and the PTX does not define it: the launch must give it a value in its "globals"`
 	case bad.Offset < 0:
 		message = fmt.Sprintf("%s of %s is before its start", action, near.Element(bad.Offset))
 	case uint64(bad.Offset)+uint64(a.Size) > near.Size:

@@ -124,7 +124,31 @@ const heapFunctions = `.extern .func (.param .b64 p) malloc(.param .b64 n); .ext
 func TestMalloc(t *testing.T) {
 	const body = `call (%d), malloc, (600); setp.eq.u64 %p, %d, 0; @%p ret;
 		st.u32 [%d+596], 9; ld.u32 %r0, [%d+596]; st.global.u32 [%own], %r0; call free, (%d);`
-	wantOutput(t, program{top: heapFunctions, body: body, threads: 3, options: Options{Limits: Limits{Heap: 1500}}}.start(t), 9, 9, 0)
+	for heap, caveats := range map[int64]int{1500: 1, 2000: 0} {
+		m := program{top: heapFunctions, body: body, threads: 3, options: Options{Limits: Limits{Heap: heap}}}.start(t)
+		wantOutput(t, m, 9, 9, uint32(9-9*caveats))
+		if got := m.Caveats(); len(got) != caveats || caveats > 0 && !strings.Contains(got[0], "malloc at line 8 returned null for 600 bytes") {
+			t.Errorf("a heap of %d bytes gives the caveats %q", heap, got)
+		}
+	}
+}
+
+func TestAnExternVariableNeedsADefinitionOrAValue(t *testing.T) {
+	const given = `"globals": {"scale": {"u32": 7}},`
+	for _, space := range []string{"global", "const"} {
+		body := "ld." + space + ".u32 %r0, [scale]; st.global.u32 [%own], %r0;"
+		for _, name := range []string{"scale", "scale[]", "scale[4]"} {
+			top := ".extern ." + space + " .u32 " + name + ";"
+			wantFault(t, program{top: top, body: body, threads: WarpSize}.start(t), Unsupported, "scale is .extern")
+			wantOutput(t, program{top: top, body: body, fields: given}.start(t), 7)
+			wantOutput(t, program{top: top, body: "@%p " + body}.start(t), 0)
+		}
+		defined := ".extern ." + space + " .u32 scale; ." + space + " .u32 scale = 5;"
+		wantOutput(t, program{top: defined, body: body}.start(t), 5)
+		wantOutput(t, program{top: defined, body: body, fields: given}.start(t), 7)
+	}
+	wantFault(t, program{top: ".extern .global .u32 far[]; .global .u64 near = far;",
+		body: "ld.global.u64 %d, [near]; st.u32 [%d+400], 1;"}.start(t), Unsupported, "far is .extern")
 }
 
 func TestFaultsSayWhereAndWhy(t *testing.T) {

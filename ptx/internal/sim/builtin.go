@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
 // builtin is a function of the device runtime, executed for one lane at a time.
@@ -102,8 +103,9 @@ func (c *laneCall) failAssertion() {
 
 // heap hands out each address once, so that a use after free meets nothing.
 type heap struct {
-	next uint64
-	used int64
+	next    uint64
+	used    int64
+	refusal string // tells of the first malloc that found no room
 }
 
 const (
@@ -119,12 +121,16 @@ func (m *Machine) inHeap(address uint64) bool {
 // malloc returns null when the heap is full, as on a GPU.
 func (c *laneCall) malloc() {
 	m, size := c.Machine, c.argument(0)
-	if size == 0 || size > uint64(m.limits.Heap) || m.heap.used+int64(size)+heapOverhead > m.limits.Heap ||
-		m.heap.next+size >= m.addresses.windows {
+	line := m.module.Source.Line(c.Instruction().Span.Start)
+	full := size > uint64(m.limits.Heap) || m.heap.used+int64(size)+heapOverhead > m.limits.Heap || m.heap.next+size >= m.addresses.windows
+	if full && m.heap.refusal == "" {
+		m.heap.refusal = fmt.Sprintf("malloc at line %d returned null for %d bytes, because the heap of %s had no room; "+
+			"a GPU's can be set larger, and so can this one, with run --max-heap", line, size, launch.FormatSize(m.limits.Heap))
+	}
+	if size == 0 || full {
 		c.setResult(0, 0)
 		return
 	}
-	line := m.module.Source.Line(c.Instruction().Span.Start)
 	block := &Allocation{
 		Name: fmt.Sprintf("the block from malloc at line %d", line), Space: syntax.Global, Heap: true,
 		Address: m.heap.next, Size: size, data: make([]byte, size),

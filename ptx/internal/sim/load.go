@@ -80,15 +80,31 @@ func (m *Machine) globalsOf(k *Kernel) []launch.Global {
 	return k.step.Globals
 }
 
-func (m *Machine) declared(name string) *syntax.Variable {
-	i := slices.IndexFunc(m.module.Variables, func(v *syntax.Variable) bool { return v.Name == name })
-	return m.module.Variables[i]
+// declared returns the variable that a name stands for: its definition, if it has one.
+func (m *Machine) declared(name string) (found *syntax.Variable) {
+	for _, v := range m.module.Variables {
+		if v.Name == name && (found == nil || found.Linkage == "extern" && v.Linkage != "extern") {
+			found = v
+		}
+	}
+	return found
 }
 
 func (m *Machine) variableNamed(name string) *Allocation { return m.variableOf[m.declared(name)] }
 
 func (m *Machine) placeVariable(v *syntax.Variable) *Allocation {
 	a := &Allocation{Name: v.Name, Space: syntax.Global, Size: uint64(min(v.Size(), 1<<50)), Variable: v}
+	if v.Linkage == "extern" {
+		a.Size, a.undefined = 0, true
+		for _, step := range m.launch.Steps {
+			for _, global := range slices.Concat(m.launch.Globals, step.Globals) {
+				if global.Name == v.Name {
+					size, _ := global.Value.Layout(launch.AddressType(m.module))
+					a.Size, a.undefined = max(a.Size, uint64(size), uint64(min(v.Size(), 1<<50))), false
+				}
+			}
+		}
+	}
 	if v.Space == syntax.Const {
 		a.Space = syntax.Const
 	} else if launch.IsTexture(v) {

@@ -20,6 +20,7 @@ type Allocation struct {
 	Heap     bool             // if malloc made it
 	Reserved bool             // the system's part of shared memory, which needs no first write
 
+	undefined        bool // it is .extern and has no bytes, so every access faults
 	holdsLaunchIndex bool // every thread of an OptiX program reads its own there
 
 	data  []byte  // of a Global, Const or Param allocation

@@ -39,6 +39,9 @@ func (m *Machine) Caveats() []string {
 	if slices.Sort(lacked); len(lacked) > 0 {
 		caveats = append(caveats, "the model lacks "+strings.Join(slices.Compact(lacked), ", ")+"; a thread that makes such a call stops the run")
 	}
+	if m.heap.refusal != "" {
+		caveats = append(caveats, m.heap.refusal)
+	}
 	return caveats
 }
 
