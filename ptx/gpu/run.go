@@ -171,7 +171,7 @@ func (j *job) explainFailure(ctx context.Context, reply runner.Reply) []Diagnost
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	machine, err := verify.Simulate(ctx, j.module, j.launch, sim.Options{Limits: j.limits()})
+	machine, err := verify.Simulate(ctx, sim.NewProgram(j.module), j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case err == nil && machine.Fault() == nil:
 		message += "; the simulator finds no fault, so a thread's stack may have overflowed"

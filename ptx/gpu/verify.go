@@ -119,7 +119,7 @@ func (j *job) experiment(ctx context.Context, file standalone.File, unoptimised 
 }
 
 func (j *job) compare(ctx context.Context, v *Verification, observed verify.Observed) error {
-	machine, err := verify.Simulate(ctx, j.module, j.launch, sim.Options{Limits: j.limits()})
+	machine, err := verify.Simulate(ctx, sim.NewProgram(j.module), j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -134,7 +134,7 @@ func (j *job) compare(ctx context.Context, v *Verification, observed verify.Obse
 		}
 		return nil
 	}
-	comparison, err := verify.Compare(ctx, machine, j.limits(), observed)
+	comparison, err := verify.Compare(ctx, machine, j.launch, j.limits(), observed)
 	if err != nil {
 		return err
 	}

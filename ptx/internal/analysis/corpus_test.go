@@ -20,6 +20,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 )
 
 var whole = flag.Bool("whole", false, "follow every corpus launch to its end, and check every execution")
@@ -101,7 +102,7 @@ func (r *trial) witness(fn *syntax.Function, step *launch.Step) *witness {
 
 // run ends at a fault, planted or not, as at any other end.
 func (r *trial) run(l *launch.Launch, steps int64) error {
-	machine, err := sim.New(r.document.Modules[0], l, sim.Options{})
+	machine, err := host.Load(sim.NewProgram(r.document.Modules[0]), l, sim.Options{})
 	if err != nil {
 		return err
 	}

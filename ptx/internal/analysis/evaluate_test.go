@@ -52,7 +52,7 @@ func (ev *evaluator) symbol(name string) uint64 {
 		}
 	}
 	for _, space := range []syntax.Space{syntax.Shared, syntax.Global, syntax.Const} {
-		for _, a := range ev.x.Machine.Allocations(space) {
+		for _, a := range ev.x.Device.Allocations(space) {
 			if a.Variable != nil && a.Variable.Name == name {
 				return a.Address
 			}

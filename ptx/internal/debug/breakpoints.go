@@ -161,7 +161,7 @@ func (w *watchpoint) check(s *search, x *sim.Exec, a *sim.Access) {
 			action = "leave " + w.typ.Text(value) + " in"
 		}
 		s.hit(x, lane, fmt.Sprintf("At a watchpoint: thread %s is about to %s %s.",
-			coordinates(x.Machine.ThreadID(x.Warp, lane), x.Machine.Kernel().Block), action, elementName(a.Allocation, w.Offset, w.typ)))
+			coordinates(x.Device.ThreadID(x.Warp, lane), x.Launch.Block), action, elementName(a.Allocation, w.Offset, w.typ)))
 		return
 	}
 }

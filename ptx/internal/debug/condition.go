@@ -176,13 +176,13 @@ func position(token string) condition {
 	if axis := slices.Index([]string{"x", "y", "z"}, selector); axis >= 0 {
 		switch name {
 		case "tid", "threadIdx":
-			return func(t thread) number { return whole(t.Machine.ThreadID(t.Warp, t.lane)[axis]) }
+			return func(t thread) number { return whole(t.Device.ThreadID(t.Warp, t.lane)[axis]) }
 		case "ctaid", "blockIdx":
 			return func(t thread) number { return whole(t.Block.ID[axis]) }
 		case "ntid", "blockDim":
-			return func(t thread) number { return whole(t.Machine.Kernel().Block[axis]) }
+			return func(t thread) number { return whole(t.Launch.Block[axis]) }
 		case "nctaid", "gridDim":
-			return func(t thread) number { return whole(t.Machine.Kernel().Grid[axis]) }
+			return func(t thread) number { return whole(t.Launch.Grid[axis]) }
 		}
 	}
 	switch strings.TrimPrefix(token, "%") {

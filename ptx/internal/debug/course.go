@@ -139,7 +139,7 @@ func (c *course) keep(found []Stretch, first, end int) {
 }
 
 func (d *Debugger) stretchAt(x *sim.Exec) Stretch {
-	g, step := x.Frame.Function.Graph, x.Machine.Steps()
+	g, step := x.Frame.Function.Graph, x.Device.Steps()
 	return Stretch{
 		Step: step, Last: step, Count: 1, Mask: x.Active, Live: x.Warp.Live, Depth: x.Frame.Depth,
 		Barrier:  d.infos[x.Instruction().ID].Flags.Has(isa.Barrier),

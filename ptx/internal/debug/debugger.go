@@ -63,13 +63,13 @@ func (d *Debugger) Job() *run.Job { return d.job }
 // Moment returns where the debugger stands.
 func (d *Debugger) Moment() Moment { return d.at.Moment }
 
-// Machine returns the machine at the debugger's moment, for reading until the debugger's next call.
-func (d *Debugger) Machine() *sim.Machine {
+// Device returns the machine at the debugger's moment, for reading until the debugger's next call.
+func (d *Debugger) Device() *sim.Device {
 	d.seek(d.at.Step)
 	return d.machine
 }
 
-// Warp returns the warp that is looked at, or nil if its block is not running. Read it as Machine.
+// Warp returns the warp that is looked at, or nil if its block is not running. Read it as Device.
 func (d *Debugger) Warp() *sim.Warp {
 	d.seek(d.at.Step)
 	return d.warp(d.at.WarpID)
@@ -160,7 +160,7 @@ func (d *Debugger) following(preferred WarpID, reason string) stop {
 	to := stop{Moment{d.step(), preferred, anyLane}, reason}
 	next, _ := d.machine.Next()
 	if fault := d.machine.Fault(); fault != nil {
-		to.WarpID, to.Lane = WarpID{d.machine.Kernel().Index, fault.BlockIndex, fault.Warp}, fault.Lane
+		to.WarpID, to.Lane = WarpID{d.machine.Launch().Index, fault.BlockIndex, fault.Warp}, fault.Lane
 	} else if w := d.warp(preferred); next != nil && (w == nil || w.Live == 0) {
 		to.WarpID = idOf(d.machine, next)
 	} else if preferred.Block < 0 {

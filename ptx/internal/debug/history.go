@@ -31,16 +31,16 @@ type WarpID struct {
 	Warp   int   `json:"warp"`
 }
 
-func idOf(m *sim.Machine, w *sim.Warp) WarpID {
-	return WarpID{m.Kernel().Index, w.Block.Index, w.Index}
+func idOf(m *sim.Device, w *sim.Warp) WarpID {
+	return WarpID{m.Launch().Index, w.Block.Index, w.Index}
 }
 
-func (id WarpID) holds(m *sim.Machine, b *sim.Block) bool {
-	return b.Index == id.Block && m.Kernel().Index == id.Kernel
+func (id WarpID) holds(m *sim.Device, b *sim.Block) bool {
+	return b.Index == id.Block && m.Launch().Index == id.Kernel
 }
 
 func (id WarpID) runs(x *sim.Exec) bool {
-	return x.Warp.Index == id.Warp && id.holds(x.Machine, x.Block)
+	return x.Warp.Index == id.Warp && id.holds(x.Device, x.Block)
 }
 
 // warpSet holds warps by a hash, so it may claim one too many but never misses one.
@@ -73,7 +73,7 @@ type checkpoint struct {
 // A step counts the instructions begun, so the one that faults is a step too.
 type history struct {
 	job         *run.Job
-	machine     *sim.Machine
+	machine     *sim.Device
 	frontier    int64 // how far the run has ever got
 	ended       bool  // the frontier is the run's end
 	checkpoints []*checkpoint
@@ -87,7 +87,7 @@ type history struct {
 }
 
 func newHistory(job *run.Job, limit int64) (*history, error) {
-	machine, err := job.Machine()
+	machine, err := job.Device()
 	if err != nil {
 		return nil, err
 	}
@@ -169,8 +169,8 @@ func (h *history) restore(c *checkpoint) {
 		return
 	}
 	h.machine = nil
-	runtime.GC()                   // two machines of this size may not fit
-	h.machine, _ = h.job.Machine() // it has worked before
+	runtime.GC()                  // two machines of this size may not fit
+	h.machine, _ = h.job.Device() // it has worked before
 	h.machine.Run(0)
 }
 
@@ -208,7 +208,7 @@ func (h *history) recorder(warps *warpSet) *sim.Observer {
 		Resume: func(x *sim.Exec) {
 			if x.Warp != latest {
 				latest = x.Warp
-				warps.add(idOf(x.Machine, x.Warp))
+				warps.add(idOf(x.Device, x.Warp))
 			}
 		},
 	}

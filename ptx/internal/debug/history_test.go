@@ -17,7 +17,7 @@ import (
 )
 
 // digest sums up all that can be seen of a machine.
-func digest(m *sim.Machine) uint64 {
+func digest(m *sim.Device) uint64 {
 	h := fnv.New64a()
 	h.Write(fmt.Append(nil, m.Status(), m.Steps(), m.ThreadInstructions(), m.Output()))
 	for _, a := range m.Allocations(syntax.Global) {
@@ -53,7 +53,7 @@ func warpBytes(w *sim.Warp) (data []byte) {
 // checkTimeTravel compares a debugger that jumps about at random with a machine that only ever goes forward.
 func checkTimeTravel(t *testing.T, job *run.Job, limit int64, visits int) {
 	t.Helper()
-	plain, err := job.Machine()
+	plain, err := job.Device()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func checkTimeTravel(t *testing.T, job *run.Job, limit int64, visits int) {
 	for _, step := range steps {
 		s.do(Move{Kind: "seek", Moment: Moment{Step: step}})
 		lookAround(s, random)
-		if digest(s.Machine()) != seen[step] {
+		if digest(s.Device()) != seen[step] {
 			t.Fatalf("the state at step %d of %d is not the one seen on the way forward", step, length)
 		}
 		s.do(Move{Kind: []string{"step", "over", "out", "barrier"}[random.IntN(4)], Backward: random.IntN(2) == 0})

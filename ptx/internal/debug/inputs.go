@@ -25,7 +25,7 @@ type explanation struct {
 func (d *Debugger) explain(at Moment, asked Place, w *write) *Origin {
 	d.seek(at.Step)
 	warp, here := d.machine.Next()
-	in, k := here.Instruction(), d.machine.Kernel()
+	in, k := here.Instruction(), d.machine.Launch()
 	e := &explanation{Debugger: d, when: at, asked: asked, write: w, in: in, frame: here.Frame, Origin: Origin{
 		Name: w.name, Value: w.value, Line: d.lineOf(here), Inputs: []Input{},
 		Instruction: strings.Join(strings.Fields(d.job.Document.Source.Slice(in.Span)), " "),

@@ -123,7 +123,7 @@ func (d *Debugger) elementType(a *sim.Allocation) launch.Type {
 		t, _ := valueTypeOf(v.Type)
 		return t.Type
 	}
-	fn := d.machine.Kernel().Entry
+	fn := d.machine.Launch().Entry
 	for pc := range fn.Code {
 		in := &fn.Code[pc]
 		data := slices.Index([]string{"ld", "st"}, in.Op)

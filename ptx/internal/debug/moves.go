@@ -82,7 +82,7 @@ func (d *Debugger) toStep(step int64) stop {
 
 func (d *Debugger) toMoment(m Moment) stop {
 	d.seek(max(m.Step, 0))
-	m.Kernel, m.Lane = d.machine.Kernel().Index, laneOrAny(m.Lane)
+	m.Kernel, m.Lane = d.machine.Launch().Index, laneOrAny(m.Lane)
 	if d.checkWarp(m.WarpID) != nil {
 		return d.following(d.at.WarpID, "")
 	}
@@ -165,7 +165,7 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 		if !id.runs(x) {
 			return
 		}
-		first, last = min(first, x.Machine.Steps()), x.Machine.Steps()
+		first, last = min(first, x.Device.Steps()), x.Device.Steps()
 		if leaving && x.Active&lanes != 0 {
 			s.skip = last
 		}
@@ -179,7 +179,7 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 	if !backward {
 		s.Exit = func(x *sim.Exec, lanes uint32) {
 			if id.runs(x) && lanes == x.Warp.Live {
-				s.bounded, last = true, max(last, x.Machine.Steps()-1) // running off the function's end is no step
+				s.bounded, last = true, max(last, x.Device.Steps()-1) // running off the function's end is no step
 			}
 		}
 	}
@@ -237,7 +237,7 @@ func (d *Debugger) checkWarp(id WarpID) error {
 	if id.Kernel < 0 || id.Kernel >= len(d.job.Launch.Steps) {
 		return fmt.Errorf("the launch has no step %d", id.Kernel)
 	}
-	k := d.machine.Kernels()[id.Kernel]
+	k := d.machine.Launches()[id.Kernel]
 	grid := launch.Dim(k.Grid)
 	if id.Block < 0 || uint64(id.Block) >= grid.Count() {
 		return fmt.Errorf("there is no block %d: the grid has blocks 0 to %d", id.Block, grid.Count()-1)

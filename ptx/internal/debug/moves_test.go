@@ -14,7 +14,7 @@ func TestStepsVisitAWarpsInstructionsInBothDirections(t *testing.T) {
 		job := prepare(t, counter, counterLaunch("2", "1500"), seed)
 		id := WarpID{Block: 1, Warp: 1}
 		var want []int64
-		plain, _ := job.Machine()
+		plain, _ := job.Device()
 		plain.Observe(&sim.Observer{Before: func(x *sim.Exec, _ uint32) {
 			if id.runs(x) {
 				want = append(want, plain.Steps())

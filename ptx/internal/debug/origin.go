@@ -172,7 +172,7 @@ func (d *Debugger) watchMemory(s *search, p Place, w *write) {
 	}
 	s.Access = func(x *sim.Exec, a *sim.Access) {
 		lanes := a.Written
-		if a.Allocation.Space != space || space == syntax.Shared && !p.holds(x.Machine, a.Owner) || space == syntax.Local && !p.runs(x) {
+		if a.Allocation.Space != space || space == syntax.Shared && !p.holds(x.Device, a.Owner) || space == syntax.Local && !p.runs(x) {
 			return
 		} else if space == syntax.Local {
 			lanes &= 1 << p.Lane

@@ -27,7 +27,7 @@ type BufferOutcome struct {
 
 // Outcome sums up the buffers and what has been printed.
 func (d *Debugger) Outcome() *Outcome {
-	output := d.Machine().Output()
+	output := d.Device().Output()
 	o := &Outcome{Buffers: []BufferOutcome{}}
 	if len(output) > shownOutput {
 		o.Omitted = len(output) - shownOutput

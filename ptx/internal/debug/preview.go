@@ -5,7 +5,7 @@ import "github.com/warpglass/warpglass/ptx/internal/sim"
 // previewSteps is how long Preview lets other warps run while this one waits for its turn.
 const previewSteps = 1 << 16
 
-// Lanes returns the lanes whose instruction is the current one, or nil. Read it as Machine.
+// Lanes returns the lanes whose instruction is the current one, or nil. Read it as Device.
 func (d *Debugger) Lanes() *sim.Split { return d.split() }
 
 // Preview shows the current instruction's execution, and no other, to an observer that has Before,
@@ -19,7 +19,7 @@ func (d *Debugger) Preview(o *sim.Observer) {
 	var running, done bool
 	watcher := &sim.Observer{
 		Before: func(x *sim.Exec, mask uint32) {
-			if running = !done && x.Instruction() == in && x.Active&lanes != 0 && idOf(x.Machine, x.Warp) == d.at.WarpID; running {
+			if running = !done && x.Instruction() == in && x.Active&lanes != 0 && idOf(x.Device, x.Warp) == d.at.WarpID; running {
 				o.Before(x, mask)
 			}
 		},
@@ -32,7 +32,7 @@ func (d *Debugger) Preview(o *sim.Observer) {
 			if running {
 				o.After(x, mask)
 				running, done = false, true
-				x.Machine.Pause()
+				x.Device.Pause()
 			}
 		},
 	}

@@ -28,13 +28,13 @@ func newSearch(backward bool, only *WarpID) *search {
 
 // hit notes the running instruction. Going forward the first hit counts, going back the last.
 func (s *search) hit(x *sim.Exec, lane int, reason string) bool {
-	step := x.Machine.Steps()
+	step := x.Device.Steps()
 	if step == s.skip || s.found && (!s.backward || step == s.stop.Step) {
 		return false
 	}
-	s.found, s.stop = true, stop{Moment{step, idOf(x.Machine, x.Warp), lane}, reason}
+	s.found, s.stop = true, stop{Moment{step, idOf(x.Device, x.Warp), lane}, reason}
 	if !s.backward {
-		x.Machine.Pause()
+		x.Device.Pause()
 	}
 	return true
 }

@@ -75,14 +75,14 @@ type Peer struct {
 
 // State describes the present moment.
 func (d *Debugger) State() *State {
-	m := d.Machine()
+	m := d.Device()
 	s := &State{
 		Moment: d.at.Moment, Reason: d.at.reason, Known: d.frontier, Ended: d.ended, Origin: d.origin,
 		Status:             [...]string{sim.Running: "running", sim.Finished: "finished", sim.Faulted: "faulted"}[m.Status()],
 		ThreadInstructions: m.ThreadInstructions(), HistoryBytes: d.bytes, Caveats: append([]string{}, m.Caveats()...),
 		Splits: []Split{}, Stack: []Call{}, Warps: []Peer{},
 	}
-	for _, k := range m.Kernels() {
+	for _, k := range m.Launches() {
 		s.Kernels = append(s.Kernels, Kernel{names.Short(k.Entry.Name), launch.Dim(k.Grid).Count(), k.WarpsPerBlock()})
 	}
 	for _, step := range d.job.Launch.Steps {
@@ -90,13 +90,13 @@ func (d *Debugger) State() *State {
 			s.Entries = append(s.Entries, step.OptiX.Miss, step.OptiX.ClosestHit)
 		}
 	}
-	threads := int64(launch.Dim(m.Kernels()[d.at.Kernel].Block).Count()) - int64(d.at.Warp)*sim.WarpSize
+	threads := int64(launch.Dim(m.Launches()[d.at.Kernel].Block).Count()) - int64(d.at.Warp)*sim.WarpSize
 	s.Exist = uint32(uint64(1)<<min(max(threads, 0), sim.WarpSize) - 1)
 	if fault := m.Fault(); fault != nil {
 		s.Fault = d.describeFault(fault)
 	}
 	if w := d.Warp(); w != nil {
-		s.BlockID = coordinates(w.Block.ID, m.Kernel().Grid)
+		s.BlockID = coordinates(w.Block.ID, m.Launch().Grid)
 		for _, split := range w.Splits {
 			s.Splits = append(s.Splits, Split{split.Mask, laneList(split.Mask), d.lineOf(split), waitsFor(split)})
 		}
@@ -136,7 +136,7 @@ func guardedOff(s *sim.Split) (lanes uint32) {
 }
 
 func (d *Debugger) describeFault(f *sim.Fault) *Fault {
-	line, k := d.job.Document.Source.Line(f.Span.Start), d.machine.Kernel()
+	line, k := d.job.Document.Source.Line(f.Span.Start), d.machine.Launch()
 	where := fmt.Sprintf("Line %d", line)
 	if f.Instruction != nil {
 		where += fmt.Sprintf(", thread %s of block %s", coordinates(f.Thread, k.Block), coordinates(f.Block, k.Grid))

@@ -190,5 +190,5 @@ func coordinates(id, shape [3]uint32) string {
 }
 
 func (d *Debugger) threadName(warp, lane int) string {
-	return coordinates(d.machine.ThreadID(&sim.Warp{Index: warp}, lane), d.machine.Kernel().Block)
+	return coordinates(d.machine.ThreadID(&sim.Warp{Index: warp}, lane), d.machine.Launch().Block)
 }

@@ -27,7 +27,7 @@ func newSample(x *sim.Exec, r *sim.Request, cost, ideal int64) *sample {
 		Event: finding.Now(x, sim.FirstLane(r.Mask)), space: r.Space, size: r.Size, perPass: r.LanesPerPass(),
 		mask: r.Mask, cost: cost, ideal: ideal,
 	}
-	all := x.Machine.Allocations(r.Space)
+	all := x.Device.Allocations(r.Space)
 	for rest := r.Mask; rest != 0; rest &= rest - 1 {
 		lane := sim.FirstLane(rest)
 		s.addresses[lane] = r.Address(lane)

@@ -35,7 +35,7 @@ type tally struct {
 
 // Profiler counts what each instruction does.
 type Profiler struct {
-	machine   *sim.Machine
+	machine   *sim.Device
 	functions []*sim.Function // in the order first run
 	tallies   map[*sim.Function][]tally
 
@@ -44,7 +44,7 @@ type Profiler struct {
 }
 
 // New returns a profiler for a machine that has not started.
-func New(m *sim.Machine) *Profiler {
+func New(m *sim.Device) *Profiler {
 	return &Profiler{machine: m, tallies: map[*sim.Function][]tally{}}
 }
 

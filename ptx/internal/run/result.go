@@ -51,7 +51,7 @@ const (
 )
 
 // Result describes a machine of this job that has stopped. It shares the machine's memory.
-func (j *Job) Result(machine *sim.Machine) *Result {
+func (j *Job) Result(machine *sim.Device) *Result {
 	r := &Result{
 		Finished: machine.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(machine.Output()),
 		Findings: sanitize.New(machine).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},

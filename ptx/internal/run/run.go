@@ -12,6 +12,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
 
@@ -97,12 +98,15 @@ func blockingError(d *reading.Document, m *syntax.Module, steps []*launch.Step) 
 	return nil
 }
 
-// Machine returns a new simulator for the job, which has not started.
-func (j *Job) Machine() (*sim.Machine, error) {
+type programKey struct{ module *syntax.Module }
+
+// Device returns a new simulator for the job, which has not started.
+func (j *Job) Device() (*sim.Device, error) {
 	if err := j.Launch.CheckWarps(cmp.Or(j.Limits.Instructions, sim.DefaultInstructions)); err != nil {
 		return nil, err
 	}
-	return sim.New(j.Module, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
+	program := reading.Derived(j.Document, programKey{j.Module}, func() *sim.Program { return sim.NewProgram(j.Module) })
+	return host.Load(program, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
 }
 
 // Run simulates the job to its end.
@@ -117,5 +121,5 @@ func (j *Job) Run(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	return machine.addTo(j.Result(machine.Machine)), nil
+	return machine.addTo(j.Result(machine.Device)), nil
 }

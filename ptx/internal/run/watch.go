@@ -9,7 +9,7 @@ import (
 // Watched is a machine with the counters, and with the checkers and the profiler if they are
 // wanted. It must only run forward.
 type Watched struct {
-	*sim.Machine
+	*sim.Device
 	Counters profile.Counters
 	Checkers *sanitize.Checkers
 	Profiler *profile.Profiler // nil if not wanted
@@ -17,11 +17,11 @@ type Watched struct {
 
 // Watch returns a new simulator for the job, which has not started.
 func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, error) {
-	machine, err := j.Machine()
+	machine, err := j.Device()
 	if err != nil {
 		return nil, err
 	}
-	w := &Watched{Machine: machine, Checkers: sanitize.New(machine)}
+	w := &Watched{Device: machine, Checkers: sanitize.New(machine)}
 	observers := append([]*sim.Observer{w.Counters.Observer()}, others...)
 	if check {
 		observers = append(observers, w.Checkers.Observers()...)

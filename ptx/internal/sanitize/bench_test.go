@@ -19,10 +19,10 @@ func BenchmarkCheckers(b *testing.B) {
 		b.Run(path.Base(dir), func(b *testing.B) {
 			var bare, plain, checked, profiled time.Duration
 			for b.Loop() {
-				bare += timeToFinish(must(job.Machine()))
-				plain += timeToFinish(must(job.Watch(false, false)).Machine)
-				checked += timeToFinish(must(job.Watch(true, false)).Machine)
-				profiled += timeToFinish(must(job.Watch(true, true)).Machine)
+				bare += timeToFinish(must(job.Device()))
+				plain += timeToFinish(must(job.Watch(false, false)).Device)
+				checked += timeToFinish(must(job.Watch(true, false)).Device)
+				profiled += timeToFinish(must(job.Watch(true, true)).Device)
 			}
 			b.ReportMetric(float64(checked)/float64(b.N), "ns/op")
 			b.ReportMetric(float64(plain)/float64(bare), "plain/bare")
@@ -32,7 +32,7 @@ func BenchmarkCheckers(b *testing.B) {
 	}
 }
 
-func timeToFinish(m *sim.Machine) time.Duration {
+func timeToFinish(m *sim.Device) time.Duration {
 	start := time.Now()
 	m.Finish()
 	return time.Since(start)

@@ -24,12 +24,12 @@ const shadowRoom = 512 << 20
 
 // Checkers holds the findings of one machine.
 type Checkers struct {
-	machine *sim.Machine
+	machine *sim.Device
 	log     *finding.Log
 }
 
 // New prepares to list a machine's findings. Without Observers, there is only its fault.
-func New(m *sim.Machine) *Checkers { return &Checkers{m, finding.NewLog(m)} }
+func New(m *sim.Device) *Checkers { return &Checkers{m, finding.NewLog(m)} }
 
 // Observers returns every checker. Give them to the machine before it starts.
 func (c *Checkers) Observers() []*sim.Observer {

@@ -194,7 +194,7 @@ func (a *Access) selectLanes(origin, last uint64) {
 }
 
 func (a *Access) finishPart() {
-	m := a.x.Machine
+	m := a.x.Device
 	if a.Kind == Store && a.stride == 0 {
 		m.changes++
 	}
@@ -223,7 +223,7 @@ func (a *Access) fail(lane int) {
 	kind := OutOfBounds
 	switch near := bad.Nearest; {
 	case near == nil:
-		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Machine.describeVoid(a.space, a.address))
+		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Device.describeVoid(a.space, a.address))
 	case near.undefined:
 		kind, message = Unsupported, near.Name+` is .extern and the PTX does not define it: the launch must give it a value in its "globals"`
 	case bad.Offset < 0:
@@ -250,7 +250,7 @@ func (a *Allocation) extent() string {
 	return fmt.Sprintf("%d bytes", a.Size)
 }
 
-func (m *Machine) describeVoid(space syntax.Space, address uint64) string {
+func (m *Device) describeVoid(space syntax.Space, address uint64) string {
 	switch {
 	case space != syntax.Global:
 		return "in no variable"

@@ -109,7 +109,7 @@ func lowerIsSpace(l *Lowering) Op {
 	wanted, anyBlock := l.Space(), l.Has("shared::cluster")
 	a := l.Source(l.Operand(1), syntax.U64)
 	return eachLane(l.Dest(l.Operand(0), syntax.Pred), a, a, func(x *Exec, generic, _ uint64) uint64 {
-		space, address := x.Machine.Resolve(generic)
+		space, address := x.Device.Resolve(generic)
 		inGlobal := wanted == syntax.Global && space == syntax.Param
 		return uint64(bit(inGlobal || space == wanted && (space != syntax.Shared || anyBlock || address>>rankShift == 0)))
 	})
@@ -164,7 +164,7 @@ func lowerAlloca(l *Lowering) Op {
 			most = max(most, x.Row(size)[FirstLane(rest)])
 		}
 		start := alignUp(x.Frame.top, alignment)
-		x.Machine.growLocal(x.Warp, start+min(most, maxLocal))
+		x.Device.growLocal(x.Warp, start+min(most, maxLocal))
 		x.Frame.top = start + most
 		fill(x.Row(d), start, mask)
 	}}

@@ -55,8 +55,8 @@ func lowerAtomic(l *Lowering) Op {
 // applyAll serves the lanes one after another, and reports whether memory changed.
 func (op *atomic) applyAll(x *Exec, a *Access) (changed bool) {
 	first := 0
-	if x.Machine.seeded {
-		first = x.Machine.random(WarpSize)
+	if x.Device.seeded {
+		first = x.Device.random(WarpSize)
 	}
 	for rest := bits.RotateLeft32(a.Mask, -first); rest != 0; rest &= rest - 1 {
 		changed = op.apply(x, a, (FirstLane(rest)+first)%WarpSize) || changed

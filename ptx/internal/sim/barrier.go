@@ -58,7 +58,7 @@ func (x *Exec) joinBarrier(id, count uint64, mask uint32) *Barrier {
 	if count%WarpSize != 0 {
 		x.Failf(BarrierMisuse, FirstLane(mask), "a barrier's thread count must be a multiple of 32, and is %d", count)
 	}
-	x.Machine.narrow(x.Warp, x.split, mask)
+	x.Device.narrow(x.Warp, x.split, mask)
 	x.split.Wait, x.split.Barrier = AtBarrier, int(id)
 	barrier := &x.Block.Barriers[id]
 	barrier.Expected = int(count)
@@ -121,10 +121,10 @@ func (x *Exec) releaseWarp(w *Warp, id int) {
 	}
 	for i := 1; i < len(w.Splits); i++ { // gathering shortens the list
 		if s := w.Splits[i-1]; s.Wait == NotWaiting {
-			x.Machine.gather(w, s)
+			x.Device.gather(w, s)
 		}
 	}
-	x.Machine.rejoin(w)
+	x.Device.rejoin(w)
 }
 
 // deliver writes the result of a bar.red.
@@ -153,7 +153,7 @@ func (x *Exec) recountBarriers() {
 			}
 		}
 	}
-	if x.Machine.kernel.usesClusterBarrier {
+	if x.Device.kernel.usesClusterBarrier {
 		x.tryClusterBarrier()
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // BenchmarkKernels runs each benchmark kernel, and beside it a plain Go version of the same job.
 func BenchmarkKernels(b *testing.B) {
-	twins := map[string]func(m *Machine) [][]uint32{
+	twins := map[string]func(m *Device) [][]uint32{
 		"integer_hash": plainHash, "mandelbrot": plainMandelbrot, "matmul_tiled": plainMatmul, "shuffle_reduction": plainReduction,
 	}
 	for _, c := range corpusCases(b, "bench") {
@@ -35,7 +35,7 @@ func BenchmarkKernels(b *testing.B) {
 	}
 }
 
-func checkTwin(b *testing.B, m *Machine, results [][]uint32) {
+func checkTwin(b *testing.B, m *Device, results [][]uint32) {
 	for i, words := range results {
 		buffer := m.kernel.step.Args[i].Buffer
 		if !slices.Equal(must(binary.Append(nil, binary.LittleEndian, words)), m.Buffer(buffer).Bytes()) {
@@ -44,7 +44,7 @@ func checkTwin(b *testing.B, m *Machine, results [][]uint32) {
 	}
 }
 
-func argument(m *Machine, i int) uint32 { return uint32(m.kernel.step.Args[i].Bits) }
+func argument(m *Device, i int) uint32 { return uint32(m.kernel.step.Args[i].Bits) }
 
 func mix(x uint32) uint32 {
 	x = (x ^ x>>16) * 0x7feb352d
@@ -52,7 +52,7 @@ func mix(x uint32) uint32 {
 	return x ^ x>>16
 }
 
-func plainHash(m *Machine) [][]uint32 {
+func plainHash(m *Device) [][]uint32 {
 	out, rounds := make([]uint32, m.kernel.Grid[0]*m.kernel.Block[0]), argument(m, 1)
 	for t := range out {
 		x := uint32(t)
@@ -64,7 +64,7 @@ func plainHash(m *Machine) [][]uint32 {
 	return [][]uint32{out}
 }
 
-func plainMandelbrot(m *Machine) [][]uint32 {
+func plainMandelbrot(m *Device) [][]uint32 {
 	k := m.kernel
 	rows, columns := make([]uint32, k.Grid[1]*k.Block[1]), make([]uint32, k.Grid[0]*k.Block[0])
 	x0, y0, step := math.Float32frombits(argument(m, 2)), math.Float32frombits(argument(m, 3)), math.Float32frombits(argument(m, 4))
@@ -84,7 +84,7 @@ func plainMandelbrot(m *Machine) [][]uint32 {
 	return [][]uint32{rows, columns}
 }
 
-func plainMatmul(m *Machine) [][]uint32 {
+func plainMatmul(m *Device) [][]uint32 {
 	n := int(argument(m, 2))
 	a, b := make([]float32, n*n), make([]float32, n*n)
 	for i := range a {
@@ -108,7 +108,7 @@ func plainMatmul(m *Machine) [][]uint32 {
 	return [][]uint32{words[:n], words[n:]}
 }
 
-func plainReduction(m *Machine) [][]uint32 {
+func plainReduction(m *Device) [][]uint32 {
 	out, threads := make([]uint32, m.kernel.Grid[0]), m.kernel.Block[0]
 	for block := range out {
 		for range argument(m, 1) {

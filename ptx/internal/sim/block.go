@@ -17,12 +17,12 @@ func Unflatten(index int64, size [3]uint32) [3]uint32 {
 func volume(size [3]uint32) int64 { return int64(size[0]) * int64(size[1]) * int64(size[2]) }
 
 // ThreadID returns the %tid of a lane.
-func (m *Machine) ThreadID(w *Warp, lane int) [3]uint32 {
+func (m *Device) ThreadID(w *Warp, lane int) [3]uint32 {
 	return Unflatten(int64(w.Index*WarpSize+lane), m.kernel.Block)
 }
 
 // charge counts memory against the limit, or gives it back if bytes is negative.
-func (m *Machine) charge(c *Cluster, bytes int64) {
+func (m *Device) charge(c *Cluster, bytes int64) {
 	if bytes > 0 && m.used+bytes > m.limits.Memory {
 		m.failKernel(OverLimit, "the threads that run at once need more than the memory limit of %d MB", m.limits.Memory>>20)
 	}
@@ -31,7 +31,7 @@ func (m *Machine) charge(c *Cluster, bytes int64) {
 }
 
 // admit starts the next cluster.
-func (m *Machine) admit() {
+func (m *Device) admit() {
 	k := m.kernel
 	c := m.spareClusters.get()
 	*c = Cluster{Index: m.order.next, Blocks: c.Blocks[:0], warps: c.warps[:0]}
@@ -56,7 +56,7 @@ func (m *Machine) admit() {
 	}
 }
 
-func (m *Machine) addBlock(c *Cluster, rank int) {
+func (m *Device) addBlock(c *Cluster, rank int) {
 	k := m.kernel
 	m.charge(c, int64(k.sharedEnd))
 	b := m.spareBlocks.get()
@@ -75,7 +75,7 @@ func (m *Machine) addBlock(c *Cluster, rank int) {
 	}
 }
 
-func (m *Machine) addWarp(b *Block, lanes uint32) {
+func (m *Device) addWarp(b *Block, lanes uint32) {
 	m.charge(b.Cluster, warpBytes)
 	w := m.spareWarps.get()
 	*w = Warp{
@@ -100,7 +100,7 @@ func zeroed[T any](old []T, n int) []T {
 	return old
 }
 
-func (m *Machine) newFrame(w *Warp, fn *Function, caller *Frame, lanes uint32) *Frame {
+func (m *Device) newFrame(w *Warp, fn *Function, caller *Frame, lanes uint32) *Frame {
 	m.charge(w.Block.Cluster, int64(fn.rowCount)*rowBytes)
 	f := fn.spareFrames.get()
 	*f = Frame{
@@ -121,7 +121,7 @@ func (m *Machine) newFrame(w *Warp, fn *Function, caller *Frame, lanes uint32) *
 }
 
 // leaveFrame takes lanes out of a frame, which ends with its last lane.
-func (m *Machine) leaveFrame(w *Warp, f *Frame, lanes uint32) {
+func (m *Device) leaveFrame(w *Warp, f *Frame, lanes uint32) {
 	if f.Lanes &^= lanes; f.Lanes == 0 {
 		m.charge(w.Block.Cluster, -int64(len(f.rows))*rowBytes)
 		f.Function.spareFrames.put(f)
@@ -129,7 +129,7 @@ func (m *Machine) leaveFrame(w *Warp, f *Frame, lanes uint32) {
 }
 
 // growLocal makes each lane's stack reach at least up to an address.
-func (m *Machine) growLocal(w *Warp, top uint64) {
+func (m *Device) growLocal(w *Warp, top uint64) {
 	if top <= uint64(w.localStride) {
 		return
 	}
@@ -150,7 +150,7 @@ func alignUp(n, alignment uint64) uint64 { return (n + alignment - 1) / alignmen
 
 // exit ends lanes of the running split. From now on they count as arrived at every barrier.
 func (x *Exec) exit(lanes uint32) {
-	m, w, s := x.Machine, x.Warp, x.split
+	m, w, s := x.Device, x.Warp, x.split
 	for _, o := range m.observers {
 		if o.Exit != nil {
 			o.Exit(x, lanes)
@@ -178,7 +178,7 @@ func (x *Exec) exit(lanes uint32) {
 }
 
 // retireCluster frees the current cluster, whose threads have all exited.
-func (m *Machine) retireCluster() {
+func (m *Device) retireCluster() {
 	c := m.resident[m.current]
 	m.used -= c.bytes
 	m.blocksFinished += int64(len(c.Blocks))

@@ -114,13 +114,13 @@ const (
 	heapOverhead  = 48 // so that a great many tiny blocks cannot outgrow the limit by much
 )
 
-func (m *Machine) inHeap(address uint64) bool {
+func (m *Device) inHeap(address uint64) bool {
 	return address-m.addresses.heap < m.heap.next-m.addresses.heap
 }
 
 // malloc returns null when the heap is full, as on a GPU.
 func (c *laneCall) malloc() {
-	m, size := c.Machine, c.argument(0)
+	m, size := c.Device, c.argument(0)
 	line := m.module.Source.Line(c.Instruction().Span.Start)
 	full := size > uint64(m.limits.Heap) || m.heap.used+int64(size)+heapOverhead > m.limits.Heap || m.heap.next+size >= m.addresses.windows
 	if full && m.heap.refusal == "" {
@@ -142,7 +142,7 @@ func (c *laneCall) malloc() {
 }
 
 func (c *laneCall) free() {
-	m, address := c.Machine, c.argument(0)
+	m, address := c.Device, c.argument(0)
 	if address == 0 {
 		return
 	}

@@ -165,7 +165,7 @@ func (l *Lowering) lowerIndirectCall(site *callSite, target Value) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
 		row := x.Row(target)
 		for rest := mask; rest != 0; rest &= rest - 1 {
-			if lane := FirstLane(rest); x.Machine.functionAt(row[lane]) == nil {
+			if lane := FirstLane(rest); x.Device.functionAt(row[lane]) == nil {
 				x.Failf(Trap, lane, "the call goes through the pointer %#x, which is not that of a function with a body", row[lane])
 			}
 		}
@@ -173,7 +173,7 @@ func (l *Lowering) lowerIndirectCall(site *callSite, target Value) Op {
 		for mask != 0 {
 			address := row[FirstLane(mask)]
 			lanes := lanesEqual(row, address) & mask
-			x.enter(x.Machine.functionAt(address), site, lanes)
+			x.enter(x.Device.functionAt(address), site, lanes)
 			mask &^= lanes
 		}
 	}}
@@ -181,11 +181,11 @@ func (l *Lowering) lowerIndirectCall(site *callSite, target Value) Op {
 
 const functionSpacing = 16
 
-func (m *Machine) functionAddress(fn *syntax.Function) uint64 {
+func (m *Device) functionAddress(fn *syntax.Function) uint64 {
 	return firstFunction + functionSpacing*uint64(m.functionIndex[fn.Name])
 }
 
-func (m *Machine) functionAt(address uint64) *syntax.Function {
+func (m *Device) functionAt(address uint64) *syntax.Function {
 	i := (address - firstFunction) / functionSpacing
 	if address%functionSpacing != 0 || i >= uint64(len(m.module.Functions)) {
 		return nil
@@ -221,7 +221,7 @@ func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) {
 
 // newCall returns the frame for a call by the running instruction.
 func (x *Exec) newCall(source *syntax.Function, lanes uint32) *Frame {
-	m := x.Machine
+	m := x.Device
 	if x.Frame.Depth >= m.limits.CallDepth {
 		x.split.PC = x.PC
 		x.Failf(OverLimit, FirstLane(lanes), "calls are nested more than %d deep, which is the call depth limit", m.limits.CallDepth)
@@ -232,9 +232,9 @@ func (x *Exec) newCall(source *syntax.Function, lanes uint32) *Frame {
 }
 
 func (x *Exec) jumpInto(frame *Frame, lanes uint32) {
-	s := x.Machine.separate(x.Warp, x.split, lanes)
+	s := x.Device.separate(x.Warp, x.split, lanes)
 	s.Frame, s.PC = frame, 0
-	for _, o := range x.Machine.observers {
+	for _, o := range x.Device.observers {
 		if o.Call != nil {
 			o.Call(x, frame, lanes)
 		}
@@ -298,7 +298,7 @@ func lowerLeave(leave RunFunc) LowerFunc {
 
 // leaveFunction returns lanes of the running split to their caller, or ends them in the kernel.
 func (x *Exec) leaveFunction(lanes uint32) {
-	m, f := x.Machine, x.Frame
+	m, f := x.Device, x.Frame
 	if f.Caller == nil {
 		x.exit(lanes)
 		return

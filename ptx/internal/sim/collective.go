@@ -74,7 +74,7 @@ func (c *collective) run(x *Exec, g *group, members *Row, mask uint32) {
 		if omitted := lanes &^ uint32(named); omitted != 0 {
 			x.failMask(FirstLane(omitted), named)
 		}
-		if x.Machine.watchesSyncs {
+		if x.Device.watchesSyncs {
 			x.Notify(Sync{Kind: Meet, Object: c.object, Block: x.Block, Warp: x.Warp, Lanes: lanes})
 		}
 		c.compute(g, lanes)
@@ -97,7 +97,7 @@ func (x *Exec) Partners() uint32 {
 
 // tryCollective clears the lanes that wait at a collective and whose members have all come, with the
 // same member mask.
-func (m *Machine) tryCollective(w *Warp, c *collective) bool {
+func (m *Device) tryCollective(w *Warp, c *collective) bool {
 	x := &m.exec
 	var inputs [4]Row
 	members, come := &inputs[3], uint32(0)
@@ -146,7 +146,7 @@ func (s *Split) waitsIn(c *collective) *collective {
 
 // clearCollective lets lanes through. If they stand at several instructions, their results are
 // computed now, before any of them can run on and change its inputs.
-func (m *Machine) clearCollective(w *Warp, c *collective, complete uint32) {
+func (m *Device) clearCollective(w *Warp, c *collective, complete uint32) {
 	var parts [WarpSize]*Split
 	n := 0
 	for _, s := range w.Splits {

@@ -75,11 +75,11 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 			general(x, mask)
 			return
 		}
-		if x.Machine.watchesRequests && d.space != syntax.Const {
+		if x.Device.watchesRequests && d.space != syntax.Const {
 			x.request.base, x.request.delta, x.request.span = base, d.offset, s
 			x.notifyRequest(site, d.space, AllLanes)
 		}
-		if x.Machine.watchesAccesses {
+		if x.Device.watchesAccesses {
 			x.access.counted = true
 			general(x, mask)
 			x.access.counted = false
@@ -89,7 +89,7 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		if d.space != syntax.Shared {
 			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
 		}
-		x.Machine.changes += int64(bit(d.stores))
+		x.Device.changes += int64(bit(d.stores))
 		for i := range d.elements {
 			e := &d.elements[i]
 			e.move(e.row.row(), data, base, delta+e.offset)
@@ -116,7 +116,7 @@ func (d *direct) touchPages() bool {
 // relocate finds the allocation anew. A block from malloc is left to the general way: it may be freed.
 func (d *direct) relocate(x *Exec) bool {
 	hint := 0
-	a := find(x.Machine.Allocations(d.space), d.span.low+d.offset, &hint)
+	a := find(x.Device.Allocations(d.space), d.span.low+d.offset, &hint)
 	if a == nil || a.Heap || a.holdsLaunchIndex || d.misfit(a) != 0 {
 		return false
 	}

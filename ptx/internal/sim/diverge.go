@@ -66,7 +66,7 @@ func lowerIndexedBranch(l *Lowering) Op {
 
 // send moves some lanes of the running split to an instruction.
 func (x *Exec) send(lanes uint32, pc int32) {
-	x.Machine.separate(x.Warp, x.split, lanes).PC = pc
+	x.Device.separate(x.Warp, x.split, lanes).PC = pc
 }
 
 // expect makes the split wait at an instruction of its frame.
@@ -85,7 +85,7 @@ func (s *Split) stopPC() int32 {
 }
 
 // separate returns a split of just these lanes of s, which is s itself if they are all it has.
-func (m *Machine) separate(w *Warp, s *Split, lanes uint32) *Split {
+func (m *Device) separate(w *Warp, s *Split, lanes uint32) *Split {
 	if lanes == s.Mask {
 		return s
 	}
@@ -102,14 +102,14 @@ func (m *Machine) separate(w *Warp, s *Split, lanes uint32) *Split {
 	return part
 }
 
-func (m *Machine) removeSplit(w *Warp, i int) {
+func (m *Device) removeSplit(w *Warp, i int) {
 	m.spareSplits.put(w.Splits[i])
 	w.Splits = slices.Delete(w.Splits, i, i+1)
 }
 
 // gather merges into s every split that stands at the same place for the same reason. The lanes
 // keep the joins that they agree on.
-func (m *Machine) gather(w *Warp, s *Split) {
+func (m *Device) gather(w *Warp, s *Split) {
 	for i := len(w.Splits) - 1; i >= 0; i-- {
 		other := w.Splits[i]
 		if other == s || other.PC != s.PC || other.Frame != s.Frame || other.Wait != s.Wait ||
@@ -124,7 +124,7 @@ func (m *Machine) gather(w *Warp, s *Split) {
 
 // rejoin makes splits that have reached their join wait, and lets go those that have nobody left
 // to wait for.
-func (m *Machine) rejoin(w *Warp) {
+func (m *Device) rejoin(w *Warp) {
 	for i := 0; i < len(w.Splits); i++ {
 		s := w.Splits[i]
 		if s.Wait > AtRejoin || s.cleared || s.PC != s.stopPC() {
@@ -158,7 +158,7 @@ func (s *Split) pass() {
 }
 
 // abandonJoin lets the most deeply nested split that waits at a join go on alone.
-func (m *Machine) abandonJoin(w *Warp) bool {
+func (m *Device) abandonJoin(w *Warp) bool {
 	var deepest *Split
 	for _, s := range w.Splits {
 		if s.Wait == AtRejoin && (deepest == nil || len(s.Joins) > len(deepest.Joins)) {
@@ -174,7 +174,7 @@ func (m *Machine) abandonJoin(w *Warp) bool {
 }
 
 // narrow sends the lanes of s that are not in mask on to the next instruction, where they wait.
-func (m *Machine) narrow(w *Warp, s *Split, mask uint32) {
+func (m *Device) narrow(w *Warp, s *Split, mask uint32) {
 	if mask != s.Mask {
 		s.expect(s.PC + 1)
 		m.separate(w, s, s.Mask&^mask).PC++

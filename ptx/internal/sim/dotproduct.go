@@ -102,7 +102,7 @@ func (p *dotProduct) request(x *Exec, d *direct) {
 func (p *dotProduct) before(alone RunFunc) RunFunc {
 	length := int32(len(p.terms) * termLength)
 	return func(x *Exec, mask uint32) {
-		m := x.Machine
+		m := x.Device
 		visible := ^mask | bit(m.watchesAccesses) | bit(x.PC+length > x.plainEnd) | bit(m.steps+int64(length) > m.until)
 		if uint64(visible)|p.first.misfit(x)|p.second.misfit(x) != 0 {
 			alone(x, mask)

@@ -121,7 +121,7 @@ func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
 		}
 	}
 	wantOutput(t, plain)
-	for _, m := range []*Machine{joined, stepped} {
+	for _, m := range []*Device{joined, stepped} {
 		wantOutput(t, m)
 		if !bytes.Equal(m.buffers[0].data, plain.buffers[0].data) || m.Steps() != plain.Steps() || m.ThreadInstructions() != plain.ThreadInstructions() {
 			t.Error("the results or the counts differ from those without fast paths")

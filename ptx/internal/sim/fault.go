@@ -52,7 +52,7 @@ func (x *Exec) fault(kind FaultKind, lane int, message string) *Fault {
 	fn := x.Frame.Function
 	f := &Fault{
 		Kind: kind, Message: message, Function: fn.Function, Span: fn.NameSpan, Instruction: fn.instruction(x.PC),
-		Block: x.Block.ID, Thread: x.Machine.ThreadID(x.Warp, lane),
+		Block: x.Block.ID, Thread: x.Device.ThreadID(x.Warp, lane),
 		BlockIndex: x.Block.Index, Warp: x.Warp.Index, Lane: lane,
 	}
 	if f.Instruction != nil {
@@ -62,14 +62,14 @@ func (x *Exec) fault(kind FaultKind, lane int, message string) *Fault {
 }
 
 // failKernel stops the run for a reason that belongs to no instruction.
-func (m *Machine) failKernel(kind FaultKind, format string, args ...any) {
+func (m *Device) failKernel(kind FaultKind, format string, args ...any) {
 	fn := m.kernel.Entry
 	panic(&Fault{Kind: kind, Message: fmt.Sprintf(format, args...), Function: fn, Span: fn.NameSpan})
 }
 
 // catchFault turns the panic of Failf into the machine's state. Unwinding keeps error checks out of
 // the interpreter's loop.
-func (m *Machine) catchFault() {
+func (m *Device) catchFault() {
 	switch problem := recover().(type) {
 	case nil:
 	case *Fault:

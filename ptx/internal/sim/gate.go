@@ -21,7 +21,7 @@ type waiting struct {
 }
 
 // ready puts a split that can execute its next instruction first in the warp, if there is one.
-func (m *Machine) ready(w *Warp) bool {
+func (m *Device) ready(w *Warp) bool {
 	for {
 		s := w.firstRunnable()
 		switch {
@@ -51,7 +51,7 @@ func (w *Warp) firstRunnable() *Split {
 }
 
 // enterGate clears a split to execute its instruction, or makes it wait.
-func (m *Machine) enterGate(w *Warp, s *Split) {
+func (m *Device) enterGate(w *Warp, s *Split) {
 	o := s.op()
 	if o.gate == gateEnd {
 		m.exec.bind(w, s)
@@ -75,7 +75,7 @@ func (m *Machine) enterGate(w *Warp, s *Split) {
 }
 
 // tryGate reports whether a split that waits at a gate could be let through, at least in part.
-func (m *Machine) tryGate(w *Warp, s *Split) bool {
+func (m *Device) tryGate(w *Warp, s *Split) bool {
 	o := s.op()
 	if o.collective != nil {
 		return m.tryCollective(w, o.collective)
@@ -95,7 +95,7 @@ func (m *Machine) tryGate(w *Warp, s *Split) bool {
 }
 
 // wake tries to give a warp whose splits all wait something to run.
-func (m *Machine) wake(w *Warp) bool {
+func (m *Device) wake(w *Warp) bool {
 	needsLanes := true
 	for _, s := range w.Splits {
 		if (s.Wait == AtCollective || s.Wait == AtConditional) && m.tryGate(w, s) {

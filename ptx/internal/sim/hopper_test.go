@@ -34,7 +34,7 @@ func TestPipelinesSurviveSchedulesAndSnapshots(t *testing.T) {
 	}
 }
 
-func runHopperBody(t *testing.T, threads int, body string) *Machine {
+func runHopperBody(t *testing.T, threads int, body string) *Device {
 	t.Helper()
 	return program{top: ".shared .align 1024 .b8 tile[2048]; .shared .align 8 .b64 bar;", body: body, threads: threads}.run(t)
 }

@@ -9,12 +9,13 @@ import (
 
 // Exec is the instruction being executed, as instructions and observers see it.
 type Exec struct {
-	Machine *Machine
-	Block   *Block
-	Warp    *Warp
-	Frame   *Frame
-	PC      int32  // index into Frame.Function.Code
-	Active  uint32 // the lanes at this instruction, whatever their guard
+	Device *Device
+	Launch *Launch
+	Block  *Block
+	Warp   *Warp
+	Frame  *Frame
+	PC     int32  // index into Frame.Function.Code
+	Active uint32 // the lanes at this instruction, whatever their guard
 
 	split  *Split
 	rows   []Row
@@ -78,7 +79,7 @@ func (o *op) guarded(rows []Row, active uint32) uint32 {
 
 // interpret runs a split until m.until, or until the scheduler has something to decide. It
 // executes at least one instruction.
-func (m *Machine) interpret(w *Warp, s *Split) {
+func (m *Device) interpret(w *Warp, s *Split) {
 	x := &m.exec
 	x.bind(w, s)
 	for _, o := range m.observers {
@@ -149,7 +150,7 @@ func (m *Machine) interpret(w *Warp, s *Split) {
 
 // runPlain is the interpreter's loop with nothing left to decide. That matters most in WebAssembly,
 // where every branch that is taken goes through a jump table.
-func (m *Machine) runPlain(code []op, lanes int64) {
+func (m *Device) runPlain(code []op, lanes int64) {
 	x := &m.exec
 	s := x.split
 	for x.plainEnd = int32(len(code)); ; {
@@ -174,7 +175,7 @@ func countPlain(code []op) {
 	}
 }
 
-func (m *Machine) retire(mask uint32, lanes int64) {
+func (m *Device) retire(mask uint32, lanes int64) {
 	if m.traced {
 		m.exec.notifyAfter(mask)
 	}

@@ -8,15 +8,16 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
-// Kernel is one step of a launch.
-type Kernel struct {
+// Launch is one step of a launch.
+type Launch struct {
 	Index                int // in the launch's Steps
+	Program              *Program
 	Entry                *syntax.Function
 	Grid, Block, Cluster [3]uint32
 	Cooperative          bool
 	DynamicShared        int
 
-	machine            *Machine
+	machine            *Device
 	step               *launch.Step
 	optix              *optixModel // nil for an ordinary kernel
 	clusterGrid        [3]uint32
@@ -45,13 +46,13 @@ type globalWrite struct {
 }
 
 // WarpsPerBlock returns the number of warps in each block.
-func (k *Kernel) WarpsPerBlock() int { return int(volume(k.Block)+WarpSize-1) / WarpSize }
+func (k *Launch) WarpsPerBlock() int { return int(volume(k.Block)+WarpSize-1) / WarpSize }
 
-func (m *Machine) newKernel(index int) *Kernel {
+func (m *Device) newKernel(index int) *Launch {
 	step := m.launch.Steps[index]
 	entry := m.module.Function(step.Kernel)
-	k := &Kernel{
-		Index: index, Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
+	k := &Launch{
+		Index: index, Program: NewProgram(m.module), Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
 		Cooperative: step.Cooperative, DynamicShared: int(step.SharedBytes), machine: m, step: step,
 		explicitCluster: step.Cluster != launch.Dim{} || entry.Directive("reqnctapercluster") != nil,
 		variableOf:      map[*syntax.Variable]*Allocation{}, functions: map[*syntax.Function]*Function{},
@@ -68,7 +69,7 @@ func (m *Machine) newKernel(index int) *Kernel {
 
 // layOutShared places the shared variables that the kernel can reach. The gaps between them are
 // whole rounds of the banks, so conflicts are those of the packed layout that a GPU has.
-func (k *Kernel) layOutShared(variables []*syntax.Variable, usesReserved bool) error {
+func (k *Launch) layOutShared(variables []*syntax.Variable, usesReserved bool) error {
 	var static, dynamic []*syntax.Variable
 	total := uint64(k.DynamicShared)
 	for _, v := range variables {
@@ -107,14 +108,14 @@ func (k *Kernel) layOutShared(variables []*syntax.Variable, usesReserved bool) e
 	return nil
 }
 
-func (k *Kernel) addShared(v *syntax.Variable, address, size uint64) (end uint64) {
+func (k *Launch) addShared(v *syntax.Variable, address, size uint64) (end uint64) {
 	a := &Allocation{Name: v.Name, Space: syntax.Shared, Address: address, Size: size, Variable: v}
 	k.shared, k.variableOf[v], k.sharedEnd = append(k.shared, a), a, int(address+size)
 	return address + size
 }
 
 // fitResidents works out how many clusters a GPU would hold at once.
-func (k *Kernel) fitResidents() error {
+func (k *Launch) fitResidents() error {
 	warps, blocks := k.WarpsPerBlock(), volume(k.Cluster)
 	perSM := min(blocksPerSM, warpsPerSM/warps, (launch.MaxSharedBytes+firstShared)/(k.staticShared+k.DynamicShared+firstShared))
 	k.maxResident = multiprocessors * perSM / int(blocks)
@@ -127,7 +128,7 @@ func (k *Kernel) fitResidents() error {
 }
 
 // bind gives the kernel its arguments and the values of its globals.
-func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
+func (k *Launch) bind(binder *launch.Binder, globals []launch.Global) error {
 	binder.Texture = k.addTexture
 	for _, global := range globals {
 		bytes, err := binder.Bytes(global.Value)
@@ -148,7 +149,7 @@ func (k *Kernel) bind(binder *launch.Binder, globals []launch.Global) error {
 }
 
 // start does what comes before the kernel's first block.
-func (k *Kernel) start() {
+func (k *Launch) start() {
 	if k.optix != nil {
 		k.optix.buildScene(k.machine)
 	}

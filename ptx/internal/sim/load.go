@@ -13,7 +13,7 @@ import (
 
 // load lays out and fills the memory that the launch starts with. Nothing is allocated until all
 // of it is known to fit.
-func (m *Machine) load() error {
+func (m *Device) load() error {
 	m.variableOf, m.functionIndex = map[*syntax.Variable]*Allocation{}, map[string]int{}
 	for i, fn := range m.module.Functions {
 		m.functionIndex[fn.Name] = i
@@ -38,7 +38,7 @@ func (m *Machine) load() error {
 	return m.bind()
 }
 
-func (m *Machine) loadKernel(index int) error {
+func (m *Device) loadKernel(index int) error {
 	k := m.newKernel(index)
 	m.kernels = append(m.kernels, k)
 	reach := reach{seen: map[any]bool{}}
@@ -73,7 +73,7 @@ func (m *Machine) loadKernel(index int) error {
 	return k.fitResidents()
 }
 
-func (m *Machine) globalsOf(k *Kernel) []launch.Global {
+func (m *Device) globalsOf(k *Launch) []launch.Global {
 	if k.Index == 0 {
 		return slices.Concat(m.launch.Globals, k.step.Globals)
 	}
@@ -81,7 +81,7 @@ func (m *Machine) globalsOf(k *Kernel) []launch.Global {
 }
 
 // declared returns the variable that a name stands for: its definition, if it has one.
-func (m *Machine) declared(name string) (found *syntax.Variable) {
+func (m *Device) declared(name string) (found *syntax.Variable) {
 	for _, v := range m.module.Variables {
 		if v.Name == name && (found == nil || found.Linkage == "extern" && v.Linkage != "extern") {
 			found = v
@@ -90,9 +90,9 @@ func (m *Machine) declared(name string) (found *syntax.Variable) {
 	return found
 }
 
-func (m *Machine) variableNamed(name string) *Allocation { return m.variableOf[m.declared(name)] }
+func (m *Device) variableNamed(name string) *Allocation { return m.variableOf[m.declared(name)] }
 
-func (m *Machine) placeVariable(v *syntax.Variable) *Allocation {
+func (m *Device) placeVariable(v *syntax.Variable) *Allocation {
 	a := &Allocation{Name: v.Name, Space: syntax.Global, Size: uint64(min(v.Size(), 1<<50)), Variable: v}
 	if v.Linkage == "extern" {
 		a.Size, a.undefined = 0, true
@@ -114,7 +114,7 @@ func (m *Machine) placeVariable(v *syntax.Variable) *Allocation {
 }
 
 // place gives a global or constant allocation its address.
-func (m *Machine) place(a *Allocation) *Allocation {
+func (m *Device) place(a *Allocation) *Allocation {
 	list, spacing := &m.globals, m.addresses.spacing
 	if a.Address = m.addresses.globals; a.Space == syntax.Const {
 		list, spacing, a.Address = &m.constMemory, firstConst, firstConst
@@ -135,7 +135,7 @@ func (m *Machine) place(a *Allocation) *Allocation {
 // manyAllocations is how many get wide gaps between them. The rest lie closer, or they would not fit.
 const manyAllocations = 1024
 
-func (m *Machine) checkFit() error {
+func (m *Device) checkFit() error {
 	if m.used > m.limits.Memory {
 		return fmt.Errorf("the buffers and the module's variables take %s, more than the memory limit of %s",
 			launch.FormatSize(m.used), launch.FormatSize(m.limits.Memory))
@@ -146,7 +146,7 @@ func (m *Machine) checkFit() error {
 	return nil
 }
 
-func (m *Machine) bind() error {
+func (m *Device) bind() error {
 	binder := &launch.Binder{
 		Module:    m.module,
 		Address:   func(b *launch.Buffer) uint64 { return m.Buffer(b).Address },
@@ -167,7 +167,7 @@ func (m *Machine) bind() error {
 }
 
 // initialise writes an initialiser over data, which is an array with these sizes.
-func (m *Machine) initialise(data []byte, t syntax.Type, dims []int64, init *syntax.Operand) {
+func (m *Device) initialise(data []byte, t syntax.Type, dims []int64, init *syntax.Operand) {
 	if init.Kind != syntax.Vector {
 		putUpTo(data, t.Bytes(), m.initialValue(init, t))
 		return
@@ -186,7 +186,7 @@ func (m *Machine) initialise(data []byte, t syntax.Type, dims []int64, init *syn
 	}
 }
 
-func (m *Machine) initialValue(o *syntax.Operand, t syntax.Type) uint64 {
+func (m *Device) initialValue(o *syntax.Operand, t syntax.Type) uint64 {
 	switch o.Kind {
 	case syntax.Int, syntax.Float32, syntax.Float64:
 		return alu.Immediate(o, t)
@@ -205,7 +205,7 @@ func (m *Machine) initialValue(o *syntax.Operand, t syntax.Type) uint64 {
 }
 
 // initialCall evaluates generic(x), or a mask such as 0xff00(x), which picks one byte.
-func (m *Machine) initialCall(o *syntax.Operand) uint64 {
+func (m *Device) initialCall(o *syntax.Operand) uint64 {
 	value := m.initialValue(&o.Items[0], syntax.U64)
 	if mask, err := strconv.ParseUint(o.Name, 0, 64); err == nil && mask != 0 {
 		return value & mask / (mask & -mask)

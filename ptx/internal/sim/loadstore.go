@@ -104,7 +104,7 @@ func lowerLoad(l *Lowering) Op {
 	}
 	if values := l.parameterValues(site, elements); values != nil {
 		return Op{Run: func(x *Exec, mask uint32) {
-			if x.Machine.watchesAccesses {
+			if x.Device.watchesAccesses {
 				run(x, mask)
 				return
 			}

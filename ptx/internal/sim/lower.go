@@ -104,7 +104,7 @@ func (fn *Function) instruction(pc int32) *syntax.Instruction {
 }
 
 // function lowers a function when it is first needed.
-func (k *Kernel) function(source *syntax.Function) *Function {
+func (k *Launch) function(source *syntax.Function) *Function {
 	if fn := k.functions[source]; fn != nil {
 		return fn
 	}
@@ -155,7 +155,7 @@ func rowsOf(t syntax.Type) int { return max(t.Bits()/64, 1) }
 type Lowering struct {
 	*syntax.Instruction
 
-	kernel             *Kernel
+	kernel             *Launch
 	fn                 *Function
 	pc                 int32
 	op                 *op

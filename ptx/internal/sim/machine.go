@@ -53,8 +53,8 @@ const (
 	Faulted
 )
 
-// Machine is one run of a launch. It is not safe for concurrent use.
-type Machine struct {
+// Device is one run of a launch. It is not safe for concurrent use.
+type Device struct {
 	Attachments
 	progress
 
@@ -65,7 +65,7 @@ type Machine struct {
 	withoutFastPaths bool // for tests to compare with
 	addresses        addressMap
 	pointerSize      int
-	kernels          []*Kernel
+	kernels          []*Launch
 	buffers          []*Allocation // by launch.Buffer.Index
 	globals          []*Allocation
 	constMemory      []*Allocation
@@ -104,7 +104,7 @@ type progress struct {
 	midStep            bool // stays set if an instruction faults
 	threadInstructions int64
 	blocksFinished     int64
-	kernel             *Kernel
+	kernel             *Launch
 	kernelsStarted     int
 	used               int64 // bytes, of Limits.Memory
 	heap               heap
@@ -112,12 +112,12 @@ type progress struct {
 }
 
 // New prepares a run of a launch. Nothing has started yet, so observers can still see all of it.
-func New(module *syntax.Module, l *launch.Launch, options Options) (*Machine, error) {
+func New(module *syntax.Module, l *launch.Launch, options Options) (*Device, error) {
 	if err := l.Check(module); err != nil {
 		return nil, err
 	}
 	given := options.Limits
-	m := &Machine{
+	m := &Device{
 		module: module, launch: l, seeded: options.Seed != 0, addresses: narrowAddresses,
 		pointerSize: launch.AddressType(module).Size(), constants: map[uint64]*Row{},
 		limits: Limits{
@@ -129,7 +129,7 @@ func New(module *syntax.Module, l *launch.Launch, options Options) (*Machine, er
 	if module.AddressSize == 64 {
 		m.addresses = wideAddresses
 	}
-	m.exec.Machine, m.rng, m.heap.next = m, options.Seed, m.addresses.heap
+	m.exec.Device, m.rng, m.heap.next = m, options.Seed, m.addresses.heap
 	if err := m.load(); err != nil {
 		return nil, err
 	}
@@ -138,19 +138,19 @@ func New(module *syntax.Module, l *launch.Launch, options Options) (*Machine, er
 
 // Run executes at most this many steps, fewer if the run ends or an observer pauses it. Even
 // Run(0) starts the first block, so that Next has an answer.
-func (m *Machine) Run(steps int64) Status {
+func (m *Device) Run(steps int64) Status {
 	m.run(m.steps + min(steps, math.MaxInt64-m.steps))
 	return m.status
 }
 
 // Finish runs to the end, and returns the fault that ended the run, or nil.
-func (m *Machine) Finish() *Fault {
+func (m *Device) Finish() *Fault {
 	for m.Run(math.MaxInt64) == Running {
 	}
 	return m.fault
 }
 
-func (m *Machine) run(end int64) {
+func (m *Device) run(end int64) {
 	defer m.catchFault()
 	m.paused = false
 	for m.settle(); m.status == Running; m.settle() {
@@ -174,7 +174,7 @@ func (m *Machine) run(end int64) {
 
 // letCollectorRun yields now and then. WebAssembly has no preemption, so a collection that began
 // before the run would never end, and every store of a pointer would pay for its write barrier.
-func (m *Machine) letCollectorRun() {
+func (m *Device) letCollectorRun() {
 	if period := m.steps >> 15; period != m.lastYield {
 		m.lastYield = period
 		runtime.Gosched()
@@ -182,25 +182,25 @@ func (m *Machine) letCollectorRun() {
 }
 
 // Pause makes Run return once the present step is complete. Observers call it.
-func (m *Machine) Pause() { m.paused, m.until = true, 0 }
+func (m *Device) Pause() { m.paused, m.until = true, 0 }
 
 // Status tells whether the run can go on.
-func (m *Machine) Status() Status { return m.status }
+func (m *Device) Status() Status { return m.status }
 
 // Fault returns what stopped the run, or nil.
-func (m *Machine) Fault() *Fault { return m.fault }
+func (m *Device) Fault() *Fault { return m.fault }
 
 // Steps returns how many warp-instructions are complete. In a hook, that numbers the present one.
-func (m *Machine) Steps() int64 { return m.steps }
+func (m *Device) Steps() int64 { return m.steps }
 
 // StepsBegun is Steps, and one more if the run ended in an instruction that faulted.
-func (m *Machine) StepsBegun() int64 { return m.steps + int64(bit(m.midStep)) }
+func (m *Device) StepsBegun() int64 { return m.steps + int64(bit(m.midStep)) }
 
 // ThreadInstructions returns the sum of the active lanes of all steps, whatever their guards.
-func (m *Machine) ThreadInstructions() int64 { return m.threadInstructions }
+func (m *Device) ThreadInstructions() int64 { return m.threadInstructions }
 
 // Progress returns how many blocks have finished, of how many in all the launch's steps.
-func (m *Machine) Progress() (finished, total int64) {
+func (m *Device) Progress() (finished, total int64) {
 	for _, k := range m.kernels {
 		total += min(volume(k.Grid), math.MaxInt64-total)
 	}
@@ -208,29 +208,26 @@ func (m *Machine) Progress() (finished, total int64) {
 }
 
 // Output returns what the kernels have printed, for reading.
-func (m *Machine) Output() []byte { return m.output }
+func (m *Device) Output() []byte { return m.output }
 
 // Module returns the module that runs.
-func (m *Machine) Module() *syntax.Module { return m.module }
+func (m *Device) Module() *syntax.Module { return m.module }
 
-// Launch returns the launch that runs.
-func (m *Machine) Launch() *launch.Launch { return m.launch }
+// Launch returns the step of the launch that runs or ran last, or nil before the first Run.
+func (m *Device) Launch() *Launch { return m.kernel }
 
-// Kernel returns the step of the launch that runs or ran last, or nil before the first Run.
-func (m *Machine) Kernel() *Kernel { return m.kernel }
-
-// Kernels returns all the steps of the launch.
-func (m *Machine) Kernels() []*Kernel { return m.kernels }
+// Launches returns all the steps of the launch.
+func (m *Device) Launches() []*Launch { return m.kernels }
 
 // Buffer returns the memory of one of the launch's buffers.
-func (m *Machine) Buffer(b *launch.Buffer) *Allocation { return m.buffers[b.Index] }
+func (m *Device) Buffer(b *launch.Buffer) *Allocation { return m.buffers[b.Index] }
 
 // Clusters returns the clusters that have started and not retired. Their blocks, warps, splits and
 // frames are reused once they end and replaced by Restore, so keep indexes rather than pointers.
-func (m *Machine) Clusters() []*Cluster { return m.resident }
+func (m *Device) Clusters() []*Cluster { return m.resident }
 
 // Next returns the warp and the split that take the next step, or nil if there is none.
-func (m *Machine) Next() (*Warp, *Split) {
+func (m *Device) Next() (*Warp, *Split) {
 	if m.status != Running || len(m.resident) == 0 {
 		return nil, nil
 	}

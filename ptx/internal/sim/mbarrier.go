@@ -210,7 +210,7 @@ func lowerPendingCount(l *Lowering) Op {
 }
 
 // describeMbarriers says, for the report of a deadlock, which of a block's phases have begun and not ended.
-func (m *Machine) describeMbarriers(block *Block) (text string) {
+func (m *Device) describeMbarriers(block *Block) (text string) {
 	named, hint := 0, 0
 	for _, b := range block.Mbarriers() {
 		a := find(m.kernel.shared, b.Address, &hint)
@@ -224,7 +224,7 @@ func (m *Machine) describeMbarriers(block *Block) (text string) {
 }
 
 // onlyPollsMbarriers reports whether all lanes that can run have just asked an mbarrier about its phase.
-func (m *Machine) onlyPollsMbarriers() bool {
+func (m *Device) onlyPollsMbarriers() bool {
 	for _, c := range m.resident {
 		for _, w := range c.warps {
 			for _, s := range w.Splits {

@@ -84,7 +84,7 @@ func (am *addressMap) window(space syntax.Space) uint64 {
 func (am *addressMap) readOnlyWindows() uint64 { return am.windows + 2<<am.windowShift }
 
 // Resolve returns the space that a generic address points into, and the address there.
-func (m *Machine) Resolve(generic uint64) (syntax.Space, uint64) {
+func (m *Device) Resolve(generic uint64) (syntax.Space, uint64) {
 	am := &m.addresses
 	if i := (generic - am.windows) >> am.windowShift; i < uint64(len(windowSpaces)) {
 		return windowSpaces[i], generic & (1<<am.windowShift - 1)
@@ -125,7 +125,7 @@ type place struct {
 
 // locate finds an address. The place has no Allocation if there is nothing.
 func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
-	m := x.Machine
+	m := x.Device
 	// A GPU keeps constants and kernel parameters in global memory, and nvcc counts on that.
 	if space == syntax.Generic || space == syntax.Global && address >= m.addresses.readOnlyWindows() {
 		space, address = m.Resolve(address)
@@ -155,7 +155,7 @@ func (x *Exec) locateShared(p *place, hint *int) {
 		}
 		p.Owner, p.address = x.Block.Cluster.Blocks[rank-1], p.address&(1<<rankShift-1)
 	}
-	if p.Allocation = find(x.Machine.kernel.shared, p.address, hint); p.Allocation != nil {
+	if p.Allocation = find(x.Device.kernel.shared, p.address, hint); p.Allocation != nil {
 		p.Start = p.Allocation.Address
 		p.data = p.Owner.Shared[p.Start:]
 	}
@@ -166,7 +166,7 @@ func (x *Exec) locateLocal(p *place, hint *int) {
 	if p.Allocation = find(f.Function.Variables, p.address-f.Base, hint); p.Allocation != nil {
 		p.Start = f.Base + p.Allocation.Address
 	} else if end := f.Base + f.Function.localSize; end <= p.address && p.address < f.top {
-		p.Allocation, p.Start = &x.Machine.alloca, end
+		p.Allocation, p.Start = &x.Device.alloca, end
 		*p.Allocation = Allocation{Name: "the memory from alloca", Space: syntax.Local, Address: end - f.Base, Size: f.top - end}
 	} else {
 		return
@@ -184,7 +184,7 @@ func (x *Exec) frameHolding(address uint64) *Frame {
 
 // Allocations returns, by address, what lies in the Global, Const, Shared or Param space at present.
 // Shared ones lie in each Block.Shared. For local memory see Function.Variables.
-func (m *Machine) Allocations(space syntax.Space) []*Allocation {
+func (m *Device) Allocations(space syntax.Space) []*Allocation {
 	switch space {
 	case syntax.Global:
 		return m.globals
@@ -200,7 +200,7 @@ func (m *Machine) Allocations(space syntax.Space) []*Allocation {
 
 // nearest returns the allocation closest to a place and the offset from its start, if one is near.
 func (x *Exec) nearest(p *place) (nearest *Allocation, offset int64) {
-	list, address, reach := x.Machine.Allocations(p.space), int64(p.address), int64(1)<<24
+	list, address, reach := x.Device.Allocations(p.space), int64(p.address), int64(1)<<24
 	switch p.space {
 	case syntax.Local:
 		f := x.frameHolding(p.address)
@@ -208,7 +208,7 @@ func (x *Exec) nearest(p *place) (nearest *Allocation, offset int64) {
 	case syntax.Shared:
 		address = int64(int32(p.address))
 	case syntax.Global:
-		if reach = int64(x.Machine.addresses.spacing); x.Machine.inHeap(p.address) {
+		if reach = int64(x.Device.addresses.spacing); x.Device.inHeap(p.address) {
 			reach = heapGap / 2
 		}
 	}

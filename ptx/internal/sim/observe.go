@@ -1,11 +1,11 @@
 package sim
 
 // Observer watches a run without changing it. Leave nil the hooks that are not needed: they then
-// cost nothing. What a hook is given is only valid until it returns. A hook may call Machine.Pause.
+// cost nothing. What a hook is given is only valid until it returns. A hook may call Device.Pause.
 type Observer struct {
 	// KernelStart comes before the first block of each step of the launch. All that earlier steps
 	// did happens before it.
-	KernelStart func(m *Machine)
+	KernelStart func(m *Device)
 	BlockStart  func(b *Block)
 	BlockEnd    func(b *Block)
 
@@ -89,7 +89,7 @@ func (h *hooks) add(o *Observer) {
 }
 
 // Observe replaces the machine's observers, with the functions that they have now. Call it between runs.
-func (m *Machine) Observe(observers ...*Observer) {
+func (m *Device) Observe(observers ...*Observer) {
 	m.observers, m.hooks, m.watchesBranches, m.watchesSyncs = observers, hooks{}, false, false
 	for _, o := range observers {
 		m.watchesSyncs = m.watchesSyncs || o.Sync != nil
@@ -102,7 +102,7 @@ func (m *Machine) Observe(observers ...*Observer) {
 
 // Notify tells the observers of a synchronisation.
 func (x *Exec) Notify(s Sync) {
-	for _, o := range x.Machine.observers {
+	for _, o := range x.Device.observers {
 		if o.Sync != nil {
 			o.Sync(x, s)
 		}
@@ -110,19 +110,19 @@ func (x *Exec) Notify(s Sync) {
 }
 
 func (x *Exec) notifyBefore(mask uint32) {
-	for _, hook := range x.Machine.hooks.before {
+	for _, hook := range x.Device.hooks.before {
 		hook(x, mask)
 	}
 }
 
 func (x *Exec) notifyAfter(mask uint32) {
-	for _, hook := range x.Machine.hooks.after {
+	for _, hook := range x.Device.hooks.after {
 		hook(x, mask)
 	}
 }
 
 func (x *Exec) notifyBranch(target int32, lanes uint32) {
-	for _, o := range x.Machine.observers {
+	for _, o := range x.Device.observers {
 		if o.Branch != nil && lanes != 0 {
 			o.Branch(x, target, lanes)
 		}
@@ -130,7 +130,7 @@ func (x *Exec) notifyBranch(target int32, lanes uint32) {
 }
 
 func (x *Exec) notifyAccess(a *Access) {
-	for _, hook := range x.Machine.hooks.access {
+	for _, hook := range x.Device.hooks.access {
 		hook(x, a)
 	}
 }

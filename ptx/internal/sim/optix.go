@@ -29,7 +29,7 @@ type optixModel struct {
 }
 
 // Caveats returns what anyone who reads the run's results should know about them.
-func (m *Machine) Caveats() []string {
+func (m *Device) Caveats() []string {
 	var caveats, lacked []string
 	for _, k := range m.kernels {
 		if k.optix != nil {
@@ -71,7 +71,7 @@ func lackedCalls(programs ...*syntax.Function) (names []string) {
 	return slices.Compact(names)
 }
 
-func (k *Kernel) prepareOptiX(o *launch.OptiX) {
+func (k *Launch) prepareOptiX(o *launch.OptiX) {
 	module := k.machine.module
 	k.optix = &optixModel{OptiX: o, miss: module.Function(o.Miss), closestHit: module.Function(o.ClosestHit)}
 	k.optix.lacked = lackedCalls(k.Entry, k.optix.miss, k.optix.closestHit)
@@ -82,7 +82,7 @@ func (k *Kernel) prepareOptiX(o *launch.OptiX) {
 }
 
 // LaunchIndex returns the OptiX launch index of a lane, if the running kernel is an OptiX program.
-func (m *Machine) LaunchIndex(w *Warp, lane int) (index [3]uint32, isOptiX bool) {
+func (m *Device) LaunchIndex(w *Warp, lane int) (index [3]uint32, isOptiX bool) {
 	k := m.kernel
 	if k.optix == nil {
 		return index, false
@@ -146,11 +146,11 @@ func launchCall(family string, number int) builtin {
 	switch family {
 	case "_optix_get_launch_index":
 		return returning(0, func(c *laneCall) uint64 {
-			index, _ := c.Machine.LaunchIndex(c.Warp, c.lane)
+			index, _ := c.Device.LaunchIndex(c.Warp, c.lane)
 			return component(index, axis)
 		})
 	case "_optix_get_launch_dimension":
-		return returning(0, func(c *laneCall) uint64 { return component(c.Machine.kernel.optix.Size, axis) })
+		return returning(0, func(c *laneCall) uint64 { return component(c.Device.kernel.optix.Size, axis) })
 	case "_optix_get_sbt_data_ptr":
 		return returning(0, (*laneCall).recordAddress)
 	case "_optix_undef_value", "_rt_print_active", "_optix_set_payload_types", "_optix_hitobject_reorder":
@@ -179,10 +179,10 @@ func (c *laneCall) programFrame() *Frame {
 }
 
 func (c *laneCall) recordAddress() uint64 {
-	program, records := c.programFrame().Function.Name, c.Machine.kernel.optix.Records
+	program, records := c.programFrame().Function.Name, c.Device.kernel.optix.Records
 	i := slices.IndexFunc(records, func(r launch.OptiXRecord) bool { return r.Program == program })
 	if i < 0 {
 		c.Failf(OutOfBounds, c.lane, "%s asks for its data in the shader binding table: the launch must name a buffer for it in optix.sbtData", program)
 	}
-	return c.Machine.Buffer(records[i].Buffer).Address
+	return c.Device.Buffer(records[i].Buffer).Address
 }

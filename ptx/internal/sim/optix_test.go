@@ -18,7 +18,7 @@ const rayGeneration = `.const .u64 result;
 .entry miss() { call _optix_set_payload_0, (100); exit; }
 `
 
-func startRays(t *testing.T, flags, closestHit string) *Machine {
+func startRays(t *testing.T, flags, closestHit string) *Device {
 	t.Helper()
 	text := header + strings.Replace(rayGeneration, "FLAGS", flags, 1) + ".entry hit() {" + registers + closestHit + "}"
 	return newMachine(t, parseModule(t, text), `{"version": 1, "kernel": "rays", "globals": {"result": {"buffer": "out"}},
@@ -92,7 +92,7 @@ func TestRTBuffersAndLaunchVariables(t *testing.T) {
 		call (%x, %y, %out, %out), _rt_buffer_get_size_64, (%d, 2, 4);
 		cvt.u32.u64 %r3, %x; mad.lo.u32 %r0, %r1, %r3, %r0; mad.lo.u32 %r0, %r2, 1000, %r0; st.u32 [%own], %r0;
 	}`)
-	start := func(size, buffers string) *Machine {
+	start := func(size, buffers string) *Device {
 		return newMachine(t, module, `{"version": 1, "kernel": "k", "optix": {"size": `+size+`, "buffers": {`+buffers+`}},
 			"buffers": {"out": {"type": "u32", "count": 150}}}`, Options{})
 	}

@@ -43,7 +43,7 @@ func single(bits uint64) float64  { return float64(exact.Float32(bits)) }
 func singleBits(v float64) uint64 { return exact.Bits32(float32(v)) }
 
 // buildScene reads the triangles as they are when the step starts, as an acceleration structure does.
-func (o *optixModel) buildScene(m *Machine) {
+func (o *optixModel) buildScene(m *Device) {
 	var data []byte
 	if o.Triangles != nil {
 		data = m.Buffer(o.Triangles).data
@@ -81,8 +81,8 @@ func (l *Lowering) lowerTrace(name string, site *callSite, typed bool) Op {
 			}
 		}
 		x.stepOverCall()
-		t.run(x, x.Machine.kernel.optix.closestHit, hit)
-		t.run(x, x.Machine.kernel.optix.miss, missed)
+		t.run(x, x.Device.kernel.optix.closestHit, hit)
+		t.run(x, x.Device.kernel.optix.miss, missed)
 	}}
 }
 
@@ -102,7 +102,7 @@ func (t *trace) intersect() bool {
 	for axis := range ray.Origin {
 		ray.Origin[axis], ray.Direction[axis] = single(values[rayOrigin+axis]), single(values[rayDirection+axis])
 	}
-	hit, found := t.Machine.kernel.optix.scene.Trace(ray)
+	hit, found := t.Device.kernel.optix.scene.Trace(ray)
 	if found {
 		values[rayFar], values[hitKind], values[hitTriangle] = singleBits(hit.Distance), frontFaceHit+uint64(bit(hit.Back)), uint64(hit.Triangle)
 		values[hitWeights], values[hitWeights+1] = singleBits(hit.U), singleBits(hit.V)
@@ -212,7 +212,7 @@ func rayCall(family string, number int) builtin {
 }
 
 func (c *laneCall) returnCorners(index uint64) {
-	triangles := c.Machine.kernel.optix.scene.Triangles
+	triangles := c.Device.kernel.optix.scene.Triangles
 	if index >= uint64(len(triangles)) {
 		c.Failf(OutOfBounds, c.lane, "there is no triangle %d: the launch has %d", index, len(triangles))
 	}

@@ -36,7 +36,7 @@ func semanticsOf(module *syntax.Module) map[string]string {
 }
 
 // bindSemantics gives the variables that a program reaches their launch index or size.
-func (k *Kernel) bindSemantics(variables []*syntax.Variable) {
+func (k *Launch) bindSemantics(variables []*syntax.Variable) {
 	roles := semanticsOf(k.machine.module)
 	for _, v := range variables {
 		switch a := k.machine.variableOf[v]; {
@@ -52,12 +52,12 @@ func (k *Kernel) bindSemantics(variables []*syntax.Variable) {
 
 // locateLaunchIndex leads each lane to an index of its own, as if the variable were local.
 func (x *Exec) locateLaunchIndex(p *place) {
-	o := x.Machine.kernel.optix
+	o := x.Device.kernel.optix
 	if o == nil {
 		return
 	}
 	for lane := range WarpSize {
-		index, _ := x.Machine.LaunchIndex(x.Warp, lane)
+		index, _ := x.Device.LaunchIndex(x.Warp, lane)
 		for axis, at := range index {
 			Put(o.indexes[lane*indexBytes+4*axis:], 4, uint64(at))
 		}
@@ -90,7 +90,7 @@ func extentOf(dims []int64, axis int) uint64 {
 
 // rtBuffer returns the buffer whose variable the call's first argument points at.
 func (c *laneCall) rtBuffer() *launch.OptiXBuffer {
-	m, hint := c.Machine, 0
+	m, hint := c.Device, 0
 	variable, bound := find(m.globals, c.argument(0), &hint), m.kernel.optix.Buffers
 	if variable == nil {
 		c.Failf(OutOfBounds, c.lane, "%#x is not the address of an rtBuffer", c.argument(0))
@@ -114,5 +114,5 @@ func (c *laneCall) bufferElement() uint64 {
 		}
 		offset, stride = offset+index*stride, stride*extent
 	}
-	return c.Machine.Buffer(b.Buffer).Address + offset
+	return c.Device.Buffer(b.Buffer).Address + offset
 }

@@ -46,7 +46,7 @@ func (c *laneCall) printf() {
 }
 
 func (c *laneCall) print(text string) {
-	m := c.Machine
+	m := c.Device
 	if int64(len(m.output)+len(text)) > m.limits.Output {
 		c.Failf(OverLimit, c.lane, "the kernel has printed more than the output limit of %d bytes", m.limits.Output)
 	}
@@ -101,7 +101,7 @@ func (p *printer) parse() conversion {
 }
 
 func (p *printer) convert(c conversion) string {
-	pointerSize := p.Machine.pointerSize
+	pointerSize := p.Device.pointerSize
 	switch c.verb {
 	case 'd', 'i', 'u', 'o', 'x', 'X':
 		return c.integer(p.next(max(c.bits/8, 4)))

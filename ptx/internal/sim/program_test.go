@@ -23,7 +23,7 @@ const (
 	registers = ".reg .b32 %r<9>, %t; .reg .f32 %f<9>; .reg .b64 %out, %own, %d; .reg .pred %p;\n"
 )
 
-func (p program) start(t *testing.T) *Machine {
+func (p program) start(t *testing.T) *Device {
 	t.Helper()
 	module := parseModule(t, header+p.top+"\n.visible .entry k(.param .u64 out) {\n"+registers+
 		"ld.param.u64 %out, [out]; mov.u32 %t, %tid.x; mad.wide.u32 %own, %t, 4, %out;\n"+p.body+"\n}")
@@ -32,14 +32,14 @@ func (p program) start(t *testing.T) *Machine {
 		cmp.Or(p.blocks, 1), cmp.Or(p.threads, 1), p.fields, p.buffers), p.options)
 }
 
-func (p program) run(t *testing.T) *Machine {
+func (p program) run(t *testing.T) *Device {
 	t.Helper()
 	m := p.start(t)
 	m.Finish()
 	return m
 }
 
-func output(m *Machine) (words []uint32) {
+func output(m *Device) (words []uint32) {
 	for word := range slices.Chunk(m.Buffer(m.launch.Buffer("out")).Bytes(), 4) {
 		words = append(words, uint32(Get(word, 4)))
 	}
@@ -47,7 +47,7 @@ func output(m *Machine) (words []uint32) {
 }
 
 // wantOutput finishes a run and checks the first words of its buffer "out".
-func wantOutput(t *testing.T, m *Machine, want ...uint32) {
+func wantOutput(t *testing.T, m *Device, want ...uint32) {
 	t.Helper()
 	if fault := m.Finish(); fault != nil {
 		t.Fatalf("line %d: %s", m.module.Source.Line(fault.Span.Start), fault.Message)
@@ -57,7 +57,7 @@ func wantOutput(t *testing.T, m *Machine, want ...uint32) {
 	}
 }
 
-func wantFault(t *testing.T, m *Machine, kind FaultKind, words string) *Fault {
+func wantFault(t *testing.T, m *Device, kind FaultKind, words string) *Fault {
 	t.Helper()
 	fault := m.Finish()
 	if fault == nil || fault.Kind != kind || !strings.Contains(fault.Message, words) {

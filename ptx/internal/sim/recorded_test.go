@@ -79,7 +79,7 @@ func parseModule(tb testing.TB, text string) *syntax.Module {
 	return modules[0]
 }
 
-func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options Options) *Machine {
+func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options Options) *Device {
 	tb.Helper()
 	l, err := launch.Parse([]byte(launchFile), launch.Options{})
 	if err != nil {
@@ -92,14 +92,14 @@ func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options
 	return m
 }
 
-func (c *recordedCase) start(tb testing.TB, options Options) *Machine {
+func (c *recordedCase) start(tb testing.TB, options Options) *Device {
 	return newMachine(tb, parseModule(tb, c.PTX), string(c.Launch), options)
 }
 
 func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }
 
 // check finishes a run and compares it with the recording.
-func (c *recordedCase) check(tb testing.TB, m *Machine) {
+func (c *recordedCase) check(tb testing.TB, m *Device) {
 	if fault := m.Finish(); fault != nil {
 		tb.Fatalf("line %d: %s", m.module.Source.Line(fault.Span.Start), fault.Message)
 	}

@@ -133,7 +133,7 @@ func (x *Exec) notifyRequest(site *Site, space syntax.Space, lanes uint32) {
 	r := &x.request
 	r.Space, r.Kind, r.Size, r.Mask = space, site.Kind, site.Size, lanes
 	r.mayPair = site.Size > BankBytes && space == syntax.Shared && x.Instruction().Op == "ld"
-	for _, hook := range x.Machine.hooks.request {
+	for _, hook := range x.Device.hooks.request {
 		hook(x, r)
 	}
 }
@@ -162,7 +162,7 @@ func (a *Access) request() {
 			if a.Mask>>lane&1 != 0 {
 				space, address = a.space, a.Address(lane)
 			} else if space == syntax.Generic {
-				space, address = x.Machine.Resolve(address)
+				space, address = x.Device.Resolve(address)
 			}
 			r.addresses[lane], lanes = address, lanes|bit(space == a.space)<<lane
 		}

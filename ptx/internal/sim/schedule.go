@@ -40,7 +40,7 @@ type schedule struct {
 }
 
 // random returns a number below n, from the SplitMix64 sequence of the seed.
-func (m *Machine) random(n int) int {
+func (m *Device) random(n int) int {
 	m.rng += 0x9e3779b97f4a7c15
 	return int(scramble(m.rng) % uint64(n))
 }
@@ -54,7 +54,7 @@ func scramble(z uint64) uint64 {
 // blockOrder visits every cluster of a grid once, by a stride that shares no factor with their number.
 type blockOrder struct{ next, stride int64 }
 
-func (m *Machine) newBlockOrder(count int64) blockOrder {
+func (m *Device) newBlockOrder(count int64) blockOrder {
 	if !m.seeded {
 		return blockOrder{0, 1}
 	}
@@ -73,13 +73,13 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-func (m *Machine) currentWarp() *Warp {
+func (m *Device) currentWarp() *Warp {
 	c := m.resident[m.current]
 	return c.warps[c.turn]
 }
 
 // settle decides which split executes next, unless that is decided already.
-func (m *Machine) settle() {
+func (m *Device) settle() {
 	for m.status == Running {
 		switch {
 		case len(m.resident) == 0:
@@ -93,7 +93,7 @@ func (m *Machine) settle() {
 }
 
 // refill starts the next cluster, or the next kernel, or finishes the run.
-func (m *Machine) refill() {
+func (m *Device) refill() {
 	switch {
 	case m.kernel != nil && m.started < m.kernel.clusters:
 		m.admit()
@@ -104,6 +104,7 @@ func (m *Machine) refill() {
 	case m.kernelsStarted < len(m.kernels):
 		m.kernel = m.kernels[m.kernelsStarted]
 		m.kernelsStarted++
+		m.exec.Launch = m.kernel
 		m.started, m.order = 0, m.newBlockOrder(m.kernel.clusters)
 		m.kernel.start()
 		if len(m.kernel.Entry.Code) == 0 { // its blocks would take no step, so no budget would bound them
@@ -120,7 +121,7 @@ func (m *Machine) refill() {
 	}
 }
 
-func (m *Machine) switchTo(index int) {
+func (m *Device) switchTo(index int) {
 	m.current, m.idleTurns, m.emptyTurns = index%len(m.resident), 0, 0
 	m.sliceEnd = m.steps + sliceLength
 	if m.seeded {
@@ -129,7 +130,7 @@ func (m *Machine) switchTo(index int) {
 	m.beginTurn()
 }
 
-func (m *Machine) beginTurn() {
+func (m *Device) beginTurn() {
 	m.resident[m.current].saved = nil
 	m.turnStart, m.changesAtTurn, m.spun = m.steps, m.changes, false
 	m.turnEnd = m.steps + turnLength
@@ -138,7 +139,7 @@ func (m *Machine) beginTurn() {
 	}
 }
 
-func (m *Machine) endTurn() {
+func (m *Device) endTurn() {
 	c := m.resident[m.current]
 	if c.running == 0 {
 		m.retireCluster()
@@ -159,7 +160,7 @@ func (m *Machine) endTurn() {
 }
 
 // accountTurn notes whether a warp's turn got anywhere, and gives its next turn to another split.
-func (m *Machine) accountTurn(w *Warp) {
+func (m *Device) accountTurn(w *Warp) {
 	executed := m.steps - m.turnStart
 	w.spin.sinceSpin += executed
 	m.idleTurns++
@@ -183,7 +184,7 @@ func (m *Machine) accountTurn(w *Warp) {
 }
 
 // stall handles a cluster in which a whole round of turns got nowhere.
-func (m *Machine) stall(c *Cluster) {
+func (m *Device) stall(c *Cluster) {
 	abandoned := false
 	for _, w := range c.warps {
 		abandoned = m.abandonJoin(w) || abandoned
@@ -225,7 +226,7 @@ func (c *Cluster) anySpins() bool {
 }
 
 // endSlice keeps the schedule fair to waits that do not look like one.
-func (m *Machine) endSlice(c *Cluster) {
+func (m *Device) endSlice(c *Cluster) {
 	for _, w := range c.warps {
 		if w.spin.polls > pollsBeforeAbandon {
 			w.spin.polls = 0
@@ -239,7 +240,7 @@ func (m *Machine) endSlice(c *Cluster) {
 	m.switchTo(m.current + 1)
 }
 
-func (m *Machine) canAdmit() bool {
+func (m *Device) canAdmit() bool {
 	k := m.kernel
 	return m.started < k.clusters && len(m.resident) < k.maxResident && m.used+2*k.clusterBytes <= m.limits.Memory
 }

@@ -32,7 +32,7 @@ type Snapshot struct {
 func (s *Snapshot) Steps() int64 { return s.steps }
 
 // Snapshot saves the machine's state. Call it between runs, not from a hook.
-func (m *Machine) Snapshot() *Snapshot {
+func (m *Device) Snapshot() *Snapshot {
 	s := &Snapshot{progress: m.progress, allocations: slices.Concat(m.globals, m.constMemory), globals: len(m.globals)}
 	s.attachments = m.clone(&s.bytes)
 	for _, a := range s.allocations {
@@ -51,10 +51,10 @@ func (m *Machine) Snapshot() *Snapshot {
 }
 
 // Restore puts the machine in the state of one of its own snapshots, earlier or later.
-func (m *Machine) Restore(s *Snapshot) {
+func (m *Device) Restore(s *Snapshot) {
 	var unused int
 	m.progress, m.Attachments = s.progress, s.attachments.clone(&unused)
-	m.output = slices.Clip(m.output)
+	m.output, m.exec.Launch = slices.Clip(m.output), m.kernel
 	m.globals = append(m.globals[:0], s.allocations[:s.globals]...)
 	for i, a := range s.allocations {
 		a.restore(s.pages[i])

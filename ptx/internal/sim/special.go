@@ -26,7 +26,7 @@ func component(v [3]uint32, axis int) uint64 {
 }
 
 // constantSpecial returns a special register that is the same for every thread.
-func (k *Kernel) constantSpecial(name, selector string) (uint64, bool) {
+func (k *Launch) constantSpecial(name, selector string) (uint64, bool) {
 	axis := axisOf(selector)
 	switch name {
 	case "%ntid":
@@ -74,7 +74,7 @@ func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 	case "%clusterid":
 		return func(x *Exec) uint64 { return component(x.Block.Cluster.ID, axis) }
 	case "%cluster_ctaid":
-		return func(x *Exec) uint64 { return component(Unflatten(int64(x.Block.Rank), x.Machine.kernel.Cluster), axis) }
+		return func(x *Exec) uint64 { return component(Unflatten(int64(x.Block.Rank), x.Device.kernel.Cluster), axis) }
 	case "%cluster_ctarank":
 		return func(x *Exec) uint64 { return uint64(x.Block.Rank) }
 	case "%warpid":
@@ -83,11 +83,11 @@ func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 		return func(x *Exec) uint64 { return uint64(x.Block.Index % multiprocessors) }
 	// Time is counted in executed instructions, so that a run stays repeatable.
 	case "%clock64", "%globaltimer":
-		return func(x *Exec) uint64 { return uint64(x.Machine.steps) }
+		return func(x *Exec) uint64 { return uint64(x.Device.steps) }
 	case "%clock", "%globaltimer_lo":
-		return func(x *Exec) uint64 { return uint64(uint32(x.Machine.steps)) }
+		return func(x *Exec) uint64 { return uint64(uint32(x.Device.steps)) }
 	case "%clock_hi", "%globaltimer_hi":
-		return func(x *Exec) uint64 { return uint64(x.Machine.steps >> 32) }
+		return func(x *Exec) uint64 { return uint64(x.Device.steps >> 32) }
 	}
 	return nil
 }
@@ -133,7 +133,7 @@ func (l *Lowering) special(o *syntax.Operand) Value {
 }
 
 // threadRows returns one component of %tid for each warp of a block.
-func (k *Kernel) threadRows(axis int) []Row {
+func (k *Launch) threadRows(axis int) []Row {
 	if k.tid[axis] == nil {
 		k.tid[axis] = make([]Row, k.WarpsPerBlock())
 		for thread := range volume(k.Block) {

@@ -33,10 +33,10 @@ type spinState struct {
 }
 
 // Spin ends the warp's turn after this instruction, because it is waiting in a loop.
-func (x *Exec) Spin() { x.Machine.spun, x.Machine.until = true, 0 }
+func (x *Exec) Spin() { x.Device.spun, x.Device.until = true, 0 }
 
 // Progress tells the scheduler of a change, other than to memory, that another warp may wait for.
-func (x *Exec) Progress() { x.Machine.changes++ }
+func (x *Exec) Progress() { x.Device.changes++ }
 
 // poll notes a digest of what an atomic or a volatile load found.
 func (x *Exec) poll(found uint64) {
@@ -54,7 +54,7 @@ func (x *Exec) poll(found uint64) {
 }
 
 // accountSpin lets the lanes that wait at a join go on, once the spinning ones seem to wait for them.
-func (m *Machine) accountSpin(w *Warp) {
+func (m *Device) accountSpin(w *Warp) {
 	spin, weight := &w.spin, busySpinsAsOne
 	if spin.fullTurns != m.fullTurns {
 		weight = 1
@@ -69,7 +69,7 @@ func (m *Machine) accountSpin(w *Warp) {
 // checkEndlessWait is called after each round in which every warp only waited. If the registers
 // come back to what they were and no memory changed, the run can never end. Looking only just after
 // each power of two keeps a loop that counts its tries fast.
-func (m *Machine) checkEndlessWait() {
+func (m *Device) checkEndlessWait() {
 	m.stalls++
 	since := m.stalls - 1<<(bits.Len(uint(m.stalls))-1)
 	if m.stalls < firstEndlessCheck || since > longestCycle {
@@ -85,7 +85,7 @@ func (m *Machine) checkEndlessWait() {
 	}
 }
 
-func (m *Machine) hashThreads() (hash uint64) {
+func (m *Device) hashThreads() (hash uint64) {
 	for _, c := range m.resident {
 		for _, w := range c.warps {
 			hash = scramble(hash + uint64(crc32.ChecksumIEEE(w.local)))
@@ -110,7 +110,7 @@ func hashRows(hash uint64, rows []Row) uint64 {
 }
 
 // failDeadlock stops the run and says what the cluster's warps wait for.
-func (m *Machine) failDeadlock(c *Cluster) {
+func (m *Device) failDeadlock(c *Cluster) {
 	var places, waiters []string
 	for _, w := range c.warps {
 		for _, s := range w.Splits {
@@ -133,7 +133,7 @@ func (m *Machine) failDeadlock(c *Cluster) {
 	panic(m.exec.fault(Deadlock, FirstLane(m.exec.Active), message))
 }
 
-func (m *Machine) describeWait(s *Split) string {
+func (m *Device) describeWait(s *Split) string {
 	in := s.Instruction()
 	if in == nil {
 		return ""

@@ -57,7 +57,7 @@ func supportByEntry(t *testing.T) map[*isa.Entry]*support {
 		}
 		text, firstLine := h.Kernel(instructions)
 		module := parseModule(t, text)
-		k := newMachine(t, module, `{"version": 1, "kernel": "k", "grid": [1], "block": [1], "args": []}`, Options{}).Kernels()[0]
+		k := newMachine(t, module, `{"version": 1, "kernel": "k", "grid": [1], "block": [1], "args": []}`, Options{}).Launches()[0]
 		fn := k.function(k.Entry)
 		for pc := range fn.Code {
 			in := &fn.Code[pc]

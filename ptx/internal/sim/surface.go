@@ -63,7 +63,7 @@ func (s *surfaceAccess) locate(x *Exec, lane int) (address uint64, inside bool) 
 	if !inside && s.outside == "trap" {
 		x.Failf(OutOfBounds, lane, "byte %d of row %d in slice %d is outside the surface on %s", at[0], at[1], at[2], surface.Buffer.Name)
 	}
-	return x.Machine.Buffer(surface.Buffer).Address + uint64(offset), inside
+	return x.Device.Buffer(surface.Buffer).Address + uint64(offset), inside
 }
 
 func (s *surfaceAccess) transfer(x *Exec, lane int, memory []byte) {

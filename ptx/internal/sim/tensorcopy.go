@@ -21,7 +21,7 @@ const (
 	boxAlignment       = 128
 )
 
-func (m *Machine) encodeTensorMap(t *launch.TensorMap) []byte {
+func (m *Device) encodeTensorMap(t *launch.TensorMap) []byte {
 	described := matrix.TensorMap{
 		Address: m.Buffer(t.Buffer).Address + uint64(t.Offset),
 		LastDim: uint8(len(t.Dims) - 1),

@@ -18,7 +18,7 @@ func registerTextures() {
 }
 
 // addTexture returns the handle of a texture that exists from the start of this kernel on.
-func (k *Kernel) addTexture(described *launch.Texture) (uint64, error) {
+func (k *Launch) addTexture(described *launch.Texture) (uint64, error) {
 	m, t := k.machine, &texture.Texture{Texture: described}
 	if t.Texels = m.Buffer(t.Buffer).data[:t.Bytes()]; !t.LinearMemory && !t.Surface {
 		if m.used += t.Bytes(); m.used > m.limits.Memory {
@@ -35,7 +35,7 @@ func (l *Lowering) textureOperand(o *syntax.Operand) func(x *Exec, lane int) *te
 	handle, hint := l.Address(o, syntax.Global), 0
 	wanted := launch.Texture{Surface: strings.HasPrefix(l.Op, "su")}
 	return func(x *Exec, lane int) *texture.Texture {
-		m, value := x.Machine, handle.Of(x, lane)
+		m, value := x.Device, handle.Of(x, lane)
 		if a := find(m.globals, value, &hint); a != nil && a.Variable != nil && launch.IsTexture(a.Variable) {
 			if value = Get(a.data, 8); value == 0 {
 				x.Failf(OutOfBounds, lane, `nothing is bound to the %s %s: the launch must give it a {%[1]q: …} in its globals`, wanted.Noun(), a.Name)

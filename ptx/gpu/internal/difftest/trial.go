@@ -16,6 +16,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -161,7 +162,7 @@ func simulate(module *syntax.Module, l *launch.Launch, schedule uint64) (output 
 			err = fmt.Errorf("panic: %v", problem)
 		}
 	}()
-	machine, err := sim.New(module, l, sim.Options{Seed: schedule})
+	machine, err := host.Load(sim.NewProgram(module), l, sim.Options{Seed: schedule})
 	if err != nil {
 		return nil, err
 	}

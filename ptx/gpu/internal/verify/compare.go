@@ -18,6 +18,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 )
 
 const (
@@ -39,7 +40,8 @@ type Observed struct {
 // inquiry holds the evidence about one run.
 type inquiry struct {
 	module  *syntax.Module
-	machine *sim.Machine
+	launch  *launch.Launch
+	machine *sim.Device
 	trace   *trace
 	reached map[Cause]map[any]*syntax.Instruction
 	varies  map[*launch.Buffer]bool // with the schedule
@@ -47,9 +49,8 @@ type inquiry struct {
 }
 
 // Compare holds a finished simulation against what a GPU gave for the same launch.
-func Compare(ctx context.Context, machine *sim.Machine, limits sim.Limits, gpu Observed) (Comparison, error) {
-	l := machine.Launch()
-	q := &inquiry{module: machine.Module(), machine: machine, trace: newTrace(), varies: map[*launch.Buffer]bool{}}
+func Compare(ctx context.Context, machine *sim.Device, l *launch.Launch, limits sim.Limits, gpu Observed) (Comparison, error) {
+	q := &inquiry{module: machine.Module(), launch: l, machine: machine, trace: newTrace(), varies: map[*launch.Buffer]bool{}}
 	result := Comparison{Differences: []Difference{}, Printed: comparePrinted(string(machine.Output()), gpu.Stdout)}
 	for _, b := range l.Buffers {
 		q.watch(b, gpu.Buffers[b.Index])
@@ -79,7 +80,7 @@ func isMismatch(d Difference) bool { return d.Tolerance == nil }
 // blameOptimiser marks the mismatches that go away when ptxas does not optimise.
 func (q *inquiry) blameOptimiser(differences []Difference, unoptimised [][]byte) {
 	for _, d := range differences {
-		b := q.machine.Launch().Buffer(d.Buffer)
+		b := q.launch.Buffer(d.Buffer)
 		if unoptimised == nil || !bytes.Equal(unoptimised[b.Index], q.machine.Buffer(b).Bytes()) {
 			continue
 		}
@@ -124,8 +125,8 @@ func (q *inquiry) watch(b *launch.Buffer, gpu []byte) {
 
 // gather traces the run and makes the experiments that its instructions call for.
 func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) error {
-	l := q.machine.Launch()
-	traced, err := sim.New(q.module, l, sim.Options{Limits: limits})
+	l := q.launch
+	traced, err := host.Load(q.machine.Launch().Program, l, sim.Options{Limits: limits})
 	if err != nil {
 		return err
 	}
@@ -141,7 +142,7 @@ func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) e
 		q.reached[cause] = graph.reach(origins)
 	}
 	for seed := range uint64(schedules) {
-		other, err := Simulate(ctx, q.module, l, sim.Options{Seed: seed + 1, Limits: limits})
+		other, err := Simulate(ctx, q.machine.Launch().Program, l, sim.Options{Seed: seed + 1, Limits: limits})
 		if err != nil {
 			return err
 		}
@@ -305,7 +306,7 @@ func (q *inquiry) element(t launch.Type, index int, ours, theirs uint64, cause C
 		e.ULP = new(t.ULP(ours, theirs))
 	}
 	if last.instruction != nil {
-		e.Writer = &Writer{Kernel: q.machine.Launch().Steps[last.step].Kernel, Block: last.block, Thread: last.thread}
+		e.Writer = &Writer{Kernel: q.launch.Steps[last.step].Kernel, Block: last.block, Thread: last.thread}
 		e.Writer.Line, e.Writer.Instruction = q.place(last.instruction)
 	}
 	return e

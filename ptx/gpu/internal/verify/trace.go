@@ -59,7 +59,7 @@ func (t *trace) access(x *sim.Exec, a *sim.Access) {
 		lane, size := sim.FirstLane(lanes), a.Allocation.Buffer.Type.Size()
 		for index := int(a.Offsets[lane]) / size; index*size < int(a.Offsets[lane])+a.Size; index++ {
 			if last := watched[index]; last != nil {
-				*last = store{x.Instruction(), x.Machine.Kernel().Index, x.Block.ID, x.Machine.ThreadID(x.Warp, lane)}
+				*last = store{x.Instruction(), x.Launch.Index, x.Block.ID, x.Device.ThreadID(x.Warp, lane)}
 			}
 		}
 	}

@@ -20,7 +20,7 @@ type Mbarrier struct {
 	address uint64
 }
 
-func listMbarriers(m *sim.Machine, block *sim.Block) []Mbarrier {
+func listMbarriers(m *sim.Device, block *sim.Block) []Mbarrier {
 	list := []Mbarrier{}
 	for _, b := range block.Mbarriers() {
 		name, offset := arrayAt(m.Allocations(syntax.Shared), b.Address)

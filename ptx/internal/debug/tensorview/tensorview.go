@@ -134,8 +134,8 @@ func Draw(d *debug.Debugger, q Query) *View {
 		return v
 	}
 	t, paint := newTrace(d, here), painterOf(here.Instruction())
-	next := nextStop(d.Machine(), here)
-	v.Mbarriers = listMbarriers(d.Machine(), d.Warp().Block)
+	next := nextStop(d.Device(), here)
+	v.Mbarriers = listMbarriers(d.Device(), d.Warp().Block)
 	if paint != nil || t.in != nil && len(v.Mbarriers) > 0 && (t.in.Op == "mbarrier" || t.in.Op == "cp" || t.in.Has("async")) {
 		d.Preview(t.observer())
 	}
@@ -158,7 +158,7 @@ func Draw(d *debug.Debugger, q Query) *View {
 }
 
 // nextStop returns the function's next instruction that has figures, going on from its start after its end.
-func nextStop(m *sim.Machine, here *sim.Split) (next *Stop) {
+func nextStop(m *sim.Device, here *sim.Split) (next *Stop) {
 	code := here.Frame.Function.Code
 	for i := range code {
 		in := &code[(int(here.PC)+1+i)%len(code)]

@@ -114,7 +114,7 @@ func TestCompiledKernelsHaveFigures(t *testing.T) {
 			if painterOf(&in) == nil || seen[in.Text] {
 				continue
 			}
-			line := d.Machine().Module().Source.Line(in.Span.Start)
+			line := d.Device().Module().Source.Line(in.Span.Start)
 			move(t, d, debug.Move{Kind: "moment"})
 			if move(t, d, debug.Move{Kind: "line", Line: line}); d.State().Line != line {
 				continue

@@ -42,7 +42,7 @@ func newTrace(d *debug.Debugger, here *sim.Split) *trace {
 	w := d.Warp()
 	return &trace{
 		in: here.Instruction(), function: here.Frame.Function.Function,
-		block: w.Block.Index, warp: w.Index, arrays: d.Machine().Allocations(syntax.Shared),
+		block: w.Block.Index, warp: w.Index, arrays: d.Device().Allocations(syntax.Shared),
 	}
 }
 

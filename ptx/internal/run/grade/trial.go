@@ -39,7 +39,7 @@ func try(job *run.Job, goOn func() bool) (*trial, error) {
 			return nil, errAbandoned
 		}
 	}
-	t.Result = job.Result(machine.Machine)
+	t.Result = job.Result(machine.Device)
 	t.Findings = machine.Checkers.Findings()
 	for name, n := range machine.Counters.ByName() {
 		t.counters[name] = n

@@ -11,6 +11,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 )
 
 // eachKernel infers a launch for each kernel in the corpus's files.
@@ -90,7 +91,7 @@ func BenchmarkCorpus(b *testing.B) {
 // coverage returns the share of a kernel's own instructions that its launch reaches.
 func coverage(m *syntax.Module, r Result) float64 {
 	kernel, reached := m.Function(r.Launch.Steps[0].Kernel), map[int32]bool{}
-	machine, err := sim.New(m, r.Launch, sim.Options{})
+	machine, err := host.Load(sim.NewProgram(m), r.Launch, sim.Options{})
 	if err != nil {
 		return 0
 	}

@@ -31,7 +31,7 @@ func Launch(m *syntax.Module, kernel *syntax.Function, proceed func() bool) Resu
 	if tracer := tracerOf(m, kernel); tracer != nil {
 		f = tracer
 	}
-	s := search{facts: f, budget: totalBudget, proceed: proceed}
+	s := search{facts: f, lowered: sim.NewProgram(f.module), budget: totalBudget, proceed: proceed}
 	best := s.find()
 	result := Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote}
 	if fault := s.first.fault; best.fault == nil && fault != nil && fault.Kind != sim.OverLimit {

@@ -20,6 +20,7 @@ const (
 
 type search struct {
 	*facts
+	lowered *sim.Program // shared by all trials
 	proceed func() bool
 	budget  int64
 	best    *trial

@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 )
 
 // maxMemory bounds the bytes of all buffers together.
@@ -54,7 +55,7 @@ func (s *search) run(p plan) *trial {
 	const slice = 50_000
 	t := &trial{builder: s.build(p), used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
 	limits := sim.Limits{Instructions: cmp.Or(p.budget, laterBudget)}
-	machine, err := sim.New(s.module, t.launch, sim.Options{Limits: limits})
+	machine, err := host.Load(s.lowered, t.launch, sim.Options{Limits: limits})
 	if err != nil {
 		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
 		return t

@@ -53,7 +53,7 @@ type Event struct {
 
 // Now returns the event of a lane executing the running instruction.
 func Now(x *sim.Exec, lane int) Event {
-	return Event{x.Instruction(), x.Machine.Steps(), x.Block.Index, x.Warp.Index, lane, Via(x.Frame, x.PC)}
+	return Event{x.Instruction(), x.Device.Steps(), x.Block.Index, x.Warp.Index, lane, Via(x.Frame, x.PC)}
 }
 
 // Via returns the call by which a frame's instruction was reached from the kernel's own source file, or
@@ -98,7 +98,7 @@ type Log struct {
 	Entries []*Entry
 	Notes   []string // what went unchecked
 
-	machine    *sim.Machine
+	machine    *sim.Device
 	byKey      map[Key]*Entry
 	racedFirst map[*syntax.Instruction]bool
 	recent     struct {
@@ -108,7 +108,7 @@ type Log struct {
 }
 
 // NewLog returns an empty log for a machine.
-func NewLog(m *sim.Machine) *Log {
+func NewLog(m *sim.Device) *Log {
 	return &Log{machine: m, byKey: map[Key]*Entry{}, racedFirst: map[*syntax.Instruction]bool{}}
 }
 

@@ -351,5 +351,5 @@ func (c *checker) flag(x *sim.Exec, s *state, lane int, other stamp, what, doing
 	}
 	c.report(x, Hazard{lane, other.by, fmt.Sprintf(
 		"%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
-		what, name, x.Machine.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]])})
+		what, name, x.Device.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]])})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
+	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -23,7 +24,7 @@ func hazards(t *testing.T, text, launchFile string, seed uint64) (messages []str
 	if err != nil || list.HasErrors() {
 		t.Fatal(err, list.Items)
 	}
-	m, err := sim.New(modules[0], l, sim.Options{Seed: seed})
+	m, err := host.Load(sim.NewProgram(modules[0]), l, sim.Options{Seed: seed})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ const (
 )
 
 type checker struct {
-	machine *sim.Machine
+	machine *sim.Device
 	log     *finding.Log
 	sites
 
@@ -39,16 +39,16 @@ type checker struct {
 }
 
 // Observer returns a checker that reports to a log. What it remembers of memory stays within room bytes.
-func Observer(m *sim.Machine, log *finding.Log, room int64) *sim.Observer {
+func Observer(m *sim.Device, log *finding.Log, room int64) *sim.Observer {
 	c := &checker{machine: m, log: log, blocks: map[*sim.Block]*block{}, room: room}
 	c.visitor.checker = c
 	return &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
 }
 
 // now returns the time of the present step's accesses. Zero is before all.
-func now(m *sim.Machine) uint32 { return uint32(m.Steps()) + 1 }
+func now(m *sim.Device) uint32 { return uint32(m.Steps()) + 1 }
 
-func (c *checker) startKernel(*sim.Machine) {
+func (c *checker) startKernel(*sim.Device) {
 	c.room += c.global.bytes + int64(len(c.locations))*locationBytes
 	c.global = shadow{depth: globalDepth, room: &c.room}
 	c.locations, c.published, c.sealed, c.running = map[location]*released{}, false, 0, 0
@@ -58,13 +58,13 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 	if a.Owner == nil && a.Allocation.Space != syntax.Global {
 		return
 	}
-	if x.Machine.Steps() > maxSteps || x.Block.Index >= maxBlocks {
+	if x.Device.Steps() > maxSteps || x.Block.Index >= maxBlocks {
 		c.log.Note("Races are looked for only in the first 4 billion warp-instructions and 134 million blocks.")
 		return
 	}
 	b, s := c.block(x.Block), c.site(x, a)
 	w := &b.warps[x.Warp.Index]
-	r := record{warp: uint32(w.first >> warpLevel), lanes: a.Mask, time: now(x.Machine), site: s.id}
+	r := record{warp: uint32(w.first >> warpLevel), lanes: a.Mask, time: now(x.Device), site: s.id}
 	memory := &c.global
 	if a.Owner != nil {
 		owner := c.block(a.Owner)

@@ -54,7 +54,7 @@ func (c *checker) synchronise(x *sim.Exec, a *sim.Access, b *block, w *warp, s *
 		lanes := w.alike(a, rest)
 		gift := [reaches]*clock{w.fencedBy(lanes, withinBlock), w.fencedBy(lanes, everywhere)}
 		if releases {
-			gift[far] = gift[far].join(w.views[sim.FirstLane(lanes)].known).join(b.past(w, lanes, now(x.Machine)+1))
+			gift[far] = gift[far].join(w.views[sim.FirstLane(lanes)].known).join(b.past(w, lanes, now(x.Device)+1))
 		}
 		if far == withinBlock {
 			gift[everywhere] = nil

@@ -186,7 +186,7 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 		}
 		return
 	}
-	time := now(x.Machine)
+	time := now(x.Device)
 	if e.Warp == nil {
 		c.complete(e, time)
 		return

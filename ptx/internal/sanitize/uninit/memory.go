@@ -242,7 +242,7 @@ func (c *checker) load(p *plan, l *laneAccess) {
 		registers := elements(in, 0)
 		for i, size := 0, a.Size/len(registers); i < len(registers); i++ {
 			v := l.read(i*size, size)
-			if len(registers) == 1 && v.bits == lowBits(8*size) && v.origin.Step == l.x.Machine.Steps() {
+			if len(registers) == 1 && v.bits == lowBits(8*size) && v.origin.Step == l.x.Device.Steps() {
 				v.origin.alone = true
 			}
 			if in.Type().Class() == syntax.Signed && v.bits>>(8*size-1) != 0 {
