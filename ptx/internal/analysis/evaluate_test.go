@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -92,7 +94,7 @@ func (ev *evaluator) eval(n *node) uint64 {
 		args[k] = ev.eval(arg)
 	}
 	if n.in != nil {
-		op, err := alu.Decode(n.in)
+		op, err := alu.Decode(ir.Loose(n.in))
 		if ev.failed = ev.failed || err != nil; err != nil {
 			return 0
 		}

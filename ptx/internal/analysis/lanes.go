@@ -10,6 +10,8 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -277,7 +279,7 @@ func (l *lanes) arithmetic(v int32, in *syntax.Instruction, sources []pattern) p
 			return p
 		}
 	}
-	if known && in.Type().Class() != syntax.Float && alu.Handles(in.Op) {
+	if known && in.Type().Class() != syntax.Float && alu.Handles(op.Named(in.Op)) {
 		return l.compute(in, sources)
 	}
 	return anyPattern
@@ -343,7 +345,7 @@ func (l *lanes) linear(v int32, in *syntax.Instruction, s []pattern) pattern {
 
 // compute runs an instruction for every thread, all its sources being known.
 func (l *lanes) compute(in *syntax.Instruction, sources []pattern) pattern {
-	op, err := alu.Decode(in)
+	op, err := alu.Decode(ir.Loose(in))
 	if err != nil || len(op.Dests) != 1 || len(op.Sources) != len(sources) {
 		return anyPattern
 	}

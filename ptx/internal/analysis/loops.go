@@ -229,7 +229,7 @@ func (e *expressions) describeLoop(out *Loop, test exitTest) {
 	}
 }
 
-func (f *Function) leaves(block int32) bool { return f.graph.Blocks[block].Leaves != "" }
+func (f *Function) leaves(block int32) bool { return f.graph.Blocks[block].Leaves != cfg.Stays }
 
 // testsAtEnd reports whether a round's work comes before its test.
 func (f *Function) testsAtEnd(test exitTest) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
@@ -155,15 +156,15 @@ func (e *expressions) run(place *node, length int) string {
 func (f *Function) destination(i int32) string {
 	b := &f.graph.Blocks[f.graph.BlockOf[i]]
 	switch {
-	case b.Leaves == "trap":
+	case b.Leaves == cfg.Traps:
 		return " __trap()"
-	case b.Leaves != "":
+	case b.Leaves != cfg.Stays:
 		return " return"
 	case len(b.Succs) < 2:
 		return ""
 	case b.Succs[0].Back:
 		return " repeat"
-	case f.onlyLeaves(b.Succs[0].To) && f.graph.Blocks[b.Succs[0].To].Leaves != "trap":
+	case f.onlyLeaves(b.Succs[0].To) && f.graph.Blocks[b.Succs[0].To].Leaves != cfg.Traps:
 		return " return"
 	case b.Loop != none && !f.graph.InLoop(b.Succs[0].To, b.Loop):
 		return " break"

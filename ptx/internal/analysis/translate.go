@@ -11,6 +11,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -46,7 +47,7 @@ func (e *expressions) translate(v int32, in *syntax.Instruction) *node {
 		return e.parameter(v, address)
 	case in.Op == "ld" || in.Op == "ldu":
 		return e.places[v]
-	case flags.Has(isa.ReadsCarry) || in.Op != "cvta" && !alu.Handles(in.Op) || e.values[v].reg != e.firstRegister(in):
+	case flags.Has(isa.ReadsCarry) || in.Op != "cvta" && !alu.Handles(op.Named(in.Op)) || e.values[v].reg != e.firstRegister(in):
 		return nil
 	}
 	if d, found := e.matchDivision(v); found {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/format"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/front/validate"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -26,6 +28,7 @@ type Document struct {
 	Modules     []*syntax.Module
 	Diagnostics diagnostic.List
 
+	decoded []*ir.Module // as Modules
 	derived sync.Map
 }
 
@@ -47,14 +50,26 @@ func New(pasted paste.Result) *Document {
 	d.Modules = syntax.Parse(d.Source, &d.Diagnostics)
 	for _, m := range d.Modules {
 		validate.Module(m, &d.Diagnostics)
+		d.decoded = append(d.decoded, ir.NewModule(m))
 	}
 	slices.SortStableFunc(d.Diagnostics.Items, func(a, b diagnostic.Diagnostic) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 	return d
 }
 
+// Decoded returns one of the document's modules as every later stage reads it.
+func (d *Document) Decoded(m *syntax.Module) *ir.Module { return d.moduleAt(m.Span.Start) }
+
+// Function returns one of the document's functions, decoded on first use.
+func (d *Document) Function(f *syntax.Function) *ir.Function {
+	return d.moduleAt(f.Span.Start).Decode(f)
+}
+
 // Graph returns a function's control-flow graph, built on first use.
-func (d *Document) Graph(f *syntax.Function) *cfg.Graph {
-	return Derived(d, f, func() *cfg.Graph { return cfg.Build(f) })
+func (d *Document) Graph(f *syntax.Function) *cfg.Graph { return d.moduleAt(f.Span.Start).Graph(f) }
+
+func (d *Document) moduleAt(offset int32) *ir.Module {
+	after := sort.Search(len(d.Modules), func(i int) bool { return d.Modules[i].Span.Start > offset })
+	return d.decoded[max(after-1, 0)]
 }
 
 // Derived returns what is kept with a document under a key, and builds it on first use.

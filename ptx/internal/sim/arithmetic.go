@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -17,7 +18,7 @@ func lowerArithmetic(l *Lowering) Op {
 }
 
 func (l *Lowering) generalArithmetic() Op {
-	decoded, err := alu.Decode(l.withVectorsSpelledOut())
+	decoded, err := alu.Decode(ir.Loose(l.withVectorsSpelledOut()))
 	if err != nil {
 		panic(refusal(err.Error()))
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
@@ -106,7 +107,7 @@ func reduction(m *syntax.Mnemonic, t syntax.Type) (func(memory, data []byte), er
 	}
 	typed := *m
 	typed.Types = []syntax.Type{t}
-	combine, err := alu.Combiner(&typed, t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
+	combine, err := alu.Combiner(ir.NewForm(&typed), t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
 	size := t.Bytes()
 	return func(memory, data []byte) {
 		for at := 0; at+size <= len(memory); at += size {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
@@ -69,7 +70,7 @@ func lowererFor(m *syntax.Mnemonic) LowerFunc {
 		}
 		name = name[:dot]
 	}
-	if alu.Handles(m.Op) {
+	if alu.Handles(ir.NewForm(m).Root) {
 		return lowerArithmetic
 	}
 	return nil
@@ -108,7 +109,7 @@ func (k *Launch) function(source *syntax.Function) *Function {
 	if fn := k.functions[source]; fn != nil {
 		return fn
 	}
-	fn := &Function{Function: source, Graph: cfg.Build(source), carry: noRow, spans: map[Value]*span{}}
+	fn := &Function{Function: source, Graph: ir.NewModule(k.Program.Module).Graph(source), carry: noRow, spans: map[Value]*span{}}
 	k.functions[source] = fn
 	fn.assignRows()
 	if source != k.Entry {

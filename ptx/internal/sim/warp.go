@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -148,7 +149,7 @@ func lowerRedux(l *Lowering) Op {
 }
 
 func (l *Lowering) combiner(global bool) func(old, b, c uint64) uint64 {
-	combine, err := alu.Combiner(l.Mnemonic, global)
+	combine, err := alu.Combiner(ir.NewForm(l.Mnemonic), global)
 	if err != nil {
 		panic(refusal(err.Error()))
 	}

@@ -91,7 +91,7 @@ func Describe(text *source.Text, g *cfg.Graph) *Graph {
 		for b.Start < b.End && code[b.Start].Text == "" {
 			b.Start++
 		}
-		block := Block{Label: b.Label, Code: code[b.Start:b.End:b.End], Loop: int(b.Loop), Leaves: b.Leaves, Unreachable: !b.Reachable}
+		block := Block{Label: b.Label, Code: code[b.Start:b.End:b.End], Loop: int(b.Loop), Leaves: b.Leaves.String(), Unreachable: !b.Reachable}
 		last := g.Last(int32(i))
 		if b.Start < b.End {
 			block.FirstLine, block.LastLine = code[b.Start].Line, text.Line(last.Span.End-1)
@@ -141,7 +141,7 @@ func describeLoops(g *cfg.Graph) []Loop {
 		// An inner loop always leads on to the loop around it.
 		endless := loop.Parent == cfg.None && len(g.LoopExits(int32(i))) == 0
 		for j := 0; endless && j < len(loop.Blocks); j++ {
-			endless = g.Blocks[loop.Blocks[j]].Leaves == ""
+			endless = g.Blocks[loop.Blocks[j]].Leaves == cfg.Stays
 		}
 		loops[i] = Loop{Header: int(loop.Header), Parent: int(loop.Parent), Irreducible: loop.Irreducible, Endless: endless}
 	}

@@ -29,6 +29,8 @@ type Entry struct {
 	Family  *Family
 	Summary string // one sentence
 	Anchor  string
+	// DecodesAs names its opcode in package ir: Name, unless it is a variety of another, as add.cc is of add.
+	DecodesAs string
 
 	flags    Flags
 	category Category

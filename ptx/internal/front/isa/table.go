@@ -81,7 +81,7 @@ func (t *index) readFamily(id, text string) {
 func readEntry(line, section string, category Category) *Entry {
 	head, summary, _ := strings.Cut(line, ": ")
 	words := strings.Fields(head)
-	e := &Entry{Name: words[0], Summary: summary, category: category, parts: strings.Split(words[0], ".")[1:]}
+	e := &Entry{Name: words[0], DecodesAs: words[0], Summary: summary, category: category, parts: strings.Split(words[0], ".")[1:]}
 	e.Anchor = section + "-" + strings.NewReplacer(".", "-", "_", "-").Replace(e.Name)
 	for _, word := range words[1:] {
 		switch {
@@ -89,6 +89,8 @@ func readEntry(line, section string, category Category) *Entry {
 			e.Anchor = section + word[1:]
 		case word[0] == '#':
 			e.Anchor = word[1:]
+		case word[0] == '>':
+			e.DecodesAs = word[1:]
 		case word[0] == '=':
 			e.category = categoriesByName[word[1:]]
 		case flagsByName[word] == 0:

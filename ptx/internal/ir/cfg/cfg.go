@@ -4,7 +4,12 @@
 // recursion, so a generated function with a million blocks is as safe as a small one.
 package cfg
 
-import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
+)
 
 // None stands for no block and for no loop.
 const None = -1
@@ -31,15 +36,27 @@ type Edge struct {
 	Cases    []int32 // for Case, the indices that lead to To
 }
 
+// Leaving tells how a block leaves the function.
+type Leaving uint8
+
+// The ways to leave. All but RunsOff may be under a guard.
+const (
+	Stays   Leaving = iota
+	Returns         // ret
+	Exits           // exit
+	Traps           // trap
+	RunsOff         // past the function's last instruction
+)
+
+func (l Leaving) String() string { return [...]string{"", "ret", "exit", "trap", "end"}[l] }
+
 // Block is the instructions Code[Start:End]. Only a function's last block can be empty.
 type Block struct {
 	Start, End   int32
 	Label        string // the first label that is branched to, or ""
 	Succs, Preds []Edge // a Fall edge is the last of Succs; leaving the function is no edge
 
-	// Leaves is "ret", "exit" or "trap" if the block ends in one, guarded or not, "end" if it runs
-	// off the function's end, and otherwise "".
-	Leaves    string
+	Leaves    Leaving
 	Reachable bool
 	Loop      int32 // the innermost loop that holds the block, or None
 
@@ -60,11 +77,14 @@ type Graph struct {
 	Dom Tree
 	// PostDom is the post-dominator forest. An endless loop counts as leaving from its last latch.
 	PostDom Tree
+
+	opcodes []op.Code // by Mnemonic.ID
 }
 
-// Build returns the graph of a function. A branch whose target is unknown leads nowhere.
-func Build(fn *syntax.Function) *Graph {
-	g := &Graph{Function: fn}
+// Build returns the graph of a function, given its module's opcodes by Mnemonic.ID.
+// A branch whose target is unknown leads nowhere.
+func Build(fn *syntax.Function, opcodes []op.Code) *Graph {
+	g := &Graph{Function: fn, opcodes: opcodes}
 	g.split()
 	g.connect()
 	walk := g.search()
@@ -82,17 +102,29 @@ func (g *Graph) Last(block int32) *syntax.Instruction {
 	return nil
 }
 
-func endsBlock(in *syntax.Instruction) bool {
-	switch in.Op {
-	case "bra", "brx", "ret", "exit", "trap":
-		return true
+func (g *Graph) branches(in *syntax.Instruction) bool {
+	return g.opcodes[in.ID] == op.Bra || g.opcodes[in.ID] == op.Brx
+}
+
+func (g *Graph) leaving(in *syntax.Instruction) Leaving {
+	switch g.opcodes[in.ID] {
+	case op.Ret:
+		return Returns
+	case op.Exit:
+		return Exits
+	case op.Trap:
+		return Traps
 	}
-	return false
+	return Stays
+}
+
+func (g *Graph) endsBlock(in *syntax.Instruction) bool {
+	return g.branches(in) || g.leaving(in) != Stays
 }
 
 // Targets returns the labels that a bra or brx.idx can reach, by index. An unknown one is nil.
 func Targets(in *syntax.Instruction) []*syntax.Label {
-	if in.Op != "bra" && in.Op != "brx" || len(in.Operands) == 0 {
+	if len(in.Operands) == 0 {
 		return nil
 	}
 	operands := in.Operands[len(in.Operands)-1:]
@@ -118,11 +150,14 @@ func (g *Graph) split() {
 	starts[0] = true
 	for i := range code {
 		in := &code[i]
-		if !endsBlock(in) {
+		if !g.endsBlock(in) {
 			continue
 		}
 		if i+1 < len(code) || in.Guard != nil {
 			starts[i+1] = true
+		}
+		if !g.branches(in) {
+			continue
 		}
 		for _, label := range Targets(in) {
 			if label == nil {
@@ -162,18 +197,17 @@ func (g *Graph) connect() {
 	for i := range g.Blocks {
 		from, b := int32(i), &g.Blocks[i]
 		last := g.Last(from)
-		if last == nil || !endsBlock(last) {
+		if last == nil || !g.endsBlock(last) {
 			if i+1 < len(g.Blocks) {
 				b.Succs = []Edge{{From: from, To: from + 1, Kind: Next}}
 			} else {
-				b.Leaves = "end"
+				b.Leaves = RunsOff
 			}
 			continue
 		}
-		if last.Op == "bra" || last.Op == "brx" {
+		b.Leaves = g.leaving(last)
+		if b.Leaves == Stays {
 			b.Succs = g.branchEdges(from, last)
-		} else {
-			b.Leaves = last.Op
 		}
 		if last.Guard != nil {
 			b.Succs = append(b.Succs, Edge{From: from, To: from + 1, Kind: Fall})
@@ -184,7 +218,7 @@ func (g *Graph) connect() {
 func (g *Graph) branchEdges(from int32, branch *syntax.Instruction) []Edge {
 	targets := Targets(branch)
 	edges := make([]Edge, 0, 2)
-	if branch.Op == "bra" && len(targets) == 1 && targets[0] != nil {
+	if g.opcodes[branch.ID] == op.Bra && len(targets) == 1 && targets[0] != nil {
 		kind := Jump
 		if branch.Guard != nil {
 			kind = Taken
@@ -215,10 +249,4 @@ func (g *Graph) linkPredecessors() {
 	}
 }
 
-func filled(n int, value int32) []int32 {
-	s := make([]int32, n)
-	for i := range s {
-		s[i] = value
-	}
-	return s
-}
+func filled(n int, value int32) []int32 { return slices.Repeat([]int32{value}, n) }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // sketch builds a function from one word per block: "-" runs on, "3" jumps to block 3, "?3" may,
@@ -23,7 +24,7 @@ func sketch(notation string) *syntax.Function {
 		fn.Labels[i].Index = int32(len(fn.Code))
 		word, bare := strings.CutSuffix(word, "!")
 		if !bare {
-			fn.Code = append(fn.Code, syntax.Instruction{Mnemonic: syntax.NewMnemonic("membar.gl")})
+			fn.Code = append(fn.Code, syntax.Instruction{Mnemonic: mnemonic("membar.gl")})
 		}
 		if word != "-" {
 			fn.Code = append(fn.Code, terminator(word, fn.Labels))
@@ -32,23 +33,33 @@ func sketch(notation string) *syntax.Function {
 	return fn
 }
 
+var sketched = []op.Code{op.Membar, op.Bra, op.Brx, op.Ret, op.Trap}
+
+func mnemonic(text string) *syntax.Mnemonic {
+	m := syntax.NewMnemonic(text)
+	m.ID = int32(slices.Index(sketched, op.Named(m.Op)))
+	return m
+}
+
+func build(fn *syntax.Function) *Graph { return Build(fn, sketched) }
+
 func terminator(word string, labels []*syntax.Label) syntax.Instruction {
 	reference := func(label *syntax.Label) syntax.Operand {
 		return syntax.Operand{Kind: syntax.LabelRef, Detail: &syntax.Detail{Label: label}}
 	}
 	word, guarded := strings.CutPrefix(word, "?")
-	in := syntax.Instruction{Mnemonic: syntax.NewMnemonic(word)}
+	in := syntax.Instruction{Mnemonic: mnemonic(word)}
 	if guarded {
 		in.Guard = &syntax.Operand{}
 	}
 	for target := range strings.SplitSeq(word, ",") {
 		if n, err := strconv.Atoi(target); err == nil {
-			in.Mnemonic, in.Operands = syntax.NewMnemonic("bra"), append(in.Operands, reference(labels[n]))
+			in.Mnemonic, in.Operands = mnemonic("bra"), append(in.Operands, reference(labels[n]))
 		}
 	}
 	if len(in.Operands) > 1 {
 		list := &syntax.Label{Directive: &syntax.Directive{Args: in.Operands}}
-		in.Mnemonic, in.Operands = syntax.NewMnemonic("brx.idx"), []syntax.Operand{{}, reference(list)}
+		in.Mnemonic, in.Operands = mnemonic("brx.idx"), []syntax.Operand{{}, reference(list)}
 	}
 	return in
 }
@@ -73,7 +84,7 @@ func TestEdges(t *testing.T) {
 		"1,2,1 ret ret": "0>1case[0 2] 0>2case[1]",
 		"bra ret":       "",
 	} {
-		if got := describeEdges(Build(sketch(notation))); got != want {
+		if got := describeEdges(build(sketch(notation))); got != want {
 			t.Errorf("%q has edges %q, want %q", notation, got, want)
 		}
 	}
@@ -91,7 +102,7 @@ func TestPostDominatorAndRejoin(t *testing.T) {
 		{"failed assertion in one arm", "?3 ?3 trap ret", None, 3},
 		{"diamond in an endless loop", "?2 3 - 0", 3, 3},
 	} {
-		g := Build(sketch(c.notation))
+		g := build(sketch(c.notation))
 		if postDom, rejoin := g.PostDom.Parent[0], g.Blocks[0].Rejoin; postDom != c.postDom || rejoin != c.rejoin {
 			t.Errorf("%s: post-dominator %d and rejoin %d, want %d and %d", c.name, postDom, rejoin, c.postDom, c.rejoin)
 		}
@@ -109,7 +120,7 @@ func TestLoops(t *testing.T) {
 		"?2 ?1 ?2 ret": "[1] [2]",
 	} {
 		var got []string
-		for _, loop := range Build(sketch(notation)).Loops {
+		for _, loop := range build(sketch(notation)).Loops {
 			if loop.Irreducible {
 				got = append(got, "irreducible")
 			}
@@ -148,7 +159,7 @@ func canLeave(g *Graph, from, avoiding int32) bool {
 	blocks := reached(g, from, func(b int32) bool { return b != avoiding })
 	blocks[from] = true
 	for b := range blocks {
-		if g.Blocks[b].Leaves != "" {
+		if g.Blocks[b].Leaves != Stays {
 			return true
 		}
 	}
@@ -203,7 +214,7 @@ func TestAgreesWithDefinitions(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 1500 {
 		notation := randomNotation(r, 1+r.IntN(12))
-		g := Build(sketch(notation))
+		g := build(sketch(notation))
 		checkDominators(t, g)
 		checkLoops(t, g)
 		if t.Failed() {
@@ -223,7 +234,7 @@ func nested(depth int) string {
 
 func TestDeepNest(t *testing.T) {
 	const depth = 20000
-	g := Build(sketch(nested(depth)))
+	g := build(sketch(nested(depth)))
 	if len(g.Loops) != depth || g.Loops[depth-1].Depth != depth || len(g.LoopExits(0)) != 1 {
 		t.Errorf("found %d loops, want a nest of %d with one exit", len(g.Loops), depth)
 	}
@@ -234,7 +245,7 @@ func BenchmarkBuild(b *testing.B) {
 		fn := sketch(randomNotation(rand.New(rand.NewPCG(1, 2)), n))
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			for b.Loop() {
-				Build(fn)
+				build(fn)
 			}
 		})
 	}

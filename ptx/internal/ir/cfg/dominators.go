@@ -51,7 +51,7 @@ func (g *Graph) reversed(skipEarlyExits bool) []arc {
 	for i := range root {
 		b := &g.Blocks[i]
 		skip := skipEarlyExits && slices.ContainsFunc(b.Succs, func(e Edge) bool { return !g.isDeadEnd(e.To) })
-		leaves := len(b.Succs) == 0 || b.Leaves != "" && !skipEarlyExits
+		leaves := len(b.Succs) == 0 || b.Leaves != Stays && !skipEarlyExits
 		if leaves {
 			arcs = append(arcs, arc{root, i})
 		}
@@ -76,7 +76,7 @@ func (g *Graph) reversed(skipEarlyExits bool) []arc {
 // isDeadEnd reports whether a block always traps, or does nothing but leave.
 func (g *Graph) isDeadEnd(block int32) bool {
 	b := &g.Blocks[block]
-	return len(b.Succs) == 0 && (b.Leaves == "trap" || b.End-b.Start <= 1 && b.Leaves != "end" || b.End == b.Start)
+	return len(b.Succs) == 0 && (b.Leaves == Traps || b.End-b.Start <= 1 && b.Leaves != RunsOff || b.End == b.Start)
 }
 
 // adjacency lists arcs by one of their ends, as linked lists in two flat slices.

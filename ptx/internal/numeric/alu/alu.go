@@ -12,6 +12,8 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // Row is one register across the 32 lanes of a warp.
@@ -41,11 +43,11 @@ type Op struct {
 // ErrNotArithmetic is Decode's answer to an opcode that is not this package's, such as ld or bra.
 var ErrNotArithmetic = errors.New("not a register-to-register instruction")
 
-// Handles reports whether an opcode, such as "add", is one of this package's.
-func Handles(opcode string) bool { return decoderFor(opcode) != nil }
+// Handles reports whether an opcode is one of this package's.
+func Handles(opcode op.Code) bool { return decoderFor(opcode) != nil }
 
 // Decode works out what an instruction computes. Its error names a form that is not simulated.
-func Decode(in *syntax.Instruction) (*Op, error) {
+func Decode(in *ir.Instruction) (*Op, error) {
 	decode := decoderFor(in.Op)
 	if decode == nil {
 		return nil, ErrNotArithmetic
@@ -55,22 +57,22 @@ func Decode(in *syntax.Instruction) (*Op, error) {
 	if err := d.finish(); err != nil {
 		return nil, fmt.Errorf("%s is not simulated: %w", in.Text, err)
 	}
-	return d.op, nil
+	return d.result, nil
 }
 
 // Eval applies the Op to one lane.
-func (op *Op) Eval(sources Values) Values {
-	if op.single != nil {
-		return Values{op.single(sources[0], sources[1], sources[2])}
+func (o *Op) Eval(sources Values) Values {
+	if o.single != nil {
+		return Values{o.single(sources[0], sources[1], sources[2])}
 	}
-	return op.general(sources)
+	return o.general(sources)
 }
 
 // Apply applies the Op to the lanes in mask. It takes one row for each slot; rows may be the same.
-func (op *Op) Apply(dests, sources []*Row, mask uint32) {
-	if op.single != nil {
+func (o *Op) Apply(dests, sources []*Row, mask uint32) {
+	if o.single != nil {
 		last := len(sources) - 1
-		f, d, a, b, c := op.single, dests[0], sources[0], sources[min(1, last)], sources[last]
+		f, d, a, b, c := o.single, dests[0], sources[0], sources[min(1, last)], sources[last]
 		for ; mask != 0; mask &= mask - 1 {
 			lane := bits.TrailingZeros32(mask) & 31
 			d[lane] = f(a[lane], b[lane], c[lane])
@@ -83,7 +85,7 @@ func (op *Op) Apply(dests, sources []*Row, mask uint32) {
 		for i, row := range sources {
 			values[i] = row[lane]
 		}
-		values = op.general(values)
+		values = o.general(values)
 		for i, row := range dests {
 			row[lane] = values[i]
 		}

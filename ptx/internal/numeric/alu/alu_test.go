@@ -8,6 +8,8 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -15,10 +17,11 @@ import (
 // Package sim checks every form that an H100 has against recordings. These tests are for the
 // interface, for later GPUs' forms, and for instructions that make no sense.
 
-func parse(t *testing.T, statement string) *syntax.Instruction {
+func parse(t *testing.T, statement string) *ir.Instruction {
 	t.Helper()
 	text := ".version 9.0\n.target sm_100a\n.entry k() { .reg .b32 r; .reg .b64 w; .reg .b16 h; .reg .pred p;\n" + statement + ";\n}"
-	code := syntax.Parse(source.Plain(text), &diagnostic.List{})[0].Functions[0].Code
+	m := syntax.Parse(source.Plain(text), &diagnostic.List{})[0]
+	code := ir.NewModule(m).Decode(m.Functions[0]).Code
 	if len(code) != 1 {
 		t.Fatalf("%s does not parse", statement)
 	}
@@ -98,7 +101,7 @@ func TestNonsenseIsRefusedOrRuns(t *testing.T) {
 	operands := strings.Fields("r r r r w h p 7 p|p {r,r} {h,h,h,h} r.b1 r.h10 _")
 	r, accepted := rand.New(rand.NewPCG(1, 2)), 0
 	for _, opcode := range isa.Opcodes() {
-		for i := 0; i < 600 && Handles(opcode); i++ {
+		for i := 0; i < 600 && Handles(op.Named(opcode)); i++ {
 			statement := opcode
 			for range r.IntN(3) {
 				statement += "." + modifiers[r.IntN(len(modifiers))]
@@ -130,7 +133,7 @@ func TestCombiners(t *testing.T) {
 		"red.v2.max.noftz.bf16x2":    {0x3f80c000, 0x4000c080, 0, 0x4000c000},
 		"redux.sync.max.abs.NaN.f32": {0xc0000000, 0x3f800000, 0, 0x40000000},
 	} {
-		combine, err := Combiner(syntax.NewMnemonic(text), true)
+		combine, err := Combiner(ir.NewForm(syntax.NewMnemonic(text)), true)
 		if err != nil {
 			t.Error(err)
 		} else if got := combine(c[0], c[1], c[2]); got != c[3] {

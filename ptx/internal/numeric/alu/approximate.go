@@ -3,6 +3,8 @@ package alu
 import (
 	"math"
 
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
@@ -11,23 +13,23 @@ import (
 func (d *decoder) approximation(format *exact.Format) (f function, sources int) {
 	var of func(float64) float64
 	switch d.Op {
-	case "div":
+	case op.Div:
 		return approximateDivision, 2
-	case "rcp":
+	case op.Rcp:
 		of = func(x float64) float64 { return 1 / x }
-	case "rsqrt":
+	case op.Rsqrt:
 		of = func(x float64) float64 { return 1 / math.Sqrt(x) }
-	case "sqrt":
+	case op.Sqrt:
 		of = math.Sqrt
-	case "ex2":
+	case op.Ex2:
 		of = exact.Exp2
-	case "lg2":
+	case op.Lg2:
 		of = exact.Log2
-	case "tanh":
+	case op.Tanh:
 		of = exact.Tanh
-	case "sin":
+	case op.Sin:
 		of = func(x float64) float64 { return exact.SinTurns(turns(x)) }
-	case "cos":
+	case op.Cos:
 		of = func(x float64) float64 { return exact.CosTurns(turns(x)) }
 	default:
 		return nil, 0
@@ -35,7 +37,7 @@ func (d *decoder) approximation(format *exact.Format) (f function, sources int) 
 	switch {
 	case format != exact.F64:
 		return func(a, _, _ uint64) uint64 { return format.Round(of(format.Value(a)), exact.Nearest) }, 1
-	case d.Has("ftz"):
+	case d.Has(mod.Ftz):
 		return onUpperWord(of), 1
 	}
 	return keepingNaN(format, func(a uint64) uint64 { return format.Round(of(format.Value(a)), exact.Nearest) }), 1

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 const notFound = 0xffffffff
@@ -12,15 +14,15 @@ func (d *decoder) bitSearch() {
 	t := d.integerType()
 	n := t.Bits()
 	switch d.Op {
-	case "popc":
+	case op.Popc:
 		d.define(func(a, _, _ uint64) uint64 { return uint64(bits.OnesCount64(a)) }, syntax.U32, t)
-	case "clz":
+	case op.Clz:
 		d.define(func(a, _, _ uint64) uint64 { return uint64(n - bits.Len64(a)) }, syntax.U32, t)
-	case "brev":
+	case op.Brev:
 		d.define(func(a, _, _ uint64) uint64 { return bits.Reverse64(a) >> (64 - n) }, t, t)
-	case "bfind":
-		d.define(findTopBit(n, isSigned(t), d.flag("shiftamt")), syntax.U32, t)
-	case "fns":
+	case op.Bfind:
+		d.define(findTopBit(n, isSigned(t), d.flag(mod.Shiftamt)), syntax.U32, t)
+	case op.Fns:
 		d.define(findNthBit, t, t, syntax.U32, syntax.S32)
 	}
 }
@@ -57,7 +59,7 @@ func findNthBit(mask, base, offset uint64) uint64 {
 
 // amount returns how .clamp or .wrap brings a count of bits into the range 0 to 32.
 func (d *decoder) amount() func(uint64) uint64 {
-	if d.need("clamp", "wrap") == "clamp" {
+	if d.need(mod.Clamp, mod.Wrap) == mod.Clamp {
 		return func(n uint64) uint64 { return min(n, 32) }
 	}
 	return func(n uint64) uint64 { return n & 31 }
@@ -72,20 +74,20 @@ func (d *decoder) bitField() {
 		limit = func(x uint64) uint64 { return min(x, 0xff) }
 	}
 	switch d.Op {
-	case "bfe":
+	case op.Bfe:
 		d.define(func(a, start, length uint64) uint64 {
 			return lowBits(shiftRight(a, limit(start), n, signed), limit(length), n, signed)
 		}, t, t, syntax.U32, syntax.U32)
-	case "bfi":
+	case op.Bfi:
 		d.signature(t, t, t, syntax.U32, syntax.U32)
-		d.op.general = func(v Values) Values {
+		d.result.general = func(v Values) Values {
 			field := ones(int(limit(v[3]))) << limit(v[2]) & mask
 			return Values{v[0]<<limit(v[2])&field | v[1]&^field}
 		}
-	case "bmsk":
+	case op.Bmsk:
 		amount := d.amount()
 		d.define(func(a, b, _ uint64) uint64 { return ones(int(amount(b))) << amount(a) & mask }, t, syntax.U32, syntax.U32)
-	case "szext":
+	case op.Szext:
 		amount := d.amount()
 		d.define(func(a, b, _ uint64) uint64 { return lowBits(a, amount(b), n, signed) }, t, t, syntax.U32)
 	}
@@ -110,11 +112,11 @@ func (d *decoder) shift() {
 	t := d.integerType()
 	n, signed, mask := t.Bits(), isSigned(t), ones(t.Bits())
 	switch {
-	case d.Op == "shl":
+	case d.Op == op.Shl:
 		d.define(func(a, b, _ uint64) uint64 { return a << b & mask }, t, t, syntax.U32)
-	case d.Op == "shr":
+	case d.Op == op.Shr:
 		d.define(func(a, b, _ uint64) uint64 { return shiftRight(a, b, n, signed) }, t, t, syntax.U32)
-	case d.need("l", "r") == "l":
+	case d.need(mod.L, mod.R) == mod.L:
 		amount := d.amount()
 		d.define(func(a, b, c uint64) uint64 { return (b<<32 | a) << amount(c) >> 32 }, t, t, t, syntax.U32)
 	default:
@@ -124,11 +126,11 @@ func (d *decoder) shift() {
 }
 
 // bitwise returns and, or or xor by name.
-func bitwise(name string) function {
+func bitwise(name mod.Modifier) function {
 	switch name {
-	case "and":
+	case mod.And:
 		return func(a, b, _ uint64) uint64 { return a & b }
-	case "or":
+	case mod.Or:
 		return func(a, b, _ uint64) uint64 { return a | b }
 	}
 	return func(a, b, _ uint64) uint64 { return a ^ b }
@@ -138,12 +140,16 @@ func (d *decoder) logic() {
 	t := d.typeAt(0)
 	mask := ones(t.Bits())
 	switch d.Op {
-	case "not":
+	case op.Not:
 		d.uniform(func(a, _, _ uint64) uint64 { return a ^ mask }, t, 1)
-	case "cnot":
+	case op.Cnot:
 		d.uniform(func(a, _, _ uint64) uint64 { return truth(a == 0) }, t, 1)
-	default:
-		d.uniform(bitwise(d.Op), t, 2)
+	case op.And:
+		d.uniform(bitwise(mod.And), t, 2)
+	case op.Or:
+		d.uniform(bitwise(mod.Or), t, 2)
+	case op.Xor:
+		d.uniform(bitwise(mod.Xor), t, 2)
 	}
 }
 
@@ -161,18 +167,18 @@ func (d *decoder) lookUp() {
 		return blend(a, blend(b, blend(c, rows[7], rows[6]), blend(c, rows[5], rows[4])),
 			blend(b, blend(c, rows[3], rows[2]), blend(c, rows[1], rows[0])))
 	}
-	if name := d.take("and", "or"); name == "" {
+	if name := d.take(mod.And, mod.Or); name == mod.None {
 		d.define(f, t, t, t, t, t)
 	} else {
 		join := bitwise(name)
 		d.signature(t, t, t, t, t, syntax.Pred)
-		d.op.general = func(v Values) Values {
+		d.result.general = func(v Values) Values {
 			result := f(v[0], v[1], v[2])
 			return Values{result, join(truth(result != 0), v[3], 0)}
 		}
 	}
 	if d.err == nil {
-		d.op.Sources = append(d.op.Sources[:3], d.op.Sources[4:]...)
+		d.result.Sources = append(d.result.Sources[:3], d.result.Sources[4:]...)
 	}
 }
 
@@ -181,21 +187,21 @@ func blend(choice, x, y uint64) uint64 { return y ^ (x^y)&choice }
 
 func (d *decoder) permute() {
 	var controls [4]uint64 // the plain form's control for each value of a mode's two-bit selector
-	switch d.take("f4e", "b4e", "rc8", "ecl", "ecr", "rc16") {
-	case "":
+	switch d.take(mod.F4e, mod.B4e, mod.Rc8, mod.Ecl, mod.Ecr, mod.Rc16) {
+	case mod.None:
 		d.uniform(pickBytes, d.integerType(), 3)
 		return
-	case "f4e":
+	case mod.F4e:
 		controls = [4]uint64{0x3210, 0x4321, 0x5432, 0x6543}
-	case "b4e":
+	case mod.B4e:
 		controls = [4]uint64{0x5670, 0x6701, 0x7012, 0x0123}
-	case "rc8":
+	case mod.Rc8:
 		controls = [4]uint64{0x0000, 0x1111, 0x2222, 0x3333}
-	case "ecl":
+	case mod.Ecl:
 		controls = [4]uint64{0x3210, 0x3211, 0x3222, 0x3333}
-	case "ecr":
+	case mod.Ecr:
 		controls = [4]uint64{0x0000, 0x1110, 0x2210, 0x3210}
-	case "rc16":
+	case mod.Rc16:
 		controls = [4]uint64{0x1010, 0x3232, 0x1010, 0x3232}
 	}
 	d.uniform(func(a, b, c uint64) uint64 { return pickBytes(a, b, controls[c&3]) }, d.integerType(), 3)
@@ -223,31 +229,31 @@ func (d *decoder) move() {
 	dest, source := &d.Operands[0], &d.Operands[1]
 	switch {
 	case dest.Kind == syntax.Vector && len(dest.Items) > 1:
-		d.op.Dests = d.parts(dest, t)
+		d.result.Dests = d.parts(dest, t)
 		n := t.Bits() / len(dest.Items)
-		d.op.general = func(v Values) (parts Values) {
+		d.result.general = func(v Values) (parts Values) {
 			for i := range dest.Items {
 				parts[i] = v[i*n/64] >> (i * n % 64) & ones(n)
 			}
 			return parts
 		}
 	case source.Kind == syntax.Vector && len(source.Items) > 1:
-		d.op.Sources = d.parts(source, t)
+		d.result.Sources = d.parts(source, t)
 		n := t.Bits() / len(source.Items)
 		if len(source.Items) == 2 && n < 64 {
-			d.op.single = func(a, b, _ uint64) uint64 { return a | b<<n }
+			d.result.single = func(a, b, _ uint64) uint64 { return a | b<<n }
 			return
 		}
-		d.op.general = func(v Values) (whole Values) {
+		d.result.general = func(v Values) (whole Values) {
 			for i := range source.Items {
 				whole[i*n/64] |= v[i] << (i * n % 64)
 			}
 			return whole
 		}
 	case t == syntax.B128:
-		d.op.general = func(v Values) Values { return Values{v[0], v[1]} }
+		d.result.general = func(v Values) Values { return Values{v[0], v[1]} }
 	default:
-		d.op.single = func(a, _, _ uint64) uint64 { return a }
+		d.result.single = func(a, _, _ uint64) uint64 { return a }
 	}
 }
 

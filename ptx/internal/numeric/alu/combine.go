@@ -4,17 +4,19 @@ import (
 	"fmt"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // Combiner returns how an atom, red, redux or cp.reduce instruction joins the old value with its
 // operand b (and c, for cas). Global tells whether the old value lies in global memory.
 // A vector form is combined element by element; .b128 is the caller's business.
-func Combiner(m *syntax.Mnemonic, global bool) (func(old, b, c uint64) uint64, error) {
-	name, t := m.OneOf("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"), m.Type()
+func Combiner(m *ir.Form, global bool) (func(old, b, c uint64) uint64, error) {
+	name, t := m.OneOf(mod.Add, mod.Min, mod.Max, mod.And, mod.Or, mod.Xor, mod.Inc, mod.Dec, mod.Exch, mod.Cas), m.Type()
 	var f function
 	switch format := FormatOf(t); {
-	case name == "exch":
+	case name == mod.Exch:
 		f = func(_, b, _ uint64) uint64 { return b }
 	case format != nil:
 		f = floatCombiner(m, name, format, global)
@@ -27,34 +29,34 @@ func Combiner(m *syntax.Mnemonic, global bool) (func(old, b, c uint64) uint64, e
 	return elementwise(f, t), nil
 }
 
-func integerCombiner(name string, n int, signed bool) function {
+func integerCombiner(name mod.Modifier, n int, signed bool) function {
 	switch name {
-	case "add":
+	case mod.Add:
 		return addition(false, false, n, signed)
-	case "min", "max":
-		return extremum(name == "max", false, n, signed)
-	case "and", "or", "xor":
+	case mod.Min, mod.Max:
+		return extremum(name == mod.Max, false, n, signed)
+	case mod.And, mod.Or, mod.Xor:
 		return bitwise(name)
-	case "inc":
+	case mod.Inc:
 		return func(old, b, _ uint64) uint64 { return (old + 1) * truth(old < b) }
-	case "dec":
+	case mod.Dec:
 		return func(old, b, _ uint64) uint64 { return min(old-1, b) }
-	case "cas":
+	case mod.Cas:
 		return func(old, b, c uint64) uint64 { return blend(-truth(old == b), c, old) }
 	}
 	return nil
 }
 
-func floatCombiner(m *syntax.Mnemonic, name string, format *exact.Format, global bool) function {
+func floatCombiner(m *ir.Form, name mod.Modifier, format *exact.Format, global bool) function {
 	add := func(old, b, _ uint64) uint64 { return format.Add(old, b, exact.Nearest) }
 	switch {
-	case name == "min" || name == "max":
-		pick := extremumOf(format, name == "max", m.Has("NaN"))
-		if m.Has("abs") {
+	case name == mod.Min || name == mod.Max:
+		pick := extremumOf(format, name == mod.Max, m.Has(mod.NaN))
+		if m.Has(mod.Abs) {
 			return func(old, b, _ uint64) uint64 { return pick(format.Abs(old), format.Abs(b), 0) }
 		}
 		return pick
-	case name != "add":
+	case name != mod.Add:
 		return nil
 	case global && format == exact.F32:
 		return flushing(add, format)

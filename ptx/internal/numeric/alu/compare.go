@@ -2,11 +2,14 @@ package alu
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // outcomes is the set of ways in which two values can relate that make a comparison true.
-type outcomes uint64
+type outcomes uint8
 
 const (
 	below outcomes = 1 << iota
@@ -15,30 +18,15 @@ const (
 	unordered
 )
 
-func (d *decoder) comparison() outcomes {
-	name := d.need("eq", "ne", "lt", "le", "gt", "ge", "lo", "ls", "hi", "hs",
-		"equ", "neu", "ltu", "leu", "gtu", "geu", "num", "nan")
-	switch name {
-	case "num":
-		return below | equal | above
-	case "nan":
-		return unordered
-	}
-	wanted := unordered * outcomes(len(name)-2)
-	switch name[:2] {
-	case "eq":
-		return wanted | equal
-	case "ne":
-		return wanted | below | above
-	case "lt", "lo":
-		return wanted | below
-	case "le", "ls":
-		return wanted | below | equal
-	case "gt", "hi":
-		return wanted | above
-	}
-	return wanted | above | equal
+var comparisons = [...]outcomes{
+	mod.Eq: equal, mod.Ne: below | above, mod.Lt: below, mod.Le: below | equal, mod.Gt: above, mod.Ge: above | equal,
+	mod.Lo: below, mod.Ls: below | equal, mod.Hi: above, mod.Hs: above | equal,
+	mod.Equ: unordered | equal, mod.Neu: unordered | below | above, mod.Ltu: unordered | below,
+	mod.Leu: unordered | below | equal, mod.Gtu: unordered | above, mod.Geu: unordered | above | equal,
+	mod.Num: below | equal | above, mod.Nan: unordered,
 }
+
+func (d *decoder) comparison() outcomes { return comparisons[d.need(ir.Comparisons...)] }
 
 // holds returns 1 if x and y, which are ordered, relate in one of the wanted ways.
 func (wanted outcomes) holds(x, y int64) uint64 {
@@ -47,7 +35,7 @@ func (wanted outcomes) holds(x, y int64) uint64 {
 
 // test returns the comparison of one element of type t, as 0 or 1.
 func (d *decoder) test(t syntax.Type) function {
-	wanted, flush := d.comparison(), d.flag("ftz")
+	wanted, flush := d.comparison(), d.flag(mod.Ftz)
 	if t.Class() != syntax.Float {
 		flip := signFlip(max(t.Bits(), 1), isSigned(t)) ^ 1<<63
 		return func(a, b, _ uint64) uint64 { return wanted.holds(int64(a^flip), int64(b^flip)) }
@@ -75,27 +63,27 @@ func rank(format *exact.Format, x uint64) int64 {
 
 func (d *decoder) compare() {
 	result, t := syntax.Pred, d.typeAt(0)
-	if d.Op == "set" {
+	if d.Op == op.Set {
 		result, t = t, d.typeAt(1)
 	}
 	test, join := d.test(t), func(a, _, _ uint64) uint64 { return a }
 	joined, sources := test, []syntax.Type{t, t}
-	if name := d.take("and", "or", "xor"); name != "" {
+	if name := d.take(mod.And, mod.Or, mod.Xor); name != mod.None {
 		join, sources = bitwise(name), append(sources, syntax.Pred)
 		joined = func(a, b, c uint64) uint64 { return join(test(a, b, 0), c, 0) }
 	}
 	packed := elements(t) == 2
 	switch {
-	case d.Op == "set":
+	case d.Op == op.Set:
 		d.define(d.asNumber(joined, result, packed), result, sources...)
 	case packed:
 		d.signature(result, sources...)
-		d.op.general = func(v Values) Values {
+		d.result.general = func(v Values) Values {
 			return Values{joined(v[0]&0xffff, v[1]&0xffff, v[2]), joined(v[0]>>16, v[1]>>16, v[2])}
 		}
 	case d.operand(0).Kind == syntax.Pair:
 		d.signature(result, sources...)
-		d.op.general = func(v Values) Values {
+		d.result.general = func(v Values) Values {
 			holds := test(v[0], v[1], 0)
 			return Values{join(holds, v[2], 0), join(holds^1, v[2], 0)}
 		}
@@ -118,11 +106,11 @@ func (d *decoder) asNumber(test function, result syntax.Type, packed bool) funct
 
 func (d *decoder) choose() {
 	t := d.typeAt(0)
-	if d.Op == "selp" {
+	if d.Op == op.Selp {
 		d.define(func(a, b, c uint64) uint64 { return blend(-c, a, b) }, t, t, t, syntax.Pred)
 		return
 	}
-	by, flush := d.typeAt(1), d.flag("ftz")
+	by, flush := d.typeAt(1), d.flag(mod.Ftz)
 	d.define(func(a, b, c uint64) uint64 {
 		if flush {
 			c = exact.F32.Flush(c)

@@ -2,18 +2,20 @@ package alu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 func (d *decoder) convert() {
 	to, from := d.typeAt(0), d.typeAt(1)
-	if d.flag("pack") {
+	if d.flag(mod.Pack) {
 		d.packIntegers(to, from)
 		return
 	}
-	if d.Has("rs") || d.Has("scaled::n2::ue8m0") || d.Has("s2f6x2") {
+	if d.Has(mod.Rs, mod.ScaledN2Ue8m0) || slices.Contains(d.Types, syntax.S2F6x2) {
 		d.fail("this form needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
 	var f function
@@ -26,7 +28,7 @@ func (d *decoder) convert() {
 	case fromFloat:
 		f = d.floatToInteger(to, from)
 	default:
-		f = betweenIntegers(to, from, d.flag("sat"))
+		f = betweenIntegers(to, from, d.flag(mod.Sat))
 	}
 	if n, register := to.Bits(), width(d.operand(0)); isSigned(to) && register > n {
 		narrow := f
@@ -59,8 +61,8 @@ func betweenIntegers(to, from syntax.Type, saturate bool) function {
 
 func (d *decoder) integerToFloat(to, from syntax.Type) function {
 	format, n, signed := d.format(to), from.Bits(), isSigned(from)
-	mode, _ := d.rounding("")
-	d.flag("ftz") // no integer is subnormal
+	mode, _ := d.rounding(toFormat)
+	d.flag(mod.Ftz) // no integer is subnormal
 	if n <= 32 {
 		return d.limited(func(a, _, _ uint64) uint64 { return format.Round(float64(extend(a, n, signed)), mode) }, format)
 	}
@@ -73,9 +75,9 @@ func (d *decoder) integerToFloat(to, from syntax.Type) function {
 }
 
 func (d *decoder) floatToInteger(to, from syntax.Type) function {
-	format, flush, mask := d.format(from), d.flag("ftz"), ones(to.Bits())
-	mode, _ := d.rounding("i")
-	d.flag("sat") // it always saturates
+	format, flush, mask := d.format(from), d.flag(mod.Ftz), ones(to.Bits())
+	mode, _ := d.rounding(toInteger)
+	d.flag(mod.Sat) // it always saturates
 	lowest, highest := limits(to)
 	floor, ceiling := float64(lowest), float64(highest)
 	forNaN := signFlip(to.Bits(), from == syntax.F64 || to.Bits() == 64)
@@ -115,36 +117,36 @@ func (d *decoder) floatElement(toType, fromType syntax.Type) function {
 		return d.scaleFactor(toType, fromType)
 	}
 	to, from := d.format(toType), d.format(fromType)
-	mode, _ := d.rounding("")
-	if d.flag("rna") {
+	mode, _ := d.rounding(toFormat)
+	if d.flag(mod.Rna) {
 		mode = exact.NearestAway
 	}
-	if d.Has("ftz") && to == exact.F32 {
+	if d.Has(mod.Ftz) && to == exact.F32 {
 		mode |= exact.FlushTiny
 	}
 	f := d.reformat(to, from, mode)
-	if d.flag("ftz") {
+	if d.flag(mod.Ftz) {
 		f = flushingSingles(f, to, from, mode)
 	}
-	if d.flag("satfinite") {
+	if d.flag(mod.Satfinite) {
 		f = keptFinite(f, to)
 	}
 	f = d.limited(f, to)
 	if to == exact.TF32 {
-		return inTF32Register(f, mode, d.Has("satfinite"))
+		return inTF32Register(f, mode, d.Has(mod.Satfinite))
 	}
 	return f
 }
 
 func (d *decoder) reformat(to, from *exact.Format, mode exact.Mode) function {
-	whole, integral := d.rounding("i")
-	plain := len(d.Modifiers) == len(d.Types)
+	whole, integral := d.rounding(toInteger)
+	plain := len(d.Modifiers) == 0
 	switch {
 	case integral:
 		return keepingNaN(from, func(a uint64) uint64 { return to.Round(exact.Integral(from.Value(a), whole), mode) })
 	case plain && to == from && to.Fraction >= exact.F32.Fraction:
 		return func(a, _, _ uint64) uint64 { return a }
-	case to == exact.F32 && from == exact.BF16 && !d.Has("ftz"):
+	case to == exact.F32 && from == exact.BF16 && !d.Has(mod.Ftz):
 		return func(a, _, _ uint64) uint64 { return a << 16 }
 	case to == exact.F64 || from == exact.F64:
 		return func(a, _, _ uint64) uint64 {
@@ -198,7 +200,7 @@ func inTF32Register(f function, mode exact.Mode, finite bool) function {
 // scaleFactor converts to or from ue8m0, a bare exponent with no zero and no infinity.
 func (d *decoder) scaleFactor(to, from syntax.Type) function {
 	const nan, bias = 0xff, 127
-	mode, _ := d.rounding("")
+	mode, _ := d.rounding(toFormat)
 	if from == syntax.UE8M0x2 {
 		format := d.format(to)
 		return func(a, _, _ uint64) uint64 {
@@ -208,7 +210,7 @@ func (d *decoder) scaleFactor(to, from syntax.Type) function {
 			return format.Round(exact.Pow2(int(a)-bias), exact.Nearest)
 		}
 	}
-	format, highest := d.format(from), nan-truth(d.flag("satfinite"))
+	format, highest := d.format(from), nan-truth(d.flag(mod.Satfinite))
 	return func(a, _, _ uint64) uint64 {
 		if format.IsNaN(a) {
 			return nan
@@ -220,7 +222,7 @@ func (d *decoder) scaleFactor(to, from syntax.Type) function {
 
 // packIntegers decodes cvt.pack, which shifts two saturated values in below the bits of a third.
 func (d *decoder) packIntegers(to, from syntax.Type) {
-	d.need("sat")
+	d.need(mod.Sat)
 	narrow, n := betweenIntegers(to, from, true), to.Bits()
 	f := func(a, b, c uint64) uint64 { return (c<<(2*n) | narrow(a, 0, 0)<<n | narrow(b, 0, 0)) & ones(32) }
 	if n >= 16 {

@@ -7,64 +7,69 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // function computes one result from up to three sources. It ignores the arguments that it lacks.
 type function = func(a, b, c uint64) uint64
 
-func decoderFor(opcode string) func(*decoder) {
+func decoderFor(opcode op.Code) func(*decoder) {
 	switch opcode {
-	case "add", "sub", "mul", "mad", "fma", "div", "min", "max", "abs", "neg":
+	case op.Add, op.Sub, op.Mul, op.Mad, op.Fma, op.Div, op.Min, op.Max, op.Abs, op.Neg:
 		return (*decoder).arithmetic
-	case "addc", "subc", "madc":
+	case op.Addc, op.Subc, op.Madc:
 		return (*decoder).carryChain
-	case "rem", "sad", "mul24", "mad24":
+	case op.Rem, op.Sad, op.Mul24, op.Mad24:
 		return (*decoder).integer
-	case "dp2a", "dp4a":
+	case op.Dp2a, op.Dp4a:
 		return (*decoder).dotProduct
-	case "rcp", "sqrt", "rsqrt", "sin", "cos", "lg2", "ex2", "tanh", "copysign", "testp":
+	case op.Rcp, op.Sqrt, op.Rsqrt, op.Sin, op.Cos, op.Lg2, op.Ex2, op.Tanh, op.Copysign, op.Testp:
 		return (*decoder).float
-	case "popc", "clz", "brev", "bfind", "fns":
+	case op.Popc, op.Clz, op.Brev, op.Bfind, op.Fns:
 		return (*decoder).bitSearch
-	case "bfe", "bfi", "bmsk", "szext":
+	case op.Bfe, op.Bfi, op.Bmsk, op.Szext:
 		return (*decoder).bitField
-	case "and", "or", "xor", "not", "cnot":
+	case op.And, op.Or, op.Xor, op.Not, op.Cnot:
 		return (*decoder).logic
-	case "lop3":
+	case op.Lop3:
 		return (*decoder).lookUp
-	case "shl", "shr", "shf":
+	case op.Shl, op.Shr, op.Shf:
 		return (*decoder).shift
-	case "prmt":
+	case op.Prmt:
 		return (*decoder).permute
-	case "mov":
+	case op.Mov:
 		return (*decoder).move
-	case "set", "setp":
+	case op.Set, op.Setp:
 		return (*decoder).compare
-	case "selp", "slct":
+	case op.Selp, op.Slct:
 		return (*decoder).choose
-	case "cvt":
+	case op.Cvt, op.CvtPack:
 		return (*decoder).convert
-	case "vadd", "vsub", "vabsdiff", "vmin", "vmax", "vshl", "vshr", "vset":
+	case op.Vadd, op.Vsub, op.Vabsdiff, op.Vmin, op.Vmax, op.Vshl, op.Vshr, op.Vset:
 		return (*decoder).scalarVideo
-	case "vmad":
+	case op.Vmad:
 		return (*decoder).videoMad
-	case "vadd2", "vsub2", "vavrg2", "vabsdiff2", "vmin2", "vmax2", "vset2",
-		"vadd4", "vsub4", "vavrg4", "vabsdiff4", "vmin4", "vmax4", "vset4":
-		return (*decoder).packedVideo
+	case op.Vadd2, op.Vsub2, op.Vavrg2, op.Vabsdiff2, op.Vmin2, op.Vmax2, op.Vset2:
+		return func(d *decoder) { d.packedVideo(2) }
+	case op.Vadd4, op.Vsub4, op.Vavrg4, op.Vabsdiff4, op.Vmin4, op.Vmax4, op.Vset4:
+		return func(d *decoder) { d.packedVideo(4) }
 	}
 	return nil
 }
 
 // decoder builds an Op. It notes which modifiers were understood, so that no other is ignored.
 type decoder struct {
-	*syntax.Instruction
-	op         *Op
-	understood []string
+	*ir.Instruction
+	result     *Op
+	understood []mod.Modifier
+	typesTaken int
 	err        error
 }
 
-func newDecoder(in *syntax.Instruction) *decoder { return &decoder{Instruction: in, op: &Op{}} }
+func newDecoder(in *ir.Instruction) *decoder { return &decoder{Instruction: in, result: &Op{}} }
 
 func (d *decoder) fail(format string, args ...any) {
 	if d.err == nil {
@@ -72,19 +77,19 @@ func (d *decoder) fail(format string, args ...any) {
 	}
 }
 
-// take returns the first modifier that is among choices, or "".
-func (d *decoder) take(choices ...string) string {
+// take returns the first modifier that is among choices, or mod.None.
+func (d *decoder) take(choices ...mod.Modifier) mod.Modifier {
 	modifier := d.OneOf(choices...)
 	d.understood = append(d.understood, modifier)
 	return modifier
 }
 
-func (d *decoder) flag(modifier string) bool { return d.take(modifier) != "" }
+func (d *decoder) flag(modifier mod.Modifier) bool { return d.take(modifier) != mod.None }
 
 // need is take for a modifier that must be there.
-func (d *decoder) need(choices ...string) string {
+func (d *decoder) need(choices ...mod.Modifier) mod.Modifier {
 	modifier := d.take(choices...)
-	if modifier == "" {
+	if modifier == mod.None {
 		d.fail("it needs a modifier such as .%s", choices[0])
 		return choices[0]
 	}
@@ -97,14 +102,19 @@ func (d *decoder) typeAt(i int) syntax.Type {
 		d.fail("a type is missing")
 		return syntax.B32
 	}
-	d.understood = append(d.understood, d.Types[i].String())
+	d.typesTaken = max(d.typesTaken, i+1)
 	return d.Types[i]
 }
 
-// rounding takes a rounding modifier with that suffix: "" for .rn and its kind, "i" for .rni.
-func (d *decoder) rounding(suffix string) (mode exact.Mode, given bool) {
-	names := []string{"rn" + suffix, "rz" + suffix, "rm" + suffix, "rp" + suffix}
-	i := slices.Index(names, d.take(names...))
+// The rounding modifiers, in the order of exact's modes.
+var (
+	toFormat  = []mod.Modifier{mod.Rn, mod.Rz, mod.Rm, mod.Rp}
+	toInteger = []mod.Modifier{mod.Rni, mod.Rzi, mod.Rmi, mod.Rpi}
+)
+
+// rounding takes one of toFormat or toInteger.
+func (d *decoder) rounding(choices []mod.Modifier) (mode exact.Mode, given bool) {
+	i := slices.Index(choices, d.take(choices...))
 	return exact.Mode(max(i, 0)), i >= 0
 }
 
@@ -123,17 +133,17 @@ func (d *decoder) signature(dest syntax.Type, sources ...syntax.Type) {
 		d.fail("it takes %d operands, not %d", 1+len(sources), len(d.Operands))
 		return
 	}
-	d.op.Dests = slots(&d.Operands[0], dest)
+	d.result.Dests = slots(&d.Operands[0], dest)
 	for i, t := range sources {
-		d.op.Sources = append(d.op.Sources, slots(&d.Operands[1+i], t)...)
+		d.result.Sources = append(d.result.Sources, slots(&d.Operands[1+i], t)...)
 	}
 }
 
 // define completes an Op that has one result.
 func (d *decoder) define(f function, dest syntax.Type, sources ...syntax.Type) {
 	d.signature(dest, sources...)
-	d.op.single = f
-	if len(d.op.Dests) != 1 || len(d.op.Sources) != len(sources) {
+	d.result.single = f
+	if len(d.result.Dests) != 1 || len(d.result.Sources) != len(sources) {
 		d.fail("its operands must be single values")
 	}
 }
@@ -164,25 +174,36 @@ func (d *decoder) finish() error {
 	if d.err != nil {
 		return d.err
 	}
-	for _, modifier := range d.Modifiers {
-		if !slices.Contains(d.understood, modifier) {
-			return fmt.Errorf("the modifier .%s is not known in this form", modifier)
-		}
+	if modifier := d.leftOver(); modifier != "" {
+		return fmt.Errorf("the modifier .%s is not known in this form", modifier)
 	}
-	op := d.op
-	if op.single == nil && op.general == nil {
+	result := d.result
+	if result.single == nil && result.general == nil {
 		return errors.New("this form is not known")
 	}
-	if len(op.Dests) == 0 || len(op.Sources) == 0 || len(op.Dests) > MaxSlots || len(op.Sources) > MaxSlots {
+	if len(result.Dests) == 0 || len(result.Sources) == 0 || len(result.Dests) > MaxSlots || len(result.Sources) > MaxSlots {
 		return errors.New("it has the wrong number of operands")
 	}
-	for _, slot := range slices.Concat(op.Dests, op.Sources) {
+	for _, slot := range slices.Concat(result.Dests, result.Sources) {
 		if o := slot.Operand; o != nil && !isValue(o.Kind) {
 			return errors.New("its operands must be single values")
 		}
 	}
-	op.adaptSources()
+	result.adaptSources()
 	return nil
+}
+
+// leftOver names a modifier or a type that decoding did not take, or is empty.
+func (d *decoder) leftOver() string {
+	for _, modifier := range d.Modifiers {
+		if !slices.Contains(d.understood, modifier) {
+			return modifier.String()
+		}
+	}
+	if d.typesTaken < len(d.Types) {
+		return d.Types[d.typesTaken].String()
+	}
+	return d.Unknown
 }
 
 func isValue(kind syntax.Kind) bool {
@@ -190,9 +211,9 @@ func isValue(kind syntax.Kind) bool {
 }
 
 // adaptSources negates predicates and cuts down sources that may be wider than their type.
-func (op *Op) adaptSources() {
+func (o *Op) adaptSources() {
 	var flip, cut Values
-	for i, slot := range op.Sources {
+	for i, slot := range o.Sources {
 		if slot.Operand == nil {
 			continue
 		}
@@ -203,13 +224,13 @@ func (op *Op) adaptSources() {
 			cut[i] = ^ones(slot.Type.Bits())
 		}
 	}
-	single, general := op.single, op.general
+	single, general := o.single, o.general
 	switch {
 	case flip == Values{} && cut == Values{}:
 	case single != nil:
-		op.single = func(a, b, c uint64) uint64 { return single(a&^cut[0]^flip[0], b&^cut[1]^flip[1], c&^cut[2]^flip[2]) }
+		o.single = func(a, b, c uint64) uint64 { return single(a&^cut[0]^flip[0], b&^cut[1]^flip[1], c&^cut[2]^flip[2]) }
 	default:
-		op.general = func(v Values) Values {
+		o.general = func(v Values) Values {
 			for i := range v {
 				v[i] = v[i]&^cut[i] ^ flip[i]
 			}

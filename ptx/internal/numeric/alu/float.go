@@ -2,6 +2,8 @@ package alu
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
@@ -44,7 +46,7 @@ func (d *decoder) format(t syntax.Type) *exact.Format {
 func (d *decoder) float() {
 	t := d.typeAt(0)
 	format := d.format(t)
-	if d.Op == "testp" {
+	if d.Op == op.Testp {
 		d.define(d.classTest(format), syntax.Pred, t)
 		return
 	}
@@ -52,7 +54,7 @@ func (d *decoder) float() {
 	if f == nil {
 		return
 	}
-	if d.flag("ftz") {
+	if d.flag(mod.Ftz) {
 		f = flushing(f, format)
 	}
 	f = d.limited(f, format)
@@ -65,42 +67,42 @@ func (d *decoder) float() {
 
 // floatOperation returns the operation on one element, and how many sources it has.
 func (d *decoder) floatOperation(format *exact.Format) (f function, sources int) {
-	mode, rounded := d.rounding("")
-	if d.Has("ftz") && format != exact.F64 {
+	mode, rounded := d.rounding(toFormat)
+	if d.Has(mod.Ftz) && format != exact.F64 {
 		mode |= exact.FlushTiny
 	}
 	switch d.Op {
-	case "add":
+	case op.Add:
 		return func(a, b, _ uint64) uint64 { return format.Add(a, b, mode) }, 2
-	case "sub":
+	case op.Sub:
 		return func(a, b, _ uint64) uint64 { return format.Sub(a, b, mode) }, 2
-	case "mul":
+	case op.Mul:
 		return func(a, b, _ uint64) uint64 { return format.Mul(a, b, mode) }, 2
-	case "fma", "mad":
+	case op.Fma, op.Mad:
 		f = func(a, b, c uint64) uint64 { return format.FMA(a, b, c, mode) }
-		if d.flag("oob") {
+		if d.flag(mod.Oob) {
 			f = zeroOutOfBounds(f, format)
 		}
 		return f, 3
-	case "min", "max":
+	case op.Min, op.Max:
 		return d.floatExtremum(format)
-	case "abs":
+	case op.Abs:
 		return keepingNaN(format, format.Abs), 1
-	case "neg":
+	case op.Neg:
 		return keepingNaN(format, func(a uint64) uint64 { return a ^ format.Sign }), 1
-	case "copysign":
+	case op.Copysign:
 		return func(a, b, _ uint64) uint64 { return a&format.Sign | format.Abs(b) }, 2
 	}
-	if !rounded && d.flag("approx") {
+	if !rounded && d.flag(mod.Approx) {
 		return d.approximation(format)
 	}
 	switch d.Op {
-	case "div":
-		d.flag("full")
+	case op.Div:
+		d.flag(mod.Full)
 		return func(a, b, _ uint64) uint64 { return format.Div(a, b, mode) }, 2
-	case "rcp":
+	case op.Rcp:
 		return func(a, _, _ uint64) uint64 { return format.Div(format.One(), a, mode) }, 1
-	case "sqrt":
+	case op.Sqrt:
 		return func(a, _, _ uint64) uint64 { return format.Sqrt(a, mode) }, 1
 	}
 	return d.approximation(format) // before PTX 1.4, .approx went without saying
@@ -126,15 +128,15 @@ func flushing(f function, format *exact.Format) function {
 
 // limited applies .sat or .relu to f's result.
 func (d *decoder) limited(f function, format *exact.Format) function {
-	switch d.take("sat", "relu") {
-	case "sat":
+	switch d.take(mod.Sat, mod.Relu) {
+	case mod.Sat:
 		return func(a, b, c uint64) uint64 {
 			if result := f(a, b, c); result <= format.Infinity {
 				return min(result, format.One())
 			}
 			return 0
 		}
-	case "relu":
+	case mod.Relu:
 		return func(a, b, c uint64) uint64 {
 			if result := f(a, b, c); result&format.Sign == 0 {
 				return result
@@ -175,15 +177,15 @@ func keepingNaN(format *exact.Format, f func(uint64) uint64) function {
 }
 
 func (d *decoder) floatExtremum(format *exact.Format) (f function, sources int) {
-	pick := extremumOf(format, d.Op == "max", d.flag("NaN"))
+	pick := extremumOf(format, d.Op == op.Max, d.flag(mod.NaN))
 	f, sources = pick, 2
 	if len(d.Operands) == 4 {
 		f, sources = func(a, b, c uint64) uint64 { return pick(pick(a, b, 0), c, 0) }, 3
 	}
-	if !d.flag("abs") {
+	if !d.flag(mod.Abs) {
 		return f, sources
 	}
-	plain, sign := f, format.Sign*truth(d.flag("xorsign"))
+	plain, sign := f, format.Sign*truth(d.flag(mod.Xorsign))
 	return func(a, b, c uint64) uint64 {
 		result := plain(format.Abs(a), format.Abs(b), format.Abs(c))
 		if format.IsNaN(result) {
@@ -215,16 +217,16 @@ func extremumOf(format *exact.Format, largest, nanWins bool) function {
 func (d *decoder) classTest(format *exact.Format) function {
 	smallestNormal := uint64(1) << format.Fraction
 	low, high, inside := uint64(0), format.Max, true
-	switch d.need("finite", "infinite", "number", "notanumber", "normal", "subnormal") {
-	case "infinite":
+	switch d.need(mod.Finite, mod.Infinite, mod.Number, mod.Notanumber, mod.Normal, mod.Subnormal) {
+	case mod.Infinite:
 		low, high = format.Infinity, format.Infinity
-	case "number":
+	case mod.Number:
 		high = format.Infinity
-	case "notanumber":
+	case mod.Notanumber:
 		high, inside = format.Infinity, false
-	case "subnormal":
+	case mod.Subnormal:
 		low, high = 1, smallestNormal-1
-	case "normal":
+	case mod.Normal:
 		return func(a, _, _ uint64) uint64 { return truth(format.IsFinite(a) && format.Flush(a) == a) }
 	}
 	return func(a, _, _ uint64) uint64 { return truth((format.Abs(a) >= low && format.Abs(a) <= high) == inside) }

@@ -3,7 +3,10 @@ package alu
 import (
 	"math/bits"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // arithmetic decodes the opcodes that integers and floats share.
@@ -11,7 +14,7 @@ func (d *decoder) arithmetic() {
 	switch {
 	case d.Type().Class() == syntax.Float:
 		d.float()
-	case d.Has("cc"):
+	case d.Has(mod.Cc):
 		d.carryChain()
 	default:
 		d.integer()
@@ -35,20 +38,20 @@ func (d *decoder) integer() {
 	var f function
 	sources := 2
 	switch d.Op {
-	case "mul", "mad", "mul24", "mad24":
+	case op.Mul, op.Mad, op.Mul24, op.Mad24:
 		d.multiply(t)
 		return
-	case "add", "sub":
-		f = addition(d.Op == "sub", d.flag("sat"), n, signed)
-	case "min", "max":
-		f = extremum(d.Op == "max", d.flag("relu"), n, signed)
-	case "div", "rem":
-		f = division(d.Op == "rem", n, signed)
-	case "neg":
+	case op.Add, op.Sub:
+		f = addition(d.Op == op.Sub, d.flag(mod.Sat), n, signed)
+	case op.Min, op.Max:
+		f = extremum(d.Op == op.Max, d.flag(mod.Relu), n, signed)
+	case op.Div, op.Rem:
+		f = division(d.Op == op.Rem, n, signed)
+	case op.Neg:
 		f, sources = func(a, _, _ uint64) uint64 { return -a & mask }, 1
-	case "abs":
+	case op.Abs:
 		f, sources = func(a, _, _ uint64) uint64 { return uint64(max(signExtend(a, n), -signExtend(a, n))) & mask }, 1
-	case "sad":
+	case op.Sad:
 		sources = 3
 		f = func(a, b, c uint64) uint64 {
 			if less(a, b) {
@@ -107,22 +110,22 @@ func division(remainder bool, n int, signed bool) function {
 }
 
 func (d *decoder) multiply(t syntax.Type) {
-	part := d.need("lo", "hi", "wide")
+	part := d.need(mod.Lo, mod.Hi, mod.Wide)
 	product, result := multiplication(part, t), t
 	switch {
-	case part == "wide":
+	case part == mod.Wide:
 		result = d.doubled(t)
-	case d.Op == "mul24" || d.Op == "mad24":
-		signed, drop := isSigned(t), 16*truth(part == "hi")
+	case d.Op == op.Mul24 || d.Op == op.Mad24:
+		signed, drop := isSigned(t), 16*truth(part == mod.Hi)
 		product = func(a, b, _ uint64) uint64 {
 			return uint64(extend(a, 24, signed)*extend(b, 24, signed)>>drop) & ones(32)
 		}
 	}
-	if d.Op == "mul" || d.Op == "mul24" {
+	if d.Op == op.Mul || d.Op == op.Mul24 {
 		d.define(product, result, t, t)
 		return
 	}
-	add := addition(false, d.flag("sat"), result.Bits(), isSigned(t))
+	add := addition(false, d.flag(mod.Sat), result.Bits(), isSigned(t))
 	d.define(func(a, b, c uint64) uint64 { return add(product(a, b, 0), c, 0) }, result, t, t, result)
 }
 
@@ -135,13 +138,13 @@ func (d *decoder) doubled(t syntax.Type) syntax.Type {
 	return t
 }
 
-// multiplication returns the "lo" or "hi" half of a product, or all of it for "wide".
-func multiplication(part string, t syntax.Type) function {
+// multiplication returns the .lo or .hi half of a product, or all of it for .wide.
+func multiplication(part mod.Modifier, t syntax.Type) function {
 	n, signed, mask := t.Bits(), isSigned(t), ones(t.Bits())
 	switch {
-	case part == "lo":
+	case part == mod.Lo:
 		return func(a, b, _ uint64) uint64 { return a * b & mask }
-	case part == "wide":
+	case part == mod.Wide:
 		return func(a, b, _ uint64) uint64 { return uint64(extend(a, n, signed)*extend(b, n, signed)) & ones(2*n) }
 	case n < 64:
 		return func(a, b, _ uint64) uint64 { return uint64(extend(a, n, signed)*extend(b, n, signed)) >> n & mask }
@@ -162,27 +165,27 @@ func (d *decoder) carryChain() {
 	terms := func(v Values) (x, y uint64) { return v[0], v[1] }
 	var carry uint64
 	switch d.Op {
-	case "mad", "madc":
-		product := multiplication(d.need("lo", "hi"), t)
+	case op.Mad, op.Madc:
+		product := multiplication(d.need(mod.Lo, mod.Hi), t)
 		terms = func(v Values) (x, y uint64) { return product(v[0], v[1], 0), v[2] }
 		d.signature(t, t, t, t)
-	case "sub", "subc":
+	case op.Sub, op.Subc:
 		// The hardware adds the complement, so after a subtraction the flag means "no borrow".
 		terms, carry = func(v Values) (x, y uint64) { return v[0], ^v[1] & mask }, 1
 		d.signature(t, t, t)
-	case "add", "addc":
+	case op.Add, op.Addc:
 		d.signature(t, t, t)
 	default:
 		return
 	}
-	reads, flagAt := len(d.Op) == len("addc"), len(d.op.Sources)
+	reads, flagAt := d.Flags.Has(isa.ReadsCarry), len(d.result.Sources)
 	if reads {
-		d.op.Sources = append(d.op.Sources, Slot{Type: syntax.Pred})
+		d.result.Sources = append(d.result.Sources, Slot{Type: syntax.Pred})
 	}
-	if d.flag("cc") {
-		d.op.Dests = append(d.op.Dests, Slot{Type: syntax.Pred})
+	if d.flag(mod.Cc) {
+		d.result.Dests = append(d.result.Dests, Slot{Type: syntax.Pred})
 	}
-	d.op.general = func(v Values) Values {
+	d.result.general = func(v Values) Values {
 		in := carry
 		if reads {
 			in = v[flagAt] & 1
@@ -197,8 +200,8 @@ func (d *decoder) dotProduct() {
 	aType, bType := d.typeAt(0), d.typeAt(1)
 	aSigned, bSigned := isSigned(aType), isSigned(bType)
 	aBits, bStart := 8, 0
-	if d.Op == "dp2a" {
-		aBits, bStart = 16, 16*int(truth(d.need("lo", "hi") == "hi"))
+	if d.Op == op.Dp2a {
+		aBits, bStart = 16, 16*int(truth(d.need(mod.Lo, mod.Hi) == mod.Hi))
 	}
 	result := syntax.U32
 	if aSigned || bSigned {

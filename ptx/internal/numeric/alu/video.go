@@ -1,9 +1,9 @@
 package alu
 
 import (
-	"strings"
-
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // part is the byte, half-word or word of a register that a video instruction works on.
@@ -42,30 +42,30 @@ func (d *decoder) selector(i int) string {
 
 // videoTypes returns the types of d, a and b. A comparison's result is unsigned and has none written.
 func (d *decoder) videoTypes() (result, a, b syntax.Type) {
-	if strings.HasPrefix(d.Op, "vset") {
+	if d.Op.In(op.Vset, op.Vset2, op.Vset4) {
 		return syntax.U32, d.typeAt(0), d.typeAt(1)
 	}
 	return d.typeAt(0), d.typeAt(1), d.typeAt(2)
 }
 
-func (d *decoder) videoOperation(name string) func(x, y int64) int64 {
-	switch name {
-	case "add":
+func (d *decoder) videoOperation(code op.Code) func(x, y int64) int64 {
+	switch code {
+	case op.Vadd, op.Vadd2, op.Vadd4:
 		return func(x, y int64) int64 { return x + y }
-	case "sub":
+	case op.Vsub, op.Vsub2, op.Vsub4:
 		return func(x, y int64) int64 { return x - y }
-	case "absdiff":
+	case op.Vabsdiff, op.Vabsdiff2, op.Vabsdiff4:
 		return func(x, y int64) int64 { return max(x-y, y-x) }
-	case "min":
+	case op.Vmin, op.Vmin2, op.Vmin4:
 		return func(x, y int64) int64 { return min(x, y) }
-	case "max":
+	case op.Vmax, op.Vmax2, op.Vmax4:
 		return func(x, y int64) int64 { return max(x, y) }
-	case "avrg":
+	case op.Vavrg2, op.Vavrg4:
 		return func(x, y int64) int64 { return (x + y + int64(truth(x+y >= 0))) >> 1 }
-	case "shl":
+	case op.Vshl:
 		amount := d.amount()
 		return func(x, y int64) int64 { return x << amount(uint64(y)) }
-	case "shr":
+	case op.Vshr:
 		amount := d.amount()
 		return func(x, y int64) int64 { return x >> amount(uint64(y)) }
 	}
@@ -79,14 +79,15 @@ func (d *decoder) videoOperation(name string) func(x, y int64) int64 {
 func (d *decoder) scalarVideo() {
 	result, aType, bType := d.videoTypes()
 	dest, aPart, bPart := d.part(0, result), d.part(1, aType), d.part(2, bType)
-	operation, limit := d.videoOperation(d.Op[1:]), d.videoLimit(dest)
+	operation, limit := d.videoOperation(d.Op), d.videoLimit(dest)
 	first := func(a, b uint64) int64 { return limit(operation(aPart.of(a), bPart.of(b))) }
-	switch name := d.take("add", "min", "max"); {
-	case name != "":
-		if d.Op == "vset" {
+	switch name := d.take(mod.Add, mod.Min, mod.Max); {
+	case name != mod.None:
+		if d.Op == op.Vset {
 			dest.signed = aPart.signed
 		}
-		second, flip := d.videoOperation(name), int64(signFlip(64, !dest.signed && name != "add"))
+		second := d.videoOperation(map[mod.Modifier]op.Code{mod.Add: op.Vadd, mod.Min: op.Vmin, mod.Max: op.Vmax}[name])
+		flip := int64(signFlip(64, !dest.signed && name != mod.Add))
 		d.define(func(a, b, c uint64) uint64 {
 			return uint64(second(first(a, b)^flip, dest.of(c)^flip)) & ones(32)
 		}, result, aType, bType, result)
@@ -101,12 +102,12 @@ func (d *decoder) scalarVideo() {
 // videoLimit returns what becomes of the first operation's result.
 func (d *decoder) videoLimit(dest part) func(int64) int64 {
 	word := func(x int64) int64 { return int64(int32(x)) }
-	switch saturate, adds := d.flag("sat"), d.Op == "vadd" || d.Op == "vsub"; {
+	switch saturate, adds := d.flag(mod.Sat), d.Op == op.Vadd || d.Op == op.Vsub; {
 	case !saturate && adds:
 		return word
 	case !saturate:
 		return func(x int64) int64 { return x }
-	case d.Op == "vshl" || d.Op == "vshr":
+	case d.Op == op.Vshl || d.Op == op.Vshr:
 		return func(x int64) int64 { return word(clamp(signExtend(uint64(x), 34), 32, dest.signed)) }
 	case dest.bits < 32:
 		highest := ones(dest.bits - int(truth(dest.signed)))
@@ -122,11 +123,11 @@ func (d *decoder) videoMad() {
 	aPart, bPart := d.part(1, aType), d.part(2, bType)
 	negateProduct, negateC := d.operand(1).Minus != d.operand(2).Minus, d.operand(3).Minus
 	signed := aPart.signed || bPart.signed || negateProduct || negateC
-	one, saturate, scale := truth(d.flag("po") || negateProduct || negateC), d.flag("sat"), 0
-	switch d.take("shr7", "shr15") {
-	case "shr7":
+	one, saturate, scale := truth(d.flag(mod.Po) || negateProduct || negateC), d.flag(mod.Sat), 0
+	switch d.take(mod.Shr7, mod.Shr15) {
+	case mod.Shr7:
 		scale = 7
-	case "shr15":
+	case mod.Shr15:
 		scale = 15
 	}
 	flipProduct, flipC := -truth(negateProduct), -truth(negateC)
@@ -160,12 +161,11 @@ func (d *decoder) positions(operand, count, first, limit int) []int {
 	return list
 }
 
-func (d *decoder) packedVideo() {
+func (d *decoder) packedVideo(count int) {
 	result, aType, bType := d.videoTypes()
-	count := int(d.Op[len(d.Op)-1] - '0')
-	n, operation := 32/count, d.videoOperation(d.Op[1:len(d.Op)-1])
+	n, operation := 32/count, d.videoOperation(d.Op)
 	written, fromA, fromB := d.positions(0, count, 0, count), d.positions(1, count, 0, 2*count), d.positions(2, count, count, 2*count)
-	saturate, accumulate := d.flag("sat"), d.flag("add")
+	saturate, accumulate := d.flag(mod.Sat), d.flag(mod.Add)
 	signed, aSigned, bSigned := isSigned(result), isSigned(aType), isSigned(bType)
 	d.define(func(a, b, c uint64) uint64 {
 		pool := b<<32 | a

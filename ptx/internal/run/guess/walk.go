@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
@@ -78,7 +79,7 @@ func (w *walker) newFrame(f *syntax.Function) *frame {
 func (f *frame) run() {
 	f.active[f.function] = true
 	defer delete(f.active, f.function)
-	g := cfg.Build(f.function)
+	g := ir.NewModule(f.module).Graph(f.function)
 	f.findCounters(g)
 	for _, b := range g.Order {
 		f.block = int(b)

@@ -3,6 +3,7 @@ package uninit
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -53,7 +54,7 @@ func planOf(in *syntax.Instruction) plan {
 	})
 	if p.rule == moves || p.rule == masks {
 		var err error
-		if p.op, err = alu.Decode(in); err != nil {
+		if p.op, err = alu.Decode(ir.Loose(in)); err != nil {
 			p.rule = spreads
 		}
 	}
