@@ -84,7 +84,7 @@ func (p *launchPanel) editorFor(module int) *launch.Editor {
 		if err != nil || kernel.Name != name {
 			return nil, nil
 		} else if _, known := p.uses[kernel]; !known {
-			p.uses[kernel] = guess.Uses(m, kernel)
+			p.uses[kernel] = guess.Uses(p.Document.Decoded(m), kernel)
 		}
 		return kernel, p.uses[kernel]
 	}

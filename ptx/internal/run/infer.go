@@ -33,7 +33,7 @@ func InferInSlices(d *reading.Document, ref reading.Ref, proceed func() bool) (*
 	} else if err := blockingError(d, m, []*launch.Step{{Kernel: kernel.Name}}); err != nil {
 		return nil, err
 	}
-	result := guess.Launch(m, kernel, proceed)
+	result := guess.Launch(d.Decoded(m), kernel, proceed)
 	notes := append([]string{}, result.Notes...)
 	if fault := result.Avoided; fault != nil {
 		notes = append(notes, fmt.Sprintf("The first guess stopped at line %d: %s. This launch avoids that, and may hide a bug.", faultLine(d, fault), fault.Message))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // Modifier is a word after an opcode's dot, such as Ftz or SharedCluster.
@@ -21,3 +23,6 @@ func Named(name string) Modifier {
 }
 
 func (m Modifier) String() string { return names()[m] }
+
+// Space returns the state space that the modifier names, or Generic.
+func (m Modifier) Space() syntax.Space { return syntax.SpaceNamed(m.String()) }

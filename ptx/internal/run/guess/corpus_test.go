@@ -8,6 +8,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -26,7 +27,7 @@ func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syn
 				if !f.Entry || !f.HasBody || f.Damaged {
 					continue
 				}
-				name, r := file+" "+syntax.Shorten(f.Name), Launch(m, f, nil)
+				name, r := file+" "+syntax.Shorten(f.Name), Launch(ir.NewModule(m), f, nil)
 				if r.Fault != nil {
 					name += fmt.Sprintf(":%d", document.Source.Line(r.Fault.Span.Start))
 				}

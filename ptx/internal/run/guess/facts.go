@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
@@ -167,7 +168,7 @@ func (a axes) first() (axis int) {
 
 // facts is what a walk learnt about a kernel.
 type facts struct {
-	module  *syntax.Module
+	module  *ir.Module
 	kernel  *syntax.Function
 	address launch.Type
 	regions map[*syntax.Variable]*region // of the kernel's parameters and the module's variables

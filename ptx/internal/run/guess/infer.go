@@ -8,6 +8,7 @@ package guess
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -26,12 +27,12 @@ type Result struct {
 //
 // It calls proceed, if there is one, after every few milliseconds of work. Once that returns false
 // it soon returns, with a poorer launch.
-func Launch(m *syntax.Module, kernel *syntax.Function, proceed func() bool) Result {
+func Launch(m *ir.Module, kernel *syntax.Function, proceed func() bool) Result {
 	f := gather(m, kernel, nil)
 	if tracer := tracerOf(m, kernel); tracer != nil {
 		f = tracer
 	}
-	s := search{facts: f, lowered: sim.NewProgram(f.module), budget: totalBudget, proceed: proceed}
+	s := search{facts: f, lowered: sim.NewProgram(m.Module), budget: totalBudget, proceed: proceed}
 	best := s.find()
 	result := Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote}
 	if fault := s.first.fault; best.fault == nil && fault != nil && fault.Kind != sim.OverLimit {

@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
 // testKernel makes a kernel of the pointers %x and %y and the integers %a and %b, in which %i is the
 // thread's index in the grid and %xi and %yi point to its four-byte elements.
-func testKernel(t *testing.T, body string) (*syntax.Module, *syntax.Function) {
+func testKernel(t *testing.T, body string) (*ir.Module, *syntax.Function) {
 	t.Helper()
 	text := `.version 8.0
 .target sm_90
@@ -27,7 +28,7 @@ mad.wide.u32 %xi, %i, 4, %x; mad.wide.u32 %yi, %i, 4, %y;
 	if err != nil || document.Diagnostics.HasErrors() {
 		t.Fatal(err, document.Messages())
 	}
-	return document.Modules[0], document.Modules[0].Function("k")
+	return document.Decoded(document.Modules[0]), document.Modules[0].Function("k")
 }
 
 const guardedCopy = "setp.ge.u32 %p, %i, %a; @%p ret; ld.global.f32 %f, [%xi]; st.global.f32 [%yi], %f;"

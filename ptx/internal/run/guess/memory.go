@@ -3,6 +3,9 @@ package guess
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 func (f *frame) region(v *syntax.Variable) *region {
@@ -102,20 +105,20 @@ func (f *frame) noteTile(v *syntax.Variable, address *value) {
 }
 
 // access follows an instruction that reads or writes memory, and reports whether it found an address.
-func (f *frame) access(in *syntax.Instruction, info isa.Info) (found bool) {
+func (f *frame) access(in *ir.Instruction) (found bool) {
 	for i := range in.Operands {
 		o := &in.Operands[i]
 		switch {
-		case o.Kind == syntax.Tuple && in.Has("tensor") && len(o.Items) > 1:
+		case o.Kind == syntax.Tuple && in.Has(mod.Tensor) && len(o.Items) > 1:
 			f.tensorCopy(in, i)
 		case o.Kind != syntax.Address:
 			continue
-		case in.Op == "ld" || in.Op == "ldu":
+		case in.Op == op.Ld || in.Op == op.Ldu:
 			f.load(in, f.read(o))
-		case in.Op == "st":
+		case in.Op == op.St:
 			f.store(in, f.read(o))
 		default:
-			f.otherAccess(in, info, i)
+			f.otherAccess(in, i)
 		}
 		found = true
 	}
@@ -129,9 +132,9 @@ func elements(o *syntax.Operand) []syntax.Operand {
 	return []syntax.Operand{*o}
 }
 
-func (f *frame) load(in *syntax.Instruction, address value) {
+func (f *frame) load(in *ir.Instruction, address value) {
 	size := int64(max(in.Type().Bytes(), 1))
-	r := f.resolve(&address, in.Space(), size*int64(in.VectorLength()))
+	r := f.resolve(&address, in.Space, size*int64(in.Vector))
 	for i, dst := range elements(&in.Operands[0]) {
 		v := unknown
 		if r != nil {
@@ -139,23 +142,25 @@ func (f *frame) load(in *syntax.Instruction, address value) {
 			v = r.load(address.constant+int64(i)*size, size, !address.varies)
 		}
 		if t, ok := floatType(in.Type()); ok {
-			if v.typ, v.typed = t, true; v.is != nil && !v.is.is(pointer) {
+			v.typ, v.typed = t, true
+			if v.is != nil && !v.is.is(pointer) {
 				v.is.typ, v.is.typed = t, true
 			}
 		}
-		f.write(in, &dst, v)
+		f.write(&dst, v)
 	}
 }
 
-func (f *frame) store(in *syntax.Instruction, address value) {
+func (f *frame) store(in *ir.Instruction, address value) {
 	size := int64(max(in.Type().Bytes(), 1))
-	r := f.resolve(&address, in.Space(), size*int64(in.VectorLength()))
+	r := f.resolve(&address, in.Space, size*int64(in.Vector))
 	if r == nil || len(in.Operands) < 2 {
 		return
 	}
 	for i, src := range elements(&in.Operands[1]) {
 		v := f.read(&src)
-		if r.noteWrite(in.Type(), v); !r.supplied && !address.varies {
+		r.noteWrite(in.Type(), v)
+		if !r.supplied && !address.varies {
 			r.store(address.constant+int64(i)*size, size, v)
 		}
 	}
@@ -171,22 +176,22 @@ func (r *region) noteWrite(t syntax.Type, v value) {
 }
 
 // otherAccess follows operand i of an atomic, a copy or a matrix load or store.
-func (f *frame) otherAccess(in *syntax.Instruction, info isa.Info, i int) {
-	space := in.Space()
-	if in.Op == "cp" {
+func (f *frame) otherAccess(in *ir.Instruction, i int) {
+	space := in.Space
+	if in.Root == op.Cp {
 		space = copySpace(in, i)
 	}
 	address := f.read(&in.Operands[i])
-	if info.Access(in, 0)&isa.Write != 0 {
-		f.write(in, &in.Operands[0], unknown)
+	if in.Access(0)&isa.Write != 0 {
+		f.write(&in.Operands[0], unknown)
 	}
 	r := f.resolve(&address, space, int64(in.Type().Bytes()))
 	switch {
 	case r == nil:
-	case info.Flags.Has(isa.Atomic):
+	case in.Flags.Has(isa.Atomic):
 		r.atomic = true
 		r.noteWrite(in.Type(), unknown)
-	case i == 0 && info.Flags.Has(isa.WritesMemory):
+	case i == 0 && in.Flags.Has(isa.WritesMemory):
 		r.noteWrite(in.Type(), unknown)
 	default:
 		r.read, r.accessSize = true, int64(in.Type().Bytes())
@@ -197,12 +202,13 @@ func (f *frame) otherAccess(in *syntax.Instruction, info isa.Info, i int) {
 }
 
 // copySpace returns the space of operand i of a copy, which names its destination's and then its source's.
-func copySpace(in *syntax.Instruction, i int) syntax.Space {
+func copySpace(in *ir.Instruction, i int) syntax.Space {
 	for _, modifier := range in.Modifiers {
-		if space := syntax.SpaceNamed(modifier); space != syntax.Generic {
-			if i--; i < 0 {
+		if space := modifier.Space(); space != syntax.Generic {
+			if i == 0 {
 				return space
 			}
+			i--
 		}
 	}
 	return syntax.Shared

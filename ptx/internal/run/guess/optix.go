@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
@@ -32,7 +33,7 @@ func (f *facts) sbtRecord() *cell {
 	return pointer
 }
 
-func isOptiXProgram(m *syntax.Module, kernel *syntax.Function) bool {
+func isOptiXProgram(m *ir.Module, kernel *syntax.Function) bool {
 	for _, kind := range []string{"raygen", "miss", "closesthit", "anyhit", "intersection", "exception"} {
 		if strings.HasPrefix(kernel.Name, "__"+kind+"__") {
 			return true
@@ -44,7 +45,7 @@ func isOptiXProgram(m *syntax.Module, kernel *syntax.Function) bool {
 var tracedPrefixes = [2]string{"__miss__", "__closesthit__"}
 
 // tracerOf returns the facts of a ray generation program that can run a miss or closest-hit program, or nil.
-func tracerOf(m *syntax.Module, program *syntax.Function) *facts {
+func tracerOf(m *ir.Module, program *syntax.Function) *facts {
 	if !strings.HasPrefix(program.Name, tracedPrefixes[0]) && !strings.HasPrefix(program.Name, tracedPrefixes[1]) {
 		return nil
 	}
@@ -71,7 +72,7 @@ func (f *facts) tracePrograms() (programs [2]*syntax.Function) {
 }
 
 // external follows a call of a function without a body.
-func (f *frame) external(in *syntax.Instruction, site syntax.CallSite, name string) {
+func (f *frame) external(site syntax.CallSite, name string) {
 	args := make([]value, max(len(site.Args), 3))
 	for i := range site.Args {
 		args[i] = f.argument(&site.Args[i])
@@ -100,7 +101,7 @@ func (f *frame) external(in *syntax.Instruction, site syntax.CallSite, name stri
 		f.cooperative = true
 	}
 	for i := range site.Returns {
-		f.result(in, &site.Returns[i], v)
+		f.result(&site.Returns[i], v)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
-
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )

@@ -3,7 +3,10 @@ package guess
 import (
 	"cmp"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
@@ -21,13 +24,13 @@ type tileLoad struct {
 	to   value
 }
 
-func (f *frame) expectBytes(in *syntax.Instruction) {
+func (f *frame) expectBytes(in *ir.Instruction) {
 	if count := f.read(&in.Operands[len(in.Operands)-1]); count.isConstant() {
 		f.batches = append(f.batches, tileBatch{expected: count.constant})
 	}
 }
 
-func (f *frame) tensorCopy(in *syntax.Instruction, operand int) {
+func (f *frame) tensorCopy(in *ir.Instruction, operand int) {
 	tuple, isStore := &in.Operands[operand], operand == 0
 	address := f.read(&tuple.Items[0])
 	r := f.resolve(&address, syntax.Generic, 1)
@@ -36,7 +39,7 @@ func (f *frame) tensorCopy(in *syntax.Instruction, operand int) {
 	}
 	r.cell(address.constant, launch.TensorMapSize).roles |= tensorMap
 	r.tensorRank = min(max(len(tuple.Items[1].Items), 1), 5)
-	r.im2col = r.tensorRank >= 3 && in.OneOf("im2col", "im2col_no_offs") != ""
+	r.im2col = r.tensorRank >= 3 && in.Has(mod.Im2col, mod.Im2colNoOffs)
 	r.written, r.read = r.written || isStore, r.read || !isStore
 	if last := len(f.batches) - 1; !isStore && last >= 0 {
 		f.batches[last].loads = append(f.batches[last].loads, tileLoad{r, f.read(&in.Operands[0])})
@@ -93,7 +96,7 @@ func (b *builder) tensorMap(r *region, label string) launch.Value {
 	size := int64(m.Type.Size())
 	box := [5]int64{rowBytes / size, min(max(cmp.Or(b.tileBytes(r)/rowBytes, rowBytes/size), 1), mostRows), 1, 1, 1}
 	if r.tensorRank == 1 && b.tileBytes(r) > 0 {
-		box[0], m.Swizzle = min(roundUp(b.tileBytes(r), 16)/size, mostRows), 0
+		box[0], m.Swizzle = min(integer.RoundUp(b.tileBytes(r), 16)/size, mostRows), 0
 	}
 	channelsAndPixels := []int64{box[0], box[1]}
 	for i := 1; r.im2col && i < r.tensorRank-1; i++ {

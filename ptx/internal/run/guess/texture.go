@@ -5,14 +5,17 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
 // sample follows an instruction on a texture or a surface.
-func (f *frame) sample(in *syntax.Instruction) {
-	source, writes := &in.Operands[0], in.Op == "sust" || in.Op == "sured"
+func (f *frame) sample(in *ir.Instruction) {
+	source, writes := &in.Operands[0], in.Op == op.Sust || in.Op == op.Sured
 	if !writes {
-		f.write(in, &in.Operands[0], unknown)
+		f.write(&in.Operands[0], unknown)
 		source = &in.Operands[1]
 	}
 	if source.Kind == syntax.Tuple && len(source.Items) > 0 {
@@ -23,19 +26,26 @@ func (f *frame) sample(in *syntax.Instruction) {
 	if handle.place != nil {
 		c = handle.place.cell(0, 8)
 	}
-	if c == nil || in.Op == "istypep" {
+	if c == nil || in.Op == op.Istypep {
 		return
 	}
 	c.roles |= texture
-	geometry := in.OneOf("1d", "2d", "3d", "a1d", "a2d")
-	if c.sampling.surface = strings.HasPrefix(in.Op, "su"); geometry == "" {
+	s := &c.sampling
+	s.surface = in.Op.In(op.Suld, op.Sust, op.Sured, op.Suq)
+	switch in.OneOf(mod.Dim1d, mod.Dim2d, mod.Dim3d, mod.A1d, mod.A2d) {
+	case mod.Dim1d, mod.A1d:
+		s.dims = 1
+	case mod.Dim2d, mod.A2d:
+		s.dims = 2
+	case mod.Dim3d:
+		s.dims = 3
+	default:
 		return
 	}
-	s := &c.sampling
-	s.dims, s.layered, s.written = int(geometry[len(geometry)-2]-'0'), geometry[0] == 'a', s.written || writes
+	s.layered, s.written = in.Has(mod.A1d, mod.A2d), s.written || writes
 	if s.surface {
 		size := min(max(in.Type().Bytes(), 1), 4)
-		s.typ, s.channels = unsigned(int64(size)), min(max(in.Type().Bytes()*in.VectorLength()/size, 1), 4)
+		s.typ, s.channels = unsigned(int64(size)), min(max(in.Type().Bytes()*in.Vector/size, 1), 4)
 		return
 	}
 	s.typ, s.channels, s.fetched = launch.F32, 4, len(in.Types) > 1 && in.Types[1] != syntax.F32

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -162,7 +163,7 @@ func (t *trial) repair() (plan, bool) {
 		skipped := bad.Offset / launch.BufferAlignment * launch.BufferAlignment
 		room = reach{room.before - skipped, room.after + skipped}
 	} else if bad.Offset < 0 {
-		room.before = roundUp(2*(room.before-bad.Offset), launch.BufferAlignment)
+		room.before = integer.RoundUp(2*(room.before-bad.Offset), launch.BufferAlignment)
 	} else {
 		room.after = 4*max(int64(bad.Nearest.Size), bad.Offset+int64(bad.Size)) - room.before
 	}
@@ -172,13 +173,13 @@ func (t *trial) repair() (plan, bool) {
 
 func (t *trial) tightPlan() plan {
 	p := t.plan
-	p.reach, p.shared = map[*region]reach{}, roundUp(t.shared, 16)
+	p.reach, p.shared = map[*region]reach{}, integer.RoundUp(t.shared, 16)
 	for buffer, r := range t.targets {
 		used := t.used[r]
 		if used == (reach{}) {
 			used.after = int64(32 * buffer.Type.Size())
 		}
-		p.reach[r] = reach{roundUp(used.before, launch.BufferAlignment), t.wholeRows(used.after, buffer.Type)}
+		p.reach[r] = reach{integer.RoundUp(used.before, launch.BufferAlignment), t.wholeRows(used.after, buffer.Type)}
 		if room := t.plan.reach[r]; room.before < 0 {
 			p.reach[r] = room
 		}
@@ -189,9 +190,7 @@ func (t *trial) tightPlan() plan {
 // wholeRows rounds the size of a picture up to whole rows, whose last may be used only in part.
 func (t *trial) wholeRows(size int64, element launch.Type) int64 {
 	if row := t.row * int64(element.Size()); t.dimensions() > 1 && size > row {
-		return roundUp(size, row)
+		return integer.RoundUp(size, row)
 	}
 	return size
 }
-
-func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // Uses says in a few words what a kernel seems to do with each of its parameters, or nothing where that is unclear.
-func Uses(m *syntax.Module, kernel *syntax.Function) []string {
+func Uses(m *ir.Module, kernel *syntax.Function) []string {
 	f, types := gather(m, kernel, nil), signature(kernel)
 	uses := make([]string, len(kernel.Params))
 	for i, param := range kernel.Params {

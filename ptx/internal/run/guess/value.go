@@ -1,6 +1,7 @@
 package guess
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -86,9 +87,7 @@ func sum(a, b value) value {
 	v.terms, v.factors = union(a.terms, b.terms), union(a.factors, b.factors)
 	v.constant = a.constant + b.constant
 	v.varies = a.varies || b.varies || !a.isConstant() && !b.isConstant()
-	if v.place, v.step = a.place, a.step; v.place == nil {
-		v.place = b.place
-	}
+	v.place, v.step = cmp.Or(a.place, b.place), a.step
 	if v.step == 0 || b.step != 0 && b.step < v.step {
 		v.step = b.step
 	}
@@ -123,7 +122,8 @@ func product(a, b value) value {
 	}
 	v := mix(a, b)
 	for _, pair := range [2][2]*value{{&a, &b}, {&b, &a}} {
-		if markCells(pair[0].terms, number); !pair[0].isIndex() && pair[1].isIndex() {
+		markCells(pair[0].terms, number)
+		if !pair[0].isIndex() && pair[1].isIndex() {
 			pair[0].mark(stride)
 			v.factors = pair[0].terms
 		}
@@ -136,9 +136,7 @@ func either(a, b value) value {
 	v := sum(a, b)
 	v.constant, v.slopes = a.constant, a.slopes
 	v.varies = a.varies || b.varies || a.constant != b.constant || len(v.inputs) > 1
-	if v.is, v.typ, v.typed = b.is, b.typ, b.typed; v.is == nil {
-		v.is = a.is
-	}
+	v.is, v.typ, v.typed = cmp.Or(b.is, a.is), b.typ, b.typed
 	if !v.typed {
 		v.typ, v.typed = a.typ, a.typed
 	}
