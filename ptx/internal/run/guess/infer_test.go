@@ -86,7 +86,7 @@ func TestOptiXProgramsGetTheirOwnRecords(t *testing.T) {
 			call (%record), _optix_get_sbt_data_ptr_64, ();
 			ld.f32 %sky, [%record]; call _optix_set_payload_0, (%sky); }`))
 	m := document.Modules[0]
-	r := Launch(m, m.Function("__raygen__r"), nil)
+	r := Launch(ir.NewModule(m), m.Function("__raygen__r"), nil)
 	if file := string(r.Launch.Format()); r.Fault != nil || !r.Works || !strings.Contains(file, `{"__raygen__r": "raygen__r", "__miss__m": "miss__m"}`) {
 		t.Errorf("fault %v, works %v, in %s", r.Fault, r.Works, file)
 	}
