@@ -1,6 +1,5 @@
 import { EditorState } from "@codemirror/state";
 import { EditorView, lineNumbers } from "@codemirror/view";
-import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../ui/words";
@@ -8,14 +7,11 @@ import { diagnostics } from "./diagnostics";
 import { origin, replaced, undoOpening } from "./document";
 import { editor, offsetOf, revealLine } from "./editor";
 import { Slot } from "./Slot";
-import { type Diagnostic, openings, type Summary, summary } from "./summary";
+import { scoped } from "./saved";
+import { type Diagnostic, type Summary, summary } from "./summary";
 
 const LISTED = 100;
-const showingOriginal = signal(false);
-
-openings.subscribe(() => {
-  showingOriginal.value = false;
-});
+const showingOriginal = scoped(false);
 
 function describe({ kind, modules }: Summary): string {
   const [first] = modules;

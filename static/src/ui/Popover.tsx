@@ -23,7 +23,7 @@ export function Popover({ label, children, ...attributes }: Props): JSX.Element 
     style.top = below ? `${bottom + GAP}px` : "auto";
     style.bottom = below ? "auto" : `${innerHeight - top + GAP}px`;
     style.maxHeight = `${(below ? innerHeight - bottom : top) - 2 * GAP}px`;
-    box.current.querySelector<HTMLElement>("input, select, button")?.focus();
+    box.current.querySelector<HTMLElement>("textarea, input:not([hidden]), select, button")?.focus();
   }, [open.value]);
   return (
     <>

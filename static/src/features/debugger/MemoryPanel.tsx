@@ -1,12 +1,12 @@
-import { signal, useSignal, useSignalEffect } from "@preact/signals";
+import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
-import { saved } from "../../shell/saved";
+import { saved, scoped } from "../../shell/saved";
 import { Tabs } from "../../ui/Tabs";
 import { useCall } from "../../ui/useCall";
 import { count, plural } from "../../ui/words";
 import { Picture, Plot } from "./MemoryCharts";
 import { bytesOf, Inspector, MemoryTable } from "./MemoryTable";
-import { moment, startRun } from "./run";
+import { moment, run, startRun } from "./run";
 import { Trail } from "./Trail";
 import type { Region, State } from "./types";
 import { HexToggle, Invitation, NumberField } from "./widgets";
@@ -31,8 +31,8 @@ type Form = keyof typeof FORMS;
 /** The `keyOf` the region on show, or "" for the first that the run has changed. */
 const chosenRegion = saved("memory", "");
 const form = saved<Form>("memoryForm", "table", (stored) => Object.hasOwn(FORMS, String(stored)));
-/** Types that the user has chosen, by region. */
-const ownTypes = signal<Record<string, string>>({});
+/** Types that the user has chosen, by kernel and region. */
+const ownTypes = scoped<Record<string, string>>({});
 
 function keyOf({ space, name }: Pick<Region, "space" | "name">): string {
   return `${space} ${name}`;
@@ -63,7 +63,8 @@ function Buffers({ outcome, shown }: { outcome: Outcome; shown?: Region }): JSX.
 
 function Contents({ state, region }: { state: State; region: Region }): JSX.Element {
   const [chosen, ownLane] = [useSignal(-1), useSignal<number | undefined>(undefined)];
-  const type = ownTypes.value[keyOf(region)] ?? region.type;
+  const place = `${JSON.stringify(run.value?.kernel)} ${keyOf(region)}`;
+  const type = ownTypes.value[place] ?? region.type;
   const view = { space: region.space, name: region.name, lane: ownLane.value ?? Math.max(state.lane, 0), type };
   const props = { state, region, view, chosen, length: Math.floor(region.size / bytesOf(type)) };
   // Once a cell is chosen, going back to before the first change must not put another buffer on show.
@@ -90,7 +91,7 @@ function Contents({ state, region }: { state: State; region: Region }): JSX.Elem
         <select
           aria-label="Read as"
           value={type}
-          onChange={({ currentTarget }) => (ownTypes.value = { ...ownTypes.value, [keyOf(region)]: currentTarget.value })}
+          onChange={({ currentTarget }) => (ownTypes.value = { ...ownTypes.value, [place]: currentTarget.value })}
         >
           {TYPES.map((name) => (
             <option key={name}>{name}</option>

@@ -1,7 +1,7 @@
 // Breakpoints and watchpoints.
 
 import { signal } from "@preact/signals";
-import { saved } from "../../shell/saved";
+import { savedWork } from "../../shell/saved";
 
 export interface Breakpoint {
   line: number;
@@ -27,8 +27,8 @@ export function shapedLike(example: object): (stored: unknown) => boolean {
     });
 }
 
-function savedList<T extends object>(key: string, example: T): ReturnType<typeof saved<T[]>> {
-  return saved<T[]>(key, [], (stored) => Array.isArray(stored) && stored.every(shapedLike(example)));
+function savedList<T extends object>(key: string, example: T): ReturnType<typeof savedWork<T[]>> {
+  return savedWork<T[]>(key, key, [], (stored) => Array.isArray(stored) && stored.every(shapedLike(example)));
 }
 
 export const breakpoints = savedList<Breakpoint>("breakpoints", { line: 0, condition: "" });

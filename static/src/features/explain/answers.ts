@@ -1,9 +1,10 @@
 // Answers of the engine that several views share.
 
-import { effect, type ReadonlySignal, signal } from "@preact/signals";
+import { effect, type ReadonlySignal } from "@preact/signals";
 import { call } from "../../shell/engine";
+import { scoped } from "../../shell/saved";
 import { currentFunction } from "../../shell/selection";
-import { openings, summary } from "../../shell/summary";
+import { summary } from "../../shell/summary";
 import { request, tooLarge } from "./settings";
 import type { Overview } from "./types";
 
@@ -12,7 +13,7 @@ import type { Overview } from "./types";
  * questions that are past by then are skipped. `ask` reads signals and returns the call, if there is one to make.
  */
 export function following<T>(ask: () => (() => Promise<T>) | undefined): ReadonlySignal<T | undefined> {
-  const answer = signal<T | undefined>(undefined);
+  const answer = scoped<T | undefined>(undefined);
   let next: (() => Promise<T | undefined>) | undefined;
   let busy = false;
   async function catchUp(): Promise<void> {
@@ -28,9 +29,6 @@ export function following<T>(ask: () => (() => Promise<T>) | undefined): Readonl
     }
     busy = false;
   }
-  openings.subscribe(() => {
-    answer.value = undefined;
-  });
   effect(() => {
     void summary.value;
     next = ask() ?? (async () => undefined);

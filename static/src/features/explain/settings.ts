@@ -1,10 +1,9 @@
 // What the annotations depend on besides the text: layers, the user's names and the block's shape.
 
-import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { computed, effect, type ReadonlySignal } from "@preact/signals";
 import { preference } from "../../shell/preference";
-import { saved } from "../../shell/saved";
+import { savedWork, scoped } from "../../shell/saved";
 import { currentFunction, currentSymbol } from "../../shell/selection";
-import { openings } from "../../shell/summary";
 import { layoutOptions } from "../graph/drawing";
 import { keyOf, launchText, ownLaunch } from "../launch/launch";
 
@@ -35,7 +34,7 @@ export function showLayer(layer: Layer, shown: boolean): void {
 const holdsOnly = (value: unknown, valid: (item: unknown) => boolean): boolean =>
   typeof value === "object" && value !== null && !Array.isArray(value) && Object.values(value).every(valid);
 
-const renames = saved<Record<string, Names>>("renames", {}, (stored) =>
+const renames = savedWork<Record<string, Names>>("renames", "names", {}, (stored) =>
   holdsOnly(stored, (names) => holdsOnly(names, (name) => typeof name === "string")),
 );
 const functionKey = computed(() => (currentFunction.value ? keyOf(currentFunction.value) : ""));
@@ -66,13 +65,12 @@ function steady<T>(compute: () => T): ReadonlySignal<T> {
 }
 
 const block = steady(launchedBlock);
-const allowed = signal("");
-const subject = computed(() => `${openings.value} ${functionKey.value}`);
-const largest = computed(() => (allowed.value === subject.value ? Number.MAX_SAFE_INTEGER : ANALYSED_UNASKED));
+const allowed = scoped<string | undefined>(undefined);
+const largest = computed(() => (allowed.value === functionKey.value ? Number.MAX_SAFE_INTEGER : ANALYSED_UNASKED));
 export const tooLarge = computed(() => (currentSymbol.value?.size ?? 0) > largest.value);
 
 export function analyseAnyway(): void {
-  allowed.value = subject.peek();
+  allowed.value = functionKey.peek();
 }
 
 const annotations = steady(() => ({

@@ -1,14 +1,14 @@
 // Gives the module to the machine's ptxas.
 
-import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { edits, textRead } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { readableName } from "../../shell/names";
 import { showPanel } from "../../shell/registry";
+import { scoped } from "../../shell/saved";
 import { currentFunction, currentSymbol } from "../../shell/selection";
-import { openings, summary } from "../../shell/summary";
+import { summary } from "../../shell/summary";
 import { joinLog } from "../log/state";
 import { newJob } from "./job";
 import { Action, ArchChoice, bytes, chooseArch, Figures, Messages, Output, spills } from "./parts";
@@ -19,12 +19,8 @@ import type { Assembly, Listing, Machine, Tool } from "./types";
 type Assembled = Assembly & { arch: string; module: number };
 
 const job = newJob<Assembled>();
-const chosenArch = signal("");
-const registerCap = signal("");
-
-openings.subscribe(() => {
-  chosenArch.value = "";
-});
+const chosenArch = scoped("");
+const registerCap = scoped("");
 
 function assemble(arch: string): void {
   void job.start(async (cancelled) => {

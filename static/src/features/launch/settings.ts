@@ -1,6 +1,6 @@
 // The seed and the limits of a run.
 
-import { saved } from "../../shell/saved";
+import { savedWork } from "../../shell/saved";
 
 /** Zero stands for the default. The limits have the names and units of the engine's sim.Limits. */
 export interface RunSettings {
@@ -38,8 +38,9 @@ export function allows({ scale, most }: Setting, value: unknown): boolean {
   return Number.isInteger(value) && Number(value) >= 0 && Number(value) <= most * scale;
 }
 
-export const runSettings = saved<RunSettings>(
+export const runSettings = savedWork<RunSettings>(
   "runSettings",
+  "run's settings",
   { seed: 0, instructions: 0, memory: 0, heap: 0, callDepth: 0, output: 0 },
   (stored) => settings.every((setting) => allows(setting, (stored as Partial<RunSettings> | null)?.[setting.name])),
 );

@@ -1,23 +1,18 @@
 // What the reader has asked to see more of.
 
-import { signal } from "@preact/signals";
 import { revealLine } from "../../shell/editor";
 import { activePane } from "../../shell/registry";
+import { scoped } from "../../shell/saved";
 import { selectLine } from "../../shell/selection";
-import { openings, summary } from "../../shell/summary";
+import { summary } from "../../shell/summary";
 import { reading } from "./state";
 import type { Log, Row } from "./types";
 
 /** The function that the inspector describes. */
-export const inspected = signal<Row | undefined>(undefined);
+export const inspected = scoped<Row | undefined>(undefined);
 
 /** A line of a log that is not in the editor. */
-export const quoted = signal<{ text: string; line: number } | undefined>(undefined);
-
-openings.subscribe(() => {
-  inspected.value = undefined;
-  quoted.value = undefined;
-});
+export const quoted = scoped<{ text: string; line: number } | undefined>(undefined);
 
 export function inspect(row: Row): void {
   inspected.value = row;
