@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/verify"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -119,7 +120,7 @@ func (j *job) experiment(ctx context.Context, file standalone.File, unoptimised 
 }
 
 func (j *job) compare(ctx context.Context, v *Verification, observed verify.Observed) error {
-	machine, err := verify.Simulate(ctx, sim.NewProgram(j.module), j.launch, sim.Options{Limits: j.limits()})
+	machine, err := verify.Simulate(ctx, sim.NewProgram(ir.NewModule(j.module)), j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

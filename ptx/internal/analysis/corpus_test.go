@@ -17,6 +17,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -102,7 +103,7 @@ func (r *trial) witness(fn *syntax.Function, step *launch.Step) *witness {
 
 // run ends at a fault, planted or not, as at any other end.
 func (r *trial) run(l *launch.Launch, steps int64) error {
-	machine, err := host.Load(sim.NewProgram(r.document.Modules[0]), l, sim.Options{})
+	machine, err := host.Load(sim.NewProgram(ir.NewModule(r.document.Modules[0])), l, sim.Options{})
 	if err != nil {
 		return err
 	}

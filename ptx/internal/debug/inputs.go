@@ -7,6 +7,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -58,7 +59,7 @@ func (e *explanation) addRegisters() {
 		case o.Kind == syntax.Address:
 			role = "address"
 		case in.Op == "shfl" && i == 1 && len(in.Operands) > 3:
-			lane, _ = sim.ShuffleSource(in.OneOf("up", "down", "bfly", "idx")[0], lane, e.scalar(&in.Operands[2]), e.scalar(&in.Operands[3]))
+			lane, _ = sim.ShuffleSource(mod.Named(in.OneOf("up", "down", "bfly", "idx")), lane, e.scalar(&in.Operands[2]), e.scalar(&in.Operands[3]))
 			role = fmt.Sprintf("in lane %d", lane)
 		case in.Op == "st" && o.Kind == syntax.Vector && len(o.Items) > 0:
 			o = &o.Items[min(int(e.write.element)/in.Type().Bytes(), len(o.Items)-1)]

@@ -105,7 +105,7 @@ func (j *Job) Device() (*sim.Device, error) {
 	if err := j.Launch.CheckWarps(cmp.Or(j.Limits.Instructions, sim.DefaultInstructions)); err != nil {
 		return nil, err
 	}
-	program := reading.Derived(j.Document, programKey{j.Module}, func() *sim.Program { return sim.NewProgram(j.Module) })
+	program := reading.Derived(j.Document, programKey{j.Module}, func() *sim.Program { return sim.NewProgram(j.Document.Decoded(j.Module)) })
 	return host.Load(program, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
 }
 

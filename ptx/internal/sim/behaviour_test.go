@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
@@ -212,7 +213,7 @@ func TestHugeLaunchesEndCleanly(t *testing.T) {
 
 	module := parseModule(t, header+".global .b8 vast[100000000000]; .entry k() { st.global.u8 [vast], 0; }")
 	l := must(launch.Parse([]byte(`{"version": 1, "kernel": "k", "grid": [1, 1, 1], "block": [1, 1, 1], "args": []}`), launch.Options{}))
-	if _, err := New(module, l, Options{}); err == nil || !strings.Contains(err.Error(), "memory limit") {
+	if _, err := New(NewProgram(ir.NewModule(module)), l, Options{}); err == nil || !strings.Contains(err.Error(), "memory limit") {
 		t.Errorf("a 100 GB variable gives %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // Exec is the instruction being executed, as instructions and observers see it.
@@ -60,6 +61,9 @@ const (
 
 // Instruction returns the instruction being executed.
 func (x *Exec) Instruction() *syntax.Instruction { return &x.Frame.Function.Code[x.PC] }
+
+// Decoded returns it decoded.
+func (x *Exec) Decoded() *ir.Instruction { return &x.Frame.Function.Decoded.Code[x.PC] }
 
 func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s

@@ -52,7 +52,7 @@ func (m *Device) newKernel(index int) *Launch {
 	step := m.launch.Steps[index]
 	entry := m.module.Function(step.Kernel)
 	k := &Launch{
-		Index: index, Program: NewProgram(m.module), Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
+		Index: index, Program: m.program, Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
 		Cooperative: step.Cooperative, DynamicShared: int(step.SharedBytes), machine: m, step: step,
 		explicitCluster: step.Cluster != launch.Dim{} || entry.Directive("reqnctapercluster") != nil,
 		variableOf:      map[*syntax.Variable]*Allocation{}, functions: map[*syntax.Function]*Function{},

@@ -79,7 +79,8 @@ func lowererFor(m *syntax.Mnemonic) LowerFunc {
 // Function is a function as the machine runs it.
 type Function struct {
 	*syntax.Function
-	Graph *cfg.Graph
+	Decoded *ir.Function
+	Graph   *cfg.Graph
 	// Variables are its .local and .param variables, whose Address counts from Frame.Base.
 	Variables []*Allocation
 
@@ -109,7 +110,7 @@ func (k *Launch) function(source *syntax.Function) *Function {
 	if fn := k.functions[source]; fn != nil {
 		return fn
 	}
-	fn := &Function{Function: source, Graph: ir.NewModule(k.Program.Module).Graph(source), carry: noRow, spans: map[Value]*span{}}
+	fn := &Function{Function: source, Decoded: k.Program.Module.Decode(source), Graph: k.Program.Module.Graph(source), carry: noRow, spans: map[Value]*span{}}
 	k.functions[source] = fn
 	fn.assignRows()
 	if source != k.Entry {

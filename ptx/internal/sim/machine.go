@@ -59,6 +59,7 @@ type Device struct {
 	progress
 
 	module           *syntax.Module
+	program          *Program
 	launch           *launch.Launch
 	limits           Limits
 	seeded           bool
@@ -112,13 +113,14 @@ type progress struct {
 }
 
 // New prepares a run of a launch. Nothing has started yet, so observers can still see all of it.
-func New(module *syntax.Module, l *launch.Launch, options Options) (*Device, error) {
+func New(program *Program, l *launch.Launch, options Options) (*Device, error) {
+	module := program.Module.Module
 	if err := l.Check(module); err != nil {
 		return nil, err
 	}
 	given := options.Limits
 	m := &Device{
-		module: module, launch: l, seeded: options.Seed != 0, addresses: narrowAddresses,
+		program: program, module: module, launch: l, seeded: options.Seed != 0, addresses: narrowAddresses,
 		pointerSize: launch.AddressType(module).Size(), constants: map[uint64]*Row{},
 		limits: Limits{
 			Instructions: cmp.Or(given.Instructions, DefaultInstructions), Memory: cmp.Or(given.Memory, DefaultMemory),

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
@@ -124,12 +126,12 @@ type fragmentTransfer struct {
 }
 
 func lowerFragmentTransfer(l *Lowering) Op {
-	shape, err := matrix.ShapeOf(l.Mnemonic)
+	shape, err := matrix.ShapeOf(ir.NewForm(l.Mnemonic))
 	if err != nil {
 		l.Refusef("%v", err)
 	}
 	role := l.Choose("a", "b", "c", "d")
-	layout := matrix.WarpFragment(role, shape, l.Type())
+	layout := matrix.WarpFragment(mod.Named(role), shape, l.Type())
 	if layout == nil || !slices.Contains([]int{1, 4, 8, 16, 32, 64}, l.Type().Bits()) || l.Type().Bits() < 8 && role > "b" {
 		l.Refusef("its shape does not go with its type")
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
@@ -35,32 +36,28 @@ func (u *tensorUnit) tiles(count int, transposed bool) *matrix.Fragment {
 	return u.tileLayouts[key]
 }
 
-// multiplier is a product with room for its matrices.
-type multiplier struct {
-	*matrix.Product
-	a, b, c []uint64
-}
+type multiplier = matrix.Work
 
 func (l *Lowering) multiplier() *multiplier {
 	unit := l.tensorUnit()
 	if unit.multipliers[l.Mnemonic] == nil {
-		p, err := matrix.NewProduct(l.Mnemonic)
+		p, err := matrix.NewProduct(ir.NewForm(l.Mnemonic))
 		if err != nil {
 			l.Refusef("%v", err)
 		}
-		unit.multipliers[l.Mnemonic] = &multiplier{p, make([]uint64, p.A.Size()), make([]uint64, p.B.Size()), make([]uint64, p.C.Size())}
+		unit.multipliers[l.Mnemonic] = &multiplier{Product: p}
 	}
 	return unit.multipliers[l.Mnemonic]
 }
 
 // denseA returns a function that gives the whole of A, once its stored elements have been read.
 // A sparse product has its metadata and selector from operand i on.
-func (l *Lowering) denseA(m *multiplier, i int) func(x *Exec) []uint64 {
+func (l *Lowering) denseA(m *multiplier, i int) func(x *Exec) {
 	if !m.Sparse {
-		return func(*Exec) []uint64 { return m.a }
+		return func(*Exec) {}
 	}
 	metadata, selector := l.Source(l.Operand(i), syntax.B32), l.Source(l.Operand(i+1), syntax.B32)
-	return func(x *Exec) []uint64 { return m.Expand(m.a, x.Row(metadata), int(x.Row(selector)[0])) }
+	return func(x *Exec) { m.Expand(x.Row(metadata), int(x.Row(selector)[0])) }
 }
 
 func lowerMultiply(l *Lowering) Op {
@@ -69,10 +66,12 @@ func lowerMultiply(l *Lowering) Op {
 	a, b := l.fragment(m.A, l.Operand(1), l.Sources), l.fragment(m.B, l.Operand(2), l.Sources)
 	dense := l.denseA(m, 4)
 	return wholeWarp(func(x *Exec) {
-		a.read(x, m.a)
-		b.read(x, m.b)
-		c.read(x, m.c)
-		m.Multiply(dense(x), m.b, m.c)
-		d.write(x, m.c)
+		m.Begin(m.Product)
+		a.read(x, m.Left)
+		b.read(x, m.Top)
+		c.read(x, m.Sums)
+		dense(x)
+		m.Multiply()
+		d.write(x, m.Sums)
 	})
 }

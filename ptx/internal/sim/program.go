@@ -1,9 +1,9 @@
 package sim
 
-import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
+import "github.com/warpglass/warpglass/ptx/internal/ir"
 
 // Program is a module as the simulator runs it.
-type Program struct{ Module *syntax.Module }
+type Program struct{ Module *ir.Module }
 
 // NewProgram returns a module's program.
-func NewProgram(module *syntax.Module) *Program { return &Program{module} }
+func NewProgram(module *ir.Module) *Program { return &Program{module} }

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/paste"
-
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // recordedCase is a module, a launch and what a GPU did with them.
@@ -85,7 +85,7 @@ func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options
 	if err != nil {
 		tb.Fatal(err)
 	}
-	m, err := New(module, l, options)
+	m, err := New(NewProgram(ir.NewModule(module)), l, options)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // WarpSize is the number of lanes in a warp.
@@ -136,6 +137,14 @@ func (f *Frame) Register(reg int32, part, lane int) uint64 {
 
 // Instruction returns the instruction at which the split stands, or nil at the function's end.
 func (s *Split) Instruction() *syntax.Instruction { return s.Frame.Function.instruction(s.PC) }
+
+// Decoded returns that instruction decoded, or nil.
+func (s *Split) Decoded() *ir.Instruction {
+	if code := s.Frame.Function.Decoded.Code; int(s.PC) < len(code) {
+		return &code[s.PC]
+	}
+	return nil
+}
 
 // WaitsFor says in words what keeps the split from running, or returns "".
 func (s *Split) WaitsFor() string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -27,20 +28,20 @@ func (l *Lowering) resultPair() (d, p *syntax.Operand) {
 	return first, nil
 }
 
-// ShuffleSource returns the lane that a lane reads, and whether that lies within its segment.
-func ShuffleSource(mode byte, lane int, b, c uint64) (int, bool) {
+// ShuffleSource returns the lane that a lane reads in a mode such as mod.Up, and whether that lies within its segment.
+func ShuffleSource(mode mod.Modifier, lane int, b, c uint64) (int, bool) {
 	offset, segment := int(b&31), int(c>>8&31)
 	limit := lane&segment | int(c&31)&^segment
 	var source int
 	switch mode {
-	case 'u':
+	case mod.Up:
 		if source = lane - offset; source >= limit {
 			return source, true
 		}
 		return lane, false
-	case 'd':
+	case mod.Down:
 		source = lane + offset
-	case 'b':
+	case mod.Bfly:
 		source = lane ^ offset
 	default:
 		source = lane&segment | offset&^segment
@@ -59,7 +60,7 @@ type shufflePattern struct {
 	valid   uint32
 }
 
-func (p *shufflePattern) set(mode byte, b, c uint64) {
+func (p *shufflePattern) set(mode mod.Modifier, b, c uint64) {
 	*p = shufflePattern{b: b, c: c, known: true}
 	for lane := range WarpSize {
 		source, valid := ShuffleSource(mode, lane, b, c)
@@ -69,7 +70,7 @@ func (p *shufflePattern) set(mode byte, b, c uint64) {
 }
 
 func lowerShuffle(l *Lowering) Op {
-	mode := l.Choose("up", "down", "bfly", "idx")[0]
+	mode := mod.Named(l.Choose("up", "down", "bfly", "idx"))
 	var pattern shufflePattern
 	constant := l.isConstant(l.Operand(2)) && l.isConstant(l.Operand(3))
 	c := &collective{compute: func(g *group, lanes uint32) {

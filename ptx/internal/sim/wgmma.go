@@ -95,13 +95,15 @@ func lowerGroupMultiply(l *Lowering) Op {
 		}
 		multipliesOf(x.Warp).Issued++
 		x.Progress()
-		readA(x, m.a)
-		readB(x, m.b)
-		if clear(m.c); x.Row(accumulate)[0] != 0 {
-			d.read(x, m.c)
+		m.Begin(m.Product)
+		readA(x, m.Left)
+		readB(x, m.Top)
+		if clear(m.Sums); x.Row(accumulate)[0] != 0 {
+			d.read(x, m.Sums)
 		}
-		m.Multiply(dense(x), m.b, m.c)
-		d.write(x, m.c)
+		dense(x)
+		m.Multiply()
+		d.write(x, m.Sums)
 	})
 }
 

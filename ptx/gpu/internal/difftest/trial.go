@@ -14,6 +14,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/randomptx"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
@@ -162,7 +163,7 @@ func simulate(module *syntax.Module, l *launch.Launch, schedule uint64) (output 
 			err = fmt.Errorf("panic: %v", problem)
 		}
 	}()
-	machine, err := host.Load(sim.NewProgram(module), l, sim.Options{Seed: schedule})
+	machine, err := host.Load(sim.NewProgram(ir.NewModule(module)), l, sim.Options{Seed: schedule})
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
@@ -141,7 +143,7 @@ func drawTranspose(t *trace) (string, []drawing) {
 }
 
 func drawFragmentTransfer(t *trace) (string, []drawing) {
-	shape, err := matrix.ShapeOf(t.in.Mnemonic)
+	shape, err := matrix.ShapeOf(ir.NewForm(t.in.Mnemonic))
 	if err != nil || t.after == nil {
 		return "", nil
 	}
@@ -150,7 +152,7 @@ func drawFragmentTransfer(t *trace) (string, []drawing) {
 		title, given = "Stores a fragment", &t.in.Operands[1]
 	}
 	o := operand{name: strings.ToUpper(role), element: t.in.Type(), flipped: role == "b", note: fragmentsAreOpen}
-	return title, o.inRegisters(matrix.WarpFragment(role, shape, t.in.Type()), t.after, given)
+	return title, o.inRegisters(matrix.WarpFragment(mod.Named(role), shape, t.in.Type()), t.after, given)
 }
 
 const fragmentsAreOpen = " PTX leaves wmma's layout open; this is an H100's."

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -27,7 +28,7 @@ func operandsOf(in *syntax.Instruction, p *matrix.Product, firstRow int) (a, b, 
 }
 
 func drawProduct(t *trace) (string, []drawing) {
-	p, err := matrix.NewProduct(t.in.Mnemonic)
+	p, err := matrix.NewProduct(ir.NewForm(t.in.Mnemonic))
 	if err != nil || len(t.in.Operands) < 4 {
 		return "", nil
 	}
@@ -39,7 +40,7 @@ func drawProduct(t *trace) (string, []drawing) {
 }
 
 func drawGroupProduct(t *trace) (string, []drawing) {
-	p, err := matrix.NewProduct(t.in.Mnemonic)
+	p, err := matrix.NewProduct(ir.NewForm(t.in.Mnemonic))
 	if err != nil || t.after == nil {
 		return "", nil
 	}

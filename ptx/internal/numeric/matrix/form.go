@@ -11,25 +11,25 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // Shape is the size of a product: A is M×K, B is K×N, and C and D are M×N.
-type Shape struct{ M, N, K int }
+type Shape = ir.Shape
 
-// ShapeOf reads a modifier such as m16n8k16.
-func ShapeOf(m *syntax.Mnemonic) (Shape, error) {
-	for _, modifier := range m.Modifiers {
-		var s Shape
-		if _, err := fmt.Sscanf(modifier, "m%dn%dk%d", &s.M, &s.N, &s.K); err != nil {
-			continue
-		}
-		if min(s.M, s.N, s.K) < 4 || s.M > 64 || s.N > 256 || s.K > 256 || s.M%8 != 0 || s.N%8 != 0 {
-			return s, fmt.Errorf("there is no shape .%s", modifier)
-		}
-		return s, nil
+// ShapeOf returns an instruction's shape, if a product can have it.
+func ShapeOf(m *ir.Form) (Shape, error) {
+	s := m.Shape
+	if s.K == 0 {
+		return s, errors.New("it has no shape")
 	}
-	return Shape{}, errors.New("it has no shape")
+	if min(s.M, s.N, s.K) < 4 || s.M > 64 || s.N > 256 || s.K > 256 || s.M%8 != 0 || s.N%8 != 0 {
+		return s, fmt.Errorf("there is no shape .m%dn%dk%d", s.M, s.N, s.K)
+	}
+	return s, nil
 }
 
 // Product is one warp's part of an mma, wmma.mma or wgmma.mma_async instruction: D = A×B + C.
@@ -39,40 +39,38 @@ type Product struct {
 	Batches    int       // independent products, stacked by rows: 4 for mma.m8n8k4 on f16, otherwise 1
 	Sparse     bool
 
-	sum       summation
-	mode      exact.Mode // of f64
-	saturate  bool
-	xor       bool
-	left, top terms
-	expanded  []uint64
-	cut       int
+	sum      summation
+	mode     exact.Mode // of f64
+	saturate bool
+	xor      bool
+	cut      int
 }
 
-// NewProduct decodes the mnemonic of a matrix multiplication.
-func NewProduct(m *syntax.Mnemonic) (*Product, error) {
+// NewProduct decodes a matrix multiplication. The result never changes.
+func NewProduct(m *ir.Form) (*Product, error) {
 	shape, err := ShapeOf(m)
 	if err != nil {
 		return nil, err
 	}
-	if m.Has("block_scale") || m.Has("kind::f8f6f4") {
+	if m.Has(mod.BlockScale, mod.KindF8f6f4) {
 		return nil, errors.New("this form needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
 	types := m.Types
 	switch {
-	case m.Op == "wmma" && len(types) == 2:
+	case m.Root == op.Wmma && len(types) == 2:
 		types = []syntax.Type{types[0], syntax.F16, syntax.F16, types[1]}
-	case m.Op == "wgmma" && len(types) == 3:
+	case m.Root == op.Wgmma && len(types) == 3:
 		types, shape.M = append(slices.Clone(types), types[0]), shape.M/4
 	}
 	if len(types) != 4 || !fit(types[0], types[1], types[2], types[3]) {
 		return nil, errors.New("its types do not go together")
 	}
-	p := &Product{Shape: shape, Batches: 1, Sparse: m.OneOf("sp", "sp::ordered_metadata") != "", saturate: m.Has("satfinite"), xor: m.Has("xor")}
-	p.mode = exact.Mode(max(slices.Index([]string{"rn", "rz", "rm", "rp"}, m.OneOf("rz", "rm", "rp")), 0))
+	p := &Product{Shape: shape, Batches: 1, Sparse: m.Has(mod.Sp, mod.SpOrderedMetadata), saturate: m.Has(mod.Satfinite), xor: m.Has(mod.Xor)}
+	p.mode = exact.Mode(max(slices.Index([]mod.Modifier{mod.Rn, mod.Rz, mod.Rm, mod.Rp}, m.OneOf(mod.Rz, mod.Rm, mod.Rp)), 0))
 	if err := p.layOut(m, types[0], types[1], types[2], types[3]); err != nil {
 		return nil, err
 	}
-	p.chooseSummation(m.Op)
+	p.chooseSummation(m.Root)
 	return p, nil
 }
 
@@ -93,22 +91,22 @@ func fit(d, a, b, c syntax.Type) bool {
 		among([]syntax.Type{syntax.F16, syntax.BF16, syntax.TF32, syntax.E4M3, syntax.E5M2}, a, b)
 }
 
-func (p *Product) layOut(m *syntax.Mnemonic, d, a, b, c syntax.Type) error {
+func (p *Product) layOut(m *ir.Form, d, a, b, c syntax.Type) error {
 	stored := p.K
 	if p.Sparse {
 		stored /= 2
 	}
 	switch {
-	case m.Op == "wmma":
-		p.A, p.B = WarpFragment("a", p.Shape, a), WarpFragment("b", p.Shape, b)
-		p.C, p.D = WarpFragment("c", p.Shape, c), WarpFragment("c", p.Shape, d)
-	case m.Op == "mma" && p.Shape == (Shape{8, 8, 4}) && a == syntax.F16 && !p.Sparse:
-		orders := slices.DeleteFunc(slices.Clone(m.Modifiers), func(s string) bool { return s != "row" && s != "col" })
+	case m.Root == op.Wmma:
+		p.A, p.B = WarpFragment(mod.A, p.Shape, a), WarpFragment(mod.B, p.Shape, b)
+		p.C, p.D = WarpFragment(mod.C, p.Shape, c), WarpFragment(mod.C, p.Shape, d)
+	case m.Root == op.Mma && p.Shape == (Shape{M: 8, N: 8, K: 4}) && a == syntax.F16 && !p.Sparse:
+		orders := slices.DeleteFunc(slices.Clone(m.Modifiers), func(s mod.Modifier) bool { return s != mod.Row && s != mod.Col })
 		if len(orders) != 2 {
 			return errors.New("it needs two of .row and .col")
 		}
 		p.Batches = 4
-		p.A, p.B = quadPairOperand(orders[0] == "row"), quadPairOperand(orders[1] == "col")
+		p.A, p.B = quadPairOperand(orders[0] == mod.Row), quadPairOperand(orders[1] == mod.Col)
 		p.C, p.D = quadPairAccumulator(c), quadPairAccumulator(d)
 	default:
 		p.A, p.B = operand(p.M, stored, a, p.M), operand(p.N, p.K, b, 8)

@@ -1,6 +1,9 @@
 package matrix
 
-import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
+import (
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+)
 
 const lanes = 32
 
@@ -130,20 +133,20 @@ func quadPairAccumulator(t syntax.Type) *Fragment {
 	})
 }
 
-// WarpFragment returns the layout of wmma's "a", "b" or "c", or nil. The manual leaves these open,
+// WarpFragment returns the layout of wmma's .a, .b or .c, or nil. The manual leaves these open,
 // but kernels rely on them, so they are an H100's.
-func WarpFragment(role string, s Shape, t syntax.Type) *Fragment {
+func WarpFragment(role mod.Modifier, s Shape, t syntax.Type) *Fragment {
 	rows := s.M
 	switch role {
-	case "a":
-	case "b":
+	case mod.A:
+	case mod.B:
 		rows = s.N
 	default:
 		return warpAccumulator(s, t)
 	}
 	band := min(rows, 16)
 	// With 8 rows of 32 the hardware swaps the operands, so B is laid out as A is otherwise.
-	if role == "b" && s.N <= s.M {
+	if role == mod.B && s.N <= s.M {
 		band = 8
 	}
 	if t == syntax.F16 {

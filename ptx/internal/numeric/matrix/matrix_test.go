@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // Package sim checks products and layouts against recordings. These tests cover the shapes between them.
@@ -30,7 +31,7 @@ func TestAnyProductIsRefusedOrHoldsEveryElement(t *testing.T) {
 			for _, size := range [][2]int{{8, 8}, {16, 8}, {16, 16}, {8, 32}, {32, 8}, {64, 24}, {24, 40}, {0, 8}} {
 				for _, k := range []int{4, 5, 8, 16, 24, 32, 64, 256} {
 					text := fmt.Sprintf("%s.m%dn%dk%d.%s", opcode, size[0], size[1], k, types)
-					p, err := NewProduct(syntax.NewMnemonic(text))
+					p, err := NewProduct(ir.NewForm(syntax.NewMnemonic(text)))
 					if err != nil {
 						continue
 					}
@@ -38,11 +39,11 @@ func TestAnyProductIsRefusedOrHoldsEveryElement(t *testing.T) {
 					if !coversOnce(p.A) || !coversOnce(p.B) || !coversOnce(p.D) {
 						t.Fatalf("%s loses elements", text)
 					}
-					a := make([]uint64, p.A.Size())
-					if p.Sparse {
-						a = p.Expand(a, &Row{1<<32 - 1}, 3)
+					var work Work
+					if work.Begin(p); p.Sparse {
+						work.Expand(&Row{1<<32 - 1}, 3)
 					}
-					p.Multiply(a, make([]uint64, p.B.Size()), make([]uint64, p.C.Size()))
+					work.Multiply()
 				}
 			}
 		}

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // summation works out one element of D from its C and from the rows of A and B that start at i and j.
-type summation func(p *Product, i, j int, c uint64) uint64
+type summation func(p *Work, i, j int, c uint64) uint64
 
 // The fraction bits that a tensor core keeps of each term, once aligned to the largest.
 const (
@@ -18,21 +19,21 @@ const (
 	narrowCut = 13 // wgmma on fp8
 )
 
-func (p *Product) chooseSummation(opcode string) {
+func (p *Product) chooseSummation(opcode op.Code) {
 	p.cut = wideCut
 	switch t := p.A.Type; {
 	case p.D.Type == syntax.S32:
-		p.sum = (*Product).sumIntegers
+		p.sum = (*Work).sumIntegers
 	case t == syntax.F64:
-		p.sum = (*Product).sumDoubles
+		p.sum = (*Work).sumDoubles
 	case p.Batches > 1:
-		p.sum = (*Product).sumSingles
-	case t == syntax.TF32 && opcode == "wmma":
-		p.sum = (*Product).sumInHalves
-	case t.Bits() == 8 && opcode != "wgmma":
-		p.sum = (*Product).sumInTwoPasses
+		p.sum = (*Work).sumSingles
+	case t == syntax.TF32 && opcode == op.Wmma:
+		p.sum = (*Work).sumInHalves
+	case t.Bits() == 8 && opcode != op.Wgmma:
+		p.sum = (*Work).sumInTwoPasses
 	default:
-		p.sum = (*Product).sumAligned
+		p.sum = (*Work).sumAligned
 		if t.Bits() == 8 {
 			p.cut = narrowCut
 		}
@@ -60,7 +61,7 @@ func exponentOf(format *exact.Format, x uint64) int32 {
 
 func (t *terms) decode(raw []uint64, of syntax.Type, asHalves bool) {
 	t.raw = raw
-	t.values, t.exponents = slices.Grow(t.values[:0], len(raw))[:len(raw)], slices.Grow(t.exponents[:0], len(raw))[:len(raw)]
+	t.values, t.exponents = resized(t.values, len(raw)), resized(t.exponents, len(raw))
 	format, bits := alu.FormatOf(of), of.Bits()
 	for i, x := range raw {
 		switch {
@@ -90,25 +91,42 @@ func (t *terms) regroup() {
 	}
 }
 
-// Multiply replaces C by D. A is dense, with K columns.
-func (p *Product) Multiply(a, b, accumulators []uint64) {
+// Work is room for the matrices of one product at a time.
+type Work struct {
+	*Product
+	Left, Top, Sums []uint64 // the elements of A, of B, and of C and then D
+
+	left, top terms
+	expanded  []uint64
+}
+
+// Begin makes room for a product. What the matrices hold is left to the caller.
+func (p *Work) Begin(product *Product) {
+	p.Product = product
+	p.Left, p.Top, p.Sums = resized(p.Left, p.A.Size()), resized(p.Top, p.B.Size()), resized(p.Sums, p.C.Size())
+}
+
+func resized[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }
+
+// Multiply replaces C by D. A sparse A must have been expanded.
+func (p *Work) Multiply() {
 	asHalves := p.A.Type.Bits() == 8 && p.cut == wideCut
-	p.left.decode(a[:p.Batches*p.M*p.K], p.A.Type, asHalves)
-	p.top.decode(b[:p.Batches*p.N*p.K], p.B.Type, asHalves)
+	p.left.decode(p.Left[:p.Batches*p.M*p.K], p.A.Type, asHalves)
+	p.top.decode(p.Top[:p.Batches*p.N*p.K], p.B.Type, asHalves)
 	if asHalves && p.Sparse {
 		p.left.regroup()
 		p.top.regroup()
 	}
 	p.left.format, p.top.format = alu.FormatOf(p.C.Type), alu.FormatOf(p.D.Type)
 	for row := range p.Batches * p.M {
-		results, first := accumulators[row*p.N:][:p.N], row/p.M*p.N
+		results, first := p.Sums[row*p.N:][:p.N], row/p.M*p.N
 		for column, c := range results {
 			results[column] = p.sum(p, row*p.K, (first+column)*p.K, c)
 		}
 	}
 }
 
-func (p *Product) sumIntegers(i, j int, c uint64) uint64 {
+func (p *Work) sumIntegers(i, j int, c uint64) uint64 {
 	a, b, sum := p.left.exponents[i:][:p.K], p.top.exponents[j:][:p.K], int64(int32(c))
 	for k, x := range a {
 		if p.xor {
@@ -123,7 +141,7 @@ func (p *Product) sumIntegers(i, j int, c uint64) uint64 {
 	return uint64(uint32(sum))
 }
 
-func (p *Product) sumDoubles(i, j int, c uint64) uint64 {
+func (p *Work) sumDoubles(i, j int, c uint64) uint64 {
 	for k := range p.K {
 		c = exact.F64.FMA(p.left.raw[i+k], p.top.raw[j+k], c, p.mode)
 	}
@@ -131,7 +149,7 @@ func (p *Product) sumDoubles(i, j int, c uint64) uint64 {
 }
 
 // sumSingles is how GPUs after Volta make up for lacking its m8n8k4: with f32 arithmetic.
-func (p *Product) sumSingles(i, j int, c uint64) uint64 {
+func (p *Work) sumSingles(i, j int, c uint64) uint64 {
 	sum := float32(p.left.values[i] * p.top.values[j])
 	for k := 1; k < p.K; k++ {
 		sum = exact.FMA32(float32(p.left.values[i+k]), float32(p.top.values[j+k]), sum)
@@ -139,18 +157,18 @@ func (p *Product) sumSingles(i, j int, c uint64) uint64 {
 	return p.top.format.Round(float64(sum+float32(p.left.format.Value(c))), exact.Nearest)
 }
 
-func (p *Product) sumAligned(i, j int, c uint64) uint64 {
+func (p *Work) sumAligned(i, j int, c uint64) uint64 {
 	return p.pass(i, j, p.K, 2, p.left.format, c)
 }
 
-func (p *Product) sumInHalves(i, j int, c uint64) uint64 {
+func (p *Work) sumInHalves(i, j int, c uint64) uint64 {
 	half := p.K / 2
 	return p.pass(i+half, j+half, half, 2, p.top.format, p.pass(i, j, half, 2, p.left.format, c))
 }
 
 // sumInTwoPasses is mma on fp8, which an H100 does on f16: first the lower two of every four
 // terms, then the upper two, and C last.
-func (p *Product) sumInTwoPasses(i, j int, c uint64) uint64 {
+func (p *Work) sumInTwoPasses(i, j int, c uint64) uint64 {
 	to := p.top.format
 	second := p.pass(i+2, j+2, p.K-2, 4, to, p.pass(i, j, p.K-2, 4, to, 0))
 	return to.Round(exact.Sum(to.Value(second), p.left.format.Value(c), exact.Nearest), exact.Nearest)
@@ -158,7 +176,7 @@ func (p *Product) sumInTwoPasses(i, j int, c uint64) uint64 {
 
 // pass sums c and, of the next n products, a pair at every step. Each term is first cut off below
 // the same bit, which lies p.cut bits under the largest exponent.
-func (p *Product) pass(i, j, n, step int, cFormat *exact.Format, c uint64) uint64 {
+func (p *Work) pass(i, j, n, step int, cFormat *exact.Format, c uint64) uint64 {
 	largest := exponentOf(cFormat, c)
 	a, b := p.left.values[i:][:n], p.top.values[j:][:n]
 	aExponents, bExponents := p.left.exponents[i:][:n], p.top.exponents[j:][:n]
@@ -177,7 +195,7 @@ func (p *Product) pass(i, j, n, step int, cFormat *exact.Format, c uint64) uint6
 	return p.round(sum * exact.Pow2(unit))
 }
 
-func (p *Product) round(sum float64) uint64 {
+func (p *Work) round(sum float64) uint64 {
 	if p.top.format == exact.F16 {
 		return exact.F16.Round(sum, exact.Nearest)
 	}

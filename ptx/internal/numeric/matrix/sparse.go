@@ -1,7 +1,5 @@
 package matrix
 
-import "slices"
-
 // A sparse A keeps two of every four units of a row, and each four bits of metadata say which two.
 // A unit is 16 bits for the 16- and 32-bit types, and a byte for the narrower ones.
 
@@ -24,16 +22,16 @@ func (p *Product) nibble(metadata *Row, selector, row, group int) int {
 	return int(metadata[first+group/8*2+row/8] >> (group % 8 * 4) & 15)
 }
 
-// Expand returns the dense form of a sparse A, which is valid until the next call.
-func (p *Product) Expand(a []uint64, metadata *Row, selector int) []uint64 {
-	p.expanded = slices.Grow(p.expanded[:0], p.M*p.K)[:p.M*p.K]
+// Expand replaces a sparse A by its dense form.
+func (p *Work) Expand(metadata *Row, selector int) {
+	p.expanded = resized(p.expanded, p.M*p.K)
 	clear(p.expanded)
 	bits, unit := p.A.Type.Bits(), p.unitBits()
-	for i, value := range a[:p.A.Size()] {
+	for i, value := range p.Left {
 		row, at := i/p.A.Columns, i%p.A.Columns*bits
 		group := at / unit / 2
 		choice := p.nibble(metadata, selector&3, row, group) >> (at / unit % 2 * 2) & 3
 		p.expanded[row*p.K+((4*group+choice)*unit+at%unit)/bits] = value
 	}
-	return p.expanded
+	p.Left, p.expanded = p.expanded, p.Left
 }

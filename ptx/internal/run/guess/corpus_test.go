@@ -92,7 +92,7 @@ func BenchmarkCorpus(b *testing.B) {
 // coverage returns the share of a kernel's own instructions that its launch reaches.
 func coverage(m *syntax.Module, r Result) float64 {
 	kernel, reached := m.Function(r.Launch.Steps[0].Kernel), map[int32]bool{}
-	machine, err := host.Load(sim.NewProgram(m), r.Launch, sim.Options{})
+	machine, err := host.Load(sim.NewProgram(ir.NewModule(m)), r.Launch, sim.Options{})
 	if err != nil {
 		return 0
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
@@ -24,7 +25,7 @@ func hazards(t *testing.T, text, launchFile string, seed uint64) (messages []str
 	if err != nil || list.HasErrors() {
 		t.Fatal(err, list.Items)
 	}
-	m, err := host.Load(sim.NewProgram(modules[0]), l, sim.Options{Seed: seed})
+	m, err := host.Load(sim.NewProgram(ir.NewModule(modules[0])), l, sim.Options{Seed: seed})
 	if err != nil {
 		t.Fatal(err)
 	}

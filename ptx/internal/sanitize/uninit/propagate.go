@@ -2,6 +2,7 @@ package uninit
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -161,7 +162,7 @@ func (c *checker) shuffle(x *sim.Exec, p *plan, mask uint32) {
 		return in.Operands[i].Value
 	}
 	var got [sim.WarpSize]value
-	mode := (in.OneOf("up", "down", "bfly") + "idx")[0]
+	mode := mod.Named(in.OneOf("up", "down", "bfly"))
 	for rest := mask; rest != 0; rest &= rest - 1 {
 		lane, members := sim.FirstLane(rest), mask
 		if len(in.Operands) > 4 {

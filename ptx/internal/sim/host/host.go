@@ -9,5 +9,5 @@ import (
 
 // Load returns a new device with the file's launches queued. Nothing has started, so observers can still see all of it.
 func Load(program *sim.Program, file *launch.Launch, options sim.Options) (*sim.Device, error) {
-	return sim.New(program.Module, file, options)
+	return sim.New(program, file, options)
 }
