@@ -108,6 +108,9 @@ func TestEveryFieldSurvivesWriting(t *testing.T) {
 func TestContents(t *testing.T) {
 	for buffer, want := range map[string]string{
 		`{"type": "u64", "values": [9007199254740993, "0xff", 1e3, 2.0]}`:      "0100000000002000ff00000000000000e8030000000000000200000000000000",
+		`{"type": "f32", "values": ["1.5f", "2.F", "1u", "0x1f", "0x1p1f"]}`:   "0000c03f000000400000803f0000f84100000040",
+		`{"type": "f64", "values": ["0.1f", "0.5L"]}`:                          "000000a09999b93f000000000000e03f",
+		`{"type": "s8", "values": ["7u", "-1LL", "0x1fUL", "0x1f"]}`:           "07ff1f1f",
 		`{"type": "s8", "values": [-128, "0xff", "-0x1"]}`:                     "80ffff",
 		`{"type": "f32", "values": ["0x10", "0f3F800000", "inf"]}`:             "000080410000803f0000807f",
 		`{"type": "f16", "values": [1, 65504, 6e-8, 1.00048828125, -0.0]}`:     "003cff7b0100003c0080",

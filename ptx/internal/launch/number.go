@@ -169,8 +169,8 @@ func (t Type) Text(bits uint64) string {
 	}
 }
 
-// ParseNumber returns the bits of a number written in decimal or hexadecimal, as "nan" or "inf", or
-// as a PTX literal such as 0f3F800000.
+// ParseNumber returns the bits of a number written in decimal or hexadecimal, with or without C's
+// suffixes, as "nan" or "inf", or as a PTX literal such as 0f3F800000.
 func (t Type) ParseNumber(text string) (uint64, error) {
 	if t.IsFloat() {
 		return t.parseFloat(text)
@@ -187,7 +187,7 @@ func (t Type) ParseNumber(text string) (uint64, error) {
 
 func (t Type) parseInteger(text string) (uint64, bool) {
 	digits, negative := strings.CutPrefix(strings.ToLower(text), "-")
-	digits, hexadecimal := strings.CutPrefix(digits, "0x")
+	digits, hexadecimal := strings.CutPrefix(withoutSuffix(digits), "0x")
 	base := 16
 	if !hexadecimal {
 		base, digits = 10, wholeDigits(digits)
@@ -202,6 +202,17 @@ func (t Type) parseInteger(text string) (uint64, bool) {
 		return magnitude, magnitude < t.signBit()
 	}
 	return magnitude, magnitude <= t.mask()
+}
+
+// withoutSuffix takes C's suffix off a number in lower case. In 0x1f and inf the f is none.
+func withoutSuffix(text string) string {
+	for _, suffix := range []string{"ull", "llu", "ul", "lu", "ll", "u", "l", "f"} {
+		number, found := strings.CutSuffix(text, suffix)
+		if found && (suffix != "f" || !strings.Contains(text, "n") && strings.Contains(text, "x") == strings.Contains(text, "p")) {
+			return number
+		}
+	}
+	return text
 }
 
 // wholeDigits rewrites a whole number such as 3.0 or 1e6, as programs write them, in plain digits.
@@ -223,14 +234,14 @@ func (t Type) parseFloat(text string) (uint64, error) {
 			return bits, nil
 		}
 	}
-	if strings.Contains(lower, "0x") && !strings.Contains(lower, "p") {
-		lower += "p0"
-	}
-	precision := 64
-	if t == F32 {
+	number, precision := withoutSuffix(lower), 64
+	if t == F32 || lower == number+"f" {
 		precision = 32
 	}
-	x, err := strconv.ParseFloat(lower, precision)
+	if strings.Contains(number, "0x") && !strings.Contains(number, "p") {
+		number += "p0"
+	}
+	x, err := strconv.ParseFloat(number, precision)
 	if errors.Is(err, strconv.ErrSyntax) {
 		return 0, fmt.Errorf(`expected a number, "nan", "inf" or "-inf", found %s`, shorten(text))
 	}
