@@ -68,6 +68,25 @@ pageTest("the form edits the file, and typed values outlast a change of contents
   assert.deepEqual(file.buffers.x, { type: "f32", count: 48, fill: [1.5, "nan", -2] });
 });
 
+pageTest("buffers that were not set follow a larger size, in the form, in the file and after a reload", async (page) => {
+  await openPanel(page);
+  await field(page, "n value").fill("60");
+  await run(page, "Finished after");
+  await page.getByRole("tab", { name: "Launch" }).click();
+  assert.equal(await field(page, "x count").inputValue(), "60");
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.goto(await page.getByRole("textbox", { name: /link/i }).first().inputValue());
+  await page.reload();
+  await button(page, "File").click();
+  const file = field(page, "Launch file");
+  await file.fill((await file.inputValue()).replace('{"u32": 60}', '{"u32": "63u"}'));
+  assert.equal(JSON.parse(await downloaded(page)).buffers.x.count, 63);
+  await button(page, "Form").click();
+  await field(page, "x count").fill("63");
+  await field(page, "n value").fill("64");
+  await run(page, "x[63] is past the end of its 63 elements");
+});
+
 pageTest("a mistake names its field and keeps what was typed", async (page) => {
   await openPanel(page);
   await field(page, "n value").fill("12 apples");

@@ -1,7 +1,9 @@
 package page
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"iter"
 
 	"github.com/warpglass/warpglass/internal/rpc"
@@ -29,26 +31,40 @@ type launchForm struct {
 
 type launchPanel struct {
 	*Session
-	editor    launch.Editor
-	inference *inference
+	editor   launch.Editor
+	guessing *guessing
 
 	usesOf *reading.Document // that uses is for
 	uses   map[*syntax.Function][]string
 }
 
-// inference is an inference that is suspended between calls, so that others can be answered.
-type inference struct {
+// guessedLaunch is a launch file and the sizes in it that the user has not set.
+type guessedLaunch struct {
+	File  string      `json:"file"`
+	Sizes guess.Sizes `json:"sizes"`
+	Notes []string    `json:"notes"`
+}
+
+// guessRequest comes with the launch file whose Sizes are to be fitted, or with none to guess a whole launch.
+type guessRequest struct {
+	reading.Ref
+	Memory int64       `json:"memory"`
+	Sizes  guess.Sizes `json:"sizes"`
+}
+
+// guessing is suspended between calls, so that others can be answered.
+type guessing struct {
 	document *reading.Document
-	kernel   reading.Ref
+	request  string
 	resume   func() (struct{}, bool)
 	abandon  func()
-	result   *run.Inferred
+	result   *guessedLaunch
 	err      error
 }
 
 func addLaunchCalls(table rpc.Table, session *Session) {
 	p := &launchPanel{Session: session}
-	rpc.Handle(table, "launch.infer", p.infer)
+	rpc.HandleData(table, "launch.guess", p.guessInSlices)
 	rpc.HandleData(table, "launch.form", p.form)
 	rpc.HandleData(table, "launch.edit", func(request launchRequest, file []byte) (rpc.Bytes, error) {
 		return p.editorFor(request.Module).Edit(file, request.Field, request.Text)
@@ -56,23 +72,56 @@ func addLaunchCalls(table rpc.Table, session *Session) {
 	rpc.HandleData(table, "launch.decode", func(_ struct{}, file []byte) (rpc.Bytes, error) { return launch.Decode(file) })
 }
 
-// infer does a slice of the work, and returns nil until it is done.
-func (p *launchPanel) infer(kernel reading.Ref) (*run.Inferred, error) {
-	if old := p.inference; old == nil || old.document != p.Document || old.kernel != kernel {
+// guessInSlices does a slice of the work, and returns nil until it is done.
+func (p *launchPanel) guessInSlices(request guessRequest, file []byte) (*guessedLaunch, error) {
+	key := fmt.Sprint(request, string(file))
+	if old := p.guessing; old == nil || old.document != p.Document || old.request != key {
 		if old != nil {
 			old.abandon()
 		}
-		i := &inference{document: p.Document, kernel: kernel}
-		i.resume, i.abandon = iter.Pull(func(yield func(struct{}) bool) {
-			i.err = errors.New("no launch could be inferred") // stands if the inference panics
-			i.result, i.err = run.InferInSlices(i.document, kernel, func() bool { return yield(struct{}{}) })
+		g := &guessing{document: p.Document, request: key}
+		g.resume, g.abandon = iter.Pull(func(yield func(struct{}) bool) {
+			g.err = errors.New("no launch could be inferred") // stands if the guess panics
+			g.result, g.err = guessLaunch(g.document, request, file, func() bool { return yield(struct{}{}) })
 		})
-		p.inference = i
+		p.guessing = g
 	}
-	if _, suspended := p.inference.resume(); suspended {
+	if _, suspended := p.guessing.resume(); suspended {
 		return nil, nil
 	}
-	return p.inference.result, p.inference.err
+	return p.guessing.result, p.guessing.err
+}
+
+func guessLaunch(d *reading.Document, request guessRequest, file []byte, proceed func() bool) (*guessedLaunch, error) {
+	if request.Sizes == nil {
+		inferred, err := run.InferInSlices(d, request.Ref, proceed)
+		if err != nil {
+			return nil, err
+		}
+		l, err := launch.Parse([]byte(inferred.File), launch.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return &guessedLaunch{inferred.File, guess.SizesOf(l), inferred.Notes}, nil
+	}
+	job, err := prepare(d, request.Module, request.Memory, file)
+	if err != nil {
+		return nil, err
+	}
+	before := job.Launch.Format()
+	sizes, fitted := guess.Fit(job.Module, job.Launch, request.Sizes, proceed)
+	result := &guessedLaunch{File: string(file), Sizes: sizes}
+	if after := job.Launch.Format(); !bytes.Equal(before, after) {
+		result.File = string(after)
+	}
+	if !fitted {
+		result.Notes = []string{"This launch is too large for its buffers to be fitted. If the run goes past one, raise its count."}
+	}
+	return result, nil
+}
+
+func prepare(d *reading.Document, module int, memory int64, file []byte) (*run.Job, error) {
+	return run.Prepare(d, run.Options{Launch: append([]byte{}, file...), Kernel: reading.Ref{Module: module}, Limits: sim.Limits{Memory: memory}})
 }
 
 func (p *launchPanel) editorFor(module int) *launch.Editor {
@@ -93,9 +142,7 @@ func (p *launchPanel) editorFor(module int) *launch.Editor {
 
 func (p *launchPanel) form(request launchRequest, file []byte) (form launchForm, _ error) {
 	form.Sections, _ = p.editorFor(request.Module).Form(file) // Prepare finds the same mistake
-	job, err := run.Prepare(p.Document, run.Options{
-		Launch: append([]byte{}, file...), Kernel: reading.Ref{Module: request.Module}, Limits: sim.Limits{Memory: request.Memory},
-	})
+	job, err := prepare(p.Document, request.Module, request.Memory, file)
 	if err == nil {
 		form.Summary = job.Launch.Summary()
 	} else if !errors.As(err, &form.Error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -115,5 +116,33 @@ func TestUses(t *testing.T) {
 	got := Uses(testKernel(t, guardedCopy))
 	if want := []string{"reads f32", "writes f32", "bounds the x index", ""}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGuessedSizesFollowEdits(t *testing.T) {
+	raise := func(l *launch.Launch) { l.Steps[0].Grid[0], l.Steps[0].Args[2].Bits = 100, 5000 }
+	for _, c := range []struct {
+		name, body string
+		edits      []func(*launch.Launch)
+		want       string
+	}{
+		{"a larger size", guardedCopy, []func(*launch.Launch){raise}, `"y": {"type": "f32", "count": 5000}`},
+		{"and back", guardedCopy, []func(*launch.Launch){raise, func(l *launch.Launch) { l.Steps[0].Args[2].Bits = 3 }}, `"y": {"type": "f32", "count": 112}`},
+		{"a count that was set stays", guardedCopy, []func(*launch.Launch){func(l *launch.Launch) { l.Buffers[1].Count = 200 }, raise}, `"y": {"type": "f32", "count": 200}`},
+		{"a margin before the start", "mul.wide.u32 %rd0, %a, 4; sub.u64 %xi, %xi, %rd0; ld.global.f32 %f, [%xi]; st.global.f32 [%yi], %f;",
+			[]func(*launch.Launch){func(l *launch.Launch) { l.Steps[0].Args[2].Bits = 1024 }}, `{"buffer": "x", "offset": 4096}`},
+		{"shared memory", "shl.b32 %r3, %r2, 2; st.shared.u32 [%r3], %i; st.global.u32 [%yi], %i;",
+			[]func(*launch.Launch){func(l *launch.Launch) { l.Steps[0].Block[0] = 512 }}, `"sharedBytes": 2048`},
+	} {
+		m, kernel := testKernel(t, c.body)
+		l := Launch(m, kernel, nil).Launch
+		sizes, fitted := SizesOf(l), false
+		for _, edit := range c.edits {
+			edit(l)
+			sizes, fitted = Fit(m, l, sizes, nil)
+		}
+		if file := string(l.Format()); !fitted || !strings.Contains(file, c.want) {
+			t.Errorf("%s: fitted %v, want %s in %s", c.name, fitted, c.want, file)
+		}
 	}
 }

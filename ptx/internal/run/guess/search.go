@@ -111,7 +111,7 @@ func (s *search) try(p plan) bool {
 	}
 	t := s.run(p)
 	for repairs := 0; t.fault != nil && repairs < maxRepairs && s.budget > 0; repairs++ {
-		repaired, ok := t.repair()
+		repaired, ok := t.repair(maxMemory)
 		if !ok {
 			break
 		}

@@ -52,10 +52,12 @@ func (f *facts) spareShared() int64 {
 	return max(launch.MaxSharedBytes-launch.StaticShared(f.kernel), 0) &^ 1023
 }
 
-func (s *search) run(p plan) *trial {
+func (s *search) run(p plan) *trial { return s.simulate(s.build(p)) }
+
+func (s *search) simulate(b *builder) *trial {
 	const slice = 50_000
-	t := &trial{builder: s.build(p), used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
-	limits := sim.Limits{Instructions: cmp.Or(p.budget, laterBudget)}
+	t := &trial{builder: b, used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
+	limits := sim.Limits{Instructions: cmp.Or(b.plan.budget, laterBudget)}
 	machine, err := host.Load(s.lowered, t.launch, sim.Options{Limits: limits})
 	if err != nil {
 		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
@@ -143,8 +145,17 @@ func (t *trial) observeShared(a *sim.Access) {
 	}
 }
 
+// overrun returns the buffer that the run went past, if the plan sets its size.
+func (t *trial) overrun() *region {
+	bad := t.fault.Access
+	if t.fault.Kind != sim.OutOfBounds || bad == nil || bad.Nearest == nil {
+		return nil
+	}
+	return t.targets[bad.Nearest.Buffer]
+}
+
 // repair returns a plan with room for the access that was out of bounds, if room is what it lacked.
-func (t *trial) repair() (plan, bool) {
+func (t *trial) repair(memory int64) (plan, bool) {
 	p, bad := t.plan, t.fault.Access
 	if t.fault.Kind != sim.OutOfBounds || bad == nil {
 		return p, false
@@ -153,12 +164,12 @@ func (t *trial) repair() (plan, bool) {
 		p.shared = t.spareShared()
 		return p, t.dynamicShared && t.plan.shared < p.shared
 	}
-	if bad.Nearest == nil || t.targets[bad.Nearest.Buffer] == nil {
+	r := t.overrun()
+	if r == nil {
 		return p, false
 	}
-	r := t.targets[bad.Nearest.Buffer]
 	room := reach{p.reach[r].before, int64(bad.Nearest.Size) - p.reach[r].before}
-	if bad.Offset > maxMemory && t.used[r] == (reach{}) {
+	if bad.Offset > memory && t.used[r] == (reach{}) {
 		// A slice of a huge tensor: the kernel is given the address where that would start.
 		skipped := bad.Offset / launch.BufferAlignment * launch.BufferAlignment
 		room = reach{room.before - skipped, room.after + skipped}
@@ -168,7 +179,7 @@ func (t *trial) repair() (plan, bool) {
 		room.after = 4*max(int64(bad.Nearest.Size), bad.Offset+int64(bad.Size)) - room.before
 	}
 	p.reach = with(p.reach, r, room)
-	return p, t.launch.Size()+room.before+room.after <= maxMemory
+	return p, t.launch.Size()+room.before+room.after <= memory
 }
 
 func (t *trial) tightPlan() plan {

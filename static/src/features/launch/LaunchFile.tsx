@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { describe, type Mistake } from "./LaunchForm";
-import { keepLaunch, launchText } from "./launch";
+import { fitLaunch, guessedSizes, keepLaunch, launchKey, launchText } from "./launch";
 
 /** The launch file as text. */
 export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Element {
@@ -22,7 +22,8 @@ export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Eleme
         autocapitalize="off"
         spellcheck={false}
         value={launchText.value}
-        onInput={({ currentTarget }) => keepLaunch(currentTarget.value)}
+        onInput={({ currentTarget }) => keepLaunch(currentTarget.value, launchKey.peek(), guessedSizes.peek())}
+        onBlur={fitLaunch}
       />
       {mistake && (
         <p class="message error" role="alert">

@@ -10,6 +10,8 @@ import { useCall } from "../../ui/useCall";
 import { LaunchFile } from "./LaunchFile";
 import { describe, LaunchForm, type Mistake, rowOf, type Section } from "./LaunchForm";
 import {
+  ensureLaunch,
+  guessedSizes,
   infer,
   inference,
   keepLaunch,
@@ -17,6 +19,7 @@ import {
   keyOf,
   launchKernel,
   launchKey,
+  launchNotes,
   launchText,
   ownLaunch,
   ownLaunches,
@@ -38,9 +41,10 @@ const showsFile = signal(false);
 
 /** Replaces the kernel's launch, and offers the user's own back. */
 function replace(text: string | undefined, done: string): void {
-  const [key, before, opening] = [launchKey.peek(), ownLaunch.peek(), openings.peek()];
+  const [key, before, sizes, opening] = [launchKey.peek(), ownLaunch.peek(), guessedSizes.peek(), openings.peek()];
   keepLaunch(text);
-  if (before !== undefined) notify(done, { label: "Undo", run: () => opening === openings.peek() && keepLaunch(before, key) });
+  if (before !== undefined)
+    notify(done, { label: "Undo", run: () => opening === openings.peek() && keepLaunch(before, key, sizes) });
 }
 
 async function open([file]: File[]): Promise<void> {
@@ -88,7 +92,7 @@ function Actions(): JSX.Element {
         type="button"
         class="quiet"
         disabled={!launchText.value}
-        onClick={() => download("launch.json", launchText.value, "application/json")}
+        onClick={async () => download("launch.json", await ensureLaunch(), "application/json")}
       >
         Download
       </button>
@@ -130,7 +134,7 @@ function Editor({ module }: { module: number }): JSX.Element {
         <span class="tag">{ownLaunch.value === undefined ? "inferred" : "edited"}</span>{" "}
         {form.summary || "This launch cannot run as it is."}
       </p>
-      {inference.value?.notes?.map((note) => (
+      {launchNotes.value.map((note) => (
         <p class="message" key={note}>
           {note}
         </p>

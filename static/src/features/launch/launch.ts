@@ -1,21 +1,29 @@
 // The launch for the selected kernel: the user's own if there is one, or else the inferred one.
 
-import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { textRead } from "../../shell/document";
 import { call, callText, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
 import { saved } from "../../shell/saved";
 import { currentSymbol, selectFunction } from "../../shell/selection";
 import { type ModuleSymbol, openings, type Ref, type Summary, summary } from "../../shell/summary";
+import { runSettings } from "./settings";
 
 export { type RunSettings, runSettings } from "./settings";
 
-interface Inference {
-  key: string;
-  opening: number;
+/** The sizes in a launch that the user has not set, by field. The engine fits them to the kernel. */
+type Sizes = Record<string, unknown>;
+
+interface Guess {
   file?: string;
+  sizes?: Sizes;
   notes?: string[];
   error?: string;
+}
+
+interface Inference extends Guess {
+  key: string;
+  opening: number;
 }
 
 /** The graph is drawn, and a burst of typing ends, before inference starts by itself. */
@@ -29,6 +37,8 @@ export const ownLaunches = saved<Record<string, string>>(
   {},
   (stored) => typeof stored === "object" && stored !== null && Object.values(stored).every(isText),
 );
+
+const ownSizes = saved<Record<string, Sizes | undefined>>("guessedSizes", {});
 
 export function keyOf({ module, name }: Ref): string {
   return `${module}:${name}`;
@@ -60,22 +70,34 @@ export const inference = computed(() =>
 /** The text of the launch file, or "" while there is none. */
 export const launchText: ReadonlySignal<string> = computed(() => ownLaunch.value ?? inference.value?.file ?? "");
 
+export const guessedSizes = computed(
+  (): Sizes => (ownLaunch.value === undefined ? inference.value?.sizes : ownSizes.value[launchKey.value]) ?? {},
+);
+
+const fitted = signal<(Guess & { read?: Summary }) | undefined>(undefined);
+
+/** What the user should know about the guessed parts of the launch. */
+export const launchNotes = computed(() => [inference.value, fitted.value].find((g) => g?.file === launchText.value)?.notes ?? []);
+
+/** Gives undefined if the code or the selection changes meanwhile, or it is no longer wanted. */
+async function guess(request: Ref, file = "", wanted = (): boolean => true): Promise<Guess | undefined> {
+  const read = summary.peek();
+  let outcome: Guess | null = null;
+  while (keyOf(request) === launchKey.peek() && read === summary.peek() && wanted()) {
+    if (outcome) return outcome;
+    outcome = await call<Guess | null>("launch.guess", request, file).catch((error) => ({ error: messageOf(error) }));
+  }
+  return undefined;
+}
+
 let running: { key: string; read?: Summary; done: Promise<Inference | undefined> } | undefined;
 
-/** Gives undefined if the code or the selection changed meanwhile. */
-async function inferInSlices(kernel: Ref): Promise<Inference | undefined> {
-  const [key, read, opening] = [keyOf(kernel), summary.peek(), openings.peek()];
-  const wanted = (): boolean => key === launchKey.peek() && read === summary.peek();
-  let outcome: Partial<Inference> | null = null;
-  while (!outcome && wanted()) {
-    outcome = await call<Partial<Inference> | null>("launch.infer", kernel).catch((error) => ({ error: messageOf(error) }));
-  }
-  if (outcome && wanted()) {
-    latest.value = { ...outcome, key, opening };
-    return latest.peek();
-  }
-  if (running?.key === key && running.read === read) running = undefined;
-  return undefined;
+async function inferInSlices({ module, name }: Ref): Promise<Inference | undefined> {
+  const [key, read, opening] = [launchKey.peek(), summary.peek(), openings.peek()];
+  const outcome = await guess({ module, name }, "", () => ownLaunch.peek() === undefined);
+  if (outcome) latest.value = { ...outcome, key, opening };
+  else if (running?.key === key && running.read === read) running = undefined;
+  return outcome && latest.peek();
 }
 
 /** Infers the kernel's launch now, unless that is done or under way. */
@@ -93,11 +115,31 @@ effect(() => {
 });
 
 let editing: Promise<void> = Promise.resolve();
+let editCount = 0;
+
+/** Fits the guessed sizes of an edited launch to the rest of it. A later edit cuts that short. */
+export function fitLaunch(): Promise<void> {
+  const turn = editCount;
+  editing = editing.then(async () => {
+    const [kernel, file, sizes, read] = [launchKernel.peek(), ownLaunch.peek(), guessedSizes.peek(), summary.peek()];
+    const done = fitted.peek()?.file === file && fitted.peek()?.read === read;
+    if (!kernel || !file || done || Object.keys(sizes).length === 0) return;
+    const request = { module: kernel.module, name: kernel.name, sizes, memory: runSettings.peek().memory };
+    const outcome = await guess(request, file, () => turn === editCount && ownLaunch.peek() === file);
+    if (!outcome?.file) return; // the form and Run name any mistake
+    fitted.value = { ...outcome, read };
+    keepLaunch(outcome.file, keyOf(kernel), outcome.sizes);
+  });
+  return editing;
+}
 
 /** Returns the launch file for the code as it stands now, or fails with the reason why there is none. */
 export async function ensureLaunch(): Promise<string> {
   for (;;) {
-    await Promise.all([textRead(), editing]);
+    await textRead();
+    const [turn, read] = [editCount, summary.peek()];
+    await fitLaunch();
+    if (turn !== editCount || read !== summary.peek()) continue;
     if (!launchKernel.peek()) throw new Error("There is no kernel (.entry) to launch.");
     const own = ownLaunch.peek();
     if (own !== undefined) return own;
@@ -107,10 +149,13 @@ export async function ensureLaunch(): Promise<string> {
   }
 }
 
-/** Keeps a launch as a kernel's own. Undefined goes back to the inferred one. */
-export function keepLaunch(text: string | undefined, key = launchKey.peek()): void {
+/** Keeps a launch as a kernel's own, with the sizes in it that are still guessed. Undefined goes back to the inferred one. */
+export function keepLaunch(text: string | undefined, key = launchKey.peek(), sizes?: Sizes): void {
   const { [key]: _, ...others } = ownLaunches.peek();
-  ownLaunches.value = text === undefined ? others : { ...others, [key]: text };
+  batch(() => {
+    ownLaunches.value = text === undefined ? others : { ...others, [key]: text };
+    ownSizes.value = { ...ownSizes.peek(), [key]: sizes };
+  });
 }
 
 /** Selects the kernel that a launch file is for, unless the selected one is among its steps. */
@@ -134,11 +179,15 @@ export function setLaunch(text: string): void {
 
 /** Applies what was typed into one of the form's inputs. Edits are applied in order. */
 export function editLaunch(field: string, text: string): void {
-  const [key, module, opening, shown] = [launchKey.peek(), launchKernel.peek()?.module, openings.peek(), launchText.peek()];
+  const [key, module, opening] = [launchKey.peek(), launchKernel.peek()?.module, openings.peek()];
+  const [shown, shownSizes] = [launchText.peek(), guessedSizes.peek()];
+  editCount++;
   editing = editing
     .then(async () => {
+      const { [field]: _, ...sizes } = ownSizes.peek()[key] ?? shownSizes;
       const edited = await callText("launch.edit", { module, field, text }, ownLaunches.peek()[key] ?? shown);
-      if (opening === openings.peek()) keepLaunch(edited, key);
+      if (opening === openings.peek()) keepLaunch(edited, key, sizes);
     })
     .catch((error) => notify(messageOf(error)));
+  void fitLaunch();
 }

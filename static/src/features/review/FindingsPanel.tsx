@@ -3,7 +3,7 @@ import { showPanel } from "../../shell/registry";
 import { count, plural } from "../../ui/words";
 import { moment, startRun } from "../debugger/run";
 import { Invitation } from "../debugger/widgets";
-import { inference, ownLaunch } from "../launch/launch";
+import { guessedSizes, launchNotes } from "../launch/launch";
 import { Coverage } from "./Coverage";
 import { goTo, isAt, sentence, sidesOf } from "./finding";
 import { behind, checking, findings, review } from "./review";
@@ -40,25 +40,6 @@ function Card({ finding }: { finding: Finding }): JSX.Element {
   );
 }
 
-function InferredCaveat(): JSX.Element {
-  return (
-    <>
-      <p class="muted">
-        The launch is inferred, and its buffers are cut to fit the kernel. To find accesses past their ends,{" "}
-        <button type="button" class="link" onClick={() => showPanel("launch")}>
-          give the true sizes
-        </button>
-        .
-      </p>
-      {inference.value?.notes?.map((note) => (
-        <p key={note} class="message">
-          {note}
-        </p>
-      ))}
-    </>
-  );
-}
-
 function Results(): JSX.Element {
   const list = findings.value;
   const clean = checking.value && review.value?.complete && list.length === 0;
@@ -71,7 +52,20 @@ function Results(): JSX.Element {
           <strong>No findings.</strong> This launch was checked for {CHECKED}.
         </p>
       )}
-      {clean && ownLaunch.value === undefined && <InferredCaveat />}
+      {clean && Object.keys(guessedSizes.value).length > 0 && (
+        <p class="muted">
+          The launch's buffers are inferred, and cut to fit the kernel. To find accesses past their ends,{" "}
+          <button type="button" class="link" onClick={() => showPanel("launch")}>
+            give the true sizes
+          </button>
+          .
+        </p>
+      )}
+      {launchNotes.value.map((note) => (
+        <p key={note} class="message">
+          {note}
+        </p>
+      ))}
       <ol class="review-findings" aria-label="Findings">
         {list.map((finding, i) => (
           <Card key={i} finding={finding} />
