@@ -109,7 +109,7 @@ func guessLaunch(d *reading.Document, request guessRequest, file []byte, proceed
 		return nil, err
 	}
 	before := job.Launch.Format()
-	sizes, fitted := guess.Fit(job.Module, job.Launch, request.Sizes, proceed)
+	sizes, fitted := guess.Fit(d.Decoded(job.Module), job.Launch, request.Sizes, proceed)
 	result := &guessedLaunch{File: string(file), Sizes: sizes}
 	if after := job.Launch.Format(); !bytes.Equal(before, after) {
 		result.File = string(after)

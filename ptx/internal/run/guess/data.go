@@ -45,6 +45,10 @@ func (f *facts) elementType(r *region) launch.Type {
 		return launch.F32 // merely copied, in a kernel that works on floats
 	case size == 0 || size > 8:
 		return launch.U32
+	case size == 4:
+		return launch.S32 // compilers move signed values as unsigned, and more are int than are past 2^31
+	case size == 8 && !r.anyCell(pointer):
+		return launch.S64
 	}
 	return unsigned(size)
 }

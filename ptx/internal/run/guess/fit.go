@@ -2,7 +2,7 @@ package guess
 
 import (
 	"github.com/warpglass/warpglass/internal/integer"
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -40,7 +40,7 @@ func SizesOf(l *launch.Launch) Sizes {
 // Fit changes the sizes that are still guessed, in a launch that the user has edited, to what the
 // kernel now touches. It returns those sizes, and false if the run is too large to find them.
 // Proceed is as for Launch.
-func Fit(m *syntax.Module, l *launch.Launch, guessed Sizes, proceed func() bool) (Sizes, bool) {
+func Fit(m *ir.Module, l *launch.Launch, guessed Sizes, proceed func() bool) (Sizes, bool) {
 	step, sizes := l.Steps[0], Sizes{}
 	s := search{facts: gather(m, m.Function(step.Kernel), nil), lowered: sim.NewProgram(m), proceed: proceed}
 	b := &builder{facts: s.facts, launch: l, step: step, row: 1, targets: map[*launch.Buffer]*region{},

@@ -37,6 +37,7 @@ const guardedCopy = "setp.ge.u32 %p, %i, %a; @%p ret; ld.global.f32 %f, [%xi]; s
 func TestKindsOfKernel(t *testing.T) {
 	for _, c := range []struct{ name, body, want string }{
 		{"a guard leaves threads idle, and buffers fit", guardedCopy, `"y": {"type": "f32", "count": 112} }, "args": [{"buffer": "x"}, {"buffer": "y"}, {"u32": 112}`},
+		{"integers are signed", "sub.s32 %r3, %i, 29; st.global.u32 [%yi], %r3;", `"y": {"type": "s32"`},
 		{"tid.y makes a square block", "mov.u32 %r3, %tid.y; st.global.u32 [%yi], %r3;", `"block": [16, 16, 1]`},
 		{"a range starts at zero", "add.u32 %r3, %i, %a; setp.ge.u32 %p, %r3, %b; @%p ret; st.global.u32 [%yi], %i;", `{"u32": 0}, {"u32": 112}]`},
 		{"a divisor gives several rows", "div.u32 %r3, %i, %a; st.global.u32 [%yi], %r3;", `{"u32": 16}`},

@@ -4,7 +4,7 @@ import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/si
 import { textRead } from "../../shell/document";
 import { call, callText, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
-import { saved } from "../../shell/saved";
+import { savedWork } from "../../shell/saved";
 import { currentSymbol, selectFunction } from "../../shell/selection";
 import { type ModuleSymbol, openings, type Ref, type Summary, summary } from "../../shell/summary";
 import { runSettings } from "./settings";
@@ -32,13 +32,14 @@ const INFERENCE_DELAY = 400;
 const isText = (value: unknown): boolean => typeof value === "string";
 
 /** The launch files that the user has edited or opened, by `keyOf` their kernel. */
-export const ownLaunches = saved<Record<string, string>>(
+export const ownLaunches = savedWork<Record<string, string>>(
   "launches",
+  "launch",
   {},
   (stored) => typeof stored === "object" && stored !== null && Object.values(stored).every(isText),
 );
 
-const ownSizes = saved<Record<string, Sizes | undefined>>("guessedSizes", {});
+const ownSizes = savedWork<Record<string, Sizes | undefined>>("guessedSizes", "launch", {});
 
 export function keyOf({ module, name }: Ref): string {
   return `${module}:${name}`;
@@ -128,7 +129,7 @@ export function fitLaunch(): Promise<void> {
     const outcome = await guess(request, file, () => turn === editCount && ownLaunch.peek() === file);
     if (!outcome?.file) return; // the form and Run name any mistake
     fitted.value = { ...outcome, read };
-    keepLaunch(outcome.file, keyOf(kernel), outcome.sizes);
+    if (JSON.stringify(outcome.sizes) !== JSON.stringify(sizes)) keepLaunch(outcome.file, keyOf(kernel), outcome.sizes);
   });
   return editing;
 }
