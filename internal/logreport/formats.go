@@ -107,7 +107,8 @@ func (w *markdown) table(head []string, rows [][]string) {
 	used, numeric := usedColumns(head, rows)
 	rule := make([]string, len(head))
 	for i := range rule {
-		if rule[i] = "---"; numeric[i] {
+		rule[i] = "---"
+		if numeric[i] {
 			rule[i] = "--:"
 		}
 	}

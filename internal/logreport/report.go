@@ -50,10 +50,9 @@ func write(w writer, r *ptx.LogReport, allFunctions bool) {
 	}
 	if allFunctions && r.Summary.Functions > 0 {
 		w.heading("Device functions")
-		w.table(functionRows(r))
-	} else if len(r.Summary.Heaviest) > 0 && r.Summary.Functions > 0 {
-		w.heading("Most spills and stack, in bytes")
-		w.table(heaviestRows(r.Summary))
+		w.table(functionRows(r.Kernels, r.Functions))
+	} else if r.Summary.Functions > 0 {
+		writeNotableFunctions(w, r)
 	}
 	if r.Comparison != nil {
 		writeComparison(w, r.Comparison)
@@ -63,6 +62,18 @@ func write(w writer, r *ptx.LogReport, allFunctions bool) {
 	}
 	for _, breach := range r.Breaches {
 		w.item(AtLine(breach.Line, breach.Message))
+	}
+}
+
+func writeNotableFunctions(w writer, r *ptx.LogReport) {
+	withUsage := slices.DeleteFunc(slices.Clone(r.Functions), func(f ptx.LogFunction) bool { return f.UsageLine == 0 })
+	if len(withUsage) > 0 {
+		w.heading("Figures without a kernel")
+		w.table(functionRows(nil, withUsage))
+	}
+	if len(r.Summary.Heaviest) > 0 {
+		w.heading("Most spills and stack, in bytes")
+		w.table(heaviestRows(r.Summary))
 	}
 }
 
@@ -139,21 +150,20 @@ func kernelRows(r *ptx.LogReport) (head []string, rows [][]string) {
 	return []string{"kernel", "arch", "registers", "shared", "stack", "spill st", "spill ld", "occupancy", "limited by", "more fit at", "line"}, rows
 }
 
-var functionHead = []string{"function", "in kernel", "arch", "stack", "spill st", "spill ld", "line"}
-
-func functionRows(r *ptx.LogReport) (head []string, rows [][]string) {
+func functionRows(kernels []ptx.LogKernel, others []ptx.LogFunction) (head []string, rows [][]string) {
 	add := func(kernel string, functions []ptx.LogFunction) {
 		for _, f := range functions {
 			rows = append(rows, []string{
-				markedName(f), kernel, f.Arch, figure(cmp.Or(f.StackFrame, f.TotalStack)), figure(f.SpillStores), figure(f.SpillLoads), strconv.Itoa(f.Line),
+				markedName(f), kernel, f.Arch, figure(f.Registers), figure(f.Shared), figure(cmp.Or(f.StackFrame, f.TotalStack)),
+				figure(f.SpillStores), figure(f.SpillLoads), strconv.Itoa(f.Line),
 			})
 		}
 	}
-	for _, k := range r.Kernels {
+	for _, k := range kernels {
 		add(k.Short, k.Functions)
 	}
-	add("", r.Functions)
-	return functionHead, rows
+	add("", others)
+	return []string{"function", "in kernel", "arch", "registers", "shared", "stack", "spill st", "spill ld", "line"}, rows
 }
 
 func heaviestRows(s ptx.LogSummary) (head []string, rows [][]string) {
@@ -162,7 +172,7 @@ func heaviestRows(s ptx.LogSummary) (head []string, rows [][]string) {
 			h.Short, h.Kernel, h.Arch, strconv.Itoa(h.StackFrame), strconv.Itoa(h.SpillStores), strconv.Itoa(h.SpillLoads), strconv.Itoa(h.Line),
 		})
 	}
-	return functionHead, rows
+	return []string{"function", "in kernel", "arch", "stack", "spill st", "spill ld", "line"}, rows
 }
 
 func writeComparison(w writer, c *ptx.LogComparison) {
@@ -171,7 +181,8 @@ func writeComparison(w writer, c *ptx.LogComparison) {
 	for _, change := range c.Changes {
 		figures := make([]string, len(change.Figures))
 		for i, d := range change.Figures {
-			if figures[i] = fmt.Sprintf("%s %d → %d", d.Figure, d.Before, d.After); change.LineBefore == 0 || change.LineAfter == 0 {
+			figures[i] = fmt.Sprintf("%s %d → %d", d.Figure, d.Before, d.After)
+			if change.LineBefore == 0 || change.LineAfter == 0 {
 				figures[i] = fmt.Sprintf("%s %d", d.Figure, d.Before+d.After)
 			}
 		}

@@ -101,10 +101,11 @@ func size(c Change) int {
 
 // pair visits each function with its counterpart, or with an empty entry if it has none. It matches
 // first within an output file, then within an architecture, and last across architectures that only one log has.
+// Whole names go first; what is left is matched without its parameters.
 func pair(before, after *Log, visit func(old, now entry)) {
 	olds, oldArchs := entries(before)
 	nows, newArchs := entries(after)
-	for _, scope := range []func(entry) string{
+	scopes := [...]func(entry) string{
 		func(e entry) string { return e.Arch + "\n" + e.Output },
 		func(e entry) string { return e.Arch },
 		func(e entry) string {
@@ -113,17 +114,24 @@ func pair(before, after *Log, visit func(old, now entry)) {
 			}
 			return ""
 		},
-	} {
-		key := func(e entry) [3]string { return [3]string{stableName(e.Name), stableName(e.caller()), scope(e)} }
+	}
+	for round := 0; round < 2*len(scopes) && len(olds) > 0 && len(nows) > 0; round++ {
+		name, scope := stableName, scopes[round%len(scopes)]
+		if round >= len(scopes) {
+			name = func(symbol string) string { return names.Bare(stableName(symbol)) }
+		}
+		key := func(e entry) [3]string { return [3]string{name(e.Name), name(e.caller()), scope(e)} }
 		waiting := map[[3]string][]int{}
 		for i, e := range olds {
-			waiting[key(e)] = append(waiting[key(e)], i)
+			k := key(e)
+			waiting[k] = append(waiting[k], i)
 		}
 		nows = slices.DeleteFunc(nows, func(now entry) bool {
-			list := waiting[key(now)]
+			k := key(now)
+			list := waiting[k]
 			if len(list) > 0 {
 				visit(olds[list[0]], now)
-				olds[list[0]], waiting[key(now)] = entry{}, list[1:]
+				olds[list[0]], waiting[k] = entry{}, list[1:]
 			}
 			return len(list) > 0
 		})
@@ -158,7 +166,8 @@ func changeOf(old, now entry) Change {
 		named = old
 	default:
 		c = Change{Figures: deltas(old, now, true), Arch: cmp.Or(now.Arch, old.Arch), LineBefore: old.Line, LineAfter: now.Line}
-		if c.Verdict = verdictOf(c.Figures); c.Verdict == "" {
+		c.Verdict = verdictOf(c.Figures)
+		if c.Verdict == "" {
 			return c
 		}
 		if old.Arch != "" && old.Arch != c.Arch {

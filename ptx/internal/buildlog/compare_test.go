@@ -40,6 +40,11 @@ func TestCompare(t *testing.T) {
 			kernelLines("k", "sm_80", 22, 0) + kernelLines("k", "sm_90", 24, 0),
 			[]string{"worse k (sm_70 → sm_90) [{registers 20 24 4 8}]"},
 		},
+		"a parameter more": {
+			kernelLines("_Z1kPf", "sm_80", 20, 0) + kernelLines("_Z1gPf", "sm_80", 20, 0),
+			kernelLines("_Z1gPf", "sm_80", 20, 0) + kernelLines("_Z1kPfi", "sm_80", 20, 4),
+			[]string{"worse k (sm_80) [{spill stores 0 4 3 7} {spill loads 0 4 3 7} {stack frame 0 4 3 7}]"},
+		},
 		"a static function's hash": {
 			kernelLines("_ZN36_GLOBAL__N__1a2b3c4d_4_k_cu_0badf00d1kEv", "sm_80", 20, 0),
 			kernelLines("_ZN36_GLOBAL__N__99887766_4_k_cu_12abcdef1kEv", "sm_80", 20, 0), nil,

@@ -25,8 +25,9 @@ func (p *parser) readDump(line string) bool {
 
 func (p *parser) readDumpedFigures(j *job, text string) {
 	f := j.dumped
-	if j.dumped = (Function{}); f.Line == 0 {
-		return
+	j.dumped = Function{}
+	if f.Line == 0 {
+		f = Function{Name: unnamed, Arch: j.arch, Output: j.output, Line: p.line}
 	}
 	p.readPairs(&f, text)
 	f.UsageLine = p.line

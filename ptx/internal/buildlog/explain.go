@@ -119,12 +119,3 @@ func generalMeaning(m *Message) (explanation, try string) {
 	}
 	return "Warpglass does not know this error. It stopped the build of this file.", "Run the failing command with nvcc -v to see which step reports it."
 }
-
-func explainOther(m *Message) {
-	switch {
-	case m.Tool != "":
-		m.Explanation = m.Tool + " stopped because a command failed. The cause is in the lines before this one."
-	case m.Source != "":
-		m.Explanation = "This is about the source code, which a compiler reads before ptxas sees any PTX."
-	}
-}

@@ -18,6 +18,15 @@ type record struct {
 	arch       string
 }
 
+func findRecord(line string) (record, bool) {
+	r, found := findHeading(line)
+	if !found {
+		r, found = findFigures(line)
+	}
+	r.trimEnd()
+	return r, found
+}
+
 var tools = []string{"ptxas", "nvlink", "nvcc", "fatbinary"}
 
 // findHeading reads a line of the form "TOOL [FILE, line N;] SEVERITY : TEXT", wherever it starts.
@@ -205,48 +214,6 @@ func findOutput(line string) (prefix, file string, byMake bool) {
 		}
 	}
 	return "", "", false
-}
-
-// findOther reads an error of a compiler or build tool, or a warning about CUDA source.
-func findOther(line string) (Message, bool) {
-	for _, mark := range [...]string{": error", ": fatal error", ": catastrophic error", ": warning"} {
-		before, after, found := strings.Cut(line, mark)
-		code, text, hasText := strings.Cut(after, ": ")
-		if !found || !hasText || len(code) > 12 || code != "" && code[0] != ' ' {
-			continue
-		}
-		m := Message{Severity: diagnostic.Error, Message: strings.TrimSpace(text)}
-		m.Source, m.SourceLine = readPlace(before)
-		if code = strings.TrimSpace(code); code != "" {
-			m.Message = code + ": " + m.Message
-		}
-		if strings.HasPrefix(code, "MSB") {
-			m.Source, m.SourceLine, m.Tool = "", 0, "MSBuild"
-		}
-		if mark == ": warning" {
-			m.Severity = diagnostic.Warning
-			return m, hasAnySuffix(m.Source, ".cu", ".cuh")
-		}
-		return m, true
-	}
-	for _, stop := range [...]struct{ tool, words string }{{"make", ": *** "}, {"ninja", "ninja: build stopped: "}} {
-		if before, text, found := strings.Cut(line, stop.words); found && strings.Contains(before+stop.words, stop.tool) {
-			return Message{Severity: diagnostic.Error, Tool: stop.tool, Message: strings.TrimSpace(text)}, true
-		}
-	}
-	return Message{}, false
-}
-
-// readPlace reads "FILE(12)", "FILE(12,5)", "FILE:12" or "FILE:12:5" from the end of text.
-func readPlace(text string) (file string, line int) {
-	text = strings.TrimSpace(text)
-	file = strings.TrimRight(text, digits+"(),:")
-	number := strings.TrimLeft(text[len(file):], "(:")
-	line, err := strconv.Atoi(number[:len(number)-len(trimDigits(number))])
-	if err != nil || !strings.Contains(file, ".") {
-		return "", 0
-	}
-	return file[strings.LastIndexAny(file, " >")+1:], line
 }
 
 func cutLast(text, separator string) (before, after string, found bool) {

@@ -18,7 +18,7 @@ type Log struct {
 	// Kernels are in log order, once for each architecture and build.
 	Kernels []Kernel `json:"kernels"`
 	// Functions are the device functions that follow no kernel, as in separate compilation,
-	// and the functions that only a warning of spills gives figures for.
+	// the functions that only a warning of spills gives figures for, and figures that follow no name.
 	Functions []Function `json:"functions,omitempty"`
 	// Modules hold the figures that belong to a whole compilation.
 	Modules []Module `json:"modules,omitempty"`
@@ -28,6 +28,8 @@ type Log struct {
 	OtherMessages []Message `json:"otherMessages,omitempty"`
 	// Block is the number of threads per block that each kernel's occupancy assumes.
 	Block int `json:"block"`
+	// cutAt is a line at which a report breaks off, or 0.
+	cutAt int
 }
 
 // Function is what a log says about any function.
@@ -129,7 +131,8 @@ func Read(text string, block int) *Log {
 
 // SetBlock works out each kernel's occupancy again for another block size.
 func SetBlock(log *Log, block int) {
-	if log.Block = block; block <= 0 {
+	log.Block = block
+	if block <= 0 {
 		log.Block = DefaultBlock
 	}
 	known := map[occupancy.Query]*occupancy.Result{}
@@ -161,9 +164,11 @@ func Demangle(log *Log) {
 		f.Demangled, known[f.Name] = names.Full(f.Name), f
 		f.Short = names.Shorten(f.Demangled)
 	})
-	for i := range log.Messages {
-		if m := &log.Messages[i]; strings.Contains(m.Message, "_Z") {
-			m.Demangled = withReadableNames(m.Message)
+	for _, messages := range [][]Message{log.Messages, log.OtherMessages} {
+		for i := range messages {
+			if m := &messages[i]; strings.Contains(m.Message, "_Z") {
+				m.Demangled = withReadableNames(m.Message)
+			}
 		}
 	}
 }
@@ -174,7 +179,7 @@ const longestSignature = 100
 func withReadableNames(message string) string {
 	var out strings.Builder
 	for message += " "; message != " "; {
-		end := max(strings.IndexAny(message, "' ,."), 1)
+		end := max(strings.IndexAny(message, "'` ,."), 1)
 		word := names.Full(message[:end])
 		if len(word) > longestSignature && word != message[:end] {
 			word = names.Shorten(word)
@@ -203,7 +208,7 @@ func Cause(log *Log) *Message {
 	for _, messages := range [][]Message{log.Messages, log.OtherMessages} {
 		for i := range messages {
 			m := &messages[i]
-			if isError(m) && (first == nil || m.Line < first.Line && m.Source != "") {
+			if isError(m) && (first == nil || m.Line < first.Line && m.Source != "" || isSequel(first) && !isSequel(m)) {
 				first = m
 			}
 		}

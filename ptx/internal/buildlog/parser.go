@@ -22,6 +22,8 @@ type job struct {
 	started  bool
 	// current is the kernel that device functions belong to, or -1.
 	current int
+	// framed counts from 1 in the log's functions without a kernel: the one that got the last frame, if any.
+	framed int
 	// dumped is the function that cuobjdump named last.
 	dumped Function
 }
@@ -31,6 +33,9 @@ type place struct{ kernel, function int }
 
 // maxWaiting bounds the lists of a job. No build mixes more assemblers than this.
 const maxWaiting = 256
+
+// maxHeld bounds a record that is put together from several lines.
+const maxHeld = 4096
 
 // maxPrefix is how far into a line the name of a job is looked for.
 const maxPrefix = 200
@@ -61,34 +66,49 @@ func parse(text string) *Log {
 	}
 	p.log.Kernels = make([]Kernel, 0, min(p.entries, len(text)/200))
 	var held record // one that is cut short, and waits for its next line
-	heldLine := 0
-	for number, line := range plainLines(text) {
-		r, found := findHeading(line)
-		if !found {
-			r, found = findFigures(line)
-		}
-		if heldLine > 0 {
-			if !found {
-				held.text += " " + strings.TrimLeft(line, "> \t")
-			}
-			p.line, heldLine = heldLine, 0
+	lastLine := ""
+	for number, line := range unwrapped(text) {
+		r, found := findRecord(line)
+		if held.text != "" && !found && !isFailure(line) {
+			r, found, number = held, true, p.line
+			r.text += " " + strings.TrimLeft(line, "> \t")
+		} else if held.text != "" {
 			p.readRecord(held)
 		}
-		p.line = number
-		if r.trimEnd(); !found {
+		p.line, held, lastLine = number, record{}, line
+		switch {
+		case !found:
 			p.readOther(line)
-		} else if isCutShort(r.text) {
-			held, heldLine = r, number
-		} else {
+		case isCutShort(r.text) && len(r.text) < maxHeld:
+			held = r
+		default:
 			p.readRecord(r)
 		}
 	}
-	if heldLine > 0 {
-		p.line = heldLine
+	if held.text != "" {
 		p.readRecord(held)
 	}
+	if held.text != "" || endsMidRecord(lastLine) {
+		p.log.cutAt = p.line
+	}
+	p.findUnfinished()
 	p.addWarnedSpills()
 	return p.log
+}
+
+// findUnfinished notes a report that ptxas began and did not end, unless a filter took out all such ends.
+func (p *parser) findUnfinished() {
+	unfiltered := len(p.log.Modules) > 0 || gives(p.log, registers)
+	for _, k := range p.log.Kernels {
+		if k.Registers == nil && (unfiltered || k.FrameLine == 0) {
+			p.log.cutAt = max(k.Line, k.FrameLine)
+		}
+	}
+	for _, j := range p.jobs {
+		if !strings.Contains(j.dumped.Name, " ") {
+			p.log.cutAt = max(p.log.cutAt, j.dumped.Line)
+		}
+	}
 }
 
 // addWarnedSpills takes the figures in warnings of spills for functions that the log has no other
@@ -194,7 +214,8 @@ func (p *parser) startKernel(j *job, text string) {
 	for _, f := range j.needArch {
 		p.log.Functions[f].Arch = arch
 	}
-	if j.arch, j.needArch = arch, nil; len(j.needUsage) == 0 {
+	j.arch, j.needArch = arch, nil
+	if len(j.needUsage) == 0 {
 		j.needFrame = j.needFrame[:0] // their lines were filtered out
 	}
 	j.needUsage = push(j.needUsage, p.addKernel(j, Function{Name: name, Arch: arch, Output: j.output, Line: p.line}))
@@ -215,7 +236,8 @@ func (p *parser) readProperties(j *job, r record) {
 		return
 	}
 	frame, hasFrame := findFigures(name)
-	if hasFrame = hasFrame && frame.prefix != ""; hasFrame {
+	hasFrame = hasFrame && frame.prefix != ""
+	if hasFrame {
 		name = strings.TrimSpace(frame.prefix)
 	}
 	j.needFrame = push(j.needFrame, p.placeNamed(j, name))
@@ -274,10 +296,11 @@ func (p *parser) linkedKernel(j *job, name string, r record) int {
 func (p *parser) readFrame(j *job, text string) {
 	if len(j.needFrame) == 0 {
 		// A filter such as grep may have dropped the line that names the function.
+		where := place{j.current, -1}
 		if j.current < 0 || !slices.Contains(j.needUsage, j.current) || p.log.Kernels[j.current].FrameLine > 0 {
-			return
+			where = p.addUnnamed(j)
 		}
-		j.needFrame = append(j.needFrame, place{j.current, -1})
+		j.needFrame = append(j.needFrame, where)
 	}
 	if len(j.needFrame) > 1 {
 		for _, where := range j.needFrame {
@@ -285,22 +308,37 @@ func (p *parser) readFrame(j *job, text string) {
 		}
 	}
 	f := p.at(j.needFrame[0])
+	j.framed = 0
+	if j.needFrame[0].kernel < 0 {
+		j.framed = j.needFrame[0].function + 1
+	}
 	j.needFrame = slices.Delete(j.needFrame, 0, 1)
 	p.readFigures(f, text)
 	f.FrameLine = p.line
 }
 
+const unnamed = "(unnamed)"
+
+// addUnnamed adds a row for figures whose function the log does not name.
+func (p *parser) addUnnamed(j *job) place {
+	p.log.Functions = append(p.log.Functions, Function{Name: unnamed, Arch: j.arch, Output: j.output, Line: p.line})
+	return place{-1, len(p.log.Functions) - 1}
+}
+
 func (p *parser) readUsage(j *job, text string) {
-	if len(j.needUsage) == 0 {
-		return
+	where := place{-1, j.framed - 1}
+	if len(j.needUsage) > 0 {
+		i := p.nextUser(j)
+		j.current = j.needUsage[i]
+		j.needUsage = slices.Delete(j.needUsage, i, i+1)
+		j.needFrame = slices.DeleteFunc(j.needFrame, func(where place) bool { return where.kernel == j.current })
+		where = place{j.current, -1}
+	} else if j.framed == 0 {
+		where = p.addUnnamed(j)
 	}
-	i := p.nextUser(j)
-	j.current = j.needUsage[i]
-	j.needUsage = slices.Delete(j.needUsage, i, i+1)
-	j.needFrame = slices.DeleteFunc(j.needFrame, func(where place) bool { return where.kernel == j.current })
-	f := &p.log.Kernels[j.current].Function
+	f := p.at(where)
 	p.readFigures(f, text)
-	f.UsageLine = p.line
+	f.UsageLine, j.framed = p.line, 0
 }
 
 // nextUser picks the waiting kernel that a line of usage, which has no name, belongs to. One that
@@ -349,13 +387,14 @@ func (p *parser) readOther(line string) {
 	}
 	if m, found := findOther(line); found {
 		m.Line = p.line
-		explainOther(&m)
 		p.log.OtherMessages = append(p.log.OtherMessages, m)
-	} else if prefix, file, byMake := findOutput(line); file != "" {
+	}
+	if prefix, file, byMake := findOutput(line); file != "" {
 		j := p.jobAt(prefix)
 		j.mixed = j.mixed || byMake && j.announced
 		j.announced = j.announced || byMake
-		if j.output = file; j.mixed {
+		j.output = file
+		if j.mixed {
 			j.output = ""
 		}
 	}

@@ -71,17 +71,3 @@ func hasEscapedBreak(line string) bool {
 	}
 	return false
 }
-
-// isCutShort reports whether a record plainly goes on in the next line, as after a mailer's wrapping.
-func isCutShort(text string) bool {
-	if strings.HasPrefix(text, entryWords) {
-		return strings.Count(text, "'") < 4 && !strings.HasSuffix(text, "'")
-	}
-	if text == propertiesWords {
-		return true
-	}
-	if !isUsage(text) && !strings.Contains(text, "bytes stack frame") {
-		return false
-	}
-	return isDigit(text[len(text)-1]) || hasAnySuffix(text, ",", " bytes", " spill", " used", " cumulative", " cumulative stack")
-}

@@ -14,6 +14,8 @@ import (
 // Summary is what to know first about a log.
 type Summary struct {
 	Failed bool `json:"failed"`
+	// CutAt is a line at which the log breaks off in the middle of a report, or 0.
+	CutAt int `json:"cutAt,omitempty"`
 	// Verdict says in a sentence how the build went and, if it failed, why.
 	Verdict string `json:"verdict"`
 	// Findings are sentences on spills, stack and occupancy.
@@ -45,7 +47,7 @@ const heaviestShown = 10
 
 // Summarize sums up a log.
 func Summarize(log *Log) Summary {
-	s := Summary{Failed: Failed(log), Kernels: len(log.Kernels), Archs: []string{}, Findings: []string{}}
+	s := Summary{Failed: Failed(log), CutAt: log.cutAt, Kernels: len(log.Kernels), Archs: []string{}, Findings: []string{}}
 	for _, m := range slices.Concat(log.Messages, log.OtherMessages) {
 		if isError(&m) {
 			s.Errors++
@@ -121,6 +123,9 @@ func verdict(log *Log, s Summary) string {
 		}
 		return fmt.Sprintf("The build failed%s: %s", where, withReadableNames(m.Message))
 	}
+	if s.CutAt > 0 {
+		return fmt.Sprintf("The log breaks off at line %d, so it does not show how the build ended.", s.CutAt)
+	}
 	if s.Kernels+s.Functions == 0 {
 		return "The log shows no errors and no kernels. To get each kernel's figures, build with nvcc -Xptxas -v."
 	}
@@ -136,10 +141,19 @@ func spillFinding(log *Log, heavy []entry) string {
 		spilling += min(spilled(e), 1)
 	}
 	if spilling == 0 {
-		if gives(log, spills) {
-			return "No function spills registers."
+		unknown := 0
+		Each(log, func(f *Function, _ *Kernel) {
+			if _, line := spills(f); line == 0 {
+				unknown++
+			}
+		})
+		switch {
+		case !gives(log, spills):
+			return ""
+		case unknown > 0:
+			return "The log has no figures for the spills of " + count(unknown, "function") + ". No other function spills registers."
 		}
-		return ""
+		return "No function spills registers."
 	}
 	worst, start := slices.MinFunc(heavy, heavierFirst), "One function spills registers:"
 	if spilling > 1 {
@@ -173,7 +187,8 @@ func occupancyFinding(log *Log) string {
 			continue
 		}
 		state := o.Limit
-		if counts[state]++; counts[state] == 1 {
+		counts[state]++
+		if counts[state] == 1 {
 			order = append(order, state)
 		}
 	}

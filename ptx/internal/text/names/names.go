@@ -37,6 +37,21 @@ func Short(symbol string) string { return Shorten(Full(symbol)) }
 
 // Shorten is Short for a name that Full has returned.
 func Shorten(full string) string {
+	name, folded := withoutSignature(full)
+	if len(name) <= shortLength {
+		return name
+	}
+	return folded
+}
+
+// Bare returns a symbol's name without result and parameters, which stays the same when those change.
+func Bare(symbol string) string {
+	name, _ := withoutSignature(Full(symbol))
+	return name
+}
+
+// withoutSignature returns a name with its template arguments, and with them folded away.
+func withoutSignature(full string) (string, string) {
 	name := strings.ReplaceAll(full, "(anonymous namespace)::", "")
 	var folded []byte
 	start, depth := 0, 0
@@ -65,10 +80,7 @@ func Shorten(full string) string {
 			folded = append(folded, c)
 		}
 	}
-	if len(name)-start <= shortLength {
-		return name[start:]
-	}
-	return string(folded)
+	return name[start:], string(folded)
 }
 
 // Variable returns what the source calls a variable. A __shared__ array is mangled as a local of its

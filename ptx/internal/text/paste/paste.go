@@ -49,7 +49,7 @@ type step func(text string) *rewrite
 
 // The order matters: a step may only see code as code once those before it have nothing to do.
 var steps = []step{
-	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, stripPrefixes,
+	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, readCheckLines, stripPrefixes,
 	decodeLiterals, decodeByteArrays, decodeLongWords, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
 	shortenDemangledNames,
 }

@@ -73,11 +73,11 @@ func isLog(text string) bool {
 var logLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(ptxas|nvlink|nvcc)\b.*\b(info|warning|error|fatal) *:|bytes stack frame,|` +
 		`Compiling entry function|Function properties for|Used \d+ registers\s*$|[Uu]sed \d+ registers,|REG:\d+ +STACK:\d+|, line \d+; (warning|error|fatal) *:|` +
-		`\.cuh?\(\d+\): (error|warning)`)
+		`\.cuh?\(\d+\): (error|warning)|: undefined reference to|nvcc: (command )?not found|^(LLVM ERROR|CMake Error)`)
 })
 
 func isLogLine(text string) bool {
-	likely := containsAny(text, "bytes stack", "entry function", "properties for", " registers", "STACK:") ||
+	likely := containsAny(text, "bytes stack", "entry function", "properties for", " registers", "STACK:", "reference to", "not found", "LLVM ERROR", "CMake Error") ||
 		strings.Contains(text, ":") && containsAny(text, "info", "warning", "error", "fatal")
 	return likely && !strings.HasPrefix(trimLeft(text), "//") && logLine().MatchString(PlainCharacters(head(text)))
 }

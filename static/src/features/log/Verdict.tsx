@@ -4,11 +4,11 @@ import type { Log } from "./types";
 
 /** How the build went and, if it failed, why and what to try. */
 export function Verdict({ log }: { log: Log }): JSX.Element {
-  const { failed, warnings, kernels, functions, verdict } = log.summary;
+  const { failed, cutAt, warnings, kernels, functions, verdict } = log.summary;
   const cause = log.messages[log.cause];
   return (
     <section
-      class={`message log-verdict ${failed ? "error" : warnings ? "warning" : kernels + functions ? "good" : ""}`}
+      class={`message log-verdict ${failed ? "error" : warnings || cutAt ? "warning" : kernels + functions ? "good" : ""}`}
       aria-label="Verdict"
     >
       <h2>{verdict}</h2>

@@ -50,6 +50,7 @@ export interface Contents {
 
 export interface Summary {
   failed: boolean;
+  cutAt?: number;
   verdict: string;
   findings: string[];
   kernels: number;
