@@ -44,6 +44,8 @@ func printVerdict(e *env, checked bool, result *ptx.RunResult) {
 	}
 	if n := len(result.Findings); n > 0 {
 		e.printf("%s.\n", plural(n, "finding"))
+	} else if len(result.Unchecked) > 0 {
+		e.printf("The check is incomplete, so it fails. Try a smaller launch.\n")
 	} else if result.Finished {
 		e.printf("The checkers found nothing on this launch.\n")
 	}

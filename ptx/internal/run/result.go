@@ -15,7 +15,7 @@ import (
 
 // Result is what a run did.
 type Result struct {
-	// Passed means no finding, no error among the diagnostics, and every buffer as expected.
+	// Passed means no finding, nothing unchecked, no error among the diagnostics, and every buffer as expected.
 	Passed    bool              `json:"passed"`
 	Finished  bool              `json:"finished"` // every thread ran to its end
 	Buffers   map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault

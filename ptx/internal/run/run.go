@@ -121,5 +121,5 @@ func (j *Job) Run(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	return machine.addTo(j.Result(machine.Device)), nil
+	return machine.AddTo(j.Result(machine.Device)), nil
 }

@@ -34,9 +34,10 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 	return w, nil
 }
 
-func (w *Watched) addTo(r *Result) *Result {
+// AddTo completes a result with what was watched.
+func (w *Watched) AddTo(r *Result) *Result {
 	r.Findings, r.Unchecked, r.Counters = w.Checkers.Findings(), w.Checkers.Notes(), w.Counters.ByName()
-	r.Passed = r.Passed && len(r.Findings) == 0
+	r.Passed = r.Passed && len(r.Findings) == 0 && len(r.Unchecked) == 0
 	if w.Profiler != nil {
 		r.Profile = w.Profiler.Profile()
 	}

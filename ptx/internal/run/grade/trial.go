@@ -3,6 +3,7 @@ package grade
 import (
 	"errors"
 	"math/bits"
+	"maps"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
@@ -39,13 +40,10 @@ func try(job *run.Job, goOn func() bool) (*trial, error) {
 			return nil, errAbandoned
 		}
 	}
-	t.Result = job.Result(machine.Device)
-	t.Findings = machine.Checkers.Findings()
-	for name, n := range machine.Counters.ByName() {
-		t.counters[name] = n
-	}
+	t.Result = machine.AddTo(job.Result(machine.Device))
+	maps.Copy(t.counters, t.Counters)
 	t.counters["warpInstructions"], t.counters["threadInstructions"] = t.WarpInstructions, t.ThreadInstructions
-	t.counters["divergentBranches"] = machine.Profiler.Profile().Total.Divergent
+	t.counters["divergentBranches"] = t.Profile.Total.Divergent
 	t.counters["localBytes"] = declared(job.Module, syntax.Local)
 	t.counters["sharedBytes"] = declared(job.Module, syntax.Shared) + job.Launch.Steps[0].SharedBytes
 	return t, nil
@@ -114,12 +112,15 @@ func read(text string) (*reading.Document, *trouble) {
 	return d, firstError(d.Messages())
 }
 
-// trouble returns the first finding that is not of an expected kind, or else the limit that ended the run.
+// trouble returns the first finding that is not of an expected kind, or else the limit that the run or a checker met.
 func (t *trial) trouble(expected ...string) *trouble {
 	for _, f := range t.Findings {
 		if !slices.Contains(expected, f.Kind) {
 			return &trouble{f.Line, f.Message}
 		}
+	}
+	if len(t.Unchecked) > 0 {
+		return &trouble{message: t.Unchecked[0]}
 	}
 	return firstError(t.Diagnostics)
 }

@@ -14,8 +14,8 @@ import (
 // barriers still before it, as in the next round of a reduction, meant to take part, though it may
 // never write again.
 
-// maxBarriers bounds the search for such branches in one function.
-const maxBarriers = 256
+// maxPairs of a barrier and a block bound the search for such branches in one function.
+const maxPairs = 1 << 24
 
 // skip is some lanes of a warp taking a branch that passes over barriers.
 type skip struct {
@@ -30,12 +30,16 @@ type detour struct {
 }
 
 // detoursOf returns a function's detours by the PC of their branch, or nil.
-func (p paths) detoursOf(fn *sim.Function) [][]*detour {
+func (c *checker) detoursOf(fn *sim.Function) [][]*detour {
 	var barriers []point
 	for pc := range fn.Code {
-		if in := &fn.Code[pc]; (in.Op == "bar" || in.Op == "barrier") && !in.Has("warp") && !in.Has("cluster") && len(barriers) < maxBarriers {
+		if in := &fn.Code[pc]; (in.Op == "bar" || in.Op == "barrier") && !in.Has("warp") && !in.Has("cluster") {
 			barriers = append(barriers, point{fn, int32(pc)})
 		}
+	}
+	if most := maxPairs / max(len(fn.Graph.Blocks), 1); len(barriers) > most {
+		barriers = barriers[:most]
+		c.log.Note(syntax.Shorten(fn.Name) + " has so many barriers and branches that not all were checked.")
 	}
 	var detours [][]*detour
 	for _, block := range fn.Graph.Blocks {
@@ -43,7 +47,7 @@ func (p paths) detoursOf(fn *sim.Function) [][]*detour {
 			if len(block.Succs) < 2 || edge.Back {
 				continue
 			}
-			if d := p.detourOf(edge, barriers); d != nil {
+			if d := c.detourOf(edge, barriers); d != nil {
 				if detours == nil {
 					detours = make([][]*detour, len(fn.Code))
 				}

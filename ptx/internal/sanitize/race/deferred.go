@@ -67,7 +67,7 @@ func (c *checker) enterDeferred(b *block, v *variable) {
 
 // forgetShared drops all accesses to shared memory before a time.
 func (b *block) forgetShared(time uint32) {
-	b.shared.born = time
+	b.shared.born, b.shared.overflow = time, overflow{}
 	for i := range b.variables {
 		b.variables[i].deferred = b.variables[i].deferred[:0]
 	}

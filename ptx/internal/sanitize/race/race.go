@@ -27,11 +27,12 @@ type checker struct {
 	log     *finding.Log
 	sites
 
-	blocks    map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
-	recent    *block
-	running   int // blocks
-	global    shadow
-	room      int64 // bytes that shadows may still take
+	blocks  map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
+	recent  *block
+	running int // blocks
+	global  shadow
+	budget  int64 // bytes for the shadows
+	pool
 	locations map[location]*released
 	published bool   // some thread has released, so blocks may be ordered
 	sealed    uint32 // nothing that comes later can be ordered after an access before this time
@@ -40,7 +41,7 @@ type checker struct {
 
 // Observer returns a checker that reports to a log. What it remembers of memory stays within room bytes.
 func Observer(m *sim.Device, log *finding.Log, room int64) *sim.Observer {
-	c := &checker{machine: m, log: log, blocks: map[*sim.Block]*block{}, room: room}
+	c := &checker{machine: m, log: log, budget: room}
 	c.visitor.checker = c
 	return &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
 }
@@ -49,8 +50,8 @@ func Observer(m *sim.Device, log *finding.Log, room int64) *sim.Observer {
 func now(m *sim.Device) uint32 { return uint32(m.Steps()) + 1 }
 
 func (c *checker) startKernel(*sim.Device) {
-	c.room += c.global.bytes + int64(len(c.locations))*locationBytes
-	c.global = shadow{depth: globalDepth, room: &c.room}
+	c.pool, c.blocks, c.recent = pool{room: c.budget}, map[*sim.Block]*block{}, nil
+	c.global = shadow{pool: &c.pool, depth: globalDepth}
 	c.locations, c.published, c.sealed, c.running = map[location]*released{}, false, 0, 0
 }
 
@@ -79,9 +80,6 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 		c.synchronise(x, a, b, w, s)
 	}
 	c.visitor.visitAll(x, a, memory, b, w, s, r)
-	if c.room < 0 {
-		c.log.Note("The kernel touches so much memory that races in the rest of it were not looked for.")
-	}
 }
 
 func (c *checker) event(r *record, lane int) finding.Event {

@@ -7,7 +7,7 @@ const (
 	pageWords  = 64
 	chunkPages = 256
 
-	// How many accesses that nothing orders a word remembers. Shared memory has room for every warp.
+	// How many accesses that nothing orders a word keeps at hand. Shared memory has room for every warp.
 	sharedDepth = 40
 	globalDepth = 8
 )
@@ -29,58 +29,61 @@ func (r *record) block() int64 { return int64(r.warp >> (blockLevel - warpLevel)
 type page struct {
 	count  [pageWords]uint8
 	layers []*[pageWords]record
+	packed []byte // stands for the layers while the page is not in use
+
+	overflowed, forgot uint64 // the words that have set records aside, and those that had to drop some
 }
 
 // shadow remembers accesses to an address space. It only takes memory for the pages that are touched.
 type shadow struct {
-	depth int    // the most records for a word
-	born  uint32 // earlier records are ordered before everything, or are from an earlier block
-	bytes int64
-	room  *int64
+	*pool
+	depth    int    // the most records for a word
+	born     uint32 // earlier records are ordered before everything, or are from an earlier block
+	overflow overflow
 
 	chunks      map[uint64]*[chunkPages]*page
 	recent      *[chunkPages]*page
 	recentIndex uint64
 }
 
-// take reports whether there is room for more.
-func (s *shadow) take(bytes uintptr) bool {
-	if *s.room < 0 {
-		return false
-	}
-	*s.room -= int64(bytes)
-	s.bytes += int64(bytes)
-	return true
-}
-
-// page returns the page of a word, or nil if there is no room for it.
+// page returns the page of a word, unpacked, or nil if there is no room for it.
 func (s *shadow) page(word uint64) *page {
+	for s.room < 0 {
+		if len(s.open) == 0 {
+			return nil
+		}
+		s.packOldest()
+	}
 	index := word / pageWords / chunkPages
 	if s.recent == nil || s.recentIndex != index {
 		if s.chunks == nil {
 			s.chunks = map[uint64]*[chunkPages]*page{}
 		}
 		if s.recent, s.recentIndex = s.chunks[index], index; s.recent == nil {
-			if !s.take(unsafe.Sizeof(*s.recent)) {
-				return nil
-			}
 			s.recent = new([chunkPages]*page)
-			s.chunks[index] = s.recent
+			s.chunks[index], s.room = s.recent, s.room-int64(unsafe.Sizeof(*s.recent))
 		}
 	}
 	p := &s.recent[word/pageWords%chunkPages]
-	if *p == nil && s.take(unsafe.Sizeof(**p)) {
+	if *p == nil {
+		if len(s.open) >= openPages {
+			s.packOldest()
+		}
 		*p = new(page)
+		s.open, s.room = append(s.open, *p), s.room-int64(unsafe.Sizeof(**p))
+	} else if (*p).packed != nil {
+		s.unpack(*p)
 	}
 	return *p
 }
 
 // add gives a word one more record. If it is full, the record takes the place of the one most like
-// it, so that those from other warps and blocks, which are the least likely to be ordered, stay.
-func (s *shadow) add(p *page, i uint64, r *record) {
+// it, so that every kind of access stays at hand.
+func (s *shadow) add(p *page, word uint64, r *record) {
+	i := word % pageWords
 	n := int(p.count[i])
-	if n == len(p.layers) && n < s.depth && s.take(unsafe.Sizeof(*p.layers[0])) {
-		p.layers = append(p.layers, new([pageWords]record))
+	if n == len(p.layers) && n < s.depth {
+		s.addLayer(p)
 	}
 	if n < len(p.layers) {
 		p.layers[n][i] = *r
@@ -100,7 +103,6 @@ func (s *shadow) add(p *page, i uint64, r *record) {
 			victim, best = old, likeness
 		}
 	}
-	if victim != nil {
-		*victim = *r
-	}
+	s.setAside(p, word, victim)
+	*victim = *r
 }

@@ -128,7 +128,7 @@ func (c *checker) block(b *sim.Block) *block {
 func (c *checker) startBlock(of *sim.Block) {
 	b := c.blocks[of]
 	if b == nil {
-		b = &block{shared: shadow{depth: sharedDepth, room: &c.room}}
+		b = &block{shared: shadow{pool: &c.pool, depth: sharedDepth}}
 		c.blocks[of] = b
 	}
 	warps := b.warps[:0]
@@ -298,6 +298,6 @@ func (c *checker) endBlock(of *sim.Block) {
 		}
 	}
 	if c.running--; c.running == 0 && !c.published {
-		c.sealed = now(c.machine)
+		c.sealed, c.global.overflow = now(c.machine), overflow{} // the records at hand now race with whatever these would
 	}
 }

@@ -74,7 +74,11 @@ func (v *visitor) visitRange(address uint64, size int, stored []byte) {
 func (v *visitor) visit(word uint64) {
 	p, i := v.memory.page(word), word%pageWords
 	if p == nil {
+		v.log.Note("The kernel touches so much memory that races in the rest of it were not looked for.")
 		return
+	}
+	if p.overflowed>>i&1 != 0 {
+		v.visitOverflow(p, word)
 	}
 	kept, needed := 0, v.new.class&transient == 0
 	for k, layer := range p.layers[:p.count[i]] {
@@ -97,7 +101,7 @@ func (v *visitor) visit(word uint64) {
 		kept++
 	}
 	if p.count[i] = uint8(kept); needed {
-		v.memory.add(p, i, &v.new)
+		v.memory.add(p, word, &v.new)
 	}
 }
 

@@ -21,6 +21,7 @@ const maxPasses = 8
 type Slots struct {
 	starts   []int64 // in order
 	pointees []int64 // by register
+	gaveUp   bool
 }
 
 // SlotsOf finds a function's variables, and the registers that only ever point into one of them.
@@ -35,7 +36,7 @@ func SlotsOf(fn *syntax.Function) *Slots {
 	s.starts = slices.Compact(s.starts)
 	for pass := 0; len(s.starts) > 0 && s.follow(fn); pass++ {
 		if pass == maxPasses {
-			s.starts = nil
+			s.starts, s.gaveUp = nil, true
 		}
 	}
 	return s

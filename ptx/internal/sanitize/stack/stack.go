@@ -31,6 +31,9 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 	fn, in := x.Frame.Function, x.Instruction()
 	if c.slots[fn] == nil {
 		c.slots[fn] = SlotsOf(fn.Function)
+		if c.slots[fn].gaveUp {
+			c.log.Note("The pointers of " + syntax.Shorten(fn.Name) + " are too tangled to check its local arrays for overruns.")
+		}
 	}
 	for i := range in.Operands {
 		if in.Operands[i].Kind != syntax.Address {
