@@ -12,8 +12,9 @@ import (
 
 // ServeOptions says what Serve offers.
 type ServeOptions struct {
-	Page fs.FS  // the built page, with index.html at its root
-	File string // optional: a file that the page opens, and reopens whenever it changes
+	Page  fs.FS  // the built page, with index.html at its root
+	File  string // optional: a file that the page opens, and reopens whenever it changes
+	Token string // the secret that the page must find in its address, as ?token=, to use the file and the tools
 }
 
 // Serve serves the page on listener until ctx ends. If the listener is on loopback, the page can

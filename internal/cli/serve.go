@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,15 +43,16 @@ func (c *serveCommand) Run(e *env) error {
 	}
 	ctx, stop := interruptible()
 	defer stop()
-	if err := c.announce(e, listener.Addr().(*net.TCPAddr)); err != nil {
+	token := rand.Text()
+	if err := c.announce(e, listener.Addr().(*net.TCPAddr), token); err != nil {
 		return err
 	}
-	return web.Serve(ctx, listener, web.ServeOptions{Page: page, File: c.File})
+	return web.Serve(ctx, listener, web.ServeOptions{Page: page, File: c.File, Token: token})
 }
 
 // interruptible returns a context that ends when the program is told to, so that it can stop its child processes.
 func interruptible() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 }
 
 func (c *serveCommand) checkFile() error {
@@ -67,12 +69,12 @@ func (c *serveCommand) checkFile() error {
 	return err
 }
 
-func (c *serveCommand) announce(e *env, address *net.TCPAddr) error {
+func (c *serveCommand) announce(e *env, address *net.TCPAddr, token string) error {
 	place := address.String()
 	if address.IP.IsUnspecified() {
 		place = fmt.Sprintf("localhost:%d", address.Port)
 	}
-	e.printf("Warpglass is at http://%s/\n", place)
+	e.printf("Warpglass is at http://%s/?token=%s\nKeep that address to yourself: its token lets the page use this machine's files and tools.\n", place, token)
 	if c.File != "" {
 		e.printf("The page follows %s.\n", c.File)
 	}

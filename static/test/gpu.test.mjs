@@ -217,3 +217,40 @@ test("a link is not replaced by the followed file", async (t) => {
   await page.getByText("This server follows other.ptx.").waitFor();
   assert.match(await editorText(page), /linked/);
 });
+
+test("the token leaves the address, and a reload and a second tab keep it", async (t) => {
+  const file = join(scratch, "secret.ptx");
+  writeFileSync(file, SCALE);
+  const server = await serve({ args: [file], env: NO_DRIVER });
+  const page = await visit(t, server);
+  const follows = async (tab, name) => {
+    writeFileSync(file, SCALE.replaceAll("scale", name));
+    await tab.locator(".pane-code .cm-line", { hasText: `.entry ${name}` }).waitFor();
+  };
+  await follows(page, "first");
+  assert.equal(page.url(), server.url);
+  await press(page, "Share");
+  assert.doesNotMatch(await page.getByRole("textbox", { name: "Link" }).inputValue(), /token=/);
+  await page.reload();
+  await follows(page, "reloaded");
+  const second = await page.context().newPage();
+  await second.goto(server.url);
+  await follows(second, "second");
+});
+
+test("without the token the page works, less the file and the tools, and says why", async (t) => {
+  const file = join(scratch, "private.ptx");
+  writeFileSync(file, SCALE.replaceAll("scale", "confidential"));
+  const server = await serve({ args: [file], env: NO_DRIVER });
+  const page = await (await started()).browser.newPage();
+  t.after(() => page.close().then(server.stop));
+  const why = /open the whole address that warpglass printed/;
+  await page.goto(server.url);
+  await page.getByText(why).waitFor();
+  assert.doesNotMatch(await editorText(page), /confidential/);
+  await (await gpuPanel(page, SCALE)).getByText(why).waitFor();
+  await paste(page, SOURCE);
+  await page.getByText(/cannot be compiled here.*whole address/).waitFor();
+  await page.goto(server.address);
+  await page.getByText(/confidential|This server follows/).first().waitFor();
+});

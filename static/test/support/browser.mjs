@@ -31,7 +31,10 @@ export function launchChromium() {
   return chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
 }
 
-/** Starts "warpglass serve" on a free port. */
+/** The tokens of the servers that were started, by origin. */
+const tokens = new Map();
+
+/** Starts "warpglass serve" on a free port. It prints an address with a token; url is without, and openPage adds it. */
 export async function serve({ args = [], env = {}, binary = program, cwd } = {}) {
   const child = spawn(binary, ["serve", "--addr", "127.0.0.1:0", ...args], {
     cwd,
@@ -40,8 +43,11 @@ export async function serve({ args = [], env = {}, binary = program, cwd } = {})
   });
   const exited = once(child, "exit");
   for await (const line of createInterface(child.stdout)) {
-    const url = line.match(/http:\S+/)?.[0];
-    if (url) return { url, stop: () => child.kill() && exited };
+    const address = line.match(/http:\S+/)?.[0];
+    if (!address) continue;
+    const { origin, searchParams } = new URL(address);
+    tokens.set(origin, searchParams.get("token"));
+    return { address, url: `${origin}/`, stop: (signal) => child.kill(signal) && exited };
   }
   throw new Error("the server printed no address");
 }
@@ -56,7 +62,9 @@ export async function openPage(browser, url, options = {}) {
   page.on("request", (request) => {
     if (/^http/.test(request.url()) && !request.url().startsWith(new URL(url).origin)) page.faults.push(request.url());
   });
-  await page.goto(url);
+  const address = new URL(url);
+  if (tokens.get(address.origin)) address.search += `${address.search && "&"}token=${tokens.get(address.origin)}`;
+  await page.goto(address.href);
   await ready(page);
   return page;
 }

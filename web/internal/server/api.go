@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
 	"net/http"
 	"path/filepath"
 	"sync"
@@ -21,11 +20,11 @@ type api struct {
 	survey   func() machine
 }
 
-func newAPI(file string, loopback bool, limits limits) http.Handler {
-	a := &api{token: rand.Text(), loopback: loopback, limits: limits, slots: make(chan struct{}, limits.jobs), file: file}
+func newAPI(options Options, loopback bool, limits limits) http.Handler {
+	a := &api{token: options.Token, loopback: loopback, limits: limits, slots: make(chan struct{}, limits.jobs), file: options.File}
 	a.survey = sync.OnceValue(a.surveyMachine)
 	mux := http.NewServeMux()
-	mux.Handle("/api/session", fromOwnPage(a.session))
+	mux.Handle("/api/session", a.withToken(a.session))
 	mux.Handle("/api/file", a.withToken(a.watchFile))
 	mux.Handle("/api/machine", a.onLoopback(func(*http.Request) (any, error) { return a.survey(), nil }))
 	mux.Handle("/api/verify", a.job(limits.text, takingJSON(verify)))
@@ -36,7 +35,6 @@ func newAPI(file string, loopback bool, limits limits) http.Handler {
 }
 
 type session struct {
-	Token string `json:"token"`
 	Tools bool   `json:"tools"`          // whether the routes that run code are on
 	File  string `json:"file,omitempty"` // the name of the file to follow
 
@@ -44,7 +42,7 @@ type session struct {
 }
 
 func (a *api) session(r *http.Request) (any, error) {
-	s := session{Token: a.token, Tools: a.isLocal(r), Binaries: binaryMagics}
+	s := session{Tools: a.isLocal(r), Binaries: binaryMagics}
 	if a.file != "" {
 		s.File = filepath.Base(a.file)
 	}

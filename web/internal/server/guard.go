@@ -79,11 +79,11 @@ func fromOwnPage(next route) route {
 	}
 }
 
-// withToken refuses a page that has not been given the token of this start.
+// withToken refuses whoever lacks the token of this start.
 func (a *api) withToken(next route) route {
 	return fromOwnPage(func(r *http.Request) (any, error) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get(tokenHeader)), []byte(a.token)) != 1 {
-			return nil, refusal{http.StatusUnauthorized, "the token is wrong; the server may have been restarted"}
+		if a.token == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get(tokenHeader)), []byte(a.token)) != 1 {
+			return nil, refusal{http.StatusUnauthorized, "this page lacks the server's secret; open the whole address that warpglass printed when it started"}
 		}
 		return next(r)
 	})

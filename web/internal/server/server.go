@@ -13,6 +13,9 @@ import (
 type Options struct {
 	Page fs.FS  // the built page, with index.html at its root
 	File string // optional: a file that the page opens and follows
+	// Token is the secret that every route but the page's own files asks for. Anyone who is logged in to
+	// this machine can connect, so it reaches the page only in the address that its owner opens.
+	Token string
 }
 
 // Serve answers requests on listener until ctx ends.
@@ -47,7 +50,7 @@ func isLoopback(address net.Addr) bool {
 func newHandler(options Options, loopback bool, limits limits) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", pageHandler{options.Page, marker(options.File)})
-	mux.Handle("/api/", newAPI(options.File, loopback, limits))
+	mux.Handle("/api/", newAPI(options, loopback, limits))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if loopback {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net"
@@ -37,11 +38,13 @@ var (
 type client struct {
 	*testing.T
 	handler http.Handler
+	token   string
 	session session
 }
 
 func connect(t *testing.T, file string, loopback bool, limits limits) *client {
-	c := &client{T: t, handler: newHandler(Options{Page: page, File: file}, loopback, limits)}
+	c := &client{T: t, token: rand.Text()}
+	c.handler = newHandler(Options{Page: page, File: file, Token: c.token}, loopback, limits)
 	c.call("session", nil, &c.session)
 	return c
 }
@@ -49,7 +52,7 @@ func connect(t *testing.T, file string, loopback bool, limits limits) *client {
 func (c *client) request(route string, body io.Reader) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "http://"+host+"/api/"+route, body)
 	r.Header.Set("Origin", "http://"+host)
-	r.Header.Set(tokenHeader, c.session.Token)
+	r.Header.Set(tokenHeader, c.token)
 	return r
 }
 
@@ -95,7 +98,7 @@ func TestPageFiles(t *testing.T) {
 	if !strings.Contains(asset.Header().Get("Cache-Control"), "immutable") || asset.Body.String() != "\x00asm" {
 		t.Errorf("an asset came as %q with %v", asset.Body, asset.Header())
 	}
-	if body := c.send(get("/")).Body.String(); !strings.Contains(body, marker("")) || strings.Contains(body, c.session.Token) {
+	if body := c.send(get("/")).Body.String(); !strings.Contains(body, marker("")) || strings.Contains(body, c.token) {
 		t.Errorf("want the marker and no token in %s", body)
 	}
 	for _, path := range []string{"/lessons/", "/lessons", "/absent.js", "/%2e%2e/server.go"} {
@@ -105,27 +108,22 @@ func TestPageFiles(t *testing.T) {
 
 func TestGuards(t *testing.T) {
 	c := connect(t, "", true, defaultLimits)
-	otherStart := connect(t, "", true, defaultLimits).session.Token
+	otherStart := connect(t, "", true, defaultLimits).token
 	for name, guard := range map[string]struct {
-		spoil       func(*http.Request)
-		status      int
-		alsoSession bool
+		spoil  func(*http.Request)
+		status int
 	}{
-		"GET":          {func(r *http.Request) { r.Method = http.MethodGet }, http.StatusMethodNotAllowed, true},
-		"preflight":    {func(r *http.Request) { r.Method = http.MethodOptions }, http.StatusMethodNotAllowed, true},
-		"no origin":    {func(r *http.Request) { r.Header.Del("Origin") }, http.StatusForbidden, true},
-		"null origin":  {func(r *http.Request) { r.Header.Set("Origin", "null") }, http.StatusForbidden, true},
-		"other site":   {func(r *http.Request) { r.Header.Set("Origin", "http://example.test") }, http.StatusForbidden, true},
-		"other port":   {func(r *http.Request) { r.Header.Set("Origin", "http://127.0.0.1:8081") }, http.StatusForbidden, true},
-		"rebound name": {func(r *http.Request) { r.Host = "localhost.example.test"; r.Header.Set("Origin", "http://"+r.Host) }, http.StatusForbidden, true},
-		"no token":     {func(r *http.Request) { r.Header.Del(tokenHeader) }, http.StatusUnauthorized, false},
-		"old token":    {func(r *http.Request) { r.Header.Set(tokenHeader, otherStart) }, http.StatusUnauthorized, false},
+		"GET":          {func(r *http.Request) { r.Method = http.MethodGet }, http.StatusMethodNotAllowed},
+		"preflight":    {func(r *http.Request) { r.Method = http.MethodOptions }, http.StatusMethodNotAllowed},
+		"no origin":    {func(r *http.Request) { r.Header.Del("Origin") }, http.StatusForbidden},
+		"null origin":  {func(r *http.Request) { r.Header.Set("Origin", "null") }, http.StatusForbidden},
+		"other site":   {func(r *http.Request) { r.Header.Set("Origin", "http://example.test") }, http.StatusForbidden},
+		"other port":   {func(r *http.Request) { r.Header.Set("Origin", "http://127.0.0.1:8081") }, http.StatusForbidden},
+		"rebound name": {func(r *http.Request) { r.Host = "localhost.example.test"; r.Header.Set("Origin", "http://"+r.Host) }, http.StatusForbidden},
+		"no token":     {func(r *http.Request) { r.Header.Del(tokenHeader) }, http.StatusUnauthorized},
+		"old token":    {func(r *http.Request) { r.Header.Set(tokenHeader, otherStart) }, http.StatusUnauthorized},
 	} {
-		routes := append([]string{"file"}, codeRoutes...)
-		if guard.alsoSession {
-			routes = append(routes, "session")
-		}
-		for _, route := range routes {
+		for _, route := range append([]string{"session", "file"}, codeRoutes...) {
 			r := c.request(route, strings.NewReader("{}"))
 			guard.spoil(r)
 			response := c.send(r)
@@ -135,6 +133,15 @@ func TestGuards(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNoAnswerHoldsTheToken(t *testing.T) {
+	c := connect(t, "", true, defaultLimits)
+	if body := c.post("session", nil).Body.String(); strings.Contains(body, c.token) {
+		t.Errorf("the session is %s", body)
+	}
+	c.handler, c.token = newHandler(Options{Page: page}, true, defaultLimits), ""
+	c.wantStatus("a server without a token", c.post("session", nil), http.StatusUnauthorized)
 }
 
 func TestLoopbackHosts(t *testing.T) {

@@ -36,7 +36,8 @@ function compile(arch: string, flags: string[]): void {
 }
 
 export function Compile(): JSX.Element | null {
-  const { machine } = useSurvey();
+  const { machine, problem } = useSurvey();
+  if (problem) return <p class="message">It cannot be compiled here: {problem}.</p>;
   if (!machine?.compiler) return null;
   const { name, version, archs = [] } = machine.compiler;
   const arch = chooseArch(archs, chosenArch.value, machine.gpu?.arch, "sm_80");

@@ -6,7 +6,7 @@ import { route } from "../../shell/route";
 import { savedState } from "../../shell/saved";
 import { openings } from "../../shell/summary";
 import { isLink } from "../workspace/format";
-import { ask, followsFile, openSession } from "./server";
+import { ask, followsFile, Locked, openSession } from "./server";
 
 interface FileState {
   version: string;
@@ -50,14 +50,17 @@ async function visible(): Promise<void> {
 }
 
 async function follow(): Promise<void> {
-  for (let version = ""; ; await visible()) {
+  for (let version = "", told = false; ; await visible()) {
     try {
       const { file } = await openSession();
       if (!file) return;
       const state = await ask<FileState>(`file?after=${encodeURIComponent(version)}`);
       await show(file, state, version === "");
       version = state.version;
-    } catch {
+      told = false;
+    } catch (error) {
+      if (error instanceof Locked && !told) notify(`The served file cannot be followed: ${error.message}.`);
+      told ||= error instanceof Locked;
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS)); // the server may be restarting
     }
   }

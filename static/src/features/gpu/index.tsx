@@ -40,7 +40,7 @@ function GpuPanel(): JSX.Element {
     return (
       <div class="gpu">
         <NoGpu reason={problem} />
-        <GetTheProgram />
+        {!served && <GetTheProgram />}
       </div>
     );
   }

@@ -3,10 +3,10 @@
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { messageOf } from "../../shell/engine";
+import { preference } from "../../shell/preference";
 import type { Machine } from "./types";
 
 interface Session {
-  token: string;
   /** Whether the routes that run code are on. */
   tools: boolean;
   file?: string;
@@ -19,7 +19,23 @@ const marker = document.querySelector<HTMLMetaElement>("meta[name=warpglass-serv
 export const served = marker !== null;
 export const followsFile = marker?.dataset.follows === "true";
 
-let token = "";
+// The token comes in the address that the server prints. It moves from there to this origin's storage, where a reload and
+// other tabs find it, and no copied address does. A cookie would also go to every other server on this machine.
+const address = new URL(location.href);
+const given = served && address.searchParams.get("token");
+if (given) {
+  preference("token", "").value = given;
+  address.search = address.search.replace(/[?&]token=[^&]*/, "").replace(/^&/, "");
+  history.replaceState(null, "", address);
+}
+
+/** Read anew each time, since another tab may have opened the address of a restarted server. */
+function token(): string {
+  return preference("token", "").peek() || given || "";
+}
+
+/** The server wants a token that this page lacks. */
+export class Locked extends Error {}
 
 async function post(route: string, init: RequestInit = {}): Promise<Response> {
   // Under the page's own referrer policy some browsers would send the Origin as "null".
@@ -27,7 +43,7 @@ async function post(route: string, init: RequestInit = {}): Promise<Response> {
     ...init,
     method: "POST",
     referrerPolicy: "same-origin",
-    headers: { "X-Warpglass-Token": token },
+    headers: { "X-Warpglass-Token": token() },
   };
   return fetch(marker?.content + route, request).catch(() => {
     throw new Error("the server does not answer; start warpglass again");
@@ -37,18 +53,14 @@ async function post(route: string, init: RequestInit = {}): Promise<Response> {
 async function read<T>(response: Response): Promise<T> {
   if (response.ok) return response.json();
   const refusal: { error?: string } = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? `the server answered with status ${response.status}`);
+  throw new (response.status === 401 ? Locked : Error)(refusal.error ?? `the server answered with status ${response.status}`);
 }
 
-/** Asks anew each time, since the server may have been restarted with another token. */
-export async function openSession(): Promise<Session> {
-  const session = await read<Session>(await post("session"));
-  token = session.token;
-  return session;
+export function openSession(): Promise<Session> {
+  return ask("session");
 }
 
 export async function ask<T>(route: string, request: object = {}, signal: AbortSignal | null = null): Promise<T> {
-  await openSession();
   return read<T>(await post(route, { body: request instanceof Blob ? request : JSON.stringify(request), signal }));
 }
 
