@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -117,16 +118,16 @@ func (s *sample) drawSectors(p *Picture) {
 		p.Rows[row] = s.put(p.Rows[row], int(s.addresses[lane]%sim.SectorBytes), lane)
 		used += len(p.Rows[row]) * s.size
 	}
-	p.Summary = fmt.Sprintf("The warp moves %s, and uses %d of those %d bytes.", count(s.cost, "sector"), used, s.cost*sim.SectorBytes)
+	p.Summary = fmt.Sprintf("The warp moves %s, and uses %d of those %d bytes.", words.Count(s.cost, "sector"), used, s.cost*sim.SectorBytes)
 	switch stride := s.stride(); {
 	case s.cost == s.ideal:
 	case stride > int64(s.size):
-		p.Advice = fmt.Sprintf("Neighbouring lanes are %d bytes apart. With neighbouring elements, %s would do.", stride, count(s.ideal, "sector"))
+		p.Advice = fmt.Sprintf("Neighbouring lanes are %d bytes apart. With neighbouring elements, %s would do.", stride, words.Count(s.ideal, "sector"))
 	case stride == int64(s.size):
 		p.Advice = fmt.Sprintf("The lanes start %d bytes into a sector. Starting at a multiple of 32, %s would do.",
-			s.addresses[s.Lane]%sim.SectorBytes, count(s.ideal, "sector"))
+			s.addresses[s.Lane]%sim.SectorBytes, words.Count(s.ideal, "sector"))
 	default:
-		p.Advice = fmt.Sprintf("If the lanes' addresses lay together, %s would do.", count(s.ideal, "sector"))
+		p.Advice = fmt.Sprintf("If the lanes' addresses lay together, %s would do.", words.Count(s.ideal, "sector"))
 	}
 }
 
@@ -149,10 +150,11 @@ func (s *sample) drawBanks(p *Picture) {
 		}
 		p.Rows[row] = s.put(p.Rows[row], bank, lane)
 	}
-	if p.Summary = fmt.Sprintf("The warp is served in %s, with no bank conflict.", count(s.cost, "wavefront")); s.cost == s.ideal {
+	if s.cost == s.ideal {
+		p.Summary = fmt.Sprintf("The warp is served in %s, with no bank conflict.", words.Count(s.cost, "wavefront"))
 		return
 	}
-	p.Summary = fmt.Sprintf("The warp needs %s where %d would do: a bank serves one word at a time.", count(s.cost, "wavefront"), s.ideal)
+	p.Summary = fmt.Sprintf("The warp needs %s where %d would do: a bank serves one word at a time.", words.Count(s.cost, "wavefront"), s.ideal)
 	p.Advice = "Spread the lanes that share a column over different banks."
 	if stride := s.stride(); stride > 0 {
 		p.Advice = fmt.Sprintf("Neighbouring lanes are %d bytes apart. %d bytes apart, as after padding each row, they would use different banks.",
@@ -174,11 +176,4 @@ func (s *sample) stride() (stride int64) {
 		stride = step
 	}
 	return stride
-}
-
-func count(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -3,7 +3,9 @@ package profile
 import (
 	"math/bits"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -76,11 +78,12 @@ func (p *Profiler) branch(x *sim.Exec, target int32, lanes uint32) {
 	t := &p.current[x.PC]
 	// A branch is reported once for each way that it goes, so count it with its lowest lane.
 	if lanes&x.Active&-x.Active != 0 {
-		if t.Branches++; lanes != x.Active {
+		t.Branches++
+		if lanes != x.Active {
 			t.Divergent++
 		}
 	}
-	if x.Instruction().Op == "brx" {
+	if x.Decoded().Op == op.Brx {
 		if t.targets == nil {
 			t.targets = map[int32]int64{}
 		}
@@ -102,7 +105,7 @@ func (p *Profiler) request(x *sim.Exec, r *sim.Request) {
 
 func idealCost(r *sim.Request) (passes int) {
 	if r.Space == syntax.Global {
-		return (r.Distinct(r.Mask, r.Size)*r.Size + sim.SectorBytes - 1) / sim.SectorBytes
+		return integer.DivUp(r.Distinct(r.Mask, r.Size)*r.Size, sim.SectorBytes)
 	}
 	lanes := r.LanesPerPass()
 	for pass := uint32(uint64(1)<<lanes - 1); pass != 0; pass <<= lanes {

@@ -60,7 +60,8 @@ func (p *Profiler) Profile() *Profile {
 			if t.Executions == 0 {
 				continue
 			}
-			if result.Total.add(&t.Counts); in.Span.Start == in.Span.End { // made up to complete a fragment
+			result.Total.add(&t.Counts)
+			if in.Span.Start == in.Span.End { // made up to complete a fragment
 				continue
 			}
 			line := p.line(in)

@@ -2,7 +2,7 @@
 // uninitialised values, disagreements about barriers and overrun local arrays. It lists them with the
 // fault, if any, that did.
 //
-// The checkers keep their state outside the machine, so it must only run forward.
+// The checkers keep their state outside the device, so it must only run forward.
 package sanitize
 
 import (
@@ -22,30 +22,22 @@ import (
 // shadowRoom bounds what the race checker remembers, in bytes.
 const shadowRoom = 512 << 20
 
-// Checkers holds the findings of one machine.
-type Checkers struct {
-	machine *sim.Device
-	log     *finding.Log
-}
+// Checkers holds the findings of one device.
+type Checkers struct{ log *finding.Log }
 
-// New prepares to list a machine's findings. Without Observers, there is only its fault.
-func New(m *sim.Device) *Checkers { return &Checkers{m, finding.NewLog(m)} }
+// New prepares to list a device's findings. Without Observers, there is only its fault.
+func New(d *sim.Device) *Checkers { return &Checkers{finding.NewLog(d)} }
 
-// Observers returns every checker. Give them to the machine before it starts.
+// Observers returns every checker. Give them to the device before it starts.
+// A new checker is a package that reports to the log, and a line here.
 func (c *Checkers) Observers() []*sim.Observer {
 	return []*sim.Observer{
-		inflight.Observer(c.machine.Module(), c.reportHazard), race.Observer(c.machine, c.log, shadowRoom),
-		uninit.Observer(c.log), barrier.Observer(c.log), stack.Observer(c.log),
+		inflight.Observer(c.log),
+		race.Observer(c.log, shadowRoom),
+		uninit.Observer(c.log),
+		barrier.Observer(c.log),
+		stack.Observer(c.log),
 	}
-}
-
-func (c *Checkers) reportHazard(x *sim.Exec, h inflight.Hazard) {
-	at := finding.Now(x, h.Lane)
-	c.log.ReportAgainst(h.Other, at, func() string { return c.placed(at, h.Message) })
-}
-
-func (c *Checkers) placed(at finding.Event, message string) string {
-	return "in " + c.log.Who(at) + " at " + c.log.Where(at) + ", " + message
 }
 
 // Entries returns what the checkers have found so far, in the order found.
@@ -63,7 +55,7 @@ func (c *Checkers) Findings() []finding.Finding {
 	for _, e := range c.Entries() {
 		findings = append(findings, e.Finding)
 	}
-	if fault := c.machine.Fault(); fault != nil && fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
+	if fault := c.log.Device.Fault(); fault != nil && fault.Kind != sim.Unsupported && fault.Kind != sim.OverLimit {
 		findings = append(findings, c.describe(fault))
 	}
 	return findings
@@ -73,23 +65,23 @@ func (c *Checkers) Findings() []finding.Finding {
 func (c *Checkers) Notes() []string { return c.log.Notes }
 
 func (c *Checkers) describe(fault *sim.Fault) finding.Finding {
-	module, span, message := c.machine.Module(), fault.Span, finding.FaultMessage(fault)
+	module, span, message := c.log.Device.Module(), fault.Span, finding.FaultMessage(fault)
 	if span.Start == span.End && fault.Function != nil {
 		span = fault.Function.NameSpan
 	}
 	at := finding.Event{Instruction: fault.Instruction, Block: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane, Via: c.via(fault)}
 	if fault.Instruction != nil && fault.Kind != sim.Deadlock {
-		message = c.placed(at, message)
+		message = c.log.Placed(at, message)
 	}
 	return finding.Finding{Kind: string(fault.Kind), Message: message, Count: 1, Moment: finding.Moment{
 		Line: module.Source.Line(span.Start), Source: finding.SourceOf(module, cmp.Or(at.Via, at.Instruction)), Block: fault.Block, Thread: fault.Thread,
-		Step: c.machine.Steps(), BlockIndex: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane,
+		Step: c.log.Device.Steps(), BlockIndex: fault.BlockIndex, Warp: fault.Warp, Lane: fault.Lane,
 	}}
 }
 
 // via is finding.Via for the thread that has faulted.
 func (c *Checkers) via(fault *sim.Fault) *syntax.Instruction {
-	for _, cluster := range c.machine.Clusters() {
+	for _, cluster := range c.log.Device.Clusters() {
 		for _, b := range cluster.Blocks {
 			if b.Index != fault.BlockIndex || fault.Instruction == nil {
 				continue

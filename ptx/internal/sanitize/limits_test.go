@@ -45,7 +45,7 @@ func TestTheRaceCheckerInLittleRoom(t *testing.T) {
 	}{{1 << 20, `{"buffer": "z"}`, 0, 0}, {1 << 20, `{"buffer": "x", "offset": 400}`, 1, 0}, {1 << 16, `{"buffer": "z"}`, 0, 1}} {
 		device := must(prepare(t, stencil, run.Options{Launch: stencilLaunch(128, c.extra)}).Device())
 		log := finding.NewLog(device)
-		device.Observe(race.Observer(device, log, c.room))
+		device.Observe(race.Observer(log, c.room))
 		if device.Finish(); len(log.Entries) != c.findings || len(log.Notes) != c.notes {
 			t.Errorf("%+v: got %d findings, and %q", c, len(log.Entries), log.Notes)
 		}

@@ -11,6 +11,8 @@ import (
 	"fmt"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -94,7 +96,7 @@ func (w *warp) forget(lanes uint32) {
 }
 
 func (c *checker) access(x *sim.Exec, a *sim.Access) {
-	if a.Kind != sim.Load && a.Allocation.Space != syntax.Local && x.Instruction().Op != "mbarrier" {
+	if a.Kind != sim.Load && a.Allocation.Space != syntax.Local && x.Decoded().Root != op.Mbarrier {
 		w := &c.block(x.Block).warps[x.Warp.Index]
 		w.forget(a.Mask)
 		w.writes = append(w.writes, now(x, a.Mask))
@@ -112,7 +114,7 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	}
 }
 
-// visit notes that lanes are at a barrier. Only in a loop can that matter later.
+// visit notes that lanes are at a barrier, if it is in a loop and so can be reached again.
 func (w *warp) visit(at *deed) {
 	if at.inLoop() {
 		if w.visited == nil {
@@ -125,11 +127,12 @@ func (w *warp) visit(at *deed) {
 func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
 	b, at := c.block(e.Block), now(x, e.Lanes)
 	w, p, expected := &b.warps[e.Warp.Index], &b.phases[e.ID], e.Block.Barriers[e.ID].Expected
+	all := len(e.Block.Warps) * sim.WarpSize
 	w.forget(e.Lanes)
 	w.visit(&at)
 	if len(p.arrivals) == 0 {
 		p.expected, p.skipped = expected, false
-	} else if all := len(e.Block.Warps) * sim.WarpSize; cmp.Or(expected, all) != cmp.Or(p.expected, all) {
+	} else if cmp.Or(expected, all) != cmp.Or(p.expected, all) {
 		first := p.arrivals[0].Event
 		c.log.Report(finding.Barrier, "", at.Event, first, func() string {
 			return fmt.Sprintf("%s expects %d threads at barrier %d at %s, but %s expects %d at %s", c.log.Who(at.Event), cmp.Or(expected, all),
@@ -139,7 +142,7 @@ func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
 	for i := range p.arrivals {
 		// A barrier with a count is meant to be reached from several places, but by whole warps.
 		other := &p.arrivals[i]
-		if other.place != at.place && (other.Warp == at.Warp && other.lanes&at.lanes == 0 || expected == 0) && aligned(at.Instruction) && aligned(other.Instruction) {
+		if other.place != at.place && (other.Warp == at.Warp && other.lanes&at.lanes == 0 || expected == 0) && at.inner.aligned() && other.inner.aligned() {
 			c.reportApart(&at, other)
 			break
 		}
@@ -147,8 +150,6 @@ func (c *checker) arrive(x *sim.Exec, e sim.Sync) {
 	p.skipped = w.takeSkips(e.Lanes, at.Instruction) || p.skipped
 	p.arrivals = append(p.arrivals, at)
 }
-
-func aligned(in *syntax.Instruction) bool { return in.Op == "bar" || in.Has("aligned") }
 
 func (c *checker) reportApart(at, other *deed) {
 	a, b := at.Event, other.Event
@@ -178,7 +179,8 @@ func (c *checker) complete(e sim.Sync) {
 				absent &^= arrival.lanes
 			}
 		}
-		if c.checkAbsent(&p.arrivals[0], &b.warps[i], absent, false); !p.skipped && state.Expected == 0 {
+		c.checkAbsent(&p.arrivals[0], &b.warps[i], absent, false)
+		if !p.skipped && state.Expected == 0 {
 			c.checkSkipped(&p.arrivals[0], &b.warps[i], absent)
 		}
 	}
@@ -187,8 +189,8 @@ func (c *checker) complete(e sim.Sync) {
 
 // meet checks a collective whose mask names lanes that have exited, or that give another mask.
 func (c *checker) meet(x *sim.Exec, e sim.Sync) {
-	in := x.Instruction()
-	if !in.Has("sync") {
+	in := x.Decoded()
+	if !in.Has(mod.Sync) {
 		return
 	}
 	at, w, mask := now(x, e.Lanes), &c.block(e.Block).warps[e.Warp.Index], &in.Operands[len(in.Operands)-1]
@@ -227,7 +229,8 @@ func (c *checker) checkAbsent(at *deed, w *warp, exited uint32, collective bool)
 		case ahead:
 			continue
 		case nextTimeRound:
-			if lanes &^= w.visited[at.Instruction]; lanes == 0 || collective {
+			lanes &^= w.visited[at.Instruction]
+			if lanes == 0 || collective {
 				continue
 			}
 		}

@@ -3,6 +3,8 @@ package barrier
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -13,6 +15,12 @@ type point struct {
 }
 
 func (p point) instruction() *syntax.Instruction { return &p.function.Code[p.pc] }
+
+// aligned reports whether a barrier needs whole warps to execute the same instruction.
+func (p point) aligned() bool {
+	in := &p.function.Decoded.Code[p.pc]
+	return in.Root == op.Bar || in.Has(mod.Aligned)
+}
 
 func (p point) block() int32 { return p.function.Graph.BlockOf[p.pc] }
 
@@ -47,11 +55,10 @@ type paths map[point][]bearing
 func (p paths) between(from, to place) bearing {
 	a, b := from.outer, to.outer
 	if a == b || a.function != b.function {
-		if a, b = from.inner, to.inner; a.function != b.function {
-			return ahead // somewhere within one call: give it the benefit of the doubt
-		}
+		a, b = from.inner, to.inner
 	}
-	if a.block() == b.block() && a.pc < b.pc {
+	// Places in different functions of one call cannot be compared, so they count as in order.
+	if a.function != b.function || a.block() == b.block() && a.pc < b.pc {
 		return ahead
 	}
 	return p.bearings(b)[a.block()]

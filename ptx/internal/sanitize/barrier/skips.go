@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -33,7 +34,7 @@ type detour struct {
 func (c *checker) detoursOf(fn *sim.Function) [][]*detour {
 	var barriers []point
 	for pc := range fn.Code {
-		if in := &fn.Code[pc]; (in.Op == "bar" || in.Op == "barrier") && !in.Has("warp") && !in.Has("cluster") {
+		if fn.Decoded.Code[pc].Op.In(op.BarSync, op.BarArrive, op.BarRed) {
 			barriers = append(barriers, point{fn, int32(pc)})
 		}
 	}

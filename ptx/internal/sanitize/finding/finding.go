@@ -95,10 +95,10 @@ type Entry struct {
 
 // Log collects the findings of one run.
 type Log struct {
+	Device  *sim.Device
 	Entries []*Entry
 	Notes   []string // what went unchecked
 
-	machine    *sim.Device
 	byKey      map[Key]*Entry
 	racedFirst map[*syntax.Instruction]bool
 	recent     struct {
@@ -107,9 +107,9 @@ type Log struct {
 	}
 }
 
-// NewLog returns an empty log for a machine.
+// NewLog returns an empty log for a device.
 func NewLog(m *sim.Device) *Log {
-	return &Log{machine: m, byKey: map[Key]*Entry{}, racedFirst: map[*syntax.Instruction]bool{}}
+	return &Log{Device: m, byKey: map[Key]*Entry{}, racedFirst: map[*syntax.Instruction]bool{}}
 }
 
 // Note says, once, that something went unchecked.

@@ -12,7 +12,7 @@ import (
 
 // Moment spells out an event of the running kernel.
 func (l *Log) Moment(e Event) Moment {
-	k, module := l.machine.Launch(), l.machine.Module()
+	k, module := l.Device.Launch(), l.Device.Module()
 	return Moment{
 		Line: module.Source.Line(e.Instruction.Span.Start), Source: SourceOf(module, cmp.Or(e.Via, e.Instruction)),
 		Block: sim.Unflatten(e.Block, k.Grid), Thread: sim.Unflatten(int64(e.Warp*sim.WarpSize+e.Lane), k.Block),
@@ -22,7 +22,7 @@ func (l *Log) Moment(e Event) Moment {
 
 // Who names an event's thread, as in "thread (3, 1) of block 2", with no more than the launch needs.
 func (l *Log) Who(e Event) string {
-	k, m := l.machine.Launch(), l.Moment(e)
+	k, m := l.Device.Launch(), l.Moment(e)
 	if k.Grid == [3]uint32{1, 1, 1} {
 		return l.Thread(e)
 	}
@@ -31,7 +31,7 @@ func (l *Log) Who(e Event) string {
 
 // Thread names an event's thread within its block.
 func (l *Log) Thread(e Event) string {
-	return "thread " + coordinates(l.Moment(e).Thread, l.machine.Launch().Block)
+	return "thread " + coordinates(l.Moment(e).Thread, l.Device.Launch().Block)
 }
 
 // Beside names an event's thread in a sentence that has already named that of another.
@@ -50,6 +50,11 @@ func coordinates(at, size [3]uint32) string {
 		return fmt.Sprintf("(%d, %d)", at[0], at[1])
 	}
 	return fmt.Sprint(at[0])
+}
+
+// Placed puts an event's thread and line before a message.
+func (l *Log) Placed(at Event, message string) string {
+	return "in " + l.Who(at) + " at " + l.Where(at) + ", " + message
 }
 
 // Where names an event's instruction, as in "line 43 (kernel.cu:7)".

@@ -10,20 +10,16 @@ package inflight
 import (
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
-
-// Hazard is a lane of the running instruction coming too early.
-type Hazard struct {
-	Lane    int
-	Other   *syntax.Instruction // the asynchronous one
-	Message string
-}
 
 // role is what an instruction means to the checker.
 type role uint8
@@ -40,52 +36,46 @@ const (
 )
 
 type checker struct {
-	report       func(x *sim.Exec, h Hazard)
-	descriptions []description // by mnemonic
-	reported     map[[2]*syntax.Instruction]bool
-	landing      []word // what the running copy has written, until it names its mbarrier
+	log      *finding.Log
+	roles    []role // by mnemonic
+	reported map[[2]*ir.Instruction]bool
+	landing  []word // what the running copy has written, until it names its mbarrier
 }
 
-type description struct {
-	role role
-	info isa.Info
-}
-
-// Observer returns a checker for runs of a module. It reports each pair of instructions once.
-func Observer(module *syntax.Module, report func(x *sim.Exec, h Hazard)) *sim.Observer {
-	c := &checker{report: report, reported: map[[2]*syntax.Instruction]bool{}}
-	needed := false
-	for _, m := range module.Mnemonics {
-		c.descriptions = append(c.descriptions, description{roleOf(m), isa.Describe(m)})
-		needed = needed || roleOf(m) != plain
+// Observer returns a checker that reports each pair of instructions once.
+func Observer(log *finding.Log) *sim.Observer {
+	c := &checker{log: log, reported: map[[2]*ir.Instruction]bool{}}
+	for _, m := range log.Device.Module().Mnemonics {
+		c.roles = append(c.roles, roleOf(ir.NewForm(m)))
 	}
-	if !needed {
+	if !slices.ContainsFunc(c.roles, func(r role) bool { return r != plain }) {
 		return &sim.Observer{}
 	}
 	return &sim.Observer{Before: c.before, Access: c.access, Sync: c.sync, Exit: c.exit}
 }
 
-func roleOf(m *syntax.Mnemonic) role {
-	switch {
-	case m.Has("mbarrier::complete_tx::bytes"):
+func roleOf(f *ir.Form) role {
+	if f.Has(mod.MbarrierCompleteTxBytes) {
 		return signalledCopy
-	case m.Op == "wgmma" && m.Has("mma_async"):
-		return multiply
-	case m.Op == "wgmma" && m.Has("wait_group"), m.Op == "cp" && m.OneOf("wait_group", "wait_all") != "":
-		return wait
-	case m.Op != "cp" || m.Has("prefetch"):
-		return plain
-	case m.Has("commit_group"):
-		return commit
-	case m.Has("mbarrier"):
-		return copyArrive
-	case m.Has("bulk"):
-		return bulkStore
 	}
-	return groupCopy
+	switch f.Op {
+	case op.WgmmaMmaAsync:
+		return multiply
+	case op.WgmmaWaitGroup, op.CpAsyncWaitGroup, op.CpAsyncWaitAll, op.CpAsyncBulkWaitGroup:
+		return wait
+	case op.CpAsyncCommitGroup, op.CpAsyncBulkCommitGroup:
+		return commit
+	case op.CpAsyncMbarrierArrive:
+		return copyArrive
+	case op.CpAsyncBulk, op.CpAsyncBulkTensor, op.CpReduceAsyncBulk, op.CpReduceAsyncBulkTensor:
+		return bulkStore
+	case op.CpAsync:
+		return groupCopy
+	}
+	return plain
 }
 
-func (c *checker) role(x *sim.Exec) role { return c.descriptions[x.Instruction().ID].role }
+func (c *checker) role(x *sim.Exec) role { return c.roles[x.Instruction().ID] }
 
 func (c *checker) before(x *sim.Exec, mask uint32) {
 	if mask == 0 {
@@ -102,21 +92,21 @@ func (c *checker) before(x *sim.Exec, mask uint32) {
 }
 
 func (c *checker) commitOrWait(x *sim.Exec, mask uint32) {
-	s, in, pending := ensureState(x.Block), x.Instruction(), uint64(0)
+	s, in, pending := ensureState(x.Block), x.Decoded(), uint64(0)
 	if len(in.Operands) > 0 {
 		pending = in.Operands[0].Value
 	}
-	if in.Op == "wgmma" {
+	if in.Root == op.Wgmma {
 		s.known(x.Warp).raise(s.groupQueue(x.Warp), new(x.Warp.Multiplies()).Awaited(pending))
 		return
 	}
 	kinds := []queueKind{copies}
-	if in.Has("read") {
+	if in.Has(mod.Read) {
 		kinds = []queueKind{bulkSources}
-	} else if in.Has("bulk") {
+	} else if in.Has(mod.Bulk) {
 		kinds = []queueKind{bulkSources, bulkStores}
 	}
-	commits, waits, known := !in.Has("wait_group"), c.role(x) == wait, s.known(x.Warp)
+	commits, waits, known := !in.Has(mod.WaitGroup), c.role(x) == wait, s.known(x.Warp)
 	for ; mask != 0; mask &= mask - 1 {
 		for _, kind := range kinds {
 			queue := s.threadQueue(kind, x.Warp, sim.FirstLane(mask))
@@ -134,17 +124,13 @@ func (c *checker) commitOrWait(x *sim.Exec, mask uint32) {
 func (c *checker) stampResults(x *sim.Exec) {
 	results, _ := x.Frame.Attached(registersKey).(registers)
 	if results == nil {
-		results = make(registers, len(x.Frame.Function.Registers))
+		results = make(registers, x.Frame.Function.Decoded.RegisterCount())
 		x.Frame.Attach(registersKey, results)
 	}
-	in := x.Instruction()
+	in := x.Decoded()
 	next := stamp{ensureState(x.Block).groupQueue(x.Warp), x.Warp.Multiplies().Issued + 1, in}
-	for _, d := range in.Operands[:min(1, len(in.Operands))] {
-		d.Walk(func(o *syntax.Operand) {
-			if o.Kind == syntax.Reg {
-				results[o.Reg] = next
-			}
-		})
+	for _, reg := range in.Defs {
+		results[reg] = next
 	}
 }
 
@@ -155,23 +141,21 @@ func (c *checker) checkRegisters(x *sim.Exec, mask uint32) {
 	if results == nil {
 		return
 	}
-	s, in := stateOf(x.Block), x.Instruction()
-	info, known := c.descriptions[in.ID].info, *s.known(x.Warp)
+	s, in := stateOf(x.Block), x.Decoded()
+	known := *s.known(x.Warp)
 	var carried stamp
-	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		switch result := results[o.Reg]; {
-		case access&isa.Read == 0 || known.covers(result):
-		case in.Op == "mov":
+	for _, reg := range in.Uses {
+		switch result := results[reg]; {
+		case known.covers(result):
+		case in.Op == op.Mov:
 			carried = result
 		case c.isNew(x, result):
-			c.flag(x, s, sim.FirstLane(mask), result, o.Name+" is read", "writing it")
+			c.flag(x, s, sim.FirstLane(mask), result, x.Frame.Function.Decoded.RegisterName(reg)+" is read", "writing it")
 		}
-	})
-	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		if access&isa.Write != 0 {
-			results[o.Reg] = carried
-		}
-	})
+	}
+	for _, reg := range in.Defs {
+		results[reg] = carried
+	}
 }
 
 func (c *checker) access(x *sim.Exec, a *sim.Access) {
@@ -209,7 +193,8 @@ func (c *checker) accessShared(x *sim.Exec, s *state, known clock, a *sim.Access
 	if !a.Async {
 		return
 	}
-	switch in := x.Instruction(); c.role(x) {
+	in := x.Decoded()
+	switch c.role(x) {
 	case groupCopy:
 		markWritten(words, s.issue(s.threadQueue(copies, x.Warp, lane), in))
 	case bulkStore:
@@ -231,7 +216,7 @@ func markWritten(words []word, by stamp) {
 
 func markRead(words []word, by stamp) {
 	for i := range words {
-		// A warp that lags behind its group must not bring an older wgmma back.
+		// A warp that lags behind its group must not replace a later wgmma's stamp with its own.
 		if old := words[i].read; old.queue != by.queue || old.number < by.number {
 			words[i].read = by
 		}
@@ -241,7 +226,7 @@ func markRead(words []word, by stamp) {
 func (c *checker) accessGlobal(x *sim.Exec, s *state, known clock, a *sim.Access, lane int) {
 	var store stamp
 	if a.Async && a.Kind != sim.Load {
-		store = s.issue(s.threadQueue(bulkStores, x.Warp, lane), x.Instruction())
+		store = s.issue(s.threadQueue(bulkStores, x.Warp, lane), x.Decoded())
 	}
 	start := a.Address(lane)
 	for at := start; at < start+uint64(a.Size); at = at/matrix.ChunkBytes*matrix.ChunkBytes + matrix.ChunkBytes {
@@ -300,11 +285,11 @@ func (c *checker) exit(x *sim.Exec, lanes uint32) {
 	}
 }
 
-// handCopies makes an mbarrier's present phase answer for the copies that have just reported to it.
+// handCopies notes that the copies which have just reported to an mbarrier are complete when its phase is.
 func (c *checker) handCopies(x *sim.Exec, s *state, e sim.Sync, phase *clock) {
 	switch c.role(x) {
 	case signalledCopy:
-		copied := s.issue(s.queue(queueName{signalled, e.Block.Rank, e.ID}), x.Instruction())
+		copied := s.issue(s.queue(queueName{signalled, e.Block.Rank, e.ID}), x.Decoded())
 		markWritten(c.landing, copied)
 		c.landing = nil
 		phase.raise(copied.queue, copied.number)
@@ -322,7 +307,7 @@ func (s *state) fence(w *sim.Warp) {
 }
 
 func (c *checker) isNew(x *sim.Exec, other stamp) bool {
-	return !c.reported[[2]*syntax.Instruction{x.Instruction(), other.by}]
+	return !c.reported[[2]*ir.Instruction{x.Decoded(), other.by}]
 }
 
 func describe(in *syntax.Instruction, a *sim.Access, lane, within int) string {
@@ -342,14 +327,11 @@ var remedies = [...]string{
 }
 
 func (c *checker) flag(x *sim.Exec, s *state, lane int, other stamp, what, doing string) {
-	c.reported[[2]*syntax.Instruction{x.Instruction(), other.by}] = true
-	name := other.by.Op
-	for _, modifier := range other.by.Modifiers {
-		if slices.Contains([]string{"reduce", "async", "bulk", "tensor"}, modifier) {
-			name += "." + modifier
-		}
-	}
-	c.report(x, Hazard{lane, other.by, fmt.Sprintf(
-		"%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
-		what, name, x.Device.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]])})
+	c.reported[[2]*ir.Instruction{x.Decoded(), other.by}] = true
+	at := finding.Now(x, lane)
+	c.log.ReportAgainst(other.by.Instruction, at, func() string {
+		return c.log.Placed(at, fmt.Sprintf(
+			"%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
+			what, strings.TrimSuffix(other.by.Op.String(), ".mma_async"), x.Device.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]]))
+	})
 }

@@ -1,15 +1,16 @@
 package inflight
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/warpglass/warpglass/internal/testkit/corpus"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -29,12 +30,17 @@ func hazards(t *testing.T, text, launchFile string, seed uint64) (messages []str
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Observe(Observer(modules[0], func(_ *sim.Exec, h Hazard) { messages = append(messages, h.Message) }))
+	log := finding.NewLog(m)
+	m.Observe(Observer(log))
 	m.Run(60)
 	earlier := m.Snapshot()
 	m.Run(200)
 	m.Restore(earlier)
-	if fault := m.Finish(); fault != nil && messages == nil {
+	fault := m.Finish()
+	for _, e := range log.Entries {
+		messages = append(messages, e.Finding.Message)
+	}
+	if fault != nil && messages == nil {
 		messages = []string{"fault: " + fault.Message}
 	}
 	return messages
@@ -98,20 +104,15 @@ func TestEachKindOfPipelineNeedsItsWait(t *testing.T) {
 }
 
 func TestCompiledKernelsNeedTheirWaits(t *testing.T) {
-	kernels, _ := filepath.Glob("../../../../../shared/corpus/tensor/*/kernel.ptx")
-	if kernels == nil {
-		t.Skip("no corpus")
-	}
 	removals := map[string]string{
 		`cp\.async\.wait_group\s+\d+;`:                     "",
 		`cp\.async\.bulk\.wait_group\S*\s+\d+;`:            "",
 		`wgmma\.wait_group\S*\s+\d+;`:                      "",
 		`mbarrier\.(?:try|test)_wait\S*\s+([%\w]+),[^;]*;`: "mov.pred $1, 1;",
 	}
-	for _, path := range kernels {
+	for _, path := range corpus.Glob(t, "tensor/*/kernel.ptx") {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			text, _ := os.ReadFile(path)
-			launchFile, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "launch.json"))
+			text, launchFile := corpus.Read(t, path), corpus.Read(t, filepath.Dir(path)+"/launch.json")
 			for seed := range uint64(2) {
 				if got := hazards(t, string(text), string(launchFile), seed); got != nil {
 					t.Errorf("false alarm: %q", got)

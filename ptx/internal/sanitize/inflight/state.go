@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -29,7 +29,7 @@ type queueName struct {
 type stamp struct {
 	queue  int32
 	number uint32
-	by     *syntax.Instruction
+	by     *ir.Instruction
 }
 
 // clock holds, for each queue, the last operation known to be complete.
@@ -77,7 +77,7 @@ type state struct {
 	queueOf map[queueName]int32
 	kinds   []queueKind
 	queues  []sim.Groups
-	latest  []*syntax.Instruction // by queue
+	latest  []*ir.Instruction // by queue
 	clocks  map[holder]*clock
 	shared  [][]word         // by rank
 	global  map[uint64]stamp // by the 16-byte chunk that a bulk store writes
@@ -136,7 +136,7 @@ func (s *state) groupQueue(w *sim.Warp) int32 {
 }
 
 // issue adds an operation to a queue.
-func (s *state) issue(queue int32, by *syntax.Instruction) stamp {
+func (s *state) issue(queue int32, by *ir.Instruction) stamp {
 	s.queues[queue].Issued++
 	s.latest[queue] = by
 	return stamp{queue, s.queues[queue].Issued, by}

@@ -15,7 +15,8 @@ type overflow struct {
 
 func (s *shadow) setAside(p *page, word uint64, r *record) {
 	bit := uint64(1) << (word % pageWords)
-	if p.overflowed |= bit; s.overflow.count == maxSetAside {
+	p.overflowed |= bit
+	if s.overflow.count == maxSetAside {
 		p.forgot |= bit
 		return
 	}
@@ -48,7 +49,8 @@ func (v *visitor) visitOverflow(p *page, word uint64) {
 			kept = append(kept, *old)
 		}
 	}
-	if o.count -= len(all) - len(kept); len(kept) > 0 {
+	o.count -= len(all) - len(kept)
+	if len(kept) > 0 {
 		o.records[word] = kept
 		return
 	}

@@ -12,6 +12,8 @@ import (
 	"math"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -23,8 +25,7 @@ const (
 )
 
 type checker struct {
-	machine *sim.Device
-	log     *finding.Log
+	log *finding.Log
 	sites
 
 	blocks  map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
@@ -35,13 +36,13 @@ type checker struct {
 	pool
 	locations map[location]*released
 	published bool   // some thread has released, so blocks may be ordered
-	sealed    uint32 // nothing that comes later can be ordered after an access before this time
+	sealed    uint32 // accesses before this time are by blocks that ended without releasing, so nothing is ordered after them
 	visitor   visitor
 }
 
 // Observer returns a checker that reports to a log. What it remembers of memory stays within room bytes.
-func Observer(m *sim.Device, log *finding.Log, room int64) *sim.Observer {
-	c := &checker{machine: m, log: log, budget: room}
+func Observer(log *finding.Log, room int64) *sim.Observer {
+	c := &checker{log: log, budget: room}
 	c.visitor.checker = c
 	return &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
 }
@@ -69,7 +70,8 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 	memory := &c.global
 	if a.Owner != nil {
 		owner := c.block(a.Owner)
-		if memory = &owner.shared; c.deferRead(owner, a, s, r) {
+		memory = &owner.shared
+		if c.deferRead(owner, a, s, r) {
 			return
 		}
 		if owner != b && s.class&unseen == 0 && !a.Async {
@@ -84,21 +86,21 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 
 func (c *checker) event(r *record, lane int) finding.Event {
 	return finding.Event{
-		Instruction: c.list[r.site].instruction, Step: int64(r.time) - 1,
+		Instruction: c.list[r.site].instruction.Instruction, Step: int64(r.time) - 1,
 		Block: r.block(), Warp: int(r.warp % (1 << (blockLevel - warpLevel))), Lane: lane, Via: c.list[r.site].via,
 	}
 }
 
 // oneUpdate reports whether two instructions look like the load and the store of "x += …".
-func oneUpdate(a, b *syntax.Instruction) bool {
-	if a.Op == "st" {
+func oneUpdate(a, b *ir.Instruction) bool {
+	if a.Op == op.St {
 		a, b = b, a
 	}
-	if a.Op != "ld" || b.Op != "st" || a.Span.Start > b.Span.Start {
+	if a.Op != op.Ld || b.Op != op.St || a.Span.Start > b.Span.Start {
 		return false
 	}
 	from, to := &a.Operands[1], &b.Operands[0]
-	return from.Detail != nil && to.Detail != nil && from.Name == to.Name && from.Value == to.Value
+	return from.Name == to.Name && from.Value == to.Value
 }
 
 // report tells of a race between a lane's access to a byte and a lane of an earlier record.
@@ -117,7 +119,7 @@ func (v *visitor) report(address uint64, lane int, old *record, oldLane int) {
 		switch {
 		case mine.class&theirs.class&strong != 0 && (mine.class|theirs.class)&blockScoped != 0:
 			why = "but the scope .cta holds only within one block"
-		case oneUpdate(at.Instruction, other.Instruction):
+		case oneUpdate(mine.instruction, theirs.instruction):
 			why = "in an update that is not atomic, so one thread's change can be lost"
 		case at.Block != other.Block:
 			why = "and no fence or barrier orders the two blocks"

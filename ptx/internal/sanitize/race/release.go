@@ -1,6 +1,9 @@
 package race
 
-import "github.com/warpglass/warpglass/ptx/internal/sim"
+import (
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
 
 // A strong write that follows a fence, or says .release, leaves the writer's knowledge at its
 // address. A strong read picks it up. Atomics add to what is there, and a store replaces it.
@@ -62,7 +65,7 @@ func (c *checker) synchronise(x *sim.Exec, a *sim.Access, b *block, w *warp, s *
 		c.release(at(lanes), x.Block.Index, gift, a.Kind == sim.Store)
 		rest &^= lanes
 	}
-	if a.Kind == sim.Store || s.instruction.Op == "red" {
+	if a.Kind == sim.Store || s.instruction.Op == op.Red {
 		return
 	}
 	for rest := a.Mask; rest != 0; {

@@ -59,7 +59,8 @@ func (s *shadow) page(word uint64) *page {
 		if s.chunks == nil {
 			s.chunks = map[uint64]*[chunkPages]*page{}
 		}
-		if s.recent, s.recentIndex = s.chunks[index], index; s.recent == nil {
+		s.recent, s.recentIndex = s.chunks[index], index
+		if s.recent == nil {
 			s.recent = new([chunkPages]*page)
 			s.chunks[index], s.room = s.recent, s.room-int64(unsafe.Sizeof(*s.recent))
 		}
@@ -95,7 +96,8 @@ func (s *shadow) add(p *page, word uint64, r *record) {
 	for _, layer := range p.layers {
 		old, likeness := &layer[i], 0
 		for _, alike := range [...]bool{old.class&writes == r.class&writes, old.bytes == r.bytes, old.block() == r.block(), old.warp == r.warp} {
-			if likeness *= 2; alike {
+			likeness *= 2
+			if alike {
 				likeness++
 			}
 		}

@@ -2,6 +2,9 @@ package race
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -12,8 +15,8 @@ type class uint16
 const (
 	writes class = 1 << iota
 	atomic
-	strong      // it may meet another strong access
-	blockScoped // but only within its block
+	strong      // it does not race with another strong access
+	blockScoped // unless that comes from another block
 	volatile
 	data       // a volatile load whose value decides nothing, so it is no flag and needs ordering
 	collective // the warp makes it as one, in step with all its lanes
@@ -31,7 +34,7 @@ func (c class) conflicts(other class, sameBlock bool) bool {
 // site is one memory operand of one instruction.
 type site struct {
 	id          uint32
-	instruction *syntax.Instruction
+	instruction *ir.Instruction
 	via         *syntax.Instruction // as in finding.Event
 	of          *sim.Site
 	class       class
@@ -55,10 +58,9 @@ func (s *site) verb() string {
 }
 
 type function struct {
-	of      *sim.Function
-	sites   []*site       // by PC
-	uses    []use         // by register
-	results map[int32]use // of calls, by PC
+	of    *sim.Function
+	sites []*site // by PC
+	uses  []use   // of the result, by PC
 }
 
 type sites struct {
@@ -72,7 +74,7 @@ func (t *sites) function(fn *sim.Function) *function {
 		t.functions = map[*sim.Function]*function{}
 	}
 	if t.functions[fn] == nil {
-		t.functions[fn] = &function{fn, make([]*site, len(fn.Code)), usesOf(fn.Function), map[int32]use{}}
+		t.functions[fn] = &function{fn, make([]*site, len(fn.Code)), usesOf(fn.Decoded)}
 	}
 	return t.functions[fn]
 }
@@ -91,8 +93,8 @@ func (t *sites) site(x *sim.Exec, a *sim.Access) *site {
 			return s
 		}
 	}
-	s := &site{id: uint32(len(t.list)), instruction: x.Instruction(), via: via, of: a.Site, sibling: *first}
-	s.ownUse = t.current.useOfResult(s.instruction)
+	s := &site{id: uint32(len(t.list)), instruction: x.Decoded(), via: via, of: a.Site, sibling: *first}
+	s.ownUse = t.current.uses[x.PC]
 	s.use = t.throughCallers(x.Frame, s.ownUse)
 	s.classify()
 	*first, t.list = s, append(t.list, s)
@@ -101,25 +103,25 @@ func (t *sites) site(x *sim.Exec, a *sim.Access) *site {
 
 func (s *site) classify() {
 	in, of, result := s.instruction, s.of, s.use
-	ordinary := !in.Has("async") && (in.Op == "ld" || in.Op == "st" || in.Op == "atom" || in.Op == "red")
+	ordinary := in.Op.In(op.Ld, op.St, op.Atom, op.Red)
 	isStrong := of.Order != sim.Weak
 	for flag, holds := range map[class]bool{
 		writes: of.Kind != sim.Load,
 		atomic: of.Kind == sim.Atomic,
 		// The load that starts a compare-and-swap loop is only a guess, which the cas then checks.
-		strong:      isStrong || in.Op == "ld" && result&compared != 0,
+		strong:      isStrong || in.Op == op.Ld && result&compared != 0,
 		blockScoped: isStrong && of.Scope == sim.BlockScope,
 		volatile:    of.Order == sim.Volatile,
 		data:        of.Order == sim.Volatile && of.Kind == sim.Load && result&(decides|compared) == 0,
-		collective:  in.Op == "ldmatrix" || in.Op == "stmatrix" || in.Op == "wmma" || in.Op == "wgmma" || in.Has("cp_fenceproxy"),
+		collective:  in.Root.In(op.Ldmatrix, op.Stmatrix, op.Wmma, op.Wgmma) || in.Op == op.TensormapCpFenceproxy,
 		observes:    ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
 		unseen:      isStrong && !ordinary && !of.Async,
-		transient:   in.Op == "wgmma",
+		transient:   in.Root == op.Wgmma,
 	} {
 		if holds {
 			s.class |= flag
 		}
 	}
 	s.synchronises = ordinary && isStrong && s.class&data == 0
-	s.acquires = !in.Has("relaxed") && !in.Has("release")
+	s.acquires = !in.Has(mod.Relaxed, mod.Release)
 }

@@ -60,7 +60,8 @@ func (w *warp) update(lanes uint32, change func(v *view)) {
 	for lanes != 0 {
 		alike := w.sameView(lanes)
 		v := w.views[sim.FirstLane(alike)]
-		if change(&v); v != w.views[sim.FirstLane(alike)] {
+		change(&v)
+		if v != w.views[sim.FirstLane(alike)] {
 			for rest := alike; rest != 0; rest &= rest - 1 {
 				w.views[sim.FirstLane(rest)] = v
 			}
@@ -142,7 +143,7 @@ func (c *checker) startBlock(of *sim.Block) {
 		}
 	}
 	*b = block{of: of, first: warps[0].first, inCluster: len(of.Cluster.Blocks) > 1, warps: warps, shared: b.shared, variables: b.variables}
-	b.forgetShared(now(c.machine))
+	b.forgetShared(now(c.log.Device))
 	c.running++
 }
 
@@ -245,7 +246,8 @@ func (c *checker) complete(e sim.Sync, time uint32) {
 		}
 	case e.Object == sim.NamedBarrier && wholeBlock(e):
 		at.arrived.absorb(new(b.gather()))
-		if b.floor = time; !b.inCluster {
+		b.floor = time
+		if !b.inCluster {
 			b.forgetShared(time)
 		}
 	case e.Object == sim.NamedBarrier:
@@ -297,7 +299,8 @@ func (c *checker) endBlock(of *sim.Block) {
 			}
 		}
 	}
-	if c.running--; c.running == 0 && !c.published {
-		c.sealed, c.global.overflow = now(c.machine), overflow{} // the records at hand now race with whatever these would
+	c.running--
+	if c.running == 0 && !c.published {
+		c.sealed, c.global.overflow = now(c.log.Device), overflow{} // the records at hand now race with whatever these would
 	}
 }

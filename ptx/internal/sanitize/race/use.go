@@ -6,10 +6,13 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
-// use is what may become of a register's value.
+// use is what may become of a value.
 type use uint8
 
 const (
@@ -19,112 +22,101 @@ const (
 	returned
 )
 
-// usesOf follows values back from guards and from cas, whatever the order of the instructions.
-func usesOf(fn *syntax.Function) []use {
-	uses, definitions := make([]use, len(fn.Registers)), make([][]*syntax.Instruction, len(fn.Registers))
+// usesOf returns what may become of each instruction's result, by following values back from their uses.
+func usesOf(fn *ir.Function) []use {
+	ssa, byPC := fn.SSA(), slices.Repeat([]use{decides}, len(fn.Code))
+	if ssa == nil {
+		return byPC
+	}
+	uses := make([]use, len(ssa.Values))
 	var pending []int32
-	mark := func(o *syntax.Operand, u use) {
-		if o != nil && o.Kind == syntax.Reg && uses[o.Reg]&u != u {
-			uses[o.Reg] |= u
-			pending = append(pending, o.Reg)
+	mark := func(u use, values ...int32) {
+		for _, v := range values {
+			if v != ir.None && uses[v]&u != u {
+				uses[v] |= u
+				pending = append(pending, v)
+			}
 		}
 	}
-	infos := map[*syntax.Mnemonic]isa.Info{}
-	for i := range fn.Code {
-		in := &fn.Code[i]
-		info, known := infos[in.Mnemonic]
-		if !known {
-			info = isa.Describe(in.Mnemonic)
-			infos[in.Mnemonic] = info
+	for pc, head := range ssa.Head {
+		if head == ir.None {
+			continue
 		}
-		info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-			if access&isa.Write != 0 && !info.Flags.Has(isa.ReadsMemory) {
-				definitions[o.Reg] = append(definitions[o.Reg], in)
-			} else if o == in.Guard {
-				mark(o, decides)
-			} else {
-				mark(o, useBy(fn, in))
-			}
-		})
-		if in.Op == "atom" && in.Has("cas") && len(in.Operands) > 2 {
-			mark(&in.Operands[2], compared)
-		}
-		if in.Op == "call" {
-			mark(expectedByCall(fn.Code[:i+1]), compared)
-		}
-	}
-	for len(pending) > 0 {
-		reg := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		for _, in := range definitions[reg] {
-			u := uses[reg]
-			if in.Op != "mov" && in.Op != "cvt" {
-				u &^= compared
-			}
-			infos[in.Mnemonic].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-				if access&isa.Read != 0 {
-					mark(o, u)
+		in := &fn.Code[pc]
+		mark(decides, ssa.Read(head, in.Guard))
+		for i := range in.Operands {
+			in.Operands[i].Walk(func(o *syntax.Operand) {
+				if o.Kind == syntax.Reg {
+					mark(useBy(fn, in), ssa.Read(head, o))
 				}
 			})
 		}
+		if in.Op == op.Atom && in.Has(mod.Cas) && len(in.Operands) > 2 {
+			mark(compared, ssa.Read(head, &in.Operands[2]))
+		} else if store := expectedByCall(fn.Code[:pc+1]); store >= 0 && ssa.Head[store] != ir.None {
+			mark(compared, ssa.Read(ssa.Head[store], &fn.Code[store].Operands[1]))
+		}
 	}
-	return uses
+	for len(pending) > 0 {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		switch value := &ssa.Values[v]; {
+		case value.Kind != ir.HeadValue || fn.Code[value.Instr].Op.In(op.Mov, op.Cvt):
+			mark(uses[v], value.Args...)
+		case !fn.Code[value.Instr].Flags.Has(isa.ReadsMemory):
+			mark(uses[v]&^compared, value.Args...)
+		}
+	}
+	for pc, head := range ssa.Head {
+		if head != ir.None {
+			byPC[pc] = uses[head]
+		}
+	}
+	return byPC
 }
 
 // useBy returns what an instruction makes of its operands, apart from its own result.
-func useBy(fn *syntax.Function, in *syntax.Instruction) use {
+func useBy(fn *ir.Function, in *ir.Instruction) use {
 	switch {
-	case in.Op == "call" || in.Op == "brx":
+	case in.Op.In(op.Call, op.Brx):
 		return decides
-	case in.Op != "st" || in.Space() == syntax.Global:
+	case in.Root != op.St || in.Space == syntax.Global:
 		return 0
-	case in.Space() == syntax.Param && in.Operands[0].Detail != nil && slices.Contains(fn.Returns, in.Operands[0].Var):
+	case in.Space == syntax.Param && slices.Contains(fn.Returns, in.Operands[0].Var):
 		return returned
-	case in.Space() == syntax.Param || in.Space() == syntax.Local:
+	case in.Space == syntax.Param || in.Space == syntax.Local:
 		return decides
 	}
 	return announced
 }
 
-// expectedByCall returns what the last instruction passes to atomicCAS as the value to expect, or
-// nil. A debug build does not inline it.
-func expectedByCall(code []syntax.Instruction) *syntax.Operand {
+// expectedByCall returns the PC of the store that passes atomicCAS the value to expect, if the last
+// instruction calls that function, or else -1. A debug build does not inline it.
+func expectedByCall(code []ir.Instruction) int {
+	if code[len(code)-1].Op != op.Call {
+		return -1
+	}
 	call := code[len(code)-1].CallSite()
 	if call.Target == nil || len(call.Args) != 3 || !strings.Contains(call.Target.Name, "tomicCAS") {
-		return nil
+		return -1
 	}
-	for i := len(code) - 2; i >= 0 && code[i].Op != "call"; i-- {
-		if in := &code[i]; in.Op == "st" && len(in.Operands) == 2 && in.Operands[0].Var == call.Args[1].Var {
-			return &in.Operands[1]
+	for pc := len(code) - 2; pc >= 0 && code[pc].Op != op.Call; pc-- {
+		if in := &code[pc]; in.Op == op.St && len(in.Operands) == 2 && in.Operands[0].Var == call.Args[1].Var {
+			return pc
 		}
 	}
-	return nil
-}
-
-// useOfResult returns what may become of the registers that an instruction writes.
-func (f *function) useOfResult(in *syntax.Instruction) (result use) {
-	isa.Describe(in.Mnemonic).EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		if access&isa.Write != 0 {
-			result |= f.uses[o.Reg]
-		}
-	})
-	return result
+	return -1
 }
 
 // throughCallers follows a result that is returned up the stack. A debug build calls atomicAdd, and
 // only the caller knows whether the old value matters.
 func (t *sites) throughCallers(frame *sim.Frame, u use) use {
 	for ; u&returned != 0 && frame.Caller != nil; frame = frame.Caller {
-		caller := t.function(frame.Caller.Function)
-		u &^= returned
-		if _, known := caller.results[frame.CallPC]; !known {
-			taker := &caller.of.Code[frame.CallPC]
-			if next := int(frame.CallPC) + 1; next < len(caller.of.Code) && caller.of.Code[next].Space() == syntax.Param {
-				taker = &caller.of.Code[next]
-			}
-			caller.results[frame.CallPC] = caller.useOfResult(taker)
+		caller, taker := t.function(frame.Caller.Function), int(frame.CallPC)
+		if code := caller.of.Decoded.Code; taker+1 < len(code) && code[taker+1].Space == syntax.Param {
+			taker++
 		}
-		u |= caller.results[frame.CallPC]
+		u = u&^returned | caller.uses[taker]
 	}
 	return u
 }

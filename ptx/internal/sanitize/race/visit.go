@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -100,13 +101,14 @@ func (v *visitor) visit(word uint64) {
 		}
 		kept++
 	}
-	if p.count[i] = uint8(kept); needed {
+	p.count[i] = uint8(kept)
+	if needed {
 		v.memory.add(p, word, &v.new)
 	}
 }
 
 // meet checks the access against an earlier one to the same bytes, and reports whether that must
-// still be remembered: not if whatever would race with it races with this one too.
+// still be remembered. It need not be if whatever would race with it races with this one too.
 func (v *visitor) meet(word uint64, old *record) (keep bool) {
 	r := &v.new
 	conflicts := r.class.conflicts(old.class, old.block() == r.block()) || v.overwritesBlindly(old)
@@ -156,7 +158,7 @@ func (v *visitor) unordered(old *record) uint32 {
 			}
 		}
 	}
-	// Any lane speaks for a collective access, and any may have been the last to observe.
+	// Knowing one lane is enough for an access that the warp made as one, or that its lanes made in turn.
 	if old.class&(collective|observes) != 0 && (lanes != old.lanes || sameWarp && old.lanes&v.new.lanes != 0) {
 		return 0
 	}
@@ -191,7 +193,7 @@ func (v *visitor) meetOwnInstruction(word uint64, old *record) bool {
 	if old.site != v.new.site || old.bytes != v.new.bytes || old.warp != v.new.warp {
 		return false
 	}
-	if (v.new.class == writes || v.overwritesBlindly(old)) && v.site.instruction.Op == "st" && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
+	if (v.new.class == writes || v.overwritesBlindly(old)) && v.site.instruction.Op == op.St && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
 		v.reportAny(word, old, old.lanes&-old.lanes)
 	}
 	old.lanes |= v.new.lanes

@@ -5,47 +5,61 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
-// What a register points to, if not to the variable at that offset.
+// What a value points to, if not to the variable at that offset.
 const (
 	unseen  = -1
 	nothing = -2
 	several = -3
 )
 
-// maxPasses bounds the search; compiled code needs two or three.
-const maxPasses = 8
-
 // Slots are the variables of one function's depot.
 type Slots struct {
+	fn       *ir.Function
+	ssa      *ir.SSA
 	starts   []int64 // in order
-	pointees []int64 // by register
-	gaveUp   bool
+	pointees []int64 // by value
+	tooLarge bool    // to have an SSA form
 }
 
-// SlotsOf finds a function's variables, and the registers that only ever point into one of them.
-func SlotsOf(fn *syntax.Function) *Slots {
-	s := &Slots{pointees: slices.Repeat([]int64{unseen}, len(fn.Registers))}
+// SlotsOf finds a function's variables, and the values that only ever point into one of them.
+func SlotsOf(fn *ir.Function) *Slots {
+	s := &Slots{fn: fn}
 	for i := range fn.Code {
 		if start, ok := slotStart(&fn.Code[i]); ok {
 			s.starts = append(s.starts, start)
 		}
 	}
+	if s.starts == nil || fn.SSA() == nil {
+		return &Slots{tooLarge: s.starts != nil}
+	}
 	slices.Sort(s.starts)
-	s.starts = slices.Compact(s.starts)
-	for pass := 0; len(s.starts) > 0 && s.follow(fn); pass++ {
-		if pass == maxPasses {
-			s.starts, s.gaveUp = nil, true
+	s.ssa, s.starts = fn.SSA(), slices.Compact(s.starts)
+	s.pointees = slices.Repeat([]int64{unseen}, len(s.ssa.Values))
+	var pending []int32
+	for v := range slices.Backward(s.ssa.Values) {
+		pending = append(pending, int32(v))
+	}
+	for len(pending) > 0 {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if joined := either(s.pointees[v], s.follow(v)); joined != s.pointees[v] {
+			s.pointees[v], pending = joined, append(pending, s.ssa.Users[v]...)
 		}
 	}
 	return s
 }
 
-// Of returns where the variable that an operand points into starts in the depot, and where the next
-// one does, or -1 if it is the last.
-func (s *Slots) Of(o *syntax.Operand) (start, end int64, known bool) {
-	i, known := slices.BinarySearch(s.starts, s.pointee(o))
+// Of returns where the variable that an operand of an instruction points into starts in the depot, and
+// where the next one does, or -1 if it is the last.
+func (s *Slots) Of(pc int32, o *syntax.Operand) (start, end int64, known bool) {
+	if s.ssa == nil || s.ssa.Head[pc] == ir.None {
+		return 0, 0, false
+	}
+	i, known := slices.BinarySearch(s.starts, s.pointee(s.ssa.Head[pc], o))
 	if o.Kind == syntax.Address && isFramePointer(o) {
 		i, _ = slices.BinarySearch(s.starts, int64(o.Value)+1)
 		i, known = i-1, i > 0
@@ -60,8 +74,8 @@ func (s *Slots) Of(o *syntax.Operand) (start, end int64, known bool) {
 }
 
 // slotStart recognises "add.u64 %rd1, %SPL, 32". Arithmetic on pointers is written add.s64.
-func slotStart(in *syntax.Instruction) (int64, bool) {
-	if in.Op != "add" || len(in.Operands) != 3 || in.Type().Class() != syntax.Unsigned {
+func slotStart(in *ir.Instruction) (int64, bool) {
+	if in.Op != op.Add || len(in.Operands) != 3 || in.Type().Class() != syntax.Unsigned {
 		return 0, false
 	}
 	base, offset := &in.Operands[1], &in.Operands[2]
@@ -73,49 +87,54 @@ func isFramePointer(o *syntax.Operand) bool {
 	return o.UsesRegister() && (o.Name == "%SP" || o.Name == "%SPL")
 }
 
-func (s *Slots) pointee(o *syntax.Operand) int64 {
-	if !o.UsesRegister() {
+func (s *Slots) pointee(head int32, o *syntax.Operand) int64 {
+	if v := s.ssa.Read(head, o); v != ir.None {
+		return s.pointees[v]
+	}
+	return nothing
+}
+
+// either returns what a value points to if it may be one or the other.
+func either(a, b int64) int64 {
+	switch {
+	case a == unseen:
+		return b
+	case b == unseen || a == b:
+		return a
+	}
+	return several
+}
+
+// follow returns what a value points to, by what is known of its arguments so far.
+func (s *Slots) follow(v int32) int64 {
+	value, result := &s.ssa.Values[v], int64(unseen)
+	args := value.Args
+	switch value.Kind {
+	case ir.EntryValue:
 		return nothing
+	case ir.HeadValue:
+		return s.result(v, &s.fn.Code[value.Instr])
+	case ir.MergeValue:
+		args = args[1:]
 	}
-	return s.pointees[o.Reg]
+	for _, arg := range args {
+		result = either(result, s.pointees[arg])
+	}
+	return result
 }
 
-// follow takes what is known through every instruction once, and reports whether it learned more.
-func (s *Slots) follow(fn *syntax.Function) (learned bool) {
-	infos := map[*syntax.Mnemonic]isa.Info{}
-	for i := range fn.Code {
-		in := &fn.Code[i]
-		if _, known := infos[in.Mnemonic]; !known {
-			infos[in.Mnemonic] = isa.Describe(in.Mnemonic)
-		}
-		result := s.result(in, infos[in.Mnemonic])
-		infos[in.Mnemonic].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-			old := s.pointees[o.Reg]
-			if access&isa.Write == 0 || result == unseen || old == result || old == several {
-				return
-			}
-			if s.pointees[o.Reg], learned = several, true; old == unseen {
-				s.pointees[o.Reg] = result
-			}
-		})
-	}
-	return learned
-}
-
-func (s *Slots) result(in *syntax.Instruction, info isa.Info) int64 {
+func (s *Slots) result(head int32, in *ir.Instruction) int64 {
 	if start, ok := slotStart(in); ok {
 		return start
 	}
-	result, keepsPointer := int64(nothing), in.Op == "add" || in.Op == "or" || in.Op == "mov" || in.Op == "cvta"
-	if info.Flags.Has(isa.ReadsMemory) {
-		return result
-	}
-	for i := 1; i < len(in.Operands); i++ {
-		switch from := s.pointee(&in.Operands[i]); {
+	result := int64(nothing)
+	for i := 1; i < len(in.Operands) && !in.Flags.Has(isa.ReadsMemory); i++ {
+		keepsPointer := in.Op.In(op.Add, op.Or, op.Mov, op.Cvta) || in.Op == op.Sub && i == 1 || in.Op == op.Mad && i == 3
+		switch from := s.pointee(head, &in.Operands[i]); {
 		case from == nothing:
 		case from == unseen:
 			return unseen
-		case result == nothing && (keepsPointer || in.Op == "sub" && i == 1 || in.Op == "mad" && i == 3):
+		case result == nothing && keepsPointer:
 			result = from
 		default:
 			result = several

@@ -30,16 +30,16 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 	}
 	fn, in := x.Frame.Function, x.Instruction()
 	if c.slots[fn] == nil {
-		c.slots[fn] = SlotsOf(fn.Function)
-		if c.slots[fn].gaveUp {
-			c.log.Note("The pointers of " + syntax.Shorten(fn.Name) + " are too tangled to check its local arrays for overruns.")
+		c.slots[fn] = SlotsOf(fn.Decoded)
+		if c.slots[fn].tooLarge {
+			c.log.Note(syntax.Shorten(fn.Name) + " is too large to check its local arrays for overruns.")
 		}
 	}
 	for i := range in.Operands {
 		if in.Operands[i].Kind != syntax.Address {
 			continue
 		}
-		if start, end, known := c.slots[fn].Of(&in.Operands[i]); known {
+		if start, end, known := c.slots[fn].Of(x.PC, &in.Operands[i]); known {
 			c.check(x, a, start, end)
 		}
 	}

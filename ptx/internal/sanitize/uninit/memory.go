@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -107,7 +110,8 @@ func (m *memories) resetLocal(w *sim.Warp, f *sim.Frame, lanes uint32) {
 			stack.states = append(stack.states, make([]byte, missing)...)
 		}
 		for _, v := range f.Function.Variables {
-			if clear(stack.states[f.Base+v.Address:][:v.Size]); v.Variable.Space == syntax.Param {
+			clear(stack.states[f.Base+v.Address:][:v.Size])
+			if v.Variable.Space == syntax.Param {
 				stack.define(f.Base+v.Address, int(v.Size))
 			}
 		}
@@ -184,7 +188,7 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 			c.store(p, &l)
 		}
 	}
-	if in := p.instruction; undefinedLanes == a.Mask && (in.Op == "ldmatrix" || in.Op == "wmma") && m != nil {
+	if undefinedLanes == a.Mask && p.Op.In(op.Ldmatrix, op.WmmaLoad) && m != nil {
 		first := sim.FirstLane(a.Mask)
 		v := (&laneAccess{x, a, m, first, a.Offsets[first]}).read(0, a.Size)
 		for lane := range sim.WarpSize {
@@ -222,10 +226,10 @@ func (l *laneAccess) read(from, size int) (v value) {
 
 // load follows a read of bytes that are not all defined.
 func (c *checker) load(p *plan, l *laneAccess) {
-	in, a := p.instruction, l.a
+	in, a := p.Instruction, l.a
 	switch {
 	case a.Allocation.Buffer != nil:
-		if in.Has("exch") && !c.resultIsRead(l.x, p) {
+		if in.Has(mod.Exch) && !resultIsRead(l.x) {
 			l.define(l.at, a.Size)
 			return
 		}
@@ -238,7 +242,7 @@ func (c *checker) load(p *plan, l *laneAccess) {
 		if a.Kind == sim.Atomic {
 			l.define(l.at, a.Size)
 		}
-	case in.Op == "ld" || in.Op == "ldu":
+	case in.Op.In(op.Ld, op.Ldu):
 		registers := elements(in, 0)
 		for i, size := 0, a.Size/len(registers); i < len(registers); i++ {
 			v := l.read(i*size, size)
@@ -250,36 +254,37 @@ func (c *checker) load(p *plan, l *laneAccess) {
 			}
 			c.write(&registers[i], l.lane, v)
 		}
-	case in.Op == "atom" || in.Op == "red":
+	case in.Root.In(op.Atom, op.Red):
 		v := l.read(0, a.Size)
-		if c.spoil(p, l.lane, v); in.Has("exch") {
+		c.spoil(p, l.lane, v)
+		if in.Has(mod.Exch) {
 			l.define(l.at, a.Size)
 		} else {
 			l.spoil(l.at, a.Size, value{everyBit, v.origin.usedInComputing()})
 		}
-	case in.Op == "cp" && a.Owner != nil && !slices.Contains(l.states[l.at:][:a.Size], defined):
+	case in.Root == op.Cp && a.Owner != nil && !slices.Contains(l.states[l.at:][:a.Size], defined):
 		c.report(l.x, l.lane, l.read(0, 1).origin, func() string { return "is copied out" })
 	}
 }
 
 // resultIsRead reports whether any instruction reads what an atom returns.
-func (c *checker) resultIsRead(x *sim.Exec, p *plan) bool {
-	if p.resultRead == nil {
-		p.resultRead = new(slices.ContainsFunc(x.Frame.Function.Code, func(in syntax.Instruction) bool {
-			return len(p.writes) > 0 && slices.Contains(planOf(&in).reads, p.writes[0])
-		}))
-	}
-	return *p.resultRead
+func resultIsRead(x *sim.Exec) bool {
+	ssa := x.Frame.Function.Decoded.SSA()
+	return ssa == nil || slices.ContainsFunc(ssa.Results(x.PC), func(v int32) bool { return isRead(ssa, v) })
+}
+
+func isRead(ssa *ir.SSA, v int32) bool {
+	return slices.ContainsFunc(ssa.Users[v], func(user int32) bool { return ssa.Values[user].Kind != ir.MergeValue || isRead(ssa, user) })
 }
 
 // store follows a write of registers that are not all defined.
 func (c *checker) store(p *plan, l *laneAccess) {
-	in, a := p.instruction, l.a
+	in, a := p.Instruction, l.a
 	var registers []syntax.Operand
-	switch in.Op {
-	case "st", "red", "wmma":
+	switch in.Root {
+	case op.St, op.Red, op.Wmma:
 		registers = elements(in, 1)
-	case "atom":
+	case op.Atom:
 		registers = elements(in, 2)
 	default:
 		return
@@ -288,16 +293,18 @@ func (c *checker) store(p *plan, l *laneAccess) {
 	var all value
 	for i := range registers {
 		v := c.read(l.x, &registers[i], l.lane)
-		if in.Op != "wmma" {
+		if in.Root != op.Wmma {
 			v.bits &= lowBits(8 * size)
 		}
-		if whole = whole && (v.bits == lowBits(8*size) || in.Op == "wmma" && v.bits != 0); v.bits == 0 {
+		whole = whole && (v.bits == lowBits(8*size) || in.Root == op.Wmma && v.bits != 0)
+		if v.bits == 0 {
 			continue
 		}
-		if all.add(v); v.origin.computed {
+		all.add(v)
+		if v.origin.computed {
 			all.origin = v.origin
 		}
-		if l.memory != nil && a.Allocation.Buffer == nil && in.Op != "wmma" {
+		if l.memory != nil && a.Allocation.Buffer == nil && in.Root != op.Wmma {
 			l.spoil(l.at+uint64(i*size), size, value{v.bits, v.origin.storedTo(a.Allocation, int64(a.Offsets[l.lane]))})
 		}
 	}
@@ -306,6 +313,8 @@ func (c *checker) store(p *plan, l *laneAccess) {
 	}
 	// A copy of a struct carries its padding along.
 	if a.Allocation.Space == syntax.Global && !a.Allocation.Heap && all.bits != 0 && (whole || all.origin.computed || all.origin.alone) {
-		c.report(l.x, l.lane, all.origin, func() string { return "reaches " + finding.Element(a.Allocation, int64(a.Offsets[l.lane]), in) })
+		c.report(l.x, l.lane, all.origin, func() string {
+			return "reaches " + finding.Element(a.Allocation, int64(a.Offsets[l.lane]), in.Instruction)
+		})
 	}
 }

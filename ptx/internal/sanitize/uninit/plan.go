@@ -1,9 +1,13 @@
 package uninit
 
 import (
+	"slices"
+
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -24,71 +28,85 @@ const (
 
 // plan is what the checker needs to know of an instruction.
 type plan struct {
-	instruction   *syntax.Instruction
+	*ir.Instruction
 	rule          rule
-	reads, writes []int32 // registers
+	reads, writes []int32 // the registers that are followed
 
 	sources, addresses, results []*syntax.Operand
-	op                          *alu.Op // for moves and masks
-	resultRead, printed         *bool   // once it has been asked
+	carry                       *syntax.Operand // stands for the carry flag
+	op                          *alu.Op         // for moves and masks
+	printed                     *bool           // once it has been asked
 }
 
-func planOf(in *syntax.Instruction) plan {
-	info := isa.Describe(in.Mnemonic)
-	p := plan{instruction: in, rule: ruleOf(in, info)}
-	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		if !tracked(o) {
-			return
-		}
-		if access&isa.Write != 0 {
-			p.writes, p.results = append(p.writes, o.Reg), append(p.results, o)
-		}
-		if access&isa.Read == 0 || p.rule == defines && o != in.Guard {
-			return
-		}
-		if p.reads = append(p.reads, o.Reg); o.Kind == syntax.Address {
-			p.addresses = append(p.addresses, o)
-		} else if o != in.Guard {
-			p.sources = append(p.sources, o)
-		}
-	})
+var carryFlag = syntax.Detail{Name: "CC.CF", Var: &syntax.Variable{Type: syntax.Pred}}
+
+func planOf(fn *ir.Function, in *ir.Instruction) plan {
+	p := plan{Instruction: in, rule: ruleOf(in)}
+	in.EachRegister(p.add)
+	if in.Flags.Has(isa.ReadsCarry | isa.WritesCarry) {
+		p.carry = &syntax.Operand{Kind: syntax.Reg, Reg: fn.Carry(), Detail: &carryFlag}
+	}
+	if slices.Contains(in.Uses, fn.Carry()) {
+		p.add(p.carry, isa.Read)
+	}
+	if slices.Contains(in.Defs, fn.Carry()) {
+		p.add(p.carry, isa.Write)
+	}
 	if p.rule == moves || p.rule == masks {
 		var err error
-		if p.op, err = alu.Decode(ir.Loose(in)); err != nil {
+		if p.op, err = alu.Decode(in); err != nil {
 			p.rule = spreads
 		}
 	}
 	return p
 }
 
-func ruleOf(in *syntax.Instruction, info isa.Info) rule {
+func (p *plan) add(o *syntax.Operand, access isa.Access) {
+	if !tracked(o) {
+		return
+	}
+	if access&isa.Write != 0 {
+		p.writes, p.results = append(p.writes, o.Reg), append(p.results, o)
+	}
+	if access&isa.Read == 0 || p.rule == defines && o != p.Guard {
+		return
+	}
+	p.reads = append(p.reads, o.Reg)
+	if o.Kind == syntax.Address {
+		p.addresses = append(p.addresses, o)
+	} else if o != p.Guard {
+		p.sources = append(p.sources, o)
+	}
+}
+
+func ruleOf(in *ir.Instruction) rule {
 	switch in.Op {
-	case "mov", "selp", "slct", "and", "or", "xor", "not", "lop3", "shl", "shr", "shf", "bfi", "bfe", "prmt":
+	case op.Mov, op.Selp, op.Slct, op.And, op.Or, op.Xor, op.Not, op.Lop3, op.Shl, op.Shr, op.Shf, op.Bfi, op.Bfe, op.Prmt:
 		return moves
-	case "cvt":
+	case op.Brev, op.Szext:
+		return masks
+	case op.Cvt, op.CvtPack:
 		if len(in.Types) == 2 && in.Types[0].Class() != syntax.Float && in.Types[1].Class() != syntax.Float {
 			return moves
 		}
 		return masks
-	case "mul", "mad":
-		if in.Type().Class() != syntax.Float {
+	case op.Mul, op.Mad:
+		if in.Type().Class() != syntax.Float && !in.Has(mod.Cc) {
 			return masks
 		}
-	case "shfl":
+	case op.Shfl:
 		return shuffle
-	case "vote", "redux", "match":
+	case op.Vote, op.Redux, op.Match:
 		return votes
-	case "mma", "movmatrix":
+	case op.Mma, op.Movmatrix, op.WmmaMma:
 		return multiplies
-	case "call", "wgmma", "tex", "tld4":
+	case op.Call, op.WgmmaMmaAsync, op.Tex, op.Tld4:
 		return defines // they are often given operands that they then ignore
-	case "bra", "brx", "ret", "exit", "trap":
-		return jumps
 	}
 	switch {
-	case in.Op == "wmma" && in.Has("mma"):
-		return multiplies
-	case info.Flags.Has(isa.ReadsMemory | isa.WritesMemory):
+	case in.Flags.Has(isa.EndsBlock):
+		return jumps
+	case in.Flags.Has(isa.ReadsMemory | isa.WritesMemory):
 		return accesses
 	case in.Type() == syntax.F16x2 || in.Type() == syntax.BF16x2:
 		return masks // each half goes its own way
@@ -97,7 +115,7 @@ func ruleOf(in *syntax.Instruction, info isa.Info) rule {
 }
 
 // elements returns the parts of operand i if it is a vector, or else the operand alone.
-func elements(in *syntax.Instruction, i int) []syntax.Operand {
+func elements(in *ir.Instruction, i int) []syntax.Operand {
 	if in.Operands[i].Kind == syntax.Vector {
 		return in.Operands[i].Items
 	}

@@ -2,6 +2,7 @@ package uninit
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/stack"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -14,18 +15,18 @@ func (c *checker) isPrinted(x *sim.Exec, p *plan) bool {
 	}
 	fn := x.Frame.Function
 	if c.slots[fn] == nil {
-		c.slots[fn] = stack.SlotsOf(fn.Function)
+		c.slots[fn] = stack.SlotsOf(fn.Decoded)
 	}
-	written, _, known := c.slots[fn].Of(&p.instruction.Operands[0])
+	written, _, known := c.slots[fn].Of(x.PC, &p.Operands[0])
 	p.printed = new(false)
 	passed := false
 	for pc := x.PC + 1; known && pc < fn.Graph.Blocks[fn.Graph.BlockOf[x.PC]].End; pc++ {
-		if in := &fn.Code[pc]; in.Op == "call" {
+		if in := &fn.Decoded.Code[pc]; in.Op == op.Call {
 			target := in.CallSite().Target
 			*p.printed = passed && target != nil && target.Name == "vprintf"
 			break
-		} else if in.Op == "st" && in.Space() == syntax.Param && len(in.Operands) == 2 {
-			start, _, isLocal := c.slots[fn].Of(&in.Operands[1])
+		} else if in.Op == op.St && in.Space == syntax.Param && len(in.Operands) == 2 {
+			start, _, isLocal := c.slots[fn].Of(pc, &in.Operands[1])
 			passed = isLocal && start == written
 		}
 	}

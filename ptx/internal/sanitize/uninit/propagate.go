@@ -15,7 +15,7 @@ func (c *checker) propagate(x *sim.Exec, p *plan, mask uint32) {
 	var guards [sim.WarpSize]value
 	for rest := x.Active; rest != 0; rest &= rest - 1 {
 		lane := sim.FirstLane(rest)
-		guards[lane] = c.read(x, p.instruction.Guard, lane)
+		guards[lane] = c.read(x, p.Guard, lane)
 	}
 	switch p.rule {
 	case shuffle:
@@ -34,7 +34,7 @@ func (c *checker) propagate(x *sim.Exec, p *plan, mask uint32) {
 		switch {
 		case guard.bits == 0:
 		case p.rule == jumps || len(p.results) == 0:
-			c.report(x, lane, guard.origin, func() string { return "decides whether " + p.instruction.Op + " is executed" })
+			c.report(x, lane, guard.origin, func() string { return "decides whether " + p.Root.String() + " is executed" })
 		default:
 			c.spoil(p, lane, guard)
 		}
@@ -129,8 +129,8 @@ func (c *checker) evaluate(x *sim.Exec, p *plan, lane int) {
 // acrossLanes returns what spoils the results of a vote or of a matrix instruction. Rows that are
 // only padding are often undefined, so a matrix counts only if all of it is.
 func (c *checker) acrossLanes(x *sim.Exec, p *plan, mask uint32) (all value) {
-	for i := 1; i < len(p.instruction.Operands); i++ {
-		v, whole := c.readMatrix(x, elements(p.instruction, i), mask)
+	for i := 1; i < len(p.Operands); i++ {
+		v, whole := c.readMatrix(x, elements(p.Instruction, i), mask)
 		if whole || p.rule == votes {
 			all.add(v)
 		}
@@ -151,7 +151,7 @@ func (c *checker) readMatrix(x *sim.Exec, registers []syntax.Operand, mask uint3
 }
 
 func (c *checker) shuffle(x *sim.Exec, p *plan, mask uint32) {
-	in := p.instruction
+	in := p.Instruction
 	if len(in.Operands) < 4 {
 		return
 	}
@@ -162,7 +162,7 @@ func (c *checker) shuffle(x *sim.Exec, p *plan, mask uint32) {
 		return in.Operands[i].Value
 	}
 	var got [sim.WarpSize]value
-	mode := mod.Named(in.OneOf("up", "down", "bfly"))
+	mode := in.OneOf(mod.Up, mod.Down, mod.Bfly)
 	for rest := mask; rest != 0; rest &= rest - 1 {
 		lane, members := sim.FirstLane(rest), mask
 		if len(in.Operands) > 4 {

@@ -100,7 +100,7 @@ func (c *checker) startFrame(w *sim.Warp, of *sim.Frame, lanes uint32) {
 		if c.plans[fn] == nil {
 			c.plans[fn] = make([]plan, len(fn.Code))
 		}
-		f = &frame{of, c.plans[fn], make([]uint32, len(fn.Registers)), make([]*taint, len(fn.Registers))}
+		f = &frame{of, c.plans[fn], make([]uint32, fn.Decoded.RegisterCount()), make([]*taint, fn.Decoded.RegisterCount())}
 		c.frames[of] = f
 	}
 	clear(f.taints)
@@ -120,8 +120,8 @@ func (c *checker) before(x *sim.Exec, mask uint32) {
 	}
 	f := c.frame
 	p := &f.plans[x.PC]
-	if p.instruction == nil {
-		*p = planOf(x.Instruction())
+	if p.Instruction == nil {
+		*p = planOf(x.Frame.Function.Decoded, x.Decoded())
 	}
 	var undefined uint32
 	for _, reg := range p.reads {
@@ -143,7 +143,8 @@ type value struct {
 }
 
 func (v *value) add(other value) {
-	if v.bits |= other.bits; v.origin == nil {
+	v.bits |= other.bits
+	if v.origin == nil {
 		v.origin = other.origin
 	}
 }
