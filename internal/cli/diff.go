@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx"
 )
 
@@ -26,19 +28,6 @@ func (*diffCommand) Help() string {
 	return "The exit status is 1 if anything differs.\n\nExamples:\n\n\twarpglass diff old.ptx new.ptx\n\twarpglass diff app.ptx --kernel transpose_naive --against transpose_tiled"
 }
 
-type diffResult struct {
-	Functions  []*ptx.Diff `json:"functions"`
-	OnlyBefore []string    `json:"onlyBefore"`
-	OnlyAfter  []string    `json:"onlyAfter"`
-}
-
-// diffSide is a file, and those of its functions that are to be compared.
-type diffSide struct {
-	*ptx.Document
-	refs   []ptx.Ref
-	broken bool
-}
-
 func (c *diffCommand) Run(e *env) error {
 	if c.After == "" && c.Against == "" {
 		return errors.New("give a second file, or name a second kernel with --against")
@@ -51,70 +40,41 @@ func (c *diffCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	a, err := chooseSide(e, c.Before, before, c.Kernel)
+	a, err := chooseFunctions(c.Before, before, ptx.Ref{Name: c.Kernel})
 	if err != nil {
 		return err
 	}
-	b, err := chooseSide(e, cmp.Or(c.After, c.Before), after, cmp.Or(c.Against, c.Kernel))
+	b, err := chooseFunctions(cmp.Or(c.After, c.Before), after, ptx.Ref{Name: cmp.Or(c.Against, c.Kernel)})
 	if err != nil {
 		return err
 	}
-	if c.Against != "" && len(a.refs) > 1 {
+	if c.Against != "" && len(a) > 1 {
 		return errors.New("--against needs --kernel, to say which function it is compared with")
 	}
-	result, err := diffFunctions(a, b)
+	broken := e.warnIfBroken(c.Before, before)
+	broken = after != before && e.warnIfBroken(c.After, after) || broken
+	report, err := c.compare(before, a[0], after, b[0])
 	if err == nil && c.JSON {
-		err = e.printJSON(result)
+		err = e.printJSON(report)
 	} else if err == nil {
-		c.print(e, result)
+		c.print(e, report)
 	}
 	differs := func(d *ptx.Diff) bool { return d.Differences > 0 }
-	if err == nil && (a.broken || b.broken || len(result.OnlyBefore)+len(result.OnlyAfter) > 0 || slices.ContainsFunc(result.Functions, differs)) {
+	if err == nil && (broken || len(report.OnlyBefore)+len(report.OnlyAfter)+len(report.Elsewhere) > 0 || slices.ContainsFunc(report.Functions, differs)) {
 		return errFailed
 	}
 	return err
 }
 
-func chooseSide(e *env, path string, document *ptx.Document, name string) (diffSide, error) {
-	refs, err := chooseFunctions(path, document, ptx.Ref{Name: name})
-	return diffSide{document, refs, e.warnIfBroken(path, document)}, err
+func (c *diffCommand) compare(before *ptx.Document, a ptx.Ref, after *ptx.Document, b ptx.Ref) (*ptx.DiffReport, error) {
+	if c.Kernel == "" && c.Against == "" {
+		return before.DiffAll(after), nil
+	}
+	d, err := before.Diff(a, after, b)
+	return &ptx.DiffReport{Functions: []*ptx.Diff{d}, OnlyBefore: []string{}, OnlyAfter: []string{}, Elsewhere: []ptx.DiffRow{}}, err
 }
 
-// diffFunctions pairs functions by name. If that leaves just one on each side, it was renamed.
-func diffFunctions(before, after diffSide) (diffResult, error) {
-	result := diffResult{[]*ptx.Diff{}, []string{}, []string{}}
-	waiting := map[string][]ptx.Ref{}
-	for _, ref := range after.refs {
-		waiting[ref.Name] = append(waiting[ref.Name], ref)
-	}
-	var pairs [][2]ptx.Ref
-	var gone, added []ptx.Ref
-	for _, ref := range before.refs {
-		if twins := waiting[ref.Name]; len(twins) > 0 {
-			pairs, waiting[ref.Name] = append(pairs, [2]ptx.Ref{ref, twins[0]}), twins[1:]
-		} else {
-			gone, result.OnlyBefore = append(gone, ref), append(result.OnlyBefore, ref.Name)
-		}
-	}
-	for _, ref := range after.refs {
-		if slices.Contains(waiting[ref.Name], ref) {
-			added, result.OnlyAfter = append(added, ref), append(result.OnlyAfter, ref.Name)
-		}
-	}
-	if len(gone) == 1 && len(added) == 1 {
-		pairs, result.OnlyBefore, result.OnlyAfter = append(pairs, [2]ptx.Ref{gone[0], added[0]}), []string{}, []string{}
-	}
-	for _, pair := range pairs {
-		d, err := before.Diff(pair[0], after.Document, pair[1])
-		if err != nil {
-			return result, err
-		}
-		result.Functions = append(result.Functions, d)
-	}
-	return result, nil
-}
-
-func (c *diffCommand) print(e *env, result diffResult) {
+func (c *diffCommand) print(e *env, result *ptx.DiffReport) {
 	for _, d := range result.Functions {
 		title := d.Before.Title
 		if d.After.Title != title {
@@ -124,7 +84,7 @@ func (c *diffCommand) print(e *env, result diffResult) {
 			e.printf("%s: the same\n", title)
 			continue
 		}
-		e.printf("%s: %s\n", title, plural(d.Differences, "difference"))
+		e.printf("%s: %s\n", title, words.Count(d.Differences, "difference"))
 		rows := []string{change("instructions", d.Before.Instructions, d.After.Instructions)}
 		for _, share := range d.Mix {
 			if share.Before != share.After {
@@ -132,7 +92,11 @@ func (c *diffCommand) print(e *env, result diffResult) {
 			}
 		}
 		e.printTable(append(rows, change("live registers (estimate)", d.Before.Registers, d.After.Registers), ""))
-		e.printTable(append(sideBySide(d, int(c.Context)), ""))
+		e.printTable(append(sideBySide(d.Rows, int(c.Context)), ""))
+	}
+	if len(result.Elsewhere) > 0 {
+		e.printf("Declarations that no function uses: %s\n", words.Count(len(result.Elsewhere), "difference"))
+		e.printTable(append(sideBySide(result.Elsewhere, 0), ""))
 	}
 	for _, name := range result.OnlyBefore {
 		e.printf("%s: only in %s\n", name, displayName(c.Before))
@@ -147,25 +111,31 @@ func change(what string, before, after int) string {
 }
 
 // sideBySide marks rows as diff -y does.
-func sideBySide(d *ptx.Diff, context int) (rows []string) {
+func sideBySide(all []ptx.DiffRow, context int) (rows []string) {
 	marks := map[string]string{"changed": "|", "removed": "<", "added": ">"}
 	cell := func(line int, text string) string {
 		if line == 0 {
 			return "\t"
 		}
-		return fmt.Sprintf("%d\t%s", line, shorten(text, 60))
+		if !strings.Contains(text, "= {") { // an initialiser is already cut down to where it differs
+			text = shorten(text, 60)
+		}
+		return fmt.Sprintf("%d\t%s", line, text)
 	}
 	shown := 0
-	for k, row := range d.Rows {
+	for k, row := range all {
 		if row.Kind == "same" {
 			continue
 		}
 		if shown < k-context && shown > 0 {
 			rows = append(rows, "  ⋮\t\t\t\t")
 		}
-		for shown = max(shown, k-context); shown < min(k+context+1, len(d.Rows)); shown++ {
-			r := d.Rows[shown]
-			rows = append(rows, "  "+cell(r.BeforeLine, r.Before)+"\t"+marks[r.Kind]+"\t"+cell(r.AfterLine, r.After))
+		for shown = max(shown, k-context); shown < min(k+context+1, len(all)); shown++ {
+			r := all[shown]
+			if r.Note != "" {
+				r.Note = "  (" + r.Note + ")"
+			}
+			rows = append(rows, "  "+cell(r.BeforeLine, r.Before)+"\t"+marks[r.Kind]+"\t"+cell(r.AfterLine, r.After)+r.Note)
 		}
 	}
 	return rows

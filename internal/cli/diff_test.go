@@ -13,6 +13,8 @@ func TestDiffCommand(t *testing.T) {
 		{strings.ReplaceAll(scaleKernel, "scale", "other"), "diff old.ptx -", statusOK, "scale → other: the same", ""},
 		{strings.Replace(scaleKernel, ", 64;", ", 4;", 1), "diff old.ptx - --context 0", statusFailed, "|  14  mul.wide.s32 %rd2, %r5, 4;", "st.global"},
 		{strings.Replace(scaleKernel, "@%p1 ret;", "", 1), "diff old.ptx - --json", statusFailed, `"kind": "removed"`, ""},
+		{scaleKernel + ".global .u32 idle = 1;", "diff old.ptx -", statusFailed, "no function uses: 1 difference", ""},
+		{scaleKernel + ".global .u32 idle = 1;", "diff old.ptx - -k scale", statusOK, "scale: the same", ""},
 		{second, "diff old.ptx -", statusFailed, "second: only in <stdin>", ""},
 		{second, "diff - --kernel scale --against second", statusFailed, "12 → 1", ""},
 		{second, "diff -", statusMisuse, "second file", ""},

@@ -182,14 +182,24 @@ func addCompareCalls(table rpc.Table, session *Session) {
 	rpc.HandleData(table, "compare.functions", func(request struct {
 		Open, Other reading.Ref
 		OpenFirst   bool
-	}, data []byte) (*diff.Comparison, error) {
+	}, data []byte) (*comparisonView, error) {
 		d, err := choose(data)
 		if err != nil {
 			return nil, err
 		}
 		if request.OpenFirst {
-			return diff.Compare(session.Document, request.Open, d, request.Other)
+			return viewComparison(session.Document, request.Open, d, request.Other)
 		}
-		return diff.Compare(d, request.Other, session.Document, request.Open)
+		return viewComparison(d, request.Other, session.Document, request.Open)
 	})
+}
+
+type comparisonView struct {
+	*diff.Comparison
+	Elsewhere []diff.Row `json:"elsewhere"`
+}
+
+func viewComparison(before *reading.Document, old reading.Ref, after *reading.Document, now reading.Ref) (*comparisonView, error) {
+	c, err := diff.Compare(before, old, after, now)
+	return &comparisonView{c, diff.Elsewhere(before, after)}, err
 }

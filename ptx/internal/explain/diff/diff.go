@@ -1,15 +1,16 @@
 // Package diff compares two versions of a function, ignoring how registers and labels are numbered.
 //
 // Statements are first aligned by what they say with every register and label blanked out. A pair that
-// aligns still counts as changed if it reads the results of different statements, or jumps to different places.
+// aligns still counts as changed if it uses other values, or jumps to another place. The module's header, and
+// the variables and functions that a function uses, are statements of it too.
 package diff
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/analysis"
-	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Comparison is two versions of a function side by side.
@@ -37,111 +38,50 @@ type MixChange struct {
 	After    int    `json:"after"`
 }
 
-// Row is a statement of either side, or of both.
-type Row struct {
-	Kind       string `json:"kind"` // "same", "changed", "removed" or "added"
-	BeforeLine int    `json:"beforeLine,omitempty"`
-	Before     string `json:"before,omitempty"`
-	AfterLine  int    `json:"afterLine,omitempty"`
-	After      string `json:"after,omitempty"`
-}
-
 // Compare compares a function of one document with a function of another, or of the same.
 func Compare(before *reading.Document, beforeRef reading.Ref, after *reading.Document, afterRef reading.Ref) (*Comparison, error) {
-	keys := map[string]int32{}
-	a, err := readSide(before, beforeRef, keys)
-	if err != nil {
-		return nil, err
+	oldModule, old, oldErr := before.Find(beforeRef)
+	newModule, now, err := after.Find(afterRef)
+	if oldErr != nil || err != nil {
+		return nil, cmp.Or(oldErr, err)
 	}
-	b, err := readSide(after, afterRef, keys)
-	if err != nil {
-		return nil, err
-	}
-	c := &Comparison{Before: a.version(), After: b.version(), Mix: compareMixes(a.Mix, b.Mix), Rows: []Row{}}
-	matches := align(a.keys, b.keys)
-	partners := slices.Repeat([]int{none}, len(a.statements))
-	matched := make([]bool, len(b.statements))
-	for _, m := range matches {
-		partners[m.a], matched[m.b] = m.b, true
-	}
-	// A statement that is new, or gone, says nothing against those that refer to it.
-	agree := func(x, y int) bool {
-		return x == none || y == none || partners[x] == y || partners[x] == none || !matched[y]
-	}
-	next := match{}
-	for _, m := range matches {
-		c.addUnmatched(a.statements[next.a:m.a], b.statements[next.b:m.b])
-		x, y := a.statements[m.a], b.statements[m.b]
-		kind := "same"
-		if !slices.EqualFunc(x.refersTo, y.refersTo, agree) {
-			kind = "changed"
-		}
-		c.add(kind, x, y)
-		next = match{m.a + 1, m.b + 1}
-	}
-	c.addUnmatched(a.statements[next.a:], b.statements[next.b:])
-	return c, nil
+	return compare(function{old, moduleOf(before, oldModule)}, function{now, moduleOf(after, newModule)}), nil
 }
 
-func (c *Comparison) add(kind string, before, after statement) {
-	if c.Rows = append(c.Rows, Row{kind, before.line, before.text, after.line, after.text}); kind != "same" {
-		c.Differences++
-	}
-}
-
-func (c *Comparison) addUnmatched(before, after []statement) {
-	for k := range max(len(before), len(after)) {
-		switch {
-		case k >= len(after):
-			c.add("removed", before[k], statement{})
-		case k >= len(before):
-			c.add("added", statement{}, after[k])
-		default:
-			c.add("changed", before[k], after[k])
+func compare(old, now function) *Comparison {
+	a, b := old.module.list(old.Function), now.module.list(now.Function)
+	c := &Comparison{Before: old.version(), After: now.version(), Mix: compareMixes(old, now), Rows: slices.Concat(
+		rowsOf(a.header, b.header), rowsOf(a.summaries(a.uses), b.summaries(b.uses)), rowsOf(a.statements, b.statements),
+	)}
+	for _, row := range c.Rows {
+		if row.Kind != same {
+			c.Differences++
 		}
 	}
+	return c
 }
 
-type side struct {
-	*analysis.Annotations
-	statements []statement
-	keys       []int32
-}
-
-func readSide(document *reading.Document, ref reading.Ref, keys map[string]int32) (side, error) {
-	module, fn, err := document.Find(ref)
-	if err != nil {
-		return side{}, err
-	}
-	s := side{Annotations: annotate.Of(document, module, fn, annotate.Options{}).Annotations, statements: statementsOf(document, module, fn)}
-	for _, st := range s.statements {
-		if _, seen := keys[st.key]; !seen {
-			keys[st.key] = int32(len(keys))
-		}
-		s.keys = append(s.keys, keys[st.key])
-	}
-	return s, nil
-}
-
-func (s side) version() Version {
-	v := Version{Name: s.Name, Title: s.Title, Registers: s.Pressure.Peak}
-	for _, share := range s.Mix {
-		v.Instructions += share.Count
+func (f function) version() Version {
+	v := Version{Name: f.Name, Title: names.Short(f.Name), Instructions: len(f.Code)}
+	if ssa := f.module.Decode(f.Function).SSA(); ssa != nil {
+		v.Registers = slices.Max(append(ssa.LiveWords(), 0))
 	}
 	return v
 }
 
-func compareMixes(before, after []analysis.Share) []MixChange {
-	changes := []MixChange{}
-	for _, share := range before {
-		changes = append(changes, MixChange{Category: share.Category, Before: share.Count})
-	}
-	for _, share := range after {
-		at := slices.IndexFunc(changes, func(c MixChange) bool { return c.Category == share.Category })
-		if at < 0 {
-			at, changes = len(changes), append(changes, MixChange{Category: share.Category})
+// compareMixes counts instructions by category, largest first.
+func compareMixes(old, now function) []MixChange {
+	mix := []MixChange{}
+	for which, f := range []function{old, now} {
+		for _, in := range f.module.Decode(f.Function).Code {
+			at := slices.IndexFunc(mix, func(c MixChange) bool { return c.Category == string(in.Category) })
+			if at < 0 {
+				at, mix = len(mix), append(mix, MixChange{Category: string(in.Category)})
+			}
+			mix[at].Before += 1 - which
+			mix[at].After += which
 		}
-		changes[at].After = share.Count
 	}
-	return changes
+	slices.SortStableFunc(mix, func(a, b MixChange) int { return cmp.Or(b.Before-a.Before, b.After-a.After) })
+	return mix
 }

@@ -1,109 +1,211 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
-const none = -1
+const (
+	none        = -1
+	labelKey    = ":"
+	functionKey = "function "
+)
 
-// statement is an instruction, or a label that something jumps to.
+// A statement is an instruction, a declaration, a directive, or a label that something jumps to.
 type statement struct {
-	line      int
-	text, key string
-	// refersTo holds, for each register read, the statement that last wrote it in the text, and for each
-	// label that statement; or none.
-	refersTo []int
+	line int
+	text string
+	// key is what two statements share if they are versions of one another; detail digests the rest.
+	key    string
+	detail uint64
+	// registers has, for each register read or written, the first mention of the value that it holds.
+	registers []mention
+	// jumps are the statements that it can branch to.
+	jumps []int
 }
 
-func statementsOf(document *reading.Document, module *syntax.Module, fn *syntax.Function) []statement {
-	flow := document.Graph(fn)
-	blocks := flowchart.Describe(document.Source, flow).Blocks
-	starts := make([]int, len(blocks)+1)
-	for k, block := range blocks {
-		if starts[k+1] = starts[k] + len(block.Code); block.Label != "" {
-			starts[k+1]++
+// A mention is the nth register of a statement.
+type mention struct{ statement, n int }
+
+// A lister writes statements without the names and numbers that change from one compilation to the next.
+type lister struct {
+	*module
+	statements []statement
+	// uses are the module's variables and functions that the statements name.
+	uses    []syntax.Node
+	symbols map[syntax.Node]string
+}
+
+func (m *module) list(node syntax.Node) *lister {
+	l := &lister{module: m, symbols: map[syntax.Node]string{}}
+	if fn, isFunction := node.(*syntax.Function); isFunction {
+		l.heading(fn)
+		if fn.HasBody {
+			l.body(m.Decode(fn))
+		}
+	} else {
+		l.declare(node)
+	}
+	return l
+}
+
+func (l *lister) add(span syntax.Span, key, detail string) {
+	l.statements = append(l.statements, statement{line: l.Source.Line(span.Start), text: flowchart.OneLine(l.Source.Slice(span)), key: key, detail: digest(detail)})
+}
+
+func (l *lister) heading(fn *syntax.Function) {
+	kind := ".func "
+	if fn.Entry {
+		kind = ".entry "
+	}
+	if fn.Linkage != "" {
+		kind = "." + fn.Linkage + " " + kind
+	}
+	if !fn.Synthetic {
+		l.statements = append(l.statements, statement{line: l.Source.Line(fn.NameSpan.Start), text: kind + fn.Name, key: "heading", detail: digest(kind)})
+	}
+	for i, v := range slices.Concat(fn.Params, fn.Returns) {
+		l.symbols[v] = fmt.Sprint("parameter ", i)
+		if i >= len(fn.Params) {
+			l.symbols[v] = fmt.Sprint("result ", i-len(fn.Params))
+		}
+		l.declare(v)
+	}
+	for _, d := range slices.SortedStableFunc(slices.Values(fn.Directives), func(a, b *syntax.Directive) int { return cmp.Compare(a.Name, b.Name) }) {
+		l.declare(d)
+	}
+}
+
+// declare adds a variable or a directive. Registers are told by their uses, and debug data means nothing.
+func (l *lister) declare(node syntax.Node) {
+	switch n := node.(type) {
+	case *syntax.Variable:
+		if !n.Inferred && (n.Space != syntax.RegSpace || l.symbols[n] != "") {
+			l.add(n.Span, "variable "+cmp.Or(l.symbols[n], stableName(n.Name)), l.variable(n))
+		}
+	case *syntax.Directive:
+		if !slices.Contains([]string{"loc", "file", "section", "@@", "#"}, n.Name) {
+			l.add(n.Span, "."+n.Name, l.directive(n))
 		}
 	}
-	infos, writers := isa.DescribeAll(module), slices.Repeat([]int{none}, len(fn.Registers))
-	blanker := blanker{fn: fn, symbols: map[string]string{}}
-	var statements []statement
-	for k, block := range blocks {
-		if block.Label != "" {
-			statements = append(statements, statement{line: block.FirstLine, text: block.Label + ":", key: ":"})
+}
+
+func (l *lister) variable(v *syntax.Variable) string {
+	text := fmt.Sprintln(v.Linkage, v.Space, v.Type, v.Vector, v.Alignment(), v.Dims, v.Range, v.Pointer, v.PointerSpace, v.PointerAlign) + l.operands(v.Attributes...)
+	if v.Init != nil {
+		text += l.operands(*v.Init)
+	}
+	return text
+}
+
+func (l *lister) directive(d *syntax.Directive) string {
+	var text strings.Builder
+	text.WriteString(l.operands(d.Args...))
+	if p := d.Prototype; p != nil {
+		fmt.Fprintln(&text, len(p.Returns), len(p.Directives))
+		for _, v := range slices.Concat(p.Returns, p.Params) {
+			text.WriteString(l.variable(v))
 		}
-		for at, line := range block.Code {
-			in := &fn.Code[int(flow.Blocks[k].End)-len(block.Code)+at]
-			s := statement{line: line.Line, text: line.Text, key: blanker.instruction(in)}
-			infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-				if access&isa.Read != 0 {
-					s.refersTo = append(s.refersTo, writers[o.Reg])
-				}
-			})
-			infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-				if access&isa.Write != 0 {
-					writers[o.Reg] = len(statements)
-				}
-			})
-			if at == len(block.Code)-1 && (in.Op == "bra" || in.Op == "brx") {
-				for _, e := range flow.Blocks[k].Succs {
-					s.refersTo = append(s.refersTo, starts[e.To])
-				}
+	}
+	return text.String()
+}
+
+func (l *lister) body(fn *ir.Function) {
+	values, starts := newValues(fn), make([]int, len(fn.Code)+1)
+	first, between := len(l.statements), fn.Statements
+	for i := range starts {
+		for ; len(between) > 0 && int(between[0].Before) <= i; between = between[1:] {
+			label, isLabel := between[0].Node.(*syntax.Label)
+			switch {
+			case !isLabel:
+				l.declare(between[0].Node)
+			case label.Directive != nil:
+				l.declare(label.Directive)
+			case fn.Graph.Blocks[fn.Graph.BlockAt(label.Index)].Label == label.Name:
+				l.statements = append(l.statements, statement{line: l.Source.Line(label.Span.Start), text: label.Name + ":", key: labelKey})
 			}
-			statements = append(statements, s)
+		}
+		starts[i] = len(l.statements)
+		// A fragment begins with made-up loads of its inputs, which have no text.
+		if i < len(fn.Code) && fn.Code[i].Span.End > fn.Code[i].Span.Start {
+			l.instruction(&fn.Code[i])
+			l.statements[starts[i]].registers = values.mentions(int32(i), starts[i])
 		}
 	}
-	return statements
-}
-
-// blanker writes an instruction without the names that change from one compilation to the next.
-type blanker struct {
-	fn      *syntax.Function
-	symbols map[string]string
-}
-
-func (b blanker) instruction(in *syntax.Instruction) string {
-	var key strings.Builder
-	key.WriteString(in.Text)
-	write := func(o *syntax.Operand) {
-		fmt.Fprint(&key, " ", o.Kind, o.Not, o.Minus, o.Value, len(o.Items), o.Selector, b.name(o))
+	for _, s := range l.statements[first:] {
+		for k, index := range s.jumps {
+			s.jumps[k] = starts[index]
+		}
 	}
+}
+
+// instruction adds an instruction, with its jumps as indices of the code.
+func (l *lister) instruction(in *ir.Instruction) {
+	key := in.Text + l.operands(in.Operands...)
 	if in.Guard != nil {
-		write(in.Guard)
+		key += "@" + l.operands(*in.Guard)
 	}
-	for k := range in.Operands {
-		in.Operands[k].Walk(write)
+	l.add(in.Span, key, "")
+	s := &l.statements[len(l.statements)-1]
+	for _, label := range in.Targets() {
+		if label != nil {
+			s.jumps = append(s.jumps, int(label.Index))
+		}
+	}
+}
+
+func (l *lister) operands(operands ...syntax.Operand) string {
+	var key strings.Builder
+	for k := range operands {
+		operands[k].Walk(func(o *syntax.Operand) {
+			fmt.Fprintln(&key, "", o.Kind, o.Not, o.Minus, o.Value, len(o.Items), o.Selector, l.name(o))
+		})
 	}
 	return key.String()
 }
 
-func (b blanker) name(o *syntax.Operand) string {
-	if o.UsesRegister() || o.Kind == syntax.LabelRef {
+func (l *lister) name(o *syntax.Operand) string {
+	switch {
+	case o.UsesRegister():
+		return fmt.Sprint(o.Var.Type.Bits(), o.Var.Vector, l.symbols[o.Var])
+	case o.Label != nil && o.Label.Directive != nil && o.Label.Directive.Name != "branchtargets":
+		return l.symbol(o.Label, func() string { return fmt.Sprint(digest(l.directive(o.Label.Directive))) })
+	case o.Label != nil:
 		return ""
-	}
-	if _, known := b.symbols[o.Name]; !known {
-		b.symbols[o.Name] = b.symbol(o)
-	}
-	return b.symbols[o.Name]
-}
-
-// symbol drops the function's name from those of its parameters and variables, and the number from its stack.
-func (b blanker) symbol(o *syntax.Operand) string {
-	if at := slices.Index(b.fn.Params, o.Var); at >= 0 {
-		return fmt.Sprint("parameter ", at)
-	}
-	if strings.HasPrefix(o.Name, "__local_depot") {
-		return "stack"
-	}
-	if full := names.Full(o.Name); strings.HasPrefix(o.Name, "_ZZ") {
-		return full[strings.LastIndex(full, ":")+1:]
+	case o.Var != nil:
+		return l.symbol(o.Var, func() string { return stableName(o.Name) })
+	case o.Func != nil:
+		return l.symbol(o.Func, func() string { return o.Name })
 	}
 	return o.Name
+}
+
+// symbol names something once, and notes it if it lies outside the function.
+func (l *lister) symbol(node syntax.Node, name func() string) string {
+	if _, known := l.symbols[node]; !known {
+		l.symbols[node] = "" // a list of targets may name itself
+		l.symbols[node] = name()
+		if definition := l.definitions[node]; definition != nil {
+			l.uses = append(l.uses, definition)
+		}
+	}
+	return l.symbols[node]
+}
+
+// stableName drops the function's name from those of its variables, and the number from its stack.
+func stableName(name string) string {
+	if strings.HasPrefix(name, "__local_depot") {
+		return "stack"
+	}
+	if strings.HasPrefix(name, "_ZZ") {
+		return names.Variable(name)
+	}
+	return name
 }

@@ -84,7 +84,7 @@ func Describe(text *source.Text, g *cfg.Graph) *Graph {
 	code := make([]Line, len(fn.Code))
 	for i := range fn.Code {
 		span := fn.Code[i].Span
-		code[i] = Line{Line: text.Line(span.Start), Text: oneLine(text.Slice(span))}
+		code[i] = Line{Line: text.Line(span.Start), Text: OneLine(text.Slice(span))}
 	}
 	for i, b := range g.Blocks {
 		// A fragment begins with made-up loads of its inputs, which have no text.
@@ -119,8 +119,8 @@ func Describe(text *source.Text, g *cfg.Graph) *Graph {
 	return d
 }
 
-// oneLine drops an instruction's line comments and evens out its spacing.
-func oneLine(instruction string) string {
+// OneLine drops an instruction's line comments and evens out its spacing.
+func OneLine(instruction string) string {
 	var b strings.Builder
 	b.Grow(len(instruction))
 	for line := range strings.Lines(instruction) {

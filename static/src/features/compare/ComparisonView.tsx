@@ -14,6 +14,7 @@ interface Row {
   before?: string;
   afterLine?: number;
   after?: string;
+  note?: string;
 }
 
 export interface Comparison {
@@ -22,6 +23,7 @@ export interface Comparison {
   differences: number;
   mix: { category: string; before: number; after: number }[];
   rows: Row[];
+  elsewhere: Row[];
 }
 
 const MARKS = { same: "", changed: "≠", removed: "−", added: "+" };
@@ -64,13 +66,35 @@ function RowView({ row }: { row: Row | number }): JSX.Element {
       <td>{row.before}</td>
       <td title={row.kind}>{MARKS[row.kind]}</td>
       <td>{row.afterLine}</td>
-      <td>{row.after}</td>
+      <td>
+        {row.after}
+        {row.note && <em class="compare-note">{row.note}</em>}
+      </td>
     </tr>
   );
 }
 
+function Rows({ label, rows }: { label: string; rows: (Row | number)[] }): JSX.Element {
+  return (
+    <table class="compare-rows" aria-label={label}>
+      <colgroup>
+        <col class="compare-number" />
+        <col />
+        <col class="compare-mark" />
+        <col class="compare-number" />
+        <col />
+      </colgroup>
+      <tbody>
+        {rows.map((row, i) => (
+          <RowView key={i} row={row} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
 export function ComparisonView({ comparison }: { comparison: Comparison }): JSX.Element {
-  const { before, after, differences, mix, rows } = comparison;
+  const { before, after, differences, mix, rows, elsewhere } = comparison;
   const [whole, setWhole] = useState(false);
   const [limit, setLimit] = useState(PAGE);
   useEffect(() => setLimit(PAGE), [comparison]);
@@ -83,30 +107,26 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): JSX.
         {mix.map((share) => share.before !== share.after && <Change key={share.category} what={share.category} {...share} />)}
       </div>
       <p class="row">
-        <strong role="status">{differences ? plural(differences, "difference") : "No differences"}</strong>
+        <strong role="status">
+          {differences ? plural(differences, "difference") : "No differences"}
+          {elsewhere.length > 0 && ` in this function, ${count(elsewhere.length)} elsewhere`}
+        </strong>
         <span class="muted compare-aside">Register and label numbers are ignored.</span>
         <label>
           <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show unchanged lines
         </label>
       </p>
-      <table class="compare-rows" aria-label={`${before.title} and ${after.title}`}>
-        <colgroup>
-          <col class="compare-number" />
-          <col />
-          <col class="compare-mark" />
-          <col class="compare-number" />
-          <col />
-        </colgroup>
-        <tbody>
-          {shown.slice(0, limit).map((row, i) => (
-            <RowView key={i} row={row} />
-          ))}
-        </tbody>
-      </table>
+      <Rows label={`${before.title} and ${after.title}`} rows={shown.slice(0, limit)} />
       {shown.length > limit && (
         <button type="button" onClick={() => setLimit(limit + PAGE)}>
           Show more of the {count(shown.length)} rows
         </button>
+      )}
+      {elsewhere.length > 0 && (
+        <>
+          <h3>Declarations that no function uses: {plural(elsewhere.length, "difference")}</h3>
+          <Rows label="Other declarations" rows={elsewhere.slice(0, PAGE)} />
+        </>
       )}
     </>
   );
