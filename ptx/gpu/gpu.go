@@ -61,6 +61,7 @@ func Describe(ctx context.Context, device int) (Device, error) { return runner.D
 type job struct {
 	Options
 	module  *syntax.Module
+	program *sim.Program
 	launch  *launch.Launch
 	notes   []string // on what was inferred or changed
 	version string   // given to the driver in place of the module's, if not empty
@@ -110,6 +111,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 	if j.module, err = j.launch.Module(modules); err != nil {
 		return nil, err
 	}
+	j.program = sim.NewProgram(document.Decoded(j.module))
 	if launch.AddressType(j.module).Size() != 8 {
 		return nil, errors.New("this module has 32-bit addresses, which no current driver runs; the simulator does")
 	}

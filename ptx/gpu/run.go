@@ -12,7 +12,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/verify"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -172,7 +171,7 @@ func (j *job) explainFailure(ctx context.Context, reply runner.Reply) []Diagnost
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	machine, err := verify.Simulate(ctx, sim.NewProgram(ir.NewModule(j.module)), j.launch, sim.Options{Limits: j.limits()})
+	machine, err := verify.Simulate(ctx, j.program, j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case err == nil && machine.Fault() == nil:
 		message += "; the simulator finds no fault, so a thread's stack may have overflowed"

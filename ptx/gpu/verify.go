@@ -7,7 +7,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/runner"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/gpu/internal/verify"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -80,7 +79,7 @@ func Verify(ctx context.Context, text, launchFile []byte, options Options) (*Ver
 	}
 	observed := verify.Observed{
 		Stdout:      &result.Stdout,
-		Unfused:     func() [][]byte { return j.experiment(ctx, standalone.Unfused(j.module, ""), false) },
+		Unfused:     func() [][]byte { return j.experiment(ctx, standalone.Unfused(j.program.Module, ""), false) },
 		Unoptimised: func() [][]byte { return j.experiment(ctx, standalone.Of(j.module, ""), true) },
 	}
 	for _, b := range j.launch.Buffers {
@@ -120,7 +119,7 @@ func (j *job) experiment(ctx context.Context, file standalone.File, unoptimised 
 }
 
 func (j *job) compare(ctx context.Context, v *Verification, observed verify.Observed) error {
-	machine, err := verify.Simulate(ctx, sim.NewProgram(ir.NewModule(j.module)), j.launch, sim.Options{Limits: j.limits()})
+	machine, err := verify.Simulate(ctx, j.program, j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

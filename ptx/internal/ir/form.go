@@ -88,3 +88,8 @@ func (f *Form) Type() syntax.Type {
 	}
 	return f.Types[0]
 }
+
+// MayFuse reports whether ptxas is free to contract the instruction into a fused multiply-add.
+func (f *Form) MayFuse() bool {
+	return f.Op.In(op.Mul, op.Add, op.Sub) && f.Type().Class() == syntax.Float && !f.Has(mod.Rn, mod.Rz, mod.Rm, mod.Rp)
+}

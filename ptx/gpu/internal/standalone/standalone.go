@@ -12,6 +12,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // What a fragment is taken to be written for. Any driver that runs sm_90 reads this version.
@@ -37,22 +38,16 @@ func Of(m *syntax.Module, arch string) File { return write(m, missing(m, arch)) 
 
 // Unfused is Of with .rn on every multiply and add that has no rounding modifier, which forbids
 // ptxas to fuse them.
-func Unfused(m *syntax.Module, arch string) File {
-	insertions := missing(m, arch)
+func Unfused(m *ir.Module, arch string) File {
+	insertions := missing(m.Module, arch)
 	for _, f := range m.Functions {
-		for i := range f.Code {
-			if in := &f.Code[i]; MayFuse(in.Mnemonic) {
-				insertions = append(insertions, insertion{in.MnemonicAt + int32(len(in.Op)), ".rn"})
+		for _, in := range m.Decode(f).Code {
+			if in.MayFuse() {
+				insertions = append(insertions, insertion{in.MnemonicAt + int32(len(in.Root.String())), ".rn"})
 			}
 		}
 	}
-	return write(m, insertions)
-}
-
-// MayFuse reports whether ptxas may contract the instruction into a fused multiply-add.
-func MayFuse(m *syntax.Mnemonic) bool {
-	return (m.Op == "mul" || m.Op == "add" || m.Op == "sub") &&
-		m.Type().Class() == syntax.Float && m.OneOf("rn", "rz", "rm", "rp") == ""
+	return write(m.Module, insertions)
 }
 
 func write(m *syntax.Module, insertions []insertion) File {

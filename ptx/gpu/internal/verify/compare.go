@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -39,18 +41,18 @@ type Observed struct {
 
 // inquiry holds the evidence about one run.
 type inquiry struct {
-	module  *syntax.Module
+	module  *ir.Module
 	launch  *launch.Launch
 	machine *sim.Device
 	trace   *trace
-	reached map[Cause]map[any]*syntax.Instruction
+	reached map[Cause]map[any]*ir.Instruction
 	varies  map[*launch.Buffer]bool // with the schedule
 	unfused [][]byte
 }
 
 // Compare holds a finished simulation against what a GPU gave for the same launch.
 func Compare(ctx context.Context, machine *sim.Device, l *launch.Launch, limits sim.Limits, gpu Observed) (Comparison, error) {
-	q := &inquiry{module: machine.Module(), launch: l, machine: machine, trace: newTrace(), varies: map[*launch.Buffer]bool{}}
+	q := &inquiry{module: machine.Launch().Program.Module, launch: l, machine: machine, trace: newTrace(), varies: map[*launch.Buffer]bool{}}
 	result := Comparison{Differences: []Difference{}, Printed: comparePrinted(string(machine.Output()), gpu.Stdout)}
 	for _, b := range l.Buffers {
 		q.watch(b, gpu.Buffers[b.Index])
@@ -136,8 +138,8 @@ func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) e
 		return err
 	}
 	graph, found := followInfluences(q.module, q.trace)
-	found.addFindings(checked.Entries())
-	q.reached = map[Cause]map[any]*syntax.Instruction{}
+	found.addFindings(checked.Entries(), q.trace)
+	q.reached = map[Cause]map[any]*ir.Instruction{}
 	for cause, origins := range found {
 		q.reached[cause] = graph.reach(origins)
 	}
@@ -204,16 +206,16 @@ func smallness(t launch.Type, content []byte) *launch.Tolerance {
 }
 
 // cause returns why an element differs, and the instruction where that arises if there is one.
-func (q *inquiry) cause(b *launch.Buffer, index int, writer *syntax.Instruction, theirs uint64, small *launch.Tolerance) (Cause, *syntax.Instruction) {
+func (q *inquiry) cause(b *launch.Buffer, index int, writer *ir.Instruction, theirs uint64, small *launch.Tolerance) (Cause, *ir.Instruction) {
 	t := b.Type
 	ours := t.Get(q.machine.Buffer(b).Bytes(), index)
-	origin := func(cause Cause) *syntax.Instruction {
+	origin := func(cause Cause) *ir.Instruction {
 		if writer == nil { // which elements get written at all can be open too
 			return q.reached[cause][b]
 		}
 		return q.reached[cause][writer]
 	}
-	if writer != nil && writer.Op == "tensormap" {
+	if writer != nil && writer.Root == op.Tensormap {
 		return Opaque, writer
 	}
 	if q.unfused != nil && origin(Fusion) != nil {
@@ -272,7 +274,7 @@ func (q *inquiry) printedCause() Cause {
 	}
 	for _, cause := range []Cause{Race, Uninitialized, Barrier, MachineState, AtomicOrder, FloatSum, Approximate, Fusion} {
 		for node := range q.reached[cause] {
-			if in, ok := node.(*syntax.Instruction); ok && (in.Op == "call" || in.Op == "st" && in.Space() == syntax.Local) {
+			if in, ok := node.(*ir.Instruction); ok && (in.Op == op.Call || in.Op == op.St && in.Space == syntax.Local) {
 				return cause
 			}
 		}
@@ -280,7 +282,7 @@ func (q *inquiry) printedCause() Cause {
 	return Unexplained
 }
 
-func (q *inquiry) count(d *Difference, cause Cause, origin *syntax.Instruction) {
+func (q *inquiry) count(d *Difference, cause Cause, origin *ir.Instruction) {
 	i := slices.IndexFunc(d.Reasons, func(r Reason) bool { return r.Cause == cause })
 	if i < 0 {
 		reason := Reason{Cause: cause, Explanation: explanations[cause]}
@@ -295,7 +297,7 @@ func (q *inquiry) count(d *Difference, cause Cause, origin *syntax.Instruction) 
 	d.Reasons[i].Count++
 }
 
-func (q *inquiry) place(in *syntax.Instruction) (line int, text string) {
+func (q *inquiry) place(in *ir.Instruction) (line int, text string) {
 	return q.module.Source.Line(in.Span.Start), strings.Join(strings.Fields(q.module.Source.Slice(in.Span)), " ")
 }
 

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/gpu/internal/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -18,39 +20,39 @@ type influences struct {
 }
 
 type register struct {
-	function *syntax.Function
+	function *ir.Function
 	index    int32
 }
 
 // control stands for which of a function's instructions run.
-type control struct{ function *syntax.Function }
+type control struct{ function *ir.Function }
 
 // boundary stands for what passes into and out of calls.
 type boundary struct{}
 
 // sources lists, for each cause, the instructions where it arises.
-type sources map[Cause][]*syntax.Instruction
+type sources map[Cause][]*ir.Instruction
 
 // addFindings adds the mistakes that the checkers found, whose kinds have the names of causes.
-func (s sources) addFindings(entries []*finding.Entry) {
+func (s sources) addFindings(entries []*finding.Entry, t *trace) {
 	for _, entry := range entries {
 		cause := Cause(entry.Key.Kind)
-		s[cause] = append(s[cause], entry.Key.At)
+		s[cause] = append(s[cause], t.executed[entry.Key.At])
 		if cause == Race && entry.Key.Other != nil {
-			s[cause] = append(s[cause], entry.Key.Other)
+			s[cause] = append(s[cause], t.executed[entry.Key.Other])
 		}
 	}
 }
 
 // followInfluences returns the graph of a traced run, and where PTX leaves a result open in it.
-func followInfluences(m *syntax.Module, t *trace) (influences, sources) {
-	g, found, table := influences{map[any][]any{}}, sources{}, isa.DescribeAll(m)
-	for _, f := range m.Functions {
-		products := productRegisters(f)
+func followInfluences(m *ir.Module, t *trace) (influences, sources) {
+	g, found := influences{map[any][]any{}}, sources{}
+	for _, source := range m.Functions {
+		f := m.Decode(source)
 		for i := range f.Code {
-			if in := &f.Code[i]; t.executed[in] {
-				g.addInstruction(f, in, table[in.ID])
-				if cause := causeAt(in, table[in.ID], products); cause != "" {
+			if in := &f.Code[i]; t.executed[in.Instruction] != nil {
+				g.addInstruction(f, in)
+				if cause := causeAt(f, int32(i)); cause != "" {
 					found[cause] = append(found[cause], in)
 				}
 			}
@@ -79,27 +81,27 @@ func (g influences) both(a, b any) {
 	g.add(b, a)
 }
 
-func (g influences) addInstruction(f *syntax.Function, in *syntax.Instruction, info isa.Info) {
+func (g influences) addInstruction(f *ir.Function, in *ir.Instruction) {
 	g.add(control{f}, in)
-	if info.Flags.Has(isa.EndsBlock) {
+	if in.Flags.Has(isa.EndsBlock) {
 		g.add(in, control{f})
 	}
-	info.EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		if access&isa.Read != 0 {
-			g.add(register{f, o.Reg}, in)
+	for _, reg := range in.Uses {
+		g.add(register{f, reg}, in)
+	}
+	for _, reg := range in.Defs {
+		g.add(in, register{f, reg})
+	}
+	for _, reg := range slices.Concat(in.Uses, in.Defs) {
+		if reg != f.Carry() && f.Registers[reg].Decl.Span.Start < f.BodySpan.Start {
+			g.both(register{f, reg}, boundary{})
 		}
-		if access&isa.Write != 0 {
-			g.add(in, register{f, o.Reg})
-		}
-		if int(o.Reg) < len(f.Params)+len(f.Returns) && f.Registers[o.Reg].Decl.Span.Start < f.BodySpan.Start {
-			g.both(register{f, o.Reg}, boundary{})
-		}
-	})
-	if info.Flags.Has(isa.Calls) {
+	}
+	if in.Flags.Has(isa.Calls) {
 		g.both(in, boundary{})
 	}
-	if in.Space() == syntax.Param && !isKernelParameter(f, in) {
-		if in.Op == "st" {
+	if in.Space == syntax.Param && !isKernelParameter(f, in) {
+		if in.Op == op.St {
 			g.add(in, boundary{})
 		} else {
 			g.add(boundary{}, in)
@@ -107,15 +109,15 @@ func (g influences) addInstruction(f *syntax.Function, in *syntax.Instruction, i
 	}
 }
 
-func isKernelParameter(f *syntax.Function, in *syntax.Instruction) bool {
+func isKernelParameter(f *ir.Function, in *ir.Instruction) bool {
 	return f.Entry && slices.ContainsFunc(in.Operands, func(o syntax.Operand) bool {
 		return o.Kind == syntax.Address && (o.Base == syntax.Reg || slices.Contains(f.Params, o.Var))
 	})
 }
 
 // reach maps everything that the origins can affect to the nearest of them.
-func (g influences) reach(origins []*syntax.Instruction) map[any]*syntax.Instruction {
-	reached := map[any]*syntax.Instruction{}
+func (g influences) reach(origins []*ir.Instruction) map[any]*ir.Instruction {
+	reached := map[any]*ir.Instruction{}
 	var queue []any
 	for _, origin := range origins {
 		reached[origin], queue = origin, append(queue, origin)
@@ -130,43 +132,47 @@ func (g influences) reach(origins []*syntax.Instruction) map[any]*syntax.Instruc
 	return reached
 }
 
-// productRegisters returns the registers that can hold a product which ptxas is free to fuse.
-func productRegisters(f *syntax.Function) map[int32]bool {
-	products := map[int32]bool{}
-	for i := range f.Code {
-		in := &f.Code[i]
-		copied := (in.Op == "mov" || in.Op == "neg") && readsAny(in, products)
-		if (copied || in.Op == "mul" && standalone.MayFuse(in.Mnemonic)) && len(in.Operands) > 0 && in.Operands[0].Kind == syntax.Reg {
-			products[in.Operands[0].Reg] = true
-		}
+// readsProduct reports whether instruction i can read a product which ptxas is free to fuse.
+func readsProduct(f *ir.Function, i int32) bool {
+	s := f.SSA()
+	if s == nil {
+		return true
 	}
-	return products
-}
-
-func readsAny(in *syntax.Instruction, registers map[int32]bool) bool {
-	return len(in.Operands) > 1 && slices.ContainsFunc(in.Operands[1:], func(o syntax.Operand) bool {
-		return o.Kind == syntax.Reg && registers[o.Reg]
-	})
+	seen := map[int32]bool{}
+	var isProduct func(v int32) bool
+	isProduct = func(v int32) bool {
+		value := &s.Values[v]
+		if seen[v] {
+			return false
+		}
+		seen[v] = true
+		if value.Kind == ir.HeadValue && !f.Code[value.Instr].Op.In(op.Mov, op.Neg) {
+			return f.Code[value.Instr].Op == op.Mul && f.Code[value.Instr].MayFuse()
+		}
+		return slices.ContainsFunc(value.Args, isProduct)
+	}
+	return slices.ContainsFunc(s.Values[s.Head[i]].Args, isProduct)
 }
 
 var machineRegisters = []string{"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid", "%gridid", "%pm"}
 
-func readsMachineState(in *syntax.Instruction) bool {
-	return in.Op == "activemask" || slices.ContainsFunc(in.Operands, func(o syntax.Operand) bool {
+func readsMachineState(in *ir.Instruction) bool {
+	return in.Op == op.Activemask || slices.ContainsFunc(in.Operands, func(o syntax.Operand) bool {
 		return o.Kind == syntax.Special && slices.ContainsFunc(machineRegisters, func(prefix string) bool { return strings.HasPrefix(o.Name, prefix) })
 	})
 }
 
-func causeAt(in *syntax.Instruction, info isa.Info, products map[int32]bool) Cause {
+func causeAt(f *ir.Function, i int32) Cause {
+	in := &f.Code[i]
 	isFloat := in.Type().Class() == syntax.Float
 	switch {
-	case info.Flags.Has(isa.Approximate), isFloat && (info.Category == isa.Texture || info.Category == isa.Tensor && info.Flags&(isa.ReadsMemory|isa.WritesMemory) == 0):
+	case in.Flags.Has(isa.Approximate), isFloat && (in.Category == isa.Texture || in.Category == isa.Tensor && in.Flags&(isa.ReadsMemory|isa.WritesMemory) == 0):
 		return Approximate
-	case in.Op != "mul" && standalone.MayFuse(in.Mnemonic) && readsAny(in, products):
+	case in.Op != op.Mul && in.MayFuse() && readsProduct(f, i):
 		return Fusion
-	case info.Flags.Has(isa.Atomic) && isFloat && in.Has("add"):
+	case in.Flags.Has(isa.Atomic) && isFloat && in.Has(mod.Add):
 		return FloatSum
-	case info.Flags.Has(isa.Atomic):
+	case in.Flags.Has(isa.Atomic):
 		return AtomicOrder
 	case readsMachineState(in):
 		return MachineState

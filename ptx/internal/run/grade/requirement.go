@@ -96,8 +96,9 @@ func (r requirement) figure(t *trial) (launch.Type, uint64, error) {
 	}
 	var count int64
 	wanted := strings.Split(strings.Trim(r.instructions, "."), ".")
-	for mnemonic, n := range t.executions {
-		if !slices.ContainsFunc(wanted, func(part string) bool { return part != mnemonic.Op && !mnemonic.Has(part) }) {
+	for form, n := range t.executions {
+		written := strings.Split(form.Text, ".")
+		if !slices.ContainsFunc(wanted, func(part string) bool { return !slices.Contains(written, part) }) {
 			count += n
 		}
 	}

@@ -2,11 +2,12 @@ package grade
 
 import (
 	"errors"
-	"math/bits"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -25,12 +26,12 @@ type trial struct {
 	*run.Job
 	*run.Result
 	counters   map[string]int64
-	executions map[*syntax.Mnemonic]int64 // by warps
+	executions map[*ir.Form]int64 // by warps
 }
 
 // try runs a job to its end. Between slices it asks whether to go on.
 func try(job *run.Job, goOn func() bool) (*trial, error) {
-	t := &trial{Job: job, counters: map[string]int64{}, executions: map[*syntax.Mnemonic]int64{}}
+	t := &trial{Job: job, counters: map[string]int64{}, executions: map[*ir.Form]int64{}}
 	machine, err := job.Watch(true, true, &sim.Observer{Before: t.countInstruction, Access: t.countAccess})
 	if err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func prepare(d *reading.Document, launch []byte, budget int64) (*run.Job, error)
 
 func (t *trial) countInstruction(x *sim.Exec, mask uint32) {
 	if mask != 0 {
-		t.executions[x.Instruction().Mnemonic]++
+		t.executions[x.Decoded().Form]++
 	}
 }
 

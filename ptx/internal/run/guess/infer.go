@@ -32,7 +32,7 @@ func Launch(m *ir.Module, kernel *syntax.Function, proceed func() bool) Result {
 	if tracer := tracerOf(m, kernel); tracer != nil {
 		f = tracer
 	}
-	s := search{facts: f, lowered: sim.NewProgram(ir.NewModule(m.Module)), budget: totalBudget, proceed: proceed}
+	s := search{facts: f, lowered: sim.NewProgram(m), budget: totalBudget, proceed: proceed}
 	best := s.find()
 	result := Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote}
 	if fault := s.first.fault; best.fault == nil && fault != nil && fault.Kind != sim.OverLimit {
