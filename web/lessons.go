@@ -3,11 +3,15 @@
 package web
 
 import (
+	"embed"
 	"encoding/json"
 	"io/fs"
 
 	"github.com/warpglass/warpglass/web/internal/course"
 )
+
+//go:embed lessons/*.md
+var ownLessons embed.FS
 
 // LessonOptions say what RenderLessons reads and how the page presents it.
 type LessonOptions struct {
@@ -20,7 +24,11 @@ type LessonOptions struct {
 // RenderLessons runs and renders a teacher's lessons, and returns the page's assets that they
 // replace. An error has a line for each mistake in them, which begins with the file and line.
 func RenderLessons(options LessonOptions) (assets map[string][]byte, err error) {
-	c, err := course.Read(options.Files, options.Dir)
+	var own []string
+	if !options.Only {
+		own, _ = fs.Glob(ownLessons, "lessons/*")
+	}
+	c, err := course.Read(options.Files, options.Dir, own...)
 	if err != nil {
 		return nil, err
 	}

@@ -132,7 +132,7 @@ summary: ${MARKUP}
 ---
 <script>alert(1)</script>
 
-${MARKUP} and [a link](javascript:alert(1))
+${MARKUP} and [a link](javascript:alert(1)), or [go on](#whats-left)
 
 \`\`\`exercise
 title: Mine ${MARKUP}
@@ -142,6 +142,8 @@ solution: solution.ptx
 launch: launch.json
 hint: ${MARKUP}
 \`\`\`
+
+${"Padding.\n\n".repeat(40)}## What's left?
 `.replaceAll("\n", "\r\n");
 
 test("a teacher's site works under a sub-path, and its markup stays text", async (t) => {
@@ -167,6 +169,9 @@ test("a teacher's site works under a sub-path, and its markup stays text", async
   await page.getByRole("link", { name: "Week 1" }).click();
   await page.getByText("<script>alert(1)</script>").waitFor();
   await assertText(".lessons-lesson", 5);
+  await page.getByRole("link", { name: "go on" }).click();
+  await page.reload();
+  await page.waitForFunction(() => document.querySelector("h3[id$='whats-left']")?.getBoundingClientRect().top < innerHeight);
   await startExercise(page);
   await assertText(".lessons-exercise", 4);
   await retype(page, "mul.f32 %result, %a, %xi", "ld.global.f32 %yi, [%to]; fma.rn.f32 %result, %a, %xi, %yi");

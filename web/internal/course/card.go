@@ -40,6 +40,7 @@ func (r *reader) addCard(kind string, lines []string, line int) {
 	} else if slices.ContainsFunc(r.lesson.Parts, func(p Part) bool { return p.Card != nil && p.Card.ID == card.ID }) {
 		b.fail(b.fields["title"][0], "an earlier block of this lesson has the same title, apart from case and punctuation")
 	}
+	r.places[r.lesson.ID] = append(r.places[r.lesson.ID], card.ID)
 	var vet func() (exercise.Vetted, error)
 	if kind == "kernel" {
 		vet = b.kernel(card)

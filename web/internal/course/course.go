@@ -75,17 +75,16 @@ type Source struct {
 }
 
 // Read compiles the Markdown files at the top of a folder. Its error has a line for each mistake,
-// which begins with the file, under dir, and the line.
-func Read(files fs.FS, dir string) (*Course, error) {
-	f := &folder{files: files, dir: dir, ids: map[string]string{}}
+// which begins with the file, under dir, and the line. Links may also lead to the lessons in other files.
+func Read(files fs.FS, dir string, others ...string) (*Course, error) {
+	f := &folder{files: files, dir: dir, ids: map[string]string{}, places: map[string][]string{}}
 	names, err := f.lessonNames()
 	if err != nil {
 		return nil, err
 	}
 	c := &Course{}
 	for _, name := range names {
-		id := slug(leadingNumber.ReplaceAllString(stem(name), ""))
-		id = cmp.Or(id, slug(stem(name)))
+		id := lessonID(name)
 		if id == "" {
 			f.failf(name, 1, "a lesson's address comes from its file's name, which needs a letter or a digit")
 		} else if other := f.lessonWithID(id); other != "" {
@@ -98,6 +97,7 @@ func Read(files fs.FS, dir string) (*Course, error) {
 			c.Lessons = append(c.Lessons, lesson)
 		}
 	}
+	f.checkLinks(others)
 	return c, errors.Join(f.mistakes...)
 }
 
@@ -181,6 +181,10 @@ func (r *reader) frontMatter(text string) (body string, ok bool) {
 	}
 	clear(lines[:start+length+2])
 	return strings.Join(lines, "\n"), true
+}
+
+func lessonID(name string) string {
+	return cmp.Or(slug(leadingNumber.ReplaceAllString(stem(name), "")), slug(stem(name)))
 }
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

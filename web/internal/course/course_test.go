@@ -110,6 +110,11 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 		{md, "title: Write it", "title: store", md + ":17: title: an earlier block"},
 		{md, "title: Write it", "title: ???", md + ":17: title: a block's address"},
 		{md, "*text*", "[it](100%.md)", md + ":7: 100%.md is no lesson"},
+		{md, "*text*", "[it](#gone)", md + ":7: #gone is no heading or block of " + md},
+		{md, "*text*", "[it](1-seven.md#gone)", md + ":7: #gone is no heading"},
+		{md, "*text*", "[it](#referense/shfl)", md + ":7: #referense/shfl is no heading"},
+		{md, "*text*", "[it](#lessons/eight)", md + ":7: no lesson has the address #lessons/eight"},
+		{md, "*text*", "[it](#lessons/seven/gone)", md + ":7: #gone is no heading"},
 		{md, "  in `x`", "in `x`", md + `:19: expected "field: value"`},
 		{md, "start: start.ptx", "start: solution.ptx", md + ":20: start: the starting point already passes"},
 		{md, "Sectors <= 1", "Sector <= 1", md + `:23: require: there is no measure "globalStoreSector"; did you mean "globalStoreSectors"?`},
@@ -136,19 +141,22 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 
 func TestMarkdown(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"<script>alert(1)</script>":       "<p>&lt;script&gt;alert(1)&lt;/script&gt;</p>",
-		"a <img src=x onerror=alert(1)>":  "<p>a &lt;img src=x onerror=alert(1)&gt;</p>",
-		"[a](javascript:alert(1))":        `<a href="">a</a>`,
-		"<javascript:alert(1)>":           `<a href="">`,
-		"```ptx\nret; // <b>\n```":        `<span class="t-k">ret</span>; <span class="t-c">// &lt;b&gt;</span>`,
-		"```\"><b>\n<i>\n```":             "<pre><code>&lt;i&gt;\n</code></pre>",
-		"| a |\n| --: |\n| 1 |":           `<td align="right">1</td>`,
-		"##\u00a0Pasted":                  "<h3>Pasted</h3>",
-		"## Part":                         "<h3>Part</h3>",
-		"[on](./10-last%20one.md)":        `<a href="#lessons/last-one">on</a>`,
-		"[shfl](#reference/shfl)":         `<a href="#reference/shfl">`,
-		"![a dot](pictures/dot.gif)":      `<img src="data:image/gif;base64,R0lGODlh" alt="a dot">`,
-		"[far][1]\n\n[1]: https://a.org/": `<a href="https://a.org/">far</a>`,
+		"<script>alert(1)</script>":      "<p>&lt;script&gt;alert(1)&lt;/script&gt;</p>",
+		"a <img src=x onerror=alert(1)>": "<p>a &lt;img src=x onerror=alert(1)&gt;</p>",
+		"[a](javascript:alert(1))":       `<a href="">a</a>`,
+		"<javascript:alert(1)>":          `<a href="">`,
+		"```ptx\nret; // <b>\n```":       `<span class="t-k">ret</span>; <span class="t-c">// &lt;b&gt;</span>`,
+		"```\"><b>\n<i>\n```":            "<pre><code>&lt;i&gt;\n</code></pre>",
+		"| a |\n| --: |\n| 1 |":          `<td align="right">1</td>`,
+		"##\u00a0Pasted":                 `<h3 id="lessons/first/pasted">Pasted</h3>`,
+		"## Part":                        `<h3 id="lessons/first/part">Part</h3>`,
+		"[on](#Whats-next-1)\n## What's next?\n## What's `next`": `<a href="#lessons/first/whats-next-1">`,
+		"[own](#examples)\n## Examples":                          `<a href="#lessons/first/examples">`,
+		"[on](10-last%20one.md#last)":                            `<a href="#lessons/last-one/last">`,
+		"[on](./10-last%20one.md)":                               `<a href="#lessons/last-one">on</a>`,
+		"[shfl](#reference/shfl)":                                `<a href="#reference/shfl">`,
+		"![a dot](pictures/dot.gif)":                             `<img src="data:image/gif;base64,R0lGODlh" alt="a dot">`,
+		"[far][1]\n\n[1]: https://a.org/":                        `<a href="https://a.org/">far</a>`,
 	} {
 		c := mustRead(t, folderOf(map[string]string{
 			"2-first.md": "# The `first` &amp; best\n" + markdown, "10-last one.md": "# Last", "README.md": "", "_draft.md": "", "pictures/dot.gif": "GIF89a",
@@ -156,6 +164,15 @@ func TestMarkdown(t *testing.T) {
 		if first := c.Lessons[0]; len(c.Lessons) != 2 || first.Title != "The first & best" || !strings.Contains(first.Parts[0].HTML, want) {
 			t.Errorf("%q gives %+v, want %q", markdown, first, want)
 		}
+	}
+}
+
+func TestLinksToCardsAndToTheSitesOtherLessons(t *testing.T) {
+	texts := maps.Clone(sample)
+	texts["1-seven.md"] += "[do](#write-it) [read](#lessons/grids)"
+	c, err := Read(folderOf(texts), "", "lessons/02-grids.md")
+	if err != nil || !strings.Contains(c.Lessons[0].Parts[3].HTML, `"#lessons/seven/write-it"`) {
+		t.Errorf("%+v, %v", c.Lessons[0].Parts[3], err)
 	}
 }
 

@@ -19,8 +19,10 @@ const largestFile = 2 << 20
 // folder reads a course's files and collects the mistakes in them.
 type folder struct {
 	files    fs.FS
-	dir      string            // as messages name it
-	ids      map[string]string // of the lessons, by file
+	dir      string              // as messages name it
+	ids      map[string]string   // of the lessons, by file
+	places   map[string][]string // the anchors of headings and cards, by lesson
+	links    []link
 	mistakes []error
 }
 

@@ -88,6 +88,7 @@ var stiffMarker = regexp.MustCompile(`(?m)^(#+|[-*+]|\d+\.)\x{a0}`)
 
 func (r *reader) body(source string) {
 	p := r.parse(stiffMarker.ReplaceAllString(source, "$1 "), 1)
+	p.nameHeadings()
 	var prose strings.Builder
 	endProse := func() {
 		if prose.Len() > 0 {
@@ -149,22 +150,6 @@ func (p *passage) adapt(n ast.Node) {
 		} else if looksLikeCard(strings.Split(string(n.Lines().Value(p.source)), "\n")) {
 			p.failf(p.name, p.lineOf(n), `this block has a kernel's or an exercise's fields, so mark it "kernel" or "exercise", not %q`, kind)
 		}
-	}
-}
-
-// resolveLink leads a link to another lesson's file to that lesson. No other file is published.
-func (p *passage) resolveLink(link *ast.Link) {
-	target, err := url.Parse(string(link.Destination))
-	if err != nil { // a bare %, as in 100%.md
-		target, err = url.Parse(strings.ReplaceAll(string(link.Destination), "%", "%25"))
-	}
-	if err != nil || target.IsAbs() || target.Path == "" || strings.HasPrefix(target.Path, "/") {
-		return
-	}
-	if id, known := p.ids[cleanPath(target.Path)]; known {
-		link.Destination = []byte("#lessons/" + id)
-	} else {
-		p.failf(p.name, p.lineOf(link), "%s is no lesson; link to a lesson's .md file, to a page such as #reference/shfl, or to a full address", target.Path)
 	}
 }
 

@@ -70,16 +70,16 @@ function LessonView({ lesson, course }: { lesson: Lesson; course: Course }): JSX
 
 export function Lessons(): JSX.Element {
   const { courses } = lessons.value;
-  const [id = "", cardId = ""] = pagePath.value.split("/");
+  const [id = "", anchor = ""] = pagePath.value.split("/");
   const named = (name: string, given: string): boolean => name === given || encodeURIComponent(name) === given;
   const lesson = allLessons.value.find((other) => named(other.id, id));
   const course = lesson && courses?.find((other) => other.lessons.includes(lesson));
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const card = lesson?.parts.find(({ card }) => card && named(card.id, cardId))?.card;
-    const place = card && lesson && document.getElementById(`lessons/${pathOf(lesson, card)}`);
-    (place || top.current)?.scrollIntoView({ block: place ? "center" : "start" });
-  }, [lesson, cardId]);
+    const places = [...(top.current?.querySelectorAll("[id^='lessons/']") ?? [])];
+    const place = places.find((element) => named(element.id.split("/")[2] ?? "", anchor));
+    (place ?? top.current)?.scrollIntoView({ block: place?.matches(".card") ? "center" : "start" });
+  }, [lesson, anchor]);
   if (!courses) return <Waiting {...lessons.value} />;
   return (
     <div ref={top}>
