@@ -26,9 +26,11 @@ async function reloadAndRun(page) {
 
 const folderInUse = (page) => page.evaluate(() => document.querySelector("script[src]").src.split("/").at(-2));
 
-test("the site works under a sub-path, and after one visit with the server gone", async (t) => {
+test("the site works under a sub-path, and after one visit with a server that hangs or is gone", async (t) => {
   const { site, page } = await visit(t);
   assert.deepEqual(site.missing, []);
+  site.hanging = true;
+  await reloadAndRun(page);
   site.stop();
   await reloadAndRun(page);
 });

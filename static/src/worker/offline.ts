@@ -11,6 +11,7 @@ interface Fetching extends Event {
 
 /** The build replaces this with the name of this version's folder. */
 const ASSETS = "assets-draft";
+const PATIENCE_MS = 2000;
 const home = new URL(".", location.href).href;
 const cacheName = `${home}${ASSETS}`;
 
@@ -28,10 +29,17 @@ async function dropOlderVersions(): Promise<void> {
   await Promise.all(older.map((name) => caches.delete(name)));
 }
 
-/** The page itself comes from the network while there is one, so that an update shows at once. */
+async function fetchWhole(request: Request): Promise<Response> {
+  const response = await fetch(request);
+  await response.clone().blob();
+  return response;
+}
+
+/** The page itself comes from the host while that answers in time, so that an update shows at once. */
 async function page(request: Request): Promise<Response> {
-  const fresh = await fetch(request).catch(() => Response.error());
-  return fresh.ok ? fresh : ((await caches.match(home, { cacheName })) ?? fresh);
+  const fresh = fetchWhole(request).catch(() => Response.error());
+  const prompt = await Promise.race([fresh, new Promise<undefined>((giveUp) => setTimeout(giveUp, PATIENCE_MS))]);
+  return prompt?.ok ? prompt : ((await caches.match(home, { cacheName })) ?? fresh);
 }
 
 async function asset(request: Request): Promise<Response> {

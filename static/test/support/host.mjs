@@ -11,10 +11,11 @@ const PREFIX = "/courses/gpu/";
 
 export const builtSite = join(root, "internal/build/embedded");
 
-/** Serves a folder under a sub-path. Set `folder` on the result to publish another, and see `missing` for failed requests. */
+/** Serves a folder under a sub-path. Set `folder` on the result to publish another, or `hanging` to answer nothing; `missing` lists failed requests. */
 export async function host(folder = builtSite) {
   const site = { folder, missing: [] };
   const server = createServer(async (request, response) => {
+    if (site.hanging) return;
     const path = new URL(request.url, "http://host").pathname.replace(/\/$/, "/index.html");
     const content = path.startsWith(PREFIX) && (await readFile(join(site.folder, path.slice(PREFIX.length))).catch(() => false));
     if (!content) site.missing.push(path);
