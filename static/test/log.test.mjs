@@ -190,6 +190,11 @@ pageTest("the calculator stands alone, and keeps its figures in the address", { 
   await page.reload();
   await shows(page.locator(".occupancy-headline"), "40 of 48 warps");
   await assertAccessible(page);
+  await page.getByLabel("Barriers per block").fill("17");
+  await shows(page.locator(".occupancy"), "at most 16 barriers");
+  await page.getByLabel("Barriers per block").fill("");
+  await shows(page.getByRole("alert"), "Barriers per block must be a whole number");
+  await page.getByLabel("Barriers per block").fill("1");
   await page.getByLabel("Threads per block").fill("2048");
   await shows(page.locator(".occupancy"), "cannot be launched");
   await page.getByLabel("Shared bytes per block").fill("1.5");

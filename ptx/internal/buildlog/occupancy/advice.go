@@ -58,6 +58,8 @@ func cause(a Arch, q Query, r Result) string {
 	switch {
 	case q.Block > MaxBlock:
 		return fmt.Sprintf("The kernel cannot be launched: a block has at most %d threads.", MaxBlock)
+	case q.Barriers > maxBarriers:
+		return fmt.Sprintf("The kernel cannot be launched: a block has at most %d barriers.", maxBarriers)
 	case q.Registers > a.RegistersPerThread:
 		return fmt.Sprintf("The kernel cannot be launched: a thread on %s has at most %d registers.", a.Name, a.RegistersPerThread)
 	case q.Shared > a.SharedPerBlock:

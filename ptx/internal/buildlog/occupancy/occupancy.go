@@ -66,6 +66,8 @@ type Limit struct {
 
 const (
 	unlimited = math.MaxInt32
+	// maxBarriers is how many named barriers a block has.
+	maxBarriers = 16
 	// largest keeps products of a query's numbers far from overflow.
 	largest = 1 << 24
 )
@@ -115,7 +117,9 @@ func limits(a Arch, q Query) [5]Limit {
 	if q.Block > MaxBlock {
 		byWarps = 0
 	}
-	if a.Barriers > 0 && q.Barriers > 0 {
+	if q.Barriers > maxBarriers {
+		byBarriers = 0
+	} else if a.Barriers > 0 && q.Barriers > 0 {
 		byBarriers = a.Barriers / q.Barriers
 	}
 	return [...]Limit{

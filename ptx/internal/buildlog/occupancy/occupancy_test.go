@@ -25,6 +25,7 @@ func TestCalculate(t *testing.T) {
 		{Query{"7.5", 28, 0, 513, 0}, 1, "warps"},
 		{Query{"sm_90a", 64, 4096, 256, 0}, 4, "registers"},
 		{Query{"compute_90", 16, 0, 64, 16}, 4, "barriers"},
+		{Query{"sm_80", 16, 0, 64, 17}, 0, "barriers"},
 		{Query{"sm_90", 16, 0, 1025, 0}, 0, "warps"},
 		{Query{"sm_120f", 45, 101376, 128, 0}, 1, "shared"},
 		{Query{"120", 45, 101377, 128, 0}, 0, "shared"},

@@ -32,7 +32,7 @@ export function Calculator(): JSX.Element {
   const typed = { ...start, ...Object.fromEntries(new URLSearchParams(pagePath.value)) };
   const set = (key: keyof Query, value: string | number): void =>
     goTo(calculatorAddress({ ...typed, [key]: value }).slice(1), "replaceState");
-  const wrong = fields.find(({ key }) => !/^\d{0,9}$/.test(String(typed[key])));
+  const wrong = fields.find(({ key }) => !/^\d{1,9}$/.test(String(typed[key])));
   const query = { arch: typed.arch, ...Object.fromEntries(fields.map(({ key }) => [key, Number(typed[key])])) };
   const { value, error } = useCall<Answer>("occupancy", wrong ? undefined : query);
   const archs = useCall<Arch[]>("occupancy.archs", {}).value ?? [];
