@@ -2,22 +2,24 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Popover } from "../ui/Popover";
 import { plural } from "../ui/words";
-import { readableName } from "./names";
+import { distinctNames, readableName } from "./names";
 import { currentSymbol, selectFunction, selectLine } from "./selection";
 import { type ModuleSymbol, summary } from "./summary";
 
 const LISTED = 200;
 const RANK = { kernel: 0, function: 1, variable: 2 };
 
-function matches({ name, kind }: ModuleSymbol, words: string[]): boolean {
-  const text = words.length ? `${kind} ${name} ${readableName(name).full}`.toLowerCase() : "";
+function matches({ name, kind, module }: ModuleSymbol, words: string[]): boolean {
+  const target = summary.value?.modules[module - 1]?.target;
+  const text = words.length ? `${kind} ${name} ${readableName(name).full} ${target}`.toLowerCase() : "";
   return words.every((word) => text.includes(word));
 }
 
-function describe({ kind, size, detail, module }: ModuleSymbol): string {
-  const modules = summary.value?.modules ?? [];
-  const where = modules.length > 1 ? `, module ${module} (${modules[module - 1]?.target})` : "";
-  return (kind === "variable" ? detail : plural(size, "instruction")) + where;
+/** Only symbols that start alike can be mistaken for this one, so the others need no demangling. */
+function nameAmong(symbol: ModuleSymbol, symbols: ModuleSymbol[]): string | undefined {
+  const alike = symbols.filter((other) => other !== symbol && other.name.startsWith(symbol.name.slice(0, 4)));
+  const nearest = [...alike.filter(({ name }) => name === symbol.name), ...alike.slice(0, LISTED)];
+  return distinctNames([symbol, ...nearest], summary.value?.modules)[0];
 }
 
 function SymbolList({ close }: { close(): void }): JSX.Element {
@@ -27,6 +29,7 @@ function SymbolList({ close }: { close(): void }): JSX.Element {
     .filter((symbol) => matches(symbol, words))
     .sort((a, b) => RANK[a.kind] - RANK[b.kind]);
   const listed = found.slice(0, LISTED);
+  const names = distinctNames(listed, summary.value?.modules);
 
   function choose(symbol: ModuleSymbol | undefined): void {
     if (!symbol) return;
@@ -71,8 +74,8 @@ function SymbolList({ close }: { close(): void }): JSX.Element {
             onClick={() => choose(symbol)}
           >
             <span class={`tag symbol-${symbol.kind}`}>{symbol.kind === "variable" ? "global" : symbol.kind}</span>
-            <span class="symbol-name">{readableName(symbol.name).short}</span>
-            <span class="muted">{describe(symbol)}</span>
+            <span class="symbol-name">{names[i]}</span>
+            <span class="muted">{symbol.kind === "variable" ? symbol.detail : plural(symbol.size, "instruction")}</span>
           </div>
         ))}
       </div>
@@ -88,7 +91,7 @@ export function SymbolPicker(): JSX.Element | null {
   const label = (
     <>
       <span class="muted">{current?.kind}</span>
-      <span class="symbol-name">{current ? readableName(current.name).short : "Globals"}</span>
+      <span class="symbol-name">{current ? nameAmong(current, symbols) : "Globals"}</span>
       <span class="muted">{symbols.length > 1 && `+${symbols.length - 1}`} ▾</span>
     </>
   );

@@ -8,6 +8,7 @@ import { currentFunction, currentSymbol, selectedLine, selectLine } from "./sele
 import { openings } from "./summary";
 
 const SELECTED = Decoration.line({ class: "cm-selected-line" });
+const SHOWING = "showFunction";
 
 function cursorLine(): number {
   return editor.state.doc.lineAt(editor.state.selection.main.head).number;
@@ -16,6 +17,7 @@ function cursorLine(): number {
 addEditorExtension([
   lineDecorations(() => (selectedLine.value ? [[selectedLine.value, SELECTED]] : [])),
   EditorView.updateListener.of((update) => {
+    if (update.transactions.some((change) => change.isUserEvent(SHOWING))) return;
     if (update.selectionSet || (update.docChanged && selectedLine.peek())) selectLine(cursorLine());
   }),
 ]);
@@ -36,10 +38,17 @@ effect(() => {
 
 let shown: unknown[] = [];
 
+/** Takes the cursor along, so that the next key acts in this function, but selects no line. */
 function showFunction(): void {
   const now = [openings.value, currentFunction.value];
   if (now.every((part, i) => part === shown[i])) return;
+  const { line = 1, endLine = 0 } = currentSymbol.value ?? {};
+  const top = line < 20 ? 1 : line;
+  const stays = (line <= cursorLine() && cursorLine() <= endLine) || (now[0] !== shown[0] && top === 1);
   shown = now;
-  const line = currentSymbol.value?.line ?? 1;
-  editor.dispatch({ effects: EditorView.scrollIntoView(offsetOf(line < 20 ? 1 : line), { y: "start", yMargin: 20 }) });
+  editor.dispatch({
+    selection: stays ? undefined : { anchor: offsetOf(line) },
+    effects: EditorView.scrollIntoView(offsetOf(top), { y: "start", yMargin: 20 }),
+    userEvent: SHOWING,
+  });
 }

@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { call } from "./engine";
+import type { Ref, Summary } from "./summary";
 
 export interface ReadableName {
   short: string;
@@ -30,4 +31,30 @@ export function readableName(symbol: string): ReadableName {
     if (wanted.push(symbol) === 1) queueMicrotask(demangle);
   }
   return name;
+}
+
+/** A longer signature is cut down to where it differs from its overloads. */
+const WHOLE_SIGNATURE = 48;
+
+function overloadName({ short, full }: ReadableName, overloads: ReadableName[]): string {
+  if (overloads.every((other) => other.full === full)) return short;
+  if (full.length <= WHOLE_SIGNATURE) return full.replace(/^void /, "");
+  let same = 0;
+  while (overloads.every((other) => other.full[same] === full[same])) same++;
+  return `${short} …${full.slice(full.slice(0, same).search(/\w*$/))}`;
+}
+
+/** Short names that tell a text's symbols apart: overloads get their parameters, and copies their target. */
+export function distinctNames(refs: Ref[], modules: Summary["modules"] = []): string[] {
+  const overloads = Map.groupBy(
+    refs.map(({ name }) => readableName(name)),
+    ({ short }) => short,
+  );
+  const copies = Map.groupBy(refs, ({ name }) => name);
+  const targetOf = ({ module }: Ref): string => modules[module - 1]?.target ?? "";
+  return refs.map((ref) => {
+    const [readable, others] = [readableName(ref.name), copies.get(ref.name)?.filter((other) => other !== ref) ?? []];
+    const where = others.some((other) => targetOf(other) === targetOf(ref)) ? `module ${ref.module}` : targetOf(ref);
+    return (others.length ? `${where} · ` : "") + overloadName(readable, overloads.get(readable.short) ?? []);
+  });
 }

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { replaced } from "../../shell/document";
 import { callText, messageOf } from "../../shell/engine";
 import { addTaker, takeFiles } from "../../shell/intake";
-import { readableName } from "../../shell/names";
+import { distinctNames } from "../../shell/names";
 import { notify } from "../../shell/notices";
 import { addPage } from "../../shell/registry";
 import { pageId } from "../../shell/route";
@@ -45,12 +45,13 @@ const same = (a: Ref, b: Ref | undefined): boolean => a.module === b?.module && 
 
 interface ChooserProps {
   label: string;
-  refs: Ref[];
+  text: Summary | undefined;
   current: Ref | undefined;
   onChoose(ref: Ref): void;
 }
 
-function Chooser({ label, refs, current, onChoose }: ChooserProps): JSX.Element {
+function Chooser({ label, text, current, onChoose }: ChooserProps): JSX.Element {
+  const refs = functionsOf(text);
   return (
     <label>
       <span class="muted">{label}</span>
@@ -58,9 +59,9 @@ function Chooser({ label, refs, current, onChoose }: ChooserProps): JSX.Element 
         value={refs.findIndex((ref) => same(ref, current))}
         onChange={({ currentTarget }) => onChoose(refs[Number(currentTarget.value)] as Ref)}
       >
-        {refs.map((ref, i) => (
+        {distinctNames(refs, text?.modules).map((name, i) => (
           <option key={i} value={i}>
-            {readableName(ref.name).short}
+            {name}
           </option>
         ))}
       </select>
@@ -100,11 +101,11 @@ function ComparePage(): JSX.Element {
   const asked = open && other && { open, other, openFirst: openFirst.value };
   const answer = useCall<Comparison>("compare.functions", asked, [summary.value], text);
   const choosers = [
-    <Chooser key="open" label="In the open text" refs={functionsOf(summary.value)} current={open} onChoose={selectFunction} />,
+    <Chooser key="open" label="In the open text" text={summary.value} current={open} onChoose={selectFunction} />,
     <Chooser
       key="other"
       label={`In ${second.value?.title ?? "the open text"}`}
-      refs={others}
+      text={outline.value}
       current={other}
       onChoose={(ref) => (chosen.value = ref)}
     />,
