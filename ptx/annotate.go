@@ -1,6 +1,8 @@
 package ptx
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
@@ -62,6 +64,17 @@ func (d *Document) Functions(ref Ref) ([]Ref, error) {
 		}
 	}
 	return refs, nil
+}
+
+// CheckRenames finds the first mistake in AnnotationOptions.Renames for the functions that ref leaves open:
+// an old name that they lack, or a new one that is no identifier or is taken.
+func (d *Document) CheckRenames(ref Ref, renames map[string]string) error {
+	for _, old := range slices.Sorted(maps.Keys(renames)) {
+		if err := annotate.CheckRename(d.engine, ref, renames, old); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Explain puts the statements from one line to another into plain words. Only the options' Renames matter.

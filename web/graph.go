@@ -17,5 +17,5 @@ const (
 
 // GraphSVG draws a graph from ptx.Document.Graph as an SVG file that needs nothing else.
 func GraphSVG(graph *ptx.Graph, detail GraphDetail) string {
-	return svg.New(graph, svg.Options{Detail: string(detail)}).Document()
+	return svg.New(graph, svg.Options{Detail: string(detail)}).Document(false)
 }

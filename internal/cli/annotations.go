@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,14 +18,10 @@ type annotationFlags struct {
 
 func (f annotationFlags) given() bool { return f.Layers != nil || f.Block != nil || f.Rename != nil }
 
-var parameterName = regexp.MustCompile(`^param\d+$`)
-
-func (f annotationFlags) options(document *ptx.Document) (ptx.AnnotationOptions, error) {
+func (f annotationFlags) options(document *ptx.Document, ref ptx.Ref) (ptx.AnnotationOptions, error) {
 	options := ptx.AnnotationOptions{Renames: f.Rename, Layers: f.Layers}
-	for _, name := range slices.Sorted(maps.Keys(f.Rename)) {
-		if !parameterName.MatchString(name) && !strings.Contains(document.Text(), name) {
-			return options, fmt.Errorf("--rename: the file has no %q; name a parameter (param0), a register (%%r1) or a variable", name)
-		}
+	if err := document.CheckRenames(ref, f.Rename); err != nil {
+		return options, fmt.Errorf("--rename: %w", err)
 	}
 	if slices.Equal(f.Layers, []ptx.Layer{"none"}) {
 		options.Layers = []ptx.Layer{}

@@ -31,10 +31,10 @@ func TestReportCommand(t *testing.T) {
 	for _, c := range []commandCase{
 		{scaleKernel, "report -", statusOK, "Uncoalesced access", "<script"},
 		{scaleKernel, "report -", statusOK, "<svg", " src="},
-		{located, "report - --rename param0=<script> --source k.cu", statusOK, "&lt;script&gt;first", "<script"},
+		{located, "report - --source k.cu", statusOK, "&lt;script&gt;first", "<script"},
 		{scaleKernel, "report - --source k.cu", statusOK, "-lineinfo", ""},
 		{strings.Replace(scaleKernel, "%r4;", "%r9;", 1), "report -", statusFailed, "</html>", ""},
-		{scaleKernel, "report - --rename param0=a\x1b[31m", statusOK, "</html>", "\x1b"},
+		{scaleKernel, "report - --rename param0=a\x1b[31m", statusMisuse, "is not a name", "\x1b"},
 		{"hello", "report -", statusFailed, "<stdin>", "<html"},
 	} {
 		c.check(t)

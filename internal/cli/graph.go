@@ -31,7 +31,7 @@ func (c *graphCommand) Run(e *env) error {
 	if _, err = chooseFunctions(c.File, document, ref); err != nil {
 		return err
 	}
-	options, err := c.options(document)
+	options, err := c.options(document, ref)
 	if err != nil {
 		return err
 	}

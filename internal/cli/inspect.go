@@ -72,7 +72,7 @@ func (c *inspectCommand) Run(e *env) error {
 }
 
 func (c *inspectCommand) explain(e *env, document *ptx.Document) error {
-	options, err := c.options(document)
+	options, err := c.options(document, ptx.Ref{})
 	if err != nil {
 		return err
 	}
@@ -118,11 +118,12 @@ func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (
 	if size := instructionsIn(outline); size == 0 && c.Kernel == "" || !asked && (c.JSON || size > annotatedUnasked) {
 		return nil, nil
 	}
-	options, err := c.options(document)
+	choice := ptx.Ref{Module: c.Module, Name: c.Kernel}
+	options, err := c.options(document, choice)
 	if err != nil {
 		return nil, err
 	}
-	refs, err := chooseFunctions(c.File, document, ptx.Ref{Module: c.Module, Name: c.Kernel})
+	refs, err := chooseFunctions(c.File, document, choice)
 	for _, ref := range refs {
 		f := annotated{Module: ref.Module}
 		if f.Annotations, err = document.Annotate(ref, options); err != nil {

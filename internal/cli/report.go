@@ -29,12 +29,12 @@ func (c *reportCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	broken := e.warnIfBroken(c.File, document)
+	broken, ref := e.warnIfBroken(c.File, document), ptx.Ref{Module: c.Module, Name: c.Kernel}
 	options := web.ReportOptions{Title: filepath.Base(displayName(c.File))}
-	if options.Functions, err = chooseFunctions(c.File, document, ptx.Ref{Module: c.Module, Name: c.Kernel}); err != nil {
+	if options.Functions, err = chooseFunctions(c.File, document, ref); err != nil {
 		return err
 	}
-	if options.Annotations, err = c.options(document); err != nil {
+	if options.Annotations, err = c.options(document, ref); err != nil {
 		return err
 	}
 	if c.Source != "" {

@@ -39,6 +39,15 @@ pageTest("an instruction is completed word by word", async (page) => {
     await page.keyboard.press("Tab");
   }
   assert.match(await editorText(page), /\npopc\.b32 %sum, %left\nAGAIN:/);
+
+  await clickLine(page, "popc.b32");
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type("s");
+  await page.getByRole("option").filter({ hasText: "%sum" }).click();
+  assert.match(await editorText(page), /\npopc\.b32 %sum, %sum\nAGAIN:/);
 });
 
 pageTest("every use of a register is lit, and keys move between them", async (page) => {

@@ -29,6 +29,18 @@ pageTest("a line is explained in plain words, with its manual, values and causes
   await page.locator(".explain-hover", { hasText: "2π" }).waitFor();
 });
 
+pageTest("a block's header or label explains the whole block", async (page) => {
+  await paste(page, SCALE);
+  await graph(page, "stride 64 B").click({ force: true });
+  await panel(page, "Lines 18 to 22").waitFor();
+  assert.match(await page.locator(".explain").innerText(), /stride 64 B.*line 17\s+if x < param1.*param0\[x\*16\] =.*line 23/s);
+  await graph(page, "cvt.rn").click({ force: true });
+  await page.getByRole("heading", { name: "cvt.rn.f32.s32" }).waitFor();
+  await clickLine(page, "DONE:");
+  await page.getByRole("heading", { name: "Block DONE" }).waitFor();
+  assert.match(await page.locator(".explain").innerText(), /line 17\s+if x >= param1.*line 22\s+always.*returns/s);
+});
+
 pageTest("a note is never cut short in a narrow pane", { viewport: { width: 390, height: 800 } }, async (page) => {
   await paste(page, SCALE);
   const text = note(page, "blockIdx.x*blockDim.x + threadIdx.x").locator(".explain-note-text");
@@ -53,12 +65,17 @@ pageTest("layers switch on and off in code and graph, and are remembered", async
   await note(page, "keeping all 64 bits").waitFor();
 });
 
-pageTest("every note follows a rename, and a name stays text", async (page) => {
-  await paste(page, SCALE);
-  await page.getByLabel("Rename param1").fill("<b>n</b>");
-  await page.keyboard.press("Enter");
+pageTest("every note follows a rename, a bad one is refused, and a stored one stays text", async (page) => {
+  const state = { renames: { "1:scale": { param1: "<b>n</b>" } } };
+  await paste(page, JSON.stringify({ format: "warpglass-workspace", version: 1, text: SCALE, state }));
   await note(page, "if (x >= <b>n</b>) return").waitFor();
+  await page.getByLabel("Rename param0").fill("a b+");
+  await page.keyboard.press("Enter");
+  await panel(page, '"a b+" is not a name').waitFor();
   await clickLine(page, "mad.lo.s32");
+  await page.getByLabel("Rename %r5").fill("param0");
+  await page.keyboard.press("Enter");
+  await panel(page, '"param0" is taken').waitFor();
   await page.getByLabel("Rename %r5").fill("column");
   await page.keyboard.press("Enter");
   await note(page, "param0[column*16]").waitFor();

@@ -144,6 +144,10 @@ test("Compile shows errors, and then opens the PTX beside its source", needs("nv
   await page.getByRole("region", { name: "Compile" }).getByRole("button", { name: "line 2" }).waitFor();
   await assertAccessible(page);
 
+  await paste(page, "template <class T> __global__ void unused(T *x) { *x = 1; }\n");
+  await page.getByRole("button", { name: "Compile", exact: true }).dblclick();
+  await page.locator(".notice", { hasText: "leaves out a template" }).waitFor();
+
   await paste(page, SOURCE);
   await page.getByLabel("Fast math").check();
   await page.getByLabel("Architecture").selectOption("sm_90");

@@ -51,11 +51,40 @@ pageTest("a large graph pans, zooms, fits, and jumps by its minimap", async (pag
   assert.equal(seen.size, 5);
 });
 
-pageTest("the export is a whole SVG file", async (page) => {
+pageTest("the export is a whole SVG file in the page's theme", { colorScheme: "dark" }, async (page) => {
   await page.locator(".cfg-node").first().waitFor();
   const saving = page.waitForEvent("download");
   await page.locator(".graph-toolbar").getByRole("button", { name: "Export" }).click();
   const file = await saving;
   assert.equal(file.suggestedFilename(), "collatz.svg");
-  assert.match(await readFile(await file.path(), "utf8"), /^<svg.*entry.*DONE.*<\/svg>\s*$/s);
+  const text = await readFile(await file.path(), "utf8");
+  assert.match(text, /^<svg.*\.cfg-paper {\s+fill: #101419.*entry.*DONE.*<\/svg>\s*$/s);
+  assert.doesNotMatch(text, /var\(|light-dark/);
+});
+
+pageTest("the selected block is brought wholly into view", async (page) => {
+  const arms = ["A", "B", "C"];
+  const branches = arms.map((arm) => `@%p1 bra ${arm};`);
+  const bodies = arms.map((arm) => `${arm}:\nmad.lo.s32 %r1, %r1, 1234567, 7654321; // ${arm}\nret;`);
+  await paste(page, kernel("wide", [...branches, "ret;", ...bodies].join("\n")));
+  await page.locator(".graph-summary", { hasText: "8 blocks" }).waitFor();
+  const stage = await page.locator(".graph-stage").boundingBox();
+  for (const arm of [...arms, "B", "A"]) {
+    await clickLine(page, `// ${arm}`);
+    await page.locator(".graph-stage [aria-live]", { hasText: `${arm}, leads` }).waitFor({ state: "attached" });
+    await page.waitForFunction(({ x, width }) => {
+      const { left, right } = document.querySelector(".graph-selected").getBoundingClientRect();
+      return left >= x - 2 && right <= x + width + 2;
+    }, stage);
+  }
+});
+
+pageTest("a text with no function says why, and leaves nothing of the last graph", async (page) => {
+  await page.locator(".cfg-node").first().waitFor();
+  await paste(page, ".version 8.0\n.target sm_80\n.address_size 64\n");
+  await page.locator(".graph-message", { hasText: "template" }).waitFor();
+  await page.locator(".explain", { hasText: "template" }).waitFor();
+  assert.equal(await page.locator(".cfg-node").count(), 0);
+  assert.equal(await page.locator(".graph-summary").innerText(), "");
+  assert.ok(await page.locator(".graph-toolbar").getByRole("button", { name: "Export" }).isDisabled());
 });

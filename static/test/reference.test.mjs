@@ -22,6 +22,16 @@ pageTest("the index leads to families, and a search is kept in the address", asy
   await search.pressSequentially("square root");
   await page.getByRole("heading", { name: "rsqrt", exact: true }).waitFor();
   assert.match(page.url(), /#reference\/square%20root$/);
+  for (const [query, ...headings] of [
+    ["\t@!%p1 ld.global.nc.f32 \t%f1, [%rd4+8];", "This line", "ld.global.nc"],
+    ["%tid", "%tid"],
+    [".maxntid", ".maxntid"],
+    ["__syncthreads", "__syncthreads", "bar.sync"],
+    ["atomicAdd", "atomicAdd", "atom"],
+  ]) {
+    await search.fill(query);
+    for (const name of headings) await page.getByRole("heading", { name, exact: true }).first().waitFor();
+  }
   await search.fill("<img src=x> 100%");
   await page.getByText("No instruction matches").waitFor();
   assert.equal(await search.inputValue(), "<img src=x> 100%");

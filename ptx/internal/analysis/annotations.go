@@ -89,7 +89,7 @@ func (f *Function) Annotate() *Annotations {
 		OptiXVariables: f.module.OptiXVariables(),
 	}
 	for k, param := range f.fn.Params {
-		name := f.parameterName(k)
+		name := ParameterName(f.fn, k)
 		typ := param.Type.String()
 		if len(param.Dims) > 0 {
 			typ = fmt.Sprintf("%d bytes", param.Size())

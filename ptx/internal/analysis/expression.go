@@ -117,7 +117,7 @@ func (f *Function) buildExpressions() *expressions {
 		notes: make([]string, len(f.values)), reserved: map[string]bool{}, byHand: map[string]bool{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
 	for k, param := range f.fn.Params {
-		e.parameters[param] = f.parameterName(k)
+		e.parameters[param] = ParameterName(f.fn, k)
 	}
 	e.reserveNames()
 	e.nameInductions()

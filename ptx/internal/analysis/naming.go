@@ -16,9 +16,9 @@ import (
 // christen names a value for what it is rather than for where it is kept.
 func (e *expressions) christen(v int32, name string) { e.names[v], e.lasting[v] = name, !e.renamed(v) }
 
-// parameterName returns param0, param1 … for the names that compilers make up, and keeps any other.
-func (f *Function) parameterName(k int) string {
-	name, numbered := f.fn.Params[k].Name, "_param_"+strconv.Itoa(k)
+// ParameterName returns param0, param1 … for the names that compilers make up, and keeps any other.
+func ParameterName(fn *syntax.Function, k int) string {
+	name, numbered := fn.Params[k].Name, "_param_"+strconv.Itoa(k)
 	if len(name) > 24 || len(name) > len(numbered) && name[len(name)-len(numbered):] == numbered {
 		return "param" + strconv.Itoa(k)
 	}

@@ -98,15 +98,15 @@ func Variable(v *syntax.Variable) Words {
 	if initial := InitialValue(v); initial != "" {
 		words.Text += ", holding " + initial
 	}
-	words.add("."+v.Space.String(), lifetimes[v.Space])
+	words.Add("."+v.Space.String(), lifetimes[v.Space])
 	if v.Space != syntax.Shared {
-		words.add("."+v.Linkage, linkages[v.Linkage])
+		words.Add("."+v.Linkage, linkages[v.Linkage])
 	}
 	if v.Align > 0 {
-		words.add(".align", fmt.Sprintf("its address is a multiple of %d", v.Align))
+		words.Add(".align", fmt.Sprintf("its address is a multiple of %d", v.Align))
 	}
 	if v.Pointer {
-		words.add(".ptr", "it points into "+spaceWords[v.PointerSpace])
+		words.Add(".ptr", "it points into "+spaceWords[v.PointerSpace])
 	}
 	return words
 }
@@ -134,14 +134,15 @@ func Function(f *syntax.Function) Words {
 	default:
 		words.Text = "announces a device function whose body is further down or in another module"
 	}
-	words.add("."+f.Linkage, linkages[f.Linkage])
+	words.Add("."+f.Linkage, linkages[f.Linkage])
 	for _, d := range f.Directives {
-		words.add("."+d.Name, Directive(d))
+		words.Add("."+d.Name, Directive(d))
 	}
 	return words
 }
 
-func (w *Words) add(term, text string) {
+// Add appends a detail, unless it has no text.
+func (w *Words) Add(term, text string) {
 	if text != "" {
 		w.Details = append(w.Details, Detail{Term: term, Text: text})
 	}

@@ -4,7 +4,7 @@ import (
 	"sort"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/explain/reference"
+	"github.com/warpglass/warpglass/ptx/internal/explain/reference/search"
 	"github.com/warpglass/warpglass/ptx/internal/front/assist"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
@@ -16,6 +16,7 @@ const usesSent = 1000
 type completionRequest struct {
 	source.Point
 	Before string `json:"before"` // the line up to the cursor, which the engine may not have read yet
+	After  string `json:"after"`  // the rest of the line
 }
 
 type placedUse struct {
@@ -33,7 +34,7 @@ type placedSymbol struct {
 func addAssistCalls(table rpc.Table, session *Session) {
 	rpc.Handle(table, "assist.complete", func(request completionRequest) (assist.Completions, error) {
 		d := session.Document
-		return assist.Complete(d.Modules, d.Source.Offset(request.Point), request.Before), nil
+		return assist.Complete(d.Modules, d.Source.Offset(request.Point), request.Before, request.After), nil
 	})
 	rpc.Handle(table, "assist.symbol", func(at source.Point) (*placedSymbol, error) {
 		return symbolAt(session.Document, at), nil
@@ -50,8 +51,8 @@ func addAssistCalls(table rpc.Table, session *Session) {
 		formatted, err := session.Document.Format()
 		return rpc.Bytes(formatted), err
 	})
-	rpc.Handle(table, "reference.search", func(query string) ([]reference.Family, error) {
-		return reference.Search(query), nil
+	rpc.Handle(table, "reference.search", func(query string) (search.Results, error) {
+		return search.For(query), nil
 	})
 }
 

@@ -22,6 +22,8 @@ type explainRequest struct {
 	Largest     int `json:"largest"`
 	First, Last int
 	Word        string `json:"word"`
+	// WholeBlock asks about the block that holds the line.
+	WholeBlock bool `json:"wholeBlock"`
 }
 
 // overview is a function's annotations, with counts in place of the long lists.
@@ -43,7 +45,14 @@ func addExplainCalls(table rpc.Table, session *Session) {
 		return r.remarks(session.Document), nil
 	})
 	rpc.Handle(table, "explain.line", func(r explainRequest) (annotate.Line, error) {
-		return r.line(session.Document), nil
+		line := r.line(session.Document)
+		if r.WholeBlock || line.IsLabel() {
+			return r.block(session.Document, line), nil
+		}
+		return line, nil
+	})
+	rpc.Handle(table, "explain.checkRename", func(r explainRequest) (struct{}, error) {
+		return struct{}{}, annotate.CheckRename(session.Document, r.Ref, r.Annotations.Renames, r.Word)
 	})
 	rpc.Handle(table, "explain.hover", func(r explainRequest) ([]annotate.Hover, error) {
 		return r.line(session.Document).Hover(r.Word), nil
@@ -121,6 +130,25 @@ func (r explainRequest) line(d *reading.Document) annotate.Line {
 		}
 	}
 	return annotate.PlainLine(d, r.First, r.Annotations.Renames)
+}
+
+// block widens a line to its block in the function on show, if it is in one.
+func (r explainRequest) block(d *reading.Document, line annotate.Line) annotate.Line {
+	options := r.Annotations
+	options.Layers = nil
+	if _, fn, _ := d.Find(r.Ref); fn != nil && len(fn.Code) > r.Largest {
+		options.Layers = []annotate.Layer{}
+	}
+	g, err := annotate.Graph(d, r.Ref, options)
+	if err != nil {
+		return line
+	}
+	block, found := annotate.WholeBlock(g, r.First)
+	if !found {
+		return line
+	}
+	block.Block = line.Block
+	return block
 }
 
 func addSourceCalls(table rpc.Table, session *Session) {

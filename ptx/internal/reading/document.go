@@ -149,7 +149,8 @@ func noSuchFunction(modules []*syntax.Module, name string) error {
 		}
 	}
 	if len(known) == 0 {
-		return errors.New("the text holds no kernel or function with a body")
+		return errors.New("the text holds no kernel or function with a body. A compiler leaves out a template until it is " +
+			"launched or instantiated, as by \"template __global__ void k<float>(float *);\", and a __device__ function until a kernel calls it")
 	}
 	if len(known) > listed {
 		known[listed] = "…"

@@ -32,10 +32,10 @@ func addGraphCalls(table rpc.Table, document func() *ptx.Document) {
 		}
 		return rpc.Bytes(drawing.Markup(window)), nil
 	})
-	rpc.Handle(table, "graph.export", func(struct{}) (rpc.Bytes, error) {
+	rpc.Handle(table, "graph.export", func(request struct{ Dark bool }) (rpc.Bytes, error) {
 		if drawing == nil {
 			return nil, errNoDrawing
 		}
-		return rpc.Bytes(drawing.Document()), nil
+		return rpc.Bytes(drawing.Document(request.Dark)), nil
 	})
 }

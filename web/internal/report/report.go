@@ -83,7 +83,7 @@ func describe(l lister, ref ptx.Ref, options Options) (f function, err error) {
 	if err != nil {
 		return f, err
 	}
-	f.Graph = template.HTML(svg.New(graph, svg.Options{Detail: svg.Short}).Document()) //nolint:gosec // svg escapes the user's text
+	f.Graph = template.HTML(svg.New(graph, svg.Options{Detail: svg.Short}).Document(false)) //nolint:gosec // svg escapes the user's text
 	links := &ptx.SourceLinks{}
 	if options.Source != nil {
 		if links, err = l.document.LinkSource(ref, *options.Source); err != nil {

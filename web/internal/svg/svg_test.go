@@ -37,7 +37,7 @@ func words(t *testing.T, d *Drawing) string {
 	var file struct {
 		Inner string `xml:",innerxml"`
 	}
-	if err := xml.Unmarshal([]byte(d.Document()), &file); err != nil {
+	if err := xml.Unmarshal([]byte(d.Document(false)), &file); err != nil {
 		t.Fatal(err)
 	}
 	_, drawn, _ := strings.Cut(file.Inner, "</style>")
@@ -158,7 +158,7 @@ func TestWindowHoldsOnlyWhatShows(t *testing.T) {
 func TestCorpusIsDrawn(t *testing.T) {
 	for _, path := range corpus.Glob(t, "samples/optix*.txt", "kernels/*/kernel.ptx") {
 		d := New(graphOf(t, corpus.Read(t, path)), Options{Detail: Short})
-		if drawn := strings.Count(d.Document(), "data-from"); drawn != len(d.edges) || !strings.Contains(words(t, d), "entry") {
+		if drawn := strings.Count(d.Document(false), "data-from"); drawn != len(d.edges) || !strings.Contains(words(t, d), "entry") {
 			t.Errorf("%s: %d of %d edges are drawn, or the entry is not", path, drawn, len(d.edges))
 		}
 	}

@@ -28,7 +28,11 @@ type Line struct {
 	Loop       *analysis.Loop         `json:"loop,omitempty"` // the innermost around it
 	Block      *analysis.Block        `json:"block,omitempty"`
 	Variable   analysis.OptiXVariable `json:"variable,omitzero"`
+	Flow       *Flow                  `json:"flow,omitempty"` // of a whole block
 }
+
+// IsLabel reports whether the line holds nothing but a label.
+func (l Line) IsLabel() bool { return len(l.Statements) == 1 && l.Statements[0].Text == aLabel }
 
 // PlainLine explains a line without analysing anything.
 func PlainLine(document *reading.Document, line int, renames explain.Renames) Line {

@@ -26,6 +26,8 @@ type Statement struct {
 	instr int32 // in its function's code, or -1
 }
 
+const aLabel = "a label: a place that branches can jump to"
+
 // spanOf returns the clean text of some lines.
 func spanOf(text *source.Text, first, last int) source.Span {
 	return source.Span{Start: text.Offset(source.Point{Line: first, Column: 1}), End: text.Offset(source.Point{Line: last, Column: math.MaxInt})}
@@ -86,7 +88,7 @@ func (c *collector) node(node syntax.Node) {
 		if n.Directive != nil {
 			c.node(n.Directive)
 		} else {
-			c.add(n.Span, n.Name, explain.Words{Text: "a label: a place that branches can jump to"}, -1)
+			c.add(n.Span, n.Name, explain.Words{Text: aLabel}, -1)
 		}
 	case *syntax.Function:
 		c.function(n)

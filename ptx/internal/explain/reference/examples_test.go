@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx/internal/explain/reference"
+	"github.com/warpglass/warpglass/ptx/internal/explain/reference/search"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/testkit/ptxastest"
 )
 
 func TestExamplesDoWhatTheySay(t *testing.T) {
-	for _, family := range reference.Search("") {
+	for _, family := range search.For("").Families {
 		t.Run(family.ID, func(t *testing.T) {
 			document, err := reading.Open([]byte(family.Example))
 			if err != nil || len(document.Messages()) > 0 {
@@ -43,7 +43,7 @@ func TestExamplesDoWhatTheySay(t *testing.T) {
 
 func TestPtxasAcceptsTheExamples(t *testing.T) {
 	ptxas := ptxastest.New(t)
-	for _, family := range reference.Search("") {
+	for _, family := range search.For("").Families {
 		if verdict := ptxas.Assemble(family.Example); !verdict.Accepted {
 			t.Errorf("%s: %s", family.ID, verdict.Output)
 		}

@@ -35,25 +35,19 @@ type Form struct {
 	Later  []string `json:"later"` // the modifiers that came later, by what they need
 }
 
-// Search returns the families with the instructions that match every word of a query: by name, by a modifier
-// or by a word of the summary. A whole mnemonic, such as ld.global.f32, finds its instruction.
-func Search(query string) []Family {
-	families := []Family{}
+// Select returns the families with the wanted instructions, those of that very name first.
+func Select(name string, wanted func(*isa.Entry) bool) (families []Family) {
 	for _, family := range isa.Families() {
 		var found []Instruction
 		for _, e := range family.Entries {
-			if matches(e, query) {
+			if wanted(e) {
 				found = append(found, describe(e))
 			}
 		}
 		if found != nil {
+			slices.SortStableFunc(found, func(a, b Instruction) int { return rank(a, name) - rank(b, name) })
 			families = append(families, Family{family.ID, family.Title, Example(family.ID), found})
 		}
-	}
-	// Instructions of that very name come before those that only mention it.
-	name := strings.TrimSpace(strings.ToLower(query))
-	for _, family := range families {
-		slices.SortStableFunc(family.Instructions, func(a, b Instruction) int { return rank(a, name) - rank(b, name) })
 	}
 	slices.SortStableFunc(families, func(a, b Family) int { return rank(a.Instructions[0], name) - rank(b.Instructions[0], name) })
 	return families
@@ -67,44 +61,6 @@ func rank(in Instruction, query string) int {
 		return 1
 	}
 	return 2
-}
-
-func matches(e *isa.Entry, query string) bool {
-	prose := " " + strings.ToLower(e.Summary+" "+e.Family.Title)
-	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		op, modifiers, dotted := strings.Cut(word, ".")
-		switch {
-		case strings.HasPrefix(e.Name, word), !dotted && (strings.Contains(e.Name, word) || strings.Contains(prose, " "+word) || takes(e, word)):
-		case dotted && (op == "" || strings.HasPrefix(e.Name+".", op+".")) && takes(e, modifiers):
-		default:
-			return false
-		}
-	}
-	return true
-}
-
-// takes reports whether one form has all these modifiers, of which the last may be unfinished.
-func takes(e *isa.Entry, modifiers string) bool {
-	parts := strings.Split(modifiers, ".")
-	return slices.ContainsFunc(e.Forms(), func(form *isa.Form) bool {
-		for i, part := range parts {
-			if form.Unlisted || !has(form, part, i == len(parts)-1) {
-				return false
-			}
-		}
-		return true
-	})
-}
-
-func has(form *isa.Form, modifier string, unfinished bool) bool {
-	for _, slot := range form.Slots {
-		for _, choice := range slot.Choices {
-			if name := strings.ToLower(choice.Name); name == modifier || unfinished && strings.HasPrefix(name, modifier) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 var properties = []struct {

@@ -93,7 +93,7 @@ func TestCompletion(t *testing.T) {
 		"add.s32 %r1, 1; // add.": "",
 	} {
 		var labels []string
-		for _, item := range Complete(modules, int32(strings.Index(module, "LOOP")), before).Items {
+		for _, item := range Complete(modules, int32(strings.Index(module, "LOOP")), before, "").Items {
 			labels = append(labels, item.Label)
 		}
 		if got := strings.Join(labels, " "); got != want {
@@ -102,11 +102,34 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
+func TestCompletionReplacesTheRestOfAWord(t *testing.T) {
+	for _, c := range []struct{ before, after, chosen, want string }{
+		{"ad", "d.u32 %r1", "addc", "addc.u32 %r1"},
+		{"add.s", "32 %r1", ".s64", "add.s64 %r1"},
+		{"ld.gl", ".u32", ".global", "ld.global.u32"},
+		{"ld.sh", "ared::cta.u32", ".shared", "ld.shared.u32"},
+		{"sh", "fl.sync.up", "shfl.sync", "shfl.sync.up"},
+		{"sh", "fl.up", "shfl.sync", "shfl.sync.up"},
+		{"mov.u32 %r1, %t", "id.x;", "%tid.y", "mov.u32 %r1, %tid.y;"},
+		{"bra ", "LOOP;", "DONE", "bra DONE;"},
+	} {
+		found, got := Complete(open(module), int32(strings.Index(module, "LOOP")), c.before, c.after), ""
+		for _, item := range found.Items {
+			if item.Label == c.chosen {
+				got = strings.TrimSuffix(c.before, found.Typed) + item.Label + c.after[item.Replaces:]
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s|%s gives %q, want %q", c.before, c.after, got, c.want)
+		}
+	}
+}
+
 func TestEveryPlaceOfEveryCutOffTextCanBeAskedAbout(t *testing.T) {
 	for _, text := range []string{module, module[strings.Index(module, "ld.param"):]} {
 		for end := range len(text) {
 			modules := open(text[:end])
-			Complete(modules, int32(end), text[strings.LastIndexByte(text[:end], '\n')+1:end])
+			Complete(modules, int32(end), text[strings.LastIndexByte(text[:end], '\n')+1:end], "")
 			for _, fold := range Folds(modules) {
 				if fold.Last > strings.Count(text[:end], "\n")+1 {
 					t.Fatalf("%v is past the end of %q", fold, text[:end])

@@ -15,6 +15,8 @@ type Completion struct {
 	Label  string `json:"label"`
 	Kind   string `json:"kind"` // "instruction", "modifier", "directive", "register", "special", "variable", "label" or "function"
 	Detail string `json:"detail,omitempty"`
+	// Replaces counts the characters after the cursor that are the rest of the word which this one replaces.
+	Replaces int `json:"replaces,omitempty"`
 }
 
 // Completions are the words that start with Typed, which they replace, the likeliest first.
@@ -28,7 +30,7 @@ const mostCompletions = 200
 func (c *Completions) offer(label, kind, detail string) {
 	if len(c.Items) < mostCompletions && strings.HasPrefix(label, c.Typed) &&
 		!slices.ContainsFunc(c.Items, func(item Completion) bool { return item.Label == label }) {
-		c.Items = append(c.Items, Completion{label, kind, detail})
+		c.Items = append(c.Items, Completion{Label: label, Kind: kind, Detail: detail})
 	}
 }
 
@@ -39,9 +41,9 @@ var (
 		entry func ptr global shared const`)
 )
 
-// Complete returns what can follow before, the text of a line up to the cursor. The modules may be a few
+// Complete returns what can be typed at a cursor, given its line before and after it. The modules may be a few
 // keystrokes old, so offset serves only to find the function.
-func Complete(modules []*syntax.Module, offset int32, before string) Completions {
+func Complete(modules []*syntax.Module, offset int32, before, after string) Completions {
 	words, typed, ok := statementIn(before)
 	c := Completions{Typed: typed, Items: []Completion{}}
 	m, f := enclosing(modules, offset)
@@ -60,15 +62,40 @@ func Complete(modules []*syntax.Module, offset int32, before string) Completions
 	case words[0][0] != '.':
 		c.offerOperands(m, f, words)
 	}
+	for i, item := range c.Items {
+		c.Items[i].Replaces = restOfWord(after, item, c.Typed)
+	}
 	return c
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || r == '$' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
+}
+
+// restOfWord measures up to the next dot, and on over the dotted parts that the item brings with it: the .sync
+// of shfl.sync, or any selector of a special register.
+func restOfWord(after string, item Completion, typed string) int {
+	inWord := func(r rune) bool { return isWordRune(r) || r == ':' && item.Kind == "modifier" }
+	rest := after
+	if typed == "" {
+		rest = strings.TrimPrefix(rest, "%")
+	}
+	rest = strings.TrimLeftFunc(rest, inWord)
+	for _, part := range strings.Split(item.Label[len(typed):], ".")[1:] {
+		next, dotted := strings.CutPrefix(rest, ".")
+		beyond := strings.TrimLeftFunc(next, inWord)
+		if !dotted || item.Kind != "special" && next != part+beyond {
+			break
+		}
+		rest = beyond
+	}
+	return len(after) - len(rest)
 }
 
 // statementIn returns the finished words of the last statement in a line, without label and guard, and the
 // word being typed. Only a guard that is still being typed stays, as "@". In comments and strings, ok is false.
 func statementIn(line string) (words []string, typed string, ok bool) {
-	start := len(strings.TrimRightFunc(line, func(r rune) bool {
-		return r == '%' || r == '.' || r == '_' || r == '$' || r == ':' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
-	}))
+	start := len(strings.TrimRightFunc(line, func(r rune) bool { return r == '%' || r == '.' || r == ':' || isWordRune(r) }))
 	scanner := syntax.NewScanner(line[:start], 0)
 	for token := scanner.Next(); token.Kind != syntax.EOF; token = scanner.Next() {
 		switch word := line[token.Start:token.End]; {

@@ -1,6 +1,13 @@
 // Offers the words that can be typed at the cursor.
 
-import { acceptCompletion, autocompletion, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  type Completion,
+  type CompletionContext,
+  type CompletionResult,
+  insertCompletionText,
+} from "@codemirror/autocomplete";
 import type { Extension } from "@codemirror/state";
 import { keymap } from "@codemirror/view";
 import { call } from "../../shell/engine";
@@ -9,20 +16,28 @@ import { pointOf } from "./place";
 
 interface Completions {
   typed: string;
-  items: { label: string; detail?: string }[];
+  items: { label: string; detail?: string; replaces?: number }[];
 }
 
 /** No statement is this long, though a line may be. */
-const LOOKED_BACK = 2000;
+const LONGEST = 2000;
 
 async function complete({ state, pos, explicit }: CompletionContext): Promise<CompletionResult | null> {
   const kind = summary.peek()?.kind;
   if (kind === "log" || kind === "cuda") return null;
-  const before = state.sliceDoc(Math.max(state.doc.lineAt(pos).from, pos - LOOKED_BACK), pos);
+  const line = state.doc.lineAt(pos);
+  const before = state.sliceDoc(Math.max(line.from, pos - LONGEST), pos);
+  const after = state.sliceDoc(pos, Math.min(line.to, pos + LONGEST));
   if (!explicit && /[\s,;]$/.test(before)) return null;
-  const { typed, items } = await call<Completions>("assist.complete", { ...pointOf(state, pos), before });
+  const { typed, items } = await call<Completions>("assist.complete", { ...pointOf(state, pos), before, after });
   const unwanted = typed === "" || (items.length === 1 && items[0]?.label === typed);
-  return unwanted && !explicit ? null : { from: pos - typed.length, options: items, filter: false };
+  const options = items.map(
+    ({ replaces = 0, ...item }): Completion => ({
+      ...item,
+      apply: (view, _, from, to) => view.dispatch(insertCompletionText(view.state, item.label, from, to + replaces)),
+    }),
+  );
+  return unwanted && !explicit ? null : { from: pos - typed.length, options, filter: false };
 }
 
 export const completion: Extension = [

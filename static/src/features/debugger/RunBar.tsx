@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Slot } from "../../shell/Slot";
+import { isSecondClick } from "../../ui/clicks";
 import { Popover } from "../../ui/Popover";
 import { count, plural } from "../../ui/words";
 import { type Command, keysOf, obey, proceed, steps } from "./commands";
@@ -37,7 +38,7 @@ function RunButton(): JSX.Element {
         type="button"
         class="primary debugger-run"
         title={progress.value ? "Stop (Escape)" : `${proceed.forward}, or to the end (F8 or Ctrl+Enter)`}
-        onClick={() => (progress.peek() ? stop() : obey(proceed, false))}
+        onClick={(event) => (progress.peek() ? isSecondClick(event) || stop() : obey(proceed, false))}
       >
         {label}
       </button>

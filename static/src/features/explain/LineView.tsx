@@ -5,7 +5,7 @@ import { LineLink } from "../../ui/LineLink";
 import { plural } from "../../ui/words";
 import { overview } from "./answers";
 import { AdviceCard, IdiomCard, Lines, Mix, NameField, Section, sentence } from "./parts";
-import type { Access, Branch, LineFacts, Register, Statement } from "./types";
+import type { Access, Branch, LineFacts, Register, Remark, Statement } from "./types";
 
 /** A matrix instruction or a trace call has dozens of registers. */
 const LISTED = 10;
@@ -39,6 +39,21 @@ function StatementView({ title, text, manual, details = [] }: Statement): JSX.El
         <ManualLink href={manual} text="In NVIDIA’s manual ↗" />
       </p>
     </>
+  );
+}
+
+function Remarks({ title, remarks }: { title: string; remarks: Remark[] | undefined }): JSX.Element | null {
+  return !remarks ? null : (
+    <Section title={title}>
+      <ul class="explain-chain">
+        {remarks.slice(0, LISTED).map(({ line, text }, i) => (
+          <li key={i}>
+            {line > 0 && <LineLink line={line} />} <code>{text}</code>
+          </li>
+        ))}
+        {remarks.length > LISTED && <li class="muted">and {remarks.length - LISTED} more</li>}
+      </ul>
+    </Section>
   );
 }
 
@@ -100,12 +115,15 @@ function RegisterRow({ name, shown, written, value, lines, uniform }: Register):
 }
 
 export function LineView({ facts }: { facts: LineFacts }): JSX.Element {
-  const { statements, value, live, registers = [], loop, block, variable } = facts;
+  const { statements, value, live, registers = [], loop, block, variable, flow } = facts;
   return (
     <>
       {statements.map((statement, i) => (
         <StatementView key={i} {...statement} />
       ))}
+      <Remarks title="Reached from" remarks={flow?.from} />
+      <Remarks title="What it does" remarks={flow?.notes} />
+      <Remarks title="Leads to" remarks={flow?.to} />
       {variable && (
         <p class="message">
           An OptiX variable of type <code>{variable.type}</code>

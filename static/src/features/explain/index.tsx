@@ -8,10 +8,12 @@ import { summary } from "../../shell/summary";
 import { Popover } from "../../ui/Popover";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
+import { selectedBlock } from "../graph/drawing";
 import { overview } from "./answers";
 import { hovers } from "./hovers";
 import { LineView } from "./LineView";
 import { OverviewView } from "./OverviewView";
+import { sentence } from "./parts";
 import { analyseAnyway, LAYERS, type Layer, layers, request, showLayer, tooLarge } from "./settings";
 import type { LineFacts } from "./types";
 import "./margins";
@@ -29,9 +31,15 @@ function TooLarge(): JSX.Element {
   );
 }
 
+function NoFunction(): JSX.Element {
+  const { error } = useCall("explain.overview", {});
+  return <p class="empty">{error && sentence(error)} Click a line to have it explained.</p>;
+}
+
 function ExplainPanel(): JSX.Element {
   const line = selectedLine.value;
-  const facts = useCall<LineFacts>("explain.line", line ? { ...request.value, first: line } : undefined, [summary.value]).value;
+  const asked = line ? { ...request.value, first: line, wholeBlock: selectedBlock.value === line } : undefined;
+  const facts = useCall<LineFacts>("explain.line", asked, [summary.value]).value;
   return (
     <div class="explain">
       {tooLarge.value && <TooLarge />}
@@ -48,9 +56,7 @@ function ExplainPanel(): JSX.Element {
       ) : (
         overview.value && <OverviewView overview={overview.value} />
       )}
-      {summary.value && !currentSymbol.value && !facts?.statements.length && (
-        <p class="empty">There is no kernel or function with a body here. Click a line to have it explained.</p>
-      )}
+      {summary.value && !currentSymbol.value && !facts?.statements.length && <NoFunction />}
     </div>
   );
 }

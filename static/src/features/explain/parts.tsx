@@ -1,6 +1,10 @@
 // The pieces that the overview and a line's view share.
 
+import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { messageOf } from "../../shell/engine";
+import { currentFunction } from "../../shell/selection";
 import { LineLink } from "../../ui/LineLink";
 import { count } from "../../ui/words";
 import { canFold, isFolded, setFolded } from "./folds";
@@ -94,18 +98,33 @@ export function Mix({ mix }: { mix: Share[] }): JSX.Element {
 /** A name that can be typed over. */
 export function NameField({ name, shown }: { name: string; shown: string }): JSX.Element {
   const own = Object.hasOwn(ownNames.value, name) ? ownNames.value[name] : "";
+  const [typed, problem] = [useSignal(own), useSignal("")];
+  useLayoutEffect(() => {
+    [typed.value, problem.value] = [own, ""];
+  }, [own, name, currentFunction.value]);
+  async function submit(to: string): Promise<void> {
+    problem.value = await rename(name, to).then(() => "", messageOf);
+  }
   return (
-    <input
-      key={name}
-      class="explain-name"
-      aria-label={`Rename ${name}`}
-      title={`Type a name for ${name}, and every note will use it`}
-      placeholder={own ? name : shown}
-      defaultValue={own}
-      maxLength={40}
-      spellcheck={false}
-      autocapitalize="off"
-      onChange={({ currentTarget }) => rename(name, currentTarget.value.trim())}
-    />
+    <>
+      <input
+        aria-invalid={problem.value !== ""}
+        class="explain-name"
+        aria-label={`Rename ${name}`}
+        title={`Type a name for ${name}, and every note will use it`}
+        placeholder={own ? name : shown}
+        value={typed.value}
+        onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
+        maxLength={40}
+        spellcheck={false}
+        autocapitalize="off"
+        onChange={({ currentTarget }) => submit(currentTarget.value.trim())}
+      />
+      {problem.value && (
+        <span class="message error explain-refusal" role="alert">
+          {sentence(problem.value)}
+        </span>
+      )}
+    </>
   );
 }

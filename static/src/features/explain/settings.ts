@@ -1,9 +1,11 @@
 // What the annotations depend on besides the text: layers, the user's names and the block's shape.
 
 import { computed, effect, type ReadonlySignal } from "@preact/signals";
+import { call } from "../../shell/engine";
 import { preference } from "../../shell/preference";
 import { savedWork, scoped } from "../../shell/saved";
 import { currentFunction, currentSymbol } from "../../shell/selection";
+import { openings } from "../../shell/summary";
 import { layoutOptions } from "../graph/drawing";
 import { keyOf, launchText, ownLaunch } from "../launch/launch";
 
@@ -40,10 +42,15 @@ const renames = savedWork<Record<string, Names>>("renames", "names", {}, (stored
 const functionKey = computed(() => (currentFunction.value ? keyOf(currentFunction.value) : ""));
 export const ownNames = computed((): Names => renames.value[functionKey.value] ?? {});
 
-/** Renames a parameter or register of the function on show. An empty name takes that back. */
-export function rename(name: string, to: string): void {
-  const { [name]: _, ...others } = ownNames.peek();
-  renames.value = { ...renames.peek(), [functionKey.peek()]: to && to !== name ? { ...others, [name]: to } : others };
+/** Renames a parameter or register of the function on show. An empty name takes that back. The engine may refuse. */
+export async function rename(name: string, to: string): Promise<void> {
+  const [key, opened] = [functionKey.peek(), openings.peek()];
+  const changed = (): Names => {
+    const { [name]: _, ...others } = renames.peek()[key] ?? {};
+    return to && to !== name ? { ...others, [name]: to } : others;
+  };
+  await call("explain.checkRename", { ...currentFunction.peek(), annotations: { renames: changed() }, word: name });
+  if (opened === openings.peek()) renames.value = { ...renames.peek(), [key]: changed() };
 }
 
 function launchedBlock(): number[] | undefined {

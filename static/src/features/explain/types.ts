@@ -125,4 +125,5 @@ export interface LineFacts {
   loop?: Loop;
   block?: { firstLine: number; lastLine: number; mix: Share[] };
   variable?: OptiXVariable;
+  flow?: { from?: Remark[]; notes?: Remark[]; to?: Remark[] };
 }

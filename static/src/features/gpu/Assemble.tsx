@@ -61,7 +61,9 @@ function Outcome({ result }: { result: Assembled }): JSX.Element {
       {!result.ok && <Output title="What ptxas printed" text={result.log} open={result.diagnostics.length === 0} />}
       {kernel && (
         <>
-          <h4 class="gpu-name">{readableName(kernel.name).short}</h4>
+          <h4 class="gpu-name" title={readableName(kernel.name).full}>
+            {readableName(kernel.name).short}
+          </h4>
           <Figures
             figures={{
               Registers: kernel.registers,

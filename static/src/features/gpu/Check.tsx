@@ -40,7 +40,9 @@ function check(): void {
 function KernelFigures({ kernel }: { kernel: KernelRun }): JSX.Element {
   return (
     <>
-      <h4 class="gpu-name">{readableName(kernel.name).short}</h4>
+      <h4 class="gpu-name" title={readableName(kernel.name).full}>
+        {readableName(kernel.name).short}
+      </h4>
       <Figures
         figures={{
           "Time, one launch": `${kernel.milliseconds.toFixed(3)} ms`,

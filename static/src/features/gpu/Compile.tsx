@@ -3,12 +3,14 @@
 import type { JSX } from "preact";
 import { origin } from "../../shell/document";
 import { editorText } from "../../shell/editor";
+import { call, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
 import { preference } from "../../shell/preference";
+import { currentFunction } from "../../shell/selection";
 import { plural } from "../../ui/words";
 import { openWithSource } from "../source/source";
 import { markInEditor, newJob } from "./job";
-import { Action, ArchChoice, chooseArch, Messages, Output } from "./parts";
+import { Action, ArchChoice, chooseArch, Messages, Output, sentence } from "./parts";
 import { ask, useSurvey } from "./server";
 import type { Compilation } from "./types";
 
@@ -28,7 +30,8 @@ function compile(arch: string, flags: string[]): void {
     if (result.ok) {
       await openWithSource(result.ptx, { name: SOURCE_NAME, text: source }, `${title}, compiled by ${result.compiler}`);
       const [first] = result.diagnostics;
-      if (first)
+      if (!currentFunction.peek()) await call("explain.overview", {}).catch((error) => notify(sentence(messageOf(error))));
+      else if (first)
         notify(`${plural(result.diagnostics.length, "warning")}, first at line ${first.line} of the source: ${first.message}`);
     }
     return result;

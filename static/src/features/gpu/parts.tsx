@@ -1,6 +1,7 @@
 // What the GPU feature's views share.
 
 import type { ComponentChildren, JSX } from "preact";
+import { isSecondClick } from "../../ui/clicks";
 import { LineLink } from "../../ui/LineLink";
 import { count } from "../../ui/words";
 import type { Job } from "./job";
@@ -44,7 +45,11 @@ export function Action({ job, label, onStart, children }: ActionProps): JSX.Elem
     <>
       <form class="row gpu-action" onSubmit={submit}>
         {children}
-        <button type="submit" class={running ? "" : "primary"}>
+        <button
+          type="submit"
+          class={running ? "" : "primary"}
+          onClick={(event) => isSecondClick(event) && event.preventDefault()}
+        >
           {running ? "Stop" : label}
         </button>
         <span class="muted" role="status">

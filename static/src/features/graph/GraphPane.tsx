@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { type Bytes, call } from "../../shell/engine";
-import { selectLine } from "../../shell/selection";
+import { dark } from "../../shell/theme";
 import { download } from "../../ui/download";
 import {
   camera,
@@ -12,6 +12,7 @@ import {
   problem,
   scene,
   selectedPlace,
+  selectInGraph,
   setDetail,
   setFold,
   startDrawing,
@@ -32,13 +33,13 @@ function tap(target: Element, y: number): void {
   if (fold?.fold) setFold(fold.fold, fold.folded !== "true");
   else if (edge) chooseNode(shown, Number(edge.to));
   else if (node) {
-    selectLine(lineAt(shown, node, y));
+    selectInGraph(lineAt(shown, node, y), y < node.y + shown.rowTop);
     if (drawn.peek()?.area.distant) camera.read(node);
   }
 }
 
 async function exportFile(): Promise<void> {
-  download(`${scene.peek()?.name.slice(0, 100)}.svg`, await call<Bytes>("graph.export", {}), "image/svg+xml");
+  download(`${scene.peek()?.name.slice(0, 100)}.svg`, await call<Bytes>("graph.export", { dark: dark.peek() }), "image/svg+xml");
 }
 
 function Toolbar(): JSX.Element {
@@ -159,7 +160,7 @@ export function GraphPane(): JSX.Element {
       <Overview />
       {problem.value && (
         <p class="graph-message" role="status">
-          Nothing new to draw: {problem.value}.
+          Nothing {scene.value && "new "}to draw: {problem.value}.
         </p>
       )}
     </div>

@@ -8,6 +8,7 @@ const READABLE = 0.8;
 const LEGIBLE = 0.66;
 /** Screen pixels that the toolbar covers at the top. */
 const TOOLBAR = 34;
+const MARGIN = 12;
 
 const clamp = (n: number, low: number, high: number): number => Math.min(Math.max(n, low), high);
 
@@ -65,7 +66,7 @@ export class Camera {
     const { w } = this.screen.peek();
     const across = w / this.world.w;
     const wanted = this.scaleToFit() >= READABLE ? this.scaleToFit() : across >= LEGIBLE ? Math.min(across, 1) : READABLE;
-    const scale = Math.min(wanted, Math.max(w / (box.w + 24), 0.5));
+    const scale = Math.min(wanted, Math.max(w / (box.w + 2 * MARGIN), 0.5));
     const half = w / scale / 2;
     const middle = scale <= across ? this.world.w / 2 : clamp(box.x + box.w / 2, half, this.world.w - half);
     this.moveTo(middle - half, box.y - (TOOLBAR + 20) / scale, scale);
@@ -73,10 +74,13 @@ export class Camera {
 
   /** Brings a box on screen, and leaves the view alone if it already is. */
   reveal(box: Box): void {
+    // A box that is too wide is made to fit while it stays legible, unless the user has zoomed in.
+    const [{ scale }, fitting] = [this.pose.peek(), this.screen.peek().w / (box.w + 2 * MARGIN)];
+    if (scale <= 1 && scale > Math.max(fitting, LEGIBLE)) this.zoom(Math.max(fitting, LEGIBLE) / scale);
     const { x, y, w, h } = this.view.peek();
     const covered = TOOLBAR / this.pose.peek().scale;
     const outAbove = box.y < y + covered;
-    const outAside = box.x < x || box.x + Math.min(box.w, w) / 2 > x + w;
+    const outAside = box.x < x || box.x + box.w > x + w;
     const left = box.x - Math.max((w - box.w) / 2, 0);
     const top = Math.max(Math.min(box.y - h / 3, this.world.h - h), -covered);
     this.moveTo(outAside ? left : x, outAbove || box.y + box.h > y + h ? top : y);

@@ -3,7 +3,7 @@
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { type Bytes, call, messageOf, withPriority } from "../../shell/engine";
-import { currentFunction, selectedLine } from "../../shell/selection";
+import { currentFunction, selectedLine, selectLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
 import { Camera } from "./camera";
 import { overlays } from "./overlay";
@@ -27,6 +27,8 @@ export const drawn = signal<{ area: Area; markup: string } | undefined>(undefine
 /** Why the scene is missing, or is that of an earlier text. */
 export const problem = signal("");
 export const selectedPlace = computed(() => scene.value && placeOf(scene.value, selectedLine.value));
+/** The selected line, if it was chosen as the start of a whole block. */
+export const selectedBlock = signal(0);
 
 /** Further arguments of the layout call, by which annotations reach the graph. */
 export const layoutOptions = signal<object>({});
@@ -39,6 +41,17 @@ let shown = "";
 let awaited: number | undefined;
 let stale = false;
 let busy = false;
+
+selectedLine.subscribe((line) => {
+  if (line !== selectedBlock.peek()) selectedBlock.value = 0;
+});
+
+export function selectInGraph(line: number, wholeBlock: boolean): void {
+  batch(() => {
+    selectedBlock.value = wholeBlock ? line : 0;
+    selectLine(line);
+  });
+}
 
 export function setFold(key: string, folded: boolean): void {
   pinned = key;
@@ -137,6 +150,7 @@ async function refresh(): Promise<void> {
     }
   } catch (error) {
     problem.value = messageOf(error);
+    if (!currentFunction.peek()) [shown, scene.value, drawn.value] = ["", undefined, undefined];
   }
   busy = false;
   if (stale) void refresh();

@@ -1,5 +1,4 @@
-import { selectLine } from "../../shell/selection";
-import { camera, fitOrRead, scene, selectedPlace, setFold } from "./drawing";
+import { camera, fitOrRead, scene, selectedPlace, selectInGraph, setFold } from "./drawing";
 import type { Scene } from "./scene";
 
 const PAN = 80;
@@ -12,7 +11,7 @@ const ARROWS: Record<string, [number, number]> = {
 
 export function chooseNode(drawn: Scene, index: number | undefined): void {
   const line = drawn.blocks[drawn.nodes[index ?? -1]?.block ?? -1]?.[0];
-  if (line) selectLine(line);
+  if (line) selectInGraph(line, true);
 }
 
 /** Acts on a key pressed in the graph, and says whether it meant anything. */

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { pages } from "../../shell/registry";
 import { pageId } from "../../shell/route";
+import { isSecondClick } from "../../ui/clicks";
 import { grade, stopGrading, underWay } from "./grading";
 import { Markup } from "./Markup";
 import { openCard } from "./work";
@@ -15,7 +16,11 @@ export function Banner(): JSX.Element | null {
       {card.exercise ? (
         <>
           <span>Exercise: {card.title}</span>
-          <button type="button" class="primary" onClick={underWay.value ? stopGrading : grade}>
+          <button
+            type="button"
+            class="primary"
+            onClick={(event) => isSecondClick(event) || (underWay.value ? stopGrading() : grade())}
+          >
             {underWay.value ? "Stop" : "Check"}
           </button>
         </>

@@ -3,6 +3,7 @@
 import type { JSX } from "preact";
 import { openText } from "../../shell/document";
 import { plural } from "../../ui/words";
+import { sentence } from "../explain/parts";
 
 export interface Instruction {
   name: string;
@@ -17,6 +18,12 @@ export interface Family {
   title: string;
   example: string;
   instructions: Instruction[];
+}
+
+export interface Term {
+  term: string;
+  text: string;
+  manual?: string;
 }
 
 export const FAMILY = "family/";
@@ -64,6 +71,26 @@ function Syntax({ text }: { text: string }): JSX.Element {
   );
 }
 
+function ManualLink({ url, on }: { url: string; on: string }): JSX.Element {
+  return (
+    <a href={url} target="_blank" rel="noreferrer" aria-label={`NVIDIA's manual on ${on}`}>
+      NVIDIA's manual ↗
+    </a>
+  );
+}
+
+export function TermEntry({ term, text, manual }: Term): JSX.Element {
+  return (
+    <article class="reference-entry">
+      <div class="row">
+        <h4>{term}</h4>
+        {manual && <ManualLink url={manual} on={term} />}
+      </div>
+      <p>{sentence(text)}</p>
+    </article>
+  );
+}
+
 export function Entry({ instruction, open }: { instruction: Instruction; open: boolean }): JSX.Element {
   const { name, summary, url, properties, forms } = instruction;
   return (
@@ -75,9 +102,7 @@ export function Entry({ instruction, open }: { instruction: Instruction; open: b
             {property}
           </span>
         ))}
-        <a href={url} target="_blank" rel="noreferrer" aria-label={`NVIDIA's manual on ${name}`}>
-          NVIDIA's manual ↗
-        </a>
+        <ManualLink url={url} on={name} />
       </div>
       <p>{summary}</p>
       <details open={open}>

@@ -7,11 +7,12 @@ import { goTo, pagePath } from "../../shell/route";
 import { Code } from "../../ui/Code";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
-import { Entry, FAMILY, type Family, FamilyCard, FamilyHeading } from "./entries";
+import { Entry, FAMILY, type Family, FamilyCard, FamilyHeading, type Term, TermEntry } from "./entries";
 import "./reference.css";
 
 /** Of more results than this, only those that the query names show their forms at once. */
 const FEW = 4;
+const NOTHING = "No instruction matches. Try an opcode, a modifier or a plain word";
 
 function Results({ families, query }: { families: Family[]; query: string }): JSX.Element {
   const count = families.flatMap(({ instructions }) => instructions).length;
@@ -62,7 +63,8 @@ function decoded(path: string): string {
 function Reference(): JSX.Element {
   const path = decoded(pagePath.value);
   const query = path.startsWith(FAMILY) ? "" : path;
-  const { value: families = [], error } = useCall<Family[]>("reference.search", query);
+  const { value, error } = useCall<{ terms?: Term[]; families?: Family[] }>("reference.search", query);
+  const { terms = [], families = [] } = value ?? {};
   const family = families.find(({ id }) => path === FAMILY + id);
   const count = (family ? [family] : families).flatMap(({ instructions }) => instructions).length;
   const top = useRef<HTMLDivElement>(null);
@@ -73,7 +75,7 @@ function Reference(): JSX.Element {
       <input
         type="search"
         aria-label="Search instructions"
-        placeholder="Search: shfl, .bf16, square root…"
+        placeholder="Search: shfl, %tid, atomicAdd, a line of PTX…"
         spellcheck={false}
         autocapitalize="off"
         value={query}
@@ -81,7 +83,7 @@ function Reference(): JSX.Element {
       />
       <p class="muted" role="status">
         {error ??
-          (count ? plural(count, "instruction") : query && "No instruction matches. Try an opcode, a modifier or a plain word")}
+          (count ? plural(count, "instruction") : terms.length ? plural(terms.length, "term") : value && query && NOTHING)}
         {path && (
           <>
             {" · "}
@@ -90,6 +92,9 @@ function Reference(): JSX.Element {
           </>
         )}
       </p>
+      {terms.map((term) => (
+        <TermEntry key={term.text} {...term} />
+      ))}
       {family ? (
         <WholeFamily family={family} />
       ) : query ? (
