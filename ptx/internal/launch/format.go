@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 // Format writes the launch as a launch file.
@@ -197,13 +199,13 @@ func (m *TensorMap) node() node {
 }
 
 func (t *Texture) node() node {
-	modes := listOf(t.Address[:], func(mode AddressMode) node { return textNode(addressModeNames[mode]) })
+	modes := listOf(t.Address[:], func(mode texture.AddressMode) node { return textNode(addressModeNames[mode]) })
 	if t.Address[0] == t.Address[1] && t.Address[0] == t.Address[2] {
 		modes = modes.items[0]
 	}
 	return t.Buffer.reference().with("dims", sizesNode(t.Dims)).withIf(t.Layers > 0, "layers", integerNode(t.Layers)).
 		with("channels", integerNode(int64(t.Channels))).
-		withIf(t.LinearFilter, "filter", textNode("linear")).withIf(t.Address != [3]AddressMode{}, "address", modes).
+		withIf(t.LinearFilter, "filter", textNode("linear")).withIf(t.Address != [3]texture.AddressMode{}, "address", modes).
 		withFlag(t.NormalizedCoords, "normalizedCoords").withFlag(t.NormalizedRead, "normalizedRead").
 		withIf(t.LinearMemory, "storage", textNode("linear"))
 }

@@ -5,7 +5,11 @@
 // buffers, globals and parameters from a Binder that knows its addresses.
 package launch
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
+)
 
 // Version is the version of the launch files that this package reads and writes.
 const Version = 1
@@ -147,17 +151,6 @@ func (m *TensorMap) Step(dim int) int64 {
 	return m.Steps[dim]
 }
 
-// AddressMode says what a texture gives for a coordinate outside it.
-type AddressMode uint8
-
-// The address modes. Wrap and Mirror need normalised coordinates; the border is zero.
-const (
-	Clamp AddressMode = iota
-	Wrap
-	Mirror
-	Border
-)
-
 var addressModeNames = []string{"clamp", "wrap", "mirror", "border"}
 
 // Texture describes a texture whose texels lie packed in a buffer, x varying fastest.
@@ -168,7 +161,7 @@ type Texture struct {
 	Layers           int64   // zero unless it is layered
 	Channels         int     // 1, 2 or 4
 	LinearFilter     bool
-	Address          [3]AddressMode
+	Address          [3]texture.AddressMode
 	NormalizedCoords bool
 	NormalizedRead   bool // 8- and 16-bit integers read as floats in [0, 1] or [-1, 1]
 	LinearMemory     bool // bound to the buffer itself, as for tex1Dfetch, not to a copy in a CUDA array

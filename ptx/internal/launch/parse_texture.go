@@ -3,6 +3,8 @@ package launch
 import (
 	"math"
 	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 var (
@@ -44,7 +46,7 @@ func (p *parser) texture(f field) *Texture {
 		f.get("normalizedRead").failf("needs a buffer of 8- or 16-bit integers, not %s", element)
 	case t.LinearFilter && !element.IsFloat() && !t.NormalizedRead:
 		f.get("filter").failf(`linear filtering needs floating-point texels or "normalizedRead"`)
-	case !t.NormalizedCoords && (slices.Contains(t.Address[:], Wrap) || slices.Contains(t.Address[:], Mirror)):
+	case !t.NormalizedCoords && (slices.Contains(t.Address[:], texture.Wrap) || slices.Contains(t.Address[:], texture.Mirror)):
 		f.get("address").failf(`wrap and mirror need "normalizedCoords"`)
 	case t.LinearMemory && (len(t.Dims) > 1 || t.LinearFilter || t.NormalizedCoords):
 		f.get("storage").failf("linear storage has one dimension, no filtering and no normalised coordinates")
@@ -53,16 +55,16 @@ func (p *parser) texture(f field) *Texture {
 }
 
 // addressModes reads one mode for all dimensions, or a list with one for each.
-func (f field) addressModes() (modes [3]AddressMode) {
+func (f field) addressModes() (modes [3]texture.AddressMode) {
 	if !f.present() || f.kind != listNode {
-		mode := AddressMode(f.choice(addressModeNames...))
-		return [3]AddressMode{mode, mode, mode}
+		mode := texture.AddressMode(f.choice(addressModeNames...))
+		return [3]texture.AddressMode{mode, mode, mode}
 	}
 	if len(f.items) > len(modes) {
 		f.unexpected("at most 3 address modes")
 	}
 	for i, item := range f.list("a list of address modes") {
-		modes[i] = AddressMode(item.choice(addressModeNames...))
+		modes[i] = texture.AddressMode(item.choice(addressModeNames...))
 	}
 	return modes
 }

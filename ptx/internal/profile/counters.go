@@ -19,8 +19,8 @@ func (c *Counters) Observer() *sim.Observer {
 		if r.Space == syntax.Global {
 			total = &c.global[r.Kind]
 		}
-		total.requests += int64(1 + r.Repeats)
-		total.cost += int64((1 + r.Repeats) * r.Cost())
+		total.requests++
+		total.cost += int64(r.Cost())
 	}}
 }
 

@@ -1,9 +1,12 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 )
 
 // AccessKind tells what an access does to memory.
@@ -41,22 +44,19 @@ const (
 	SystemScope
 )
 
-// OrderOf returns the order that a mnemonic names, or else the given one.
-func OrderOf(m *syntax.Mnemonic, otherwise Order) Order {
-	for order, name := range [...]string{"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"} {
-		if m.Has(name) {
-			return Order(order)
-		}
-	}
-	return otherwise
+// order returns the order that the instruction names, or else the given one.
+func (l *Lowering) order(otherwise Order) Order {
+	return named(l, otherwise, mod.Weak, mod.Volatile, mod.Relaxed, mod.Acquire, mod.Release, mod.AcqRel, mod.Sc)
 }
 
-// ScopeOf returns the scope that a mnemonic names, or else the given one.
-func ScopeOf(m *syntax.Mnemonic, otherwise Scope) Scope {
-	for scope, name := range [...]string{"cta", "cluster", "gpu", "sys"} {
-		if m.Has(name) {
-			return Scope(scope)
-		}
+func (l *Lowering) scope(otherwise Scope) Scope {
+	return named(l, otherwise, mod.Cta, mod.Cluster, mod.Gpu, mod.Sys)
+}
+
+// named returns the place among some modifiers of the one that the instruction has.
+func named[T ~uint8 | ~int](l *Lowering, otherwise T, choices ...mod.Modifier) T {
+	if i := slices.Index(choices, l.OneOf(choices...)); i >= 0 {
+		return T(i)
 	}
 	return otherwise
 }
@@ -65,13 +65,14 @@ func ScopeOf(m *syntax.Mnemonic, otherwise Scope) Scope {
 type Site struct {
 	Kind  AccessKind
 	Space syntax.Space // as the instruction names it
-	Size  int          // bytes for each lane
-	Align int          // a power of two; zero means Size
+	Align int          // a power of two; zero means the size
 	Order Order
 	Scope Scope
 	Async bool // made on the thread's behalf, as by cp.async
 
-	hint int // where the last allocation was found
+	size     int  // of an Access, unless the instruction works that out
+	requests bool // it makes a Request
+	mayPair  bool // it is a wide ld
 }
 
 // Access is some lanes' access to one allocation. An instruction whose lanes reach several
@@ -79,13 +80,14 @@ type Site struct {
 type Access struct {
 	*Site
 	place
+	Size    int // bytes for each lane
 	Part    int
 	Mask    uint32
 	Offsets Row    // into the allocation, for the lanes in Mask
 	Written uint32 // the lanes that wrote: none in a load, and not those whose cas failed
 
 	x         *Exec
-	base      *Row
+	base      packed
 	delta     uint64
 	wrap      uint64
 	pending   uint32
@@ -107,10 +109,11 @@ type Address struct {
 	Base   Value
 	Offset uint64
 	Wrap   uint64 // the bits of the sum that count
+	reg    int32  // the base register, or ir.None
 }
 
 // Of returns one lane's address.
-func (a *Address) Of(x *Exec, lane int) uint64 { return (x.Row(a.Base)[lane] + a.Offset) & a.Wrap }
+func (a *Address) Of(x *Exec, lane int) uint64 { return (x.row(a.Base).get(lane) + a.Offset) & a.Wrap }
 
 // Access begins an access by the lanes in mask. Use it as
 //
@@ -121,14 +124,30 @@ func (a *Address) Of(x *Exec, lane int) uint64 { return (x.Row(a.Base)[lane] + a
 // and let the loop run out. Accesses do not nest.
 func (x *Exec) Access(site *Site, address *Address, mask uint32) *Access {
 	a := &x.access
-	a.Site, a.x, a.Part, a.pending = site, x, -1, mask
-	a.base, a.delta, a.wrap = x.Row(address.Base), address.Offset, address.Wrap
+	a.Site, a.Size, a.x, a.Part, a.pending = site, site.size, x, -1, mask
+	a.base, a.delta, a.wrap = x.row(address.Base), address.Offset, address.Wrap
 	return a
 }
 
-// AccessAt is Access for addresses that the instruction has worked out itself.
-func (x *Exec) AccessAt(site *Site, addresses *Row, mask uint32) *Access {
-	return x.Access(site, &Address{Base: Value{fixed: addresses}, Wrap: wrapOf(site.Space)}, mask)
+// accessAt is Access for the addresses that the instruction has put in x.addresses.
+func (x *Exec) accessAt(site *Site, mask uint32) *Access {
+	a := &x.access
+	a.Site, a.Size, a.x, a.Part, a.pending = site, site.size, x, -1, mask
+	a.base, a.delta, a.wrap = packedOf(&x.addresses), 0, wrapOf(site.Space)
+	return a
+}
+
+// accessOne is Access by one lane, of a size that the instruction has worked out. That of zero accesses nothing.
+func (x *Exec) accessOne(site *Site, lane int, address uint64, size int) *Access {
+	x.addresses[lane] = address
+	a := x.accessAt(site, bit(size > 0)<<lane)
+	a.Size = size
+	return a
+}
+
+// hint returns where the running instruction last found an allocation, which saves a search.
+func (x *Exec) hint(kind AccessKind) *int {
+	return &x.hints[(2*uint(x.PC)+uint(kind))%uint(len(x.hints))]
 }
 
 // wrapOf returns the bits of an address that count in a space.
@@ -150,14 +169,14 @@ func (a *Access) Next() bool {
 	}
 	a.Part++
 	first := FirstLane(a.pending)
-	address := (a.base[first] + a.delta) & a.wrap
-	a.x.locate(&a.place, a.Space, address, &a.hint)
+	address := (a.base.get(first) + a.delta) & a.wrap
+	a.x.locate(&a.place, a.Space, address, a.x.hint(a.Kind))
 	if a.Allocation == nil || a.Allocation.Size < uint64(a.Size) || a.Kind != Load && a.space != syntax.Global && a.readOnly() {
 		a.fail(first)
 	}
 	origin, last := address-(a.address-a.Start), a.Allocation.Size-uint64(a.Size)
 	a.Mask = AllLanes
-	if a.pending != AllLanes || (offsetsWithin(&a.Offsets, a.base, a.delta-origin, last)|a.Start)&(1<<63|a.alignment()-1) != 0 {
+	if a.pending != AllLanes || (a.setOffsets(origin, last)|a.Start)&(1<<63|a.alignment()-1) != 0 {
 		a.selectLanes(origin, last)
 	}
 	a.pending &^= a.Mask
@@ -167,14 +186,17 @@ func (a *Access) Next() bool {
 	return true
 }
 
+// setOffsets works out all lanes' offsets, and returns what offsetsWithin does.
+func (a *Access) setOffsets(origin, last uint64) uint64 {
+	if a.base.high == 0 {
+		return offsetsWithin(&a.Offsets, (*[WarpSize]uint32)(a.base.first), a.delta-origin, last)
+	}
+	return offsetsWithin(&a.Offsets, (*Row)(a.base.first), a.delta-origin, last)
+}
+
 func (a *Access) readOnly() bool { return a.space == syntax.Const || a.space == syntax.Param }
 
-func (s *Site) alignment() uint64 {
-	if s.Align != 0 {
-		return uint64(s.Align)
-	}
-	return uint64(s.Size)
-}
+func (a *Access) alignment() uint64 { return uint64(cmp.Or(a.Align, a.Size)) }
 
 // selectLanes takes the pending lanes that lie within the first one's allocation.
 func (a *Access) selectLanes(origin, last uint64) {
@@ -182,7 +204,7 @@ func (a *Access) selectLanes(origin, last uint64) {
 	delta, wrap, start, low := a.delta, a.wrap, a.Start, a.alignment()-1
 	for rest := a.pending; rest != 0; rest &= rest - 1 {
 		lane := FirstLane(rest)
-		offset := (a.base[lane]+delta)&wrap - origin
+		offset := (a.base.get(lane)+delta)&wrap - origin
 		if offset <= last && (start+offset)&low == 0 {
 			a.Offsets[lane] = offset
 			mask |= rest & -rest
@@ -194,19 +216,19 @@ func (a *Access) selectLanes(origin, last uint64) {
 }
 
 func (a *Access) finishPart() {
-	m := a.x.Device
+	wk := a.x.worker
 	if a.Kind == Store && a.stride == 0 {
-		m.changes++
+		wk.changes++
 	}
 	if a.Written != 0 && a.Allocation.dirty != nil {
 		for rest := a.Written; rest != 0; rest &= rest - 1 {
 			a.Allocation.touch(a.Offsets[FirstLane(rest)], a.Size)
 		}
 	}
-	if m.watchesAccesses {
+	if wk.watchesAccesses {
 		a.x.notifyAccess(a)
 	}
-	if m.watchesRequests && !a.counted {
+	if wk.watchesRequests && a.requests && !a.counted {
 		a.request()
 	}
 }
@@ -224,7 +246,7 @@ func (a *Access) fail(lane int) {
 	switch near := bad.Nearest; {
 	case near == nil:
 		message = fmt.Sprintf("%s at %s address %#x is %s", action, a.space, a.address, a.x.Device.describeVoid(a.space, a.address))
-	case near.undefined:
+	case near.undefined():
 		kind, message = Unsupported, near.Name+` is .extern and the PTX does not define it: the launch must give it a value in its "globals"`
 	case bad.Offset < 0:
 		message = fmt.Sprintf("%s of %s is before its start", action, near.Element(bad.Offset))
@@ -250,13 +272,13 @@ func (a *Allocation) extent() string {
 	return fmt.Sprintf("%d bytes", a.Size)
 }
 
-func (m *Device) describeVoid(space syntax.Space, address uint64) string {
+func (d *Device) describeVoid(space syntax.Space, address uint64) string {
 	switch {
 	case space != syntax.Global:
 		return "in no variable"
 	case address < firstFunction:
 		return "through a null pointer"
-	case m.inHeap(address):
+	case d.inHeap(address):
 		return "in heap memory that has been freed or was never allocated"
 	}
 	return "in no buffer"

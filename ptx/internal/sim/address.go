@@ -1,33 +1,30 @@
 package sim
 
-import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
+import (
+	"slices"
 
-func registerAddresses() {
-	Register(lowerConvertAddress, "cvta")
-	Register(lowerIsSpace, "isspacep")
-	Register(lowerMapAddress, "mapa")
-	Register(lowerGetRank, "getctarank")
-	Register(lowerAlloca, "alloca")
-	Register(lowerStackSave, "stacksave")
-	Register(lowerStackRestore, "stackrestore")
-}
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+)
 
 // Address lowers a memory operand such as [%rd1+8] of an instruction that names a space.
 func (l *Lowering) Address(o *syntax.Operand, space syntax.Space) *Address {
 	if o.Kind != syntax.Address && o.Kind != syntax.Reg && o.Kind != syntax.Symbol {
 		l.refuseOperand(o, "an address")
 	}
-	address := &Address{Offset: o.Value, Wrap: wrapOf(space)}
+	address := &Address{Offset: o.Value, Wrap: wrapOf(space), reg: ir.None}
 	switch {
 	case o.UsesRegister():
-		address.Base = l.register(o)
+		address.Base, address.reg = l.register(o), o.Reg
 		address.Wrap &= widthMask(max(l.declaredType(o).Bits(), 32))
 	case o.Kind == syntax.Symbol || o.Base == syntax.Symbol:
 		symbol := *o
 		symbol.Kind, symbol.Value = syntax.Symbol, 0
 		address.Base = l.Source(&symbol, syntax.U64)
 		if space == syntax.Generic {
-			address.Offset += l.kernel.machine.addresses.window(l.spaceOf(&symbol))
+			address.Offset += l.program.addresses.window(l.spaceOf(o.Var))
 		}
 	case o.Base == syntax.Int:
 		address.Base = l.Constant(0)
@@ -37,19 +34,20 @@ func (l *Lowering) Address(o *syntax.Operand, space syntax.Space) *Address {
 	return address
 }
 
-// staticVariable returns the allocation of a symbol that has one address for the whole kernel, or nil.
-func (l *Lowering) staticVariable(o *syntax.Operand) *Allocation {
-	if a := l.kernel.variableOf[o.Var]; a != nil {
-		return a
+// spaceOf returns where a variable lies. The parameters of calls are local.
+func (b *builder) spaceOf(v *syntax.Variable) syntax.Space {
+	switch {
+	case v.Space == syntax.Tex:
+		return syntax.Global
+	case v.Space == syntax.Param && (!b.fn.Entry || !slices.Contains(b.fn.Params, v)):
+		return syntax.Local
 	}
-	return l.kernel.machine.variableOf[o.Var]
+	return v.Space
 }
 
-func (l *Lowering) spaceOf(symbol *syntax.Operand) syntax.Space {
-	if a := l.staticVariable(symbol); a != nil {
-		return a.Space
-	}
-	return syntax.Local
+// inFrame reports whether a variable has an address in each call, rather than one for the whole launch.
+func (b *builder) inFrame(v *syntax.Variable) bool {
+	return b.spaceOf(v) == syntax.Local && !b.program.moduleLocals[v]
 }
 
 // frameAddress is a local address that depends on the frame.
@@ -79,34 +77,34 @@ func (l *Lowering) frameAddress(o *syntax.Operand) frameAddress {
 }
 
 func lowerConvertAddress(l *Lowering) Op {
-	space, source := l.Space(), l.Operand(1)
+	space, source := l.Space, l.Operand(1)
 	if source.Kind == syntax.Symbol {
-		space = l.spaceOf(source)
+		space = l.spaceOf(source.Var)
 	}
-	delta, keep := l.kernel.machine.addresses.window(space), widthMask(l.Type().Bits())
-	if l.Has("to") {
+	delta, keep := l.program.addresses.window(space), widthMask(l.Type().Bits())
+	if l.Has(mod.To) {
 		delta = -delta
 	}
 	d, a := l.Dest(l.Operand(0), l.Type()), l.Source(source, l.Type())
 	if delta == 0 {
-		return Op{Run: moveRun(l.ref(d), l.ref(a))}
+		return Op{Run: moveRun(d, a)}
 	}
-	return eachLane(d, a, a, func(_ *Exec, address, _ uint64) uint64 { return (address + delta) & keep })
+	return Op{Run: laneByLane(func(address, _, _ uint64) uint64 { return (address + delta) & keep }, d, a, a, a)}
 }
 
 // eachLane returns the Op of an instruction that is rare enough to go lane by lane.
 func eachLane(d, a, b Value, compute func(x *Exec, a, b uint64) uint64) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
-		to, first, second := x.Row(d), x.Row(a), x.Row(b)
+		to, first, second := x.row(d), x.row(a), x.row(b)
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)
-			to[lane] = compute(x, first[lane], second[lane])
+			to.set(lane, compute(x, first.get(lane), second.get(lane)))
 		}
 	}}
 }
 
 func lowerIsSpace(l *Lowering) Op {
-	wanted, anyBlock := l.Space(), l.Has("shared::cluster")
+	wanted, anyBlock := l.Space, l.Has(mod.SharedCluster)
 	a := l.Source(l.Operand(1), syntax.U64)
 	return eachLane(l.Dest(l.Operand(0), syntax.Pred), a, a, func(x *Exec, generic, _ uint64) uint64 {
 		space, address := x.Device.Resolve(generic)
@@ -117,10 +115,10 @@ func lowerIsSpace(l *Lowering) Op {
 
 // sharedWindow returns what mapa or getctarank must take off its address to have a shared one.
 func (l *Lowering) sharedWindow() uint64 {
-	if l.Space() == syntax.Shared {
+	if l.Space == syntax.Shared {
 		return 0
 	}
-	return l.kernel.machine.addresses.window(syntax.Shared)
+	return l.program.addresses.window(syntax.Shared)
 }
 
 // InBlock returns the address by which a thread of this block reaches a shared address of the
@@ -161,18 +159,18 @@ func lowerAlloca(l *Lowering) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
 		var most uint64
 		for rest := mask; rest != 0; rest &= rest - 1 {
-			most = max(most, x.Row(size)[FirstLane(rest)])
+			most = max(most, x.row(size).get(FirstLane(rest)))
 		}
-		start := alignUp(x.Frame.top, alignment)
-		x.Device.growLocal(x.Warp, start+min(most, maxLocal))
+		start := integer.RoundUp(x.Frame.top, alignment)
+		x.growLocal(x.Warp, start+min(most, maxLocal))
 		x.Frame.top = start + most
-		fill(x.Row(d), start, mask)
+		x.row(d).fill(start, mask)
 	}}
 }
 
 func lowerStackSave(l *Lowering) Op {
 	d := l.Dest(l.Operand(0), l.Type())
-	return Op{Run: func(x *Exec, mask uint32) { fill(x.Row(d), x.Frame.top, mask) }}
+	return Op{Run: func(x *Exec, mask uint32) { x.row(d).fill(x.Frame.top, mask) }}
 }
 
 // lowerStackRestore gives room back only when no other lane of the frame can still be using it.
@@ -181,7 +179,7 @@ func lowerStackRestore(l *Lowering) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
 		f, top := x.Frame, x.Frame.Base+x.Frame.Function.localSize
 		for rest := mask; rest != 0; rest &= rest - 1 {
-			top = max(top, x.Row(saved)[FirstLane(rest)])
+			top = max(top, x.row(saved).get(FirstLane(rest)))
 		}
 		if mask == f.Lanes {
 			f.top = min(f.top, top)

@@ -3,12 +3,13 @@ package sim
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // lowerArithmetic lowers an instruction that goes from registers to registers.
 func lowerArithmetic(l *Lowering) Op {
-	if l.Op == "mov" && l.VectorLength() > 1 {
+	if l.Op == op.Mov && l.Vector > 1 {
 		return lowerVectorMove(l)
 	}
 	if run := l.fastArithmetic(); run != nil {
@@ -18,7 +19,7 @@ func lowerArithmetic(l *Lowering) Op {
 }
 
 func (l *Lowering) generalArithmetic() Op {
-	decoded, err := alu.Decode(ir.Loose(l.withVectorsSpelledOut()))
+	decoded, err := alu.Decode(l.withVectorsSpelledOut())
 	if err != nil {
 		panic(refusal(err.Error()))
 	}
@@ -30,24 +31,60 @@ func (l *Lowering) generalArithmetic() Op {
 	for i, slot := range decoded.Dests {
 		dests[i] = l.slot(slot, l.Dest)
 	}
+	if f, last := decoded.Single(), len(sources)-1; f != nil {
+		return Op{Run: laneByLane(f, dests[0], sources[0], sources[min(1, last)], sources[last])}
+	}
 	return Op{Run: func(x *Exec, mask uint32) {
-		var to, from [alu.MaxSlots]*Row
-		for i, v := range dests {
-			to[i] = x.Row(v)
-		}
+		var room [alu.MaxSlots]Row
+		var from [alu.MaxSlots]*Row
 		for i, v := range sources {
-			from[i] = x.Row(v)
+			from[i] = x.row(v).widened(&room[i])
 		}
-		decoded.Apply(to[:len(dests)], from[:len(sources)], mask)
+		for ; mask != 0; mask &= mask - 1 {
+			var values alu.Values
+			lane := FirstLane(mask)
+			for i, row := range from[:len(sources)] {
+				values[i] = row[lane]
+			}
+			values = decoded.Eval(values)
+			for i, v := range dests {
+				x.row(v).set(lane, values[i])
+			}
+		}
 	}}
 }
 
+// laneByLane applies a function, with a loop of its own for the usual widths.
+func laneByLane(f func(a, b, c uint64) uint64, d, a, b, c Value) RunFunc {
+	if a.wide() == b.wide() && a.wide() == c.wide() {
+		return [2][2]func(func(a, b, c uint64) uint64, fastOperands) RunFunc{
+			{applyTo[uint32, uint32], applyTo[uint32, uint64]}, {applyTo[uint64, uint32], applyTo[uint64, uint64]},
+		}[bit(d.wide())][bit(a.wide())](f, fastOperands{d: d, a: a, b: b, c: c})
+	}
+	return func(x *Exec, mask uint32) {
+		for d, a, b, c := x.row(d), x.row(a), x.row(b), x.row(c); mask != 0; mask &= mask - 1 {
+			lane := FirstLane(mask)
+			d.set(lane, f(a.get(lane), b.get(lane), c.get(lane)))
+		}
+	}
+}
+
+func applyTo[D, S word](f func(a, b, c uint64) uint64, o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := (*[WarpSize]D)(x.at(o.d)), (*[WarpSize]S)(x.at(o.a)), (*[WarpSize]S)(x.at(o.b)), (*[WarpSize]S)(x.at(o.c))
+		for ; mask != 0; mask &= mask - 1 {
+			lane := FirstLane(mask)
+			d[lane] = D(f(uint64(a[lane]), uint64(b[lane]), uint64(c[lane])))
+		}
+	}
+}
+
 // withVectorsSpelledOut rewrites "mov.b64 d, %v" as "mov.b64 d, {%v.x, %v.y}".
-func (l *Lowering) withVectorsSpelledOut() *syntax.Instruction {
-	if l.Op != "mov" {
+func (l *Lowering) withVectorsSpelledOut() *ir.Instruction {
+	if l.Op != op.Mov {
 		return l.Instruction
 	}
-	in := *l.Instruction
+	in := *l.Instruction.Instruction
 	in.Operands = nil
 	for _, o := range l.Operands {
 		if elements := l.Elements(&o); o.Kind == syntax.Reg && len(elements) > 1 {
@@ -55,17 +92,13 @@ func (l *Lowering) withVectorsSpelledOut() *syntax.Instruction {
 		}
 		in.Operands = append(in.Operands, o)
 	}
-	return &in
+	return &ir.Instruction{Form: l.Form, Instruction: &in, Defs: l.Defs, Uses: l.Uses}
 }
 
 func (l *Lowering) slot(slot alu.Slot, lower func(*syntax.Operand, syntax.Type) Value) Value {
 	switch {
 	case slot.Operand == nil:
-		if l.fn.carry == noRow {
-			l.fn.carry = int32(l.fn.rowCount)
-			l.fn.rowCount++
-		}
-		return Value{row: l.fn.carry}
+		return l.fn.registers[l.fn.Decoded.Carry()]
 	case slot.High:
 		return l.upperHalf(slot.Operand)
 	}
@@ -77,13 +110,16 @@ func lowerVectorMove(l *Lowering) Op {
 	if len(dests) != len(sources) {
 		l.Refusef("its vectors differ in length")
 	}
-	staged := make([]Row, len(sources))
+	staged := make([]Value, len(sources))
+	for i := range staged {
+		staged[i] = l.scratch(l.Type())
+	}
 	return Op{Run: func(x *Exec, mask uint32) {
 		for i, v := range sources {
-			staged[i] = *x.Row(v)
+			x.row(staged[i]).copy(x.row(v), mask)
 		}
 		for i, v := range dests {
-			copyLanes(x.Row(v), &staged[i], mask)
+			x.row(v).copy(x.row(staged[i]), mask)
 		}
 	}}
 }

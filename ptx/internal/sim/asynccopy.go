@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
@@ -12,17 +13,9 @@ import (
 // An asynchronous copy lands as it is issued, which is one of the legal timings, so a wait for a
 // group has nothing to do. Package inflight finds the kernels that rely on that timing.
 
-func registerAsyncCopies() {
-	Register(lowerAsyncCopy, "cp.async")
-	Register(lowerBulkCopy, "cp.async.bulk", "cp.reduce.async.bulk")
-	Register(lowerAsyncStore, "st.async", "red.async")
-	Register(func(*Lowering) Op { return Op{Run: doNothing} }, "cp.async.commit_group", "cp.async.wait_group", "cp.async.wait_all",
-		"cp.async.bulk.commit_group", "cp.async.bulk.wait_group", "cp.async.bulk.prefetch")
-}
-
 // operandsBeforePolicy returns the number of operands, less a cache policy at the end.
 func (l *Lowering) operandsBeforePolicy() int {
-	return len(l.Operands) - int(bit(l.Has("L2::cache_hint")))
+	return len(l.Operands) - int(bit(l.Has(mod.L2CacheHint)))
 }
 
 func lowerAsyncCopy(l *Lowering) Op {
@@ -31,17 +24,18 @@ func lowerAsyncCopy(l *Lowering) Op {
 		l.Refusef("it must copy 4, 8 or 16 bytes")
 	}
 	to, from, wanted := l.Address(l.Operand(0), syntax.Shared), l.Address(l.Operand(1), syntax.Global), l.sourceBytes(size)
-	load, store := &Site{Kind: Load, Space: syntax.Global, Align: size, Async: true}, &Site{Kind: Store, Space: syntax.Shared, Size: size, Async: true}
+	load, store := &Site{Kind: Load, Space: syntax.Global, Align: size, Async: true, requests: true}, &Site{Kind: Store, Space: syntax.Shared, size: size, Async: true}
 	return Op{Run: func(x *Exec, mask uint32) {
 		var staged [WarpSize][16]byte
-		for sizes, left := x.Row(wanted), mask; left != 0; {
-			n := sizes[FirstLane(left)]
+		for sizes, left := x.row(wanted), mask; left != 0; {
+			n := sizes.get(FirstLane(left))
 			if n > uint64(size) {
 				x.Failf(OutOfBounds, FirstLane(left), "cp.async is to read %d bytes for a copy of %d", n, size)
 			}
-			alike := lanesEqual(sizes, n) & left
-			left, load.Size = left&^alike, int(n)
-			for a := x.Access(load, from, alike*bit(n > 0)); a.Next(); {
+			alike := sizes.equal(n) & left
+			left &^= alike
+			a := x.Access(load, from, alike*bit(n > 0))
+			for a.Size = int(n); a.Next(); {
 				for rest := a.Mask; rest != 0; rest &= rest - 1 {
 					copy(staged[FirstLane(rest)][:], a.Bytes(FirstLane(rest)))
 				}
@@ -58,56 +52,47 @@ func lowerAsyncCopy(l *Lowering) Op {
 // sourceBytes returns how much of a cp.async comes from memory. The rest is zeros.
 func (l *Lowering) sourceBytes(size int) Value {
 	if l.operandsBeforePolicy() < 4 {
-		return l.Constant(uint64(size))
+		return l.Constant(uint32(size))
 	}
 	if l.declaredType(l.Operand(3)) != syntax.Pred {
 		return l.Source(l.Operand(3), syntax.U32)
 	}
 	ignored := l.Source(l.Operand(3), syntax.Pred)
-	return l.computed(func(x *Exec, row *Row) {
-		for lane, ignore := range x.Row(ignored) {
-			row[lane] = uint64(size) * (1 - ignore)
+	return l.computed(syntax.U32, func(x *Exec, row packed) {
+		for lane := range WarpSize {
+			row.set(lane, uint64(size)*(1-x.row(ignored).get(lane)))
 		}
 	})
 }
 
-// port is one end of a copy that a single thread starts.
-type port struct {
-	Site
-	addresses Row
-	address   Address
-}
-
-func newPort(kind AccessKind, space syntax.Space, align int) *port {
-	p := &port{Site: Site{Kind: kind, Space: space, Align: align, Async: true}}
+// newPort returns one end of a copy that a single thread starts.
+func newPort(kind AccessKind, space syntax.Space, align int) *Site {
+	site := &Site{Kind: kind, Space: space, Align: align, Async: true}
 	if kind == Atomic {
-		p.Order, p.Scope = Relaxed, DeviceScope
+		site.Order, site.Scope = Relaxed, DeviceScope
 	}
-	p.address = Address{Base: Value{fixed: &p.addresses}, Wrap: wrapOf(space)}
-	return p
-}
-
-func (p *port) at(lane int, address uint64) *Address {
-	p.addresses[lane] = address
-	return &p.address
+	return site
 }
 
 // use hands a range of memory to a function, as one access by a lane.
-func (p *port) use(x *Exec, lane int, address uint64, size int, use func(memory []byte)) {
-	p.Size = size
-	for a := x.Access(&p.Site, p.at(lane, address), bit(size > 0)<<lane); a.Next(); {
+func (s *Site) use(x *Exec, lane int, address uint64, size int, use func(memory []byte)) {
+	for a := x.accessOne(s, lane, address, size); a.Next(); {
 		use(a.Bytes(lane))
 	}
 }
 
-// reduction returns how memory takes in data of a type: by copying, or as the instruction combines.
-func reduction(m *syntax.Mnemonic, t syntax.Type) (func(memory, data []byte), error) {
-	if m.Op != "red" && !m.Has("reduce") {
+func (l *Lowering) reduces() bool {
+	return l.Op.In(op.RedAsync, op.CpReduceAsyncBulk, op.CpReduceAsyncBulkTensor)
+}
+
+// reductionOf returns how memory takes in data of a type: by copying, or as the instruction combines.
+func (l *Lowering) reductionOf(t syntax.Type) (func(memory, data []byte), error) {
+	if !l.reduces() {
 		return func(memory, data []byte) { copy(memory, data) }, nil
 	}
-	typed := *m
+	typed := *l.Form
 	typed.Types = []syntax.Type{t}
-	combine, err := alu.Combiner(ir.NewForm(&typed), t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
+	combine, err := alu.Combiner(&typed, t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
 	size := t.Bytes()
 	return func(memory, data []byte) {
 		for at := 0; at+size <= len(memory); at += size {
@@ -118,24 +103,22 @@ func reduction(m *syntax.Mnemonic, t syntax.Type) (func(memory, data []byte), er
 
 // delivery is the destination of a bulk copy, with the mbarrier that counts its bytes, if any.
 type delivery struct {
-	*port
+	*Site
 	barrier   *mbarrierOperand
-	signal    *port
 	multicast *Value // a bit for each block of the cluster that gets the data
 }
 
 // delivery lowers a destination whose mbarrier, if it has one, is operand i.
 func (l *Lowering) delivery(space syntax.Space, align, i int) *delivery {
 	kind := Store
-	if l.Op == "red" || l.Has("reduce") {
+	if l.reduces() {
 		kind = Atomic
 	}
-	d := &delivery{port: newPort(kind, space, align)}
+	d := &delivery{Site: newPort(kind, space, align)}
 	if space != syntax.Global {
 		d.barrier = l.mbarrierOperand(i, Atomic, Release)
-		d.signal = newPort(Atomic, space, 0)
 	}
-	if l.Has("multicast::cluster") {
+	if l.Has(mod.MulticastCluster) {
 		d.multicast = new(l.Source(l.Operand(l.operandsBeforePolicy()-1), syntax.B16))
 	}
 	return d
@@ -149,14 +132,14 @@ func (d *delivery) deliver(x *Exec, lane int, address uint64, size, counted int,
 	}
 	one := func(address, barrier uint64) {
 		d.use(x, lane, address, size, write)
-		d.barrier.update(x, d.signal.at(lane, barrier), 1<<lane, func(_ int, b *Mbarrier) { b.Bytes -= int64(counted) })
+		d.barrier.update(x, x.accessOne(d.barrier.site, lane, barrier, d.barrier.site.size), func(_ int, b *Mbarrier) { b.Bytes -= int64(counted) })
 	}
 	barrier := d.barrier.Of(x, lane)
 	if d.multicast == nil {
 		one(address, barrier)
 		return
 	}
-	for ranks := uint32(x.Row(*d.multicast)[lane]); ranks != 0; ranks &= ranks - 1 {
+	for ranks := uint32(x.row(*d.multicast).get(lane)); ranks != 0; ranks &= ranks - 1 {
 		one(x.Block.InBlock(address, FirstLane(ranks)), x.Block.InBlock(barrier, FirstLane(ranks)))
 	}
 }
@@ -165,8 +148,11 @@ func (d *delivery) deliver(x *Exec, lane int, address uint64, size, counted int,
 func (l *Lowering) copySpaces() (to, from syntax.Space) {
 	var spaces []syntax.Space
 	for _, modifier := range l.Modifiers {
-		if space := syntax.SpaceNamed(modifier); space == syntax.Shared || space == syntax.Global {
-			spaces = append(spaces, space)
+		switch modifier {
+		case mod.Shared, mod.SharedCta, mod.SharedCluster:
+			spaces = append(spaces, syntax.Shared)
+		case mod.Global:
+			spaces = append(spaces, syntax.Global)
 		}
 	}
 	if len(spaces) != 2 || !slices.Contains(spaces, syntax.Shared) {
@@ -176,7 +162,7 @@ func (l *Lowering) copySpaces() (to, from syntax.Space) {
 }
 
 func (l *Lowering) reduction() func(memory, data []byte) {
-	apply, err := reduction(l.Mnemonic, l.Type())
+	apply, err := l.reductionOf(l.Type())
 	if err != nil {
 		panic(refusal(err.Error()))
 	}
@@ -184,7 +170,7 @@ func (l *Lowering) reduction() func(memory, data []byte) {
 }
 
 func lowerBulkCopy(l *Lowering) Op {
-	if l.Has("cp_mask") {
+	if l.Has(mod.CpMask) {
 		l.Refusef(".cp_mask needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
 	toSpace, fromSpace := l.copySpaces()
@@ -193,7 +179,7 @@ func lowerBulkCopy(l *Lowering) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)
-			size := int(x.Row(sizes)[lane])
+			size := int(x.row(sizes).get(lane))
 			if size%matrix.ChunkBytes != 0 {
 				x.Failf(Misaligned, lane, "a bulk copy moves a multiple of 16 bytes, not %d", size)
 			}
@@ -206,22 +192,23 @@ func lowerBulkCopy(l *Lowering) Op {
 
 // lowerAsyncStore lowers st.async and red.async, which send registers to a block of the cluster.
 func lowerAsyncStore(l *Lowering) Op {
-	if !l.Has("mbarrier::complete_tx::bytes") {
+	if !l.Has(mod.MbarrierCompleteTxBytes) {
 		l.Refusef("without an mbarrier it needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
-	size, width := l.memorySite(Store, Weak).Size, min(l.Type().Bytes(), 8)
-	to, values := l.Address(l.Operand(0), l.Space()), l.Sources(l.Operand(1), l.Type())
-	if len(values)*width != size || l.Space() == syntax.Global {
+	size, width := l.memorySite(Store, Weak).size, min(l.Type().Bytes(), 8)
+	to, values := l.Address(l.Operand(0), l.Space), l.Sources(l.Operand(1), l.Type())
+	if len(values)*width != size || l.Space == syntax.Global {
 		l.Refusef("its operands do not go with its modifiers")
 	}
-	dest, apply, data := l.delivery(l.Space(), size, 2), l.reduction(), make([]byte, size)
+	dest, apply := l.delivery(l.Space, size, 2), l.reduction()
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)
+			x.bytes = zeroed(x.bytes, size)
 			for i, v := range values {
-				Put(data[i*width:], width, x.Row(v)[lane])
+				Put(x.bytes[i*width:], width, x.row(v).get(lane))
 			}
-			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, data) })
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, x.bytes) })
 		}
 	}}
 }

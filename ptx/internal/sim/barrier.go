@@ -5,27 +5,22 @@ import (
 	"strconv"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 )
-
-func registerBarriers() {
-	Register(lowerBarrier, "bar", "barrier")
-	Register(lowerClusterBarrier, "barrier.cluster")
-	Register(lowerFence, "membar", "fence")
-}
 
 // barrierForm is a lowered bar.sync, bar.arrive or bar.red.
 type barrierForm struct {
 	arriveOnly bool
-	reduction  string // "popc", "and", "or" or empty
+	reduction  mod.Modifier // Popc, And, Or or None
 	result     Value
 }
 
 func barrierName(id int) string { return "barrier " + strconv.Itoa(id) }
 
 func lowerBarrier(l *Lowering) Op {
-	form := &barrierForm{arriveOnly: l.Has("arrive"), reduction: l.OneOf("popc", "and", "or")}
+	form := &barrierForm{arriveOnly: l.Has(mod.Arrive), reduction: l.OneOf(mod.Popc, mod.And, mod.Or)}
 	first, last, vote := 0, len(l.Operands)-1, l.Constant(0)
-	if form.reduction != "" {
+	if form.reduction != mod.None {
 		// The result is written when the barrier completes, so a predicate must be written in place.
 		form.result, vote = l.register(l.Operand(0)), l.Source(l.Operand(last), syntax.Pred)
 		first, last = first+1, last-1
@@ -34,16 +29,16 @@ func lowerBarrier(l *Lowering) Op {
 	if last > first {
 		count = l.Source(l.Operand(last), syntax.U32)
 	}
-	l.op.flow, l.op.waiting = flowControl, &waiting{barrier: form}
+	l.out.flow, l.out.waiting = flowControl, &waiting{barrier: form}
 	return Op{Run: func(x *Exec, mask uint32) {
 		if mask == 0 {
 			x.split.PC++
 			return
 		}
 		lane := FirstLane(mask)
-		barrier := x.joinBarrier(x.Row(id)[lane], x.Row(count)[lane], mask)
-		if form.reduction != "" {
-			barrier.votes += bits.OnesCount32(laneBits(x.Row(vote)) & mask)
+		barrier := x.joinBarrier(x.row(id).get(lane), x.row(count).get(lane), mask)
+		if form.reduction != mod.None {
+			barrier.votes += bits.OnesCount32(x.row(vote).odd() & mask)
 			barrier.voters += bits.OnesCount32(mask)
 		}
 		x.countWarp()
@@ -58,7 +53,7 @@ func (x *Exec) joinBarrier(id, count uint64, mask uint32) *Barrier {
 	if count%WarpSize != 0 {
 		x.Failf(BarrierMisuse, FirstLane(mask), "a barrier's thread count must be a multiple of 32, and is %d", count)
 	}
-	x.Device.narrow(x.Warp, x.split, mask)
+	x.narrow(x.Warp, x.split, mask)
 	x.split.Wait, x.split.Barrier = AtBarrier, int(id)
 	barrier := &x.Block.Barriers[id]
 	barrier.Expected = int(count)
@@ -83,7 +78,7 @@ func (x *Exec) countWarp() {
 	barrier.arrivals++
 	for _, s := range w.Splits {
 		s.announced = true
-		if s.op().barrier.arriveOnly {
+		if s.lowered().barrier.arriveOnly {
 			s.leaveBarrier()
 		}
 	}
@@ -114,32 +109,32 @@ func (x *Exec) tryBarrier(id int) {
 func (x *Exec) releaseWarp(w *Warp, id int) {
 	for _, s := range w.Splits {
 		if s.announced && s.Barrier == id {
-			s.op().barrier.deliver(&w.Block.Barriers[id], s)
+			s.lowered().barrier.deliver(&w.Block.Barriers[id], s)
 			x.Notify(Sync{Kind: Leave, Object: NamedBarrier, ID: id, Block: w.Block, Warp: w, Lanes: s.Mask})
 			s.leaveBarrier()
 		}
 	}
 	for i := 1; i < len(w.Splits); i++ { // gathering shortens the list
 		if s := w.Splits[i-1]; s.Wait == NotWaiting {
-			x.Device.gather(w, s)
+			x.gather(w, s)
 		}
 	}
-	x.Device.rejoin(w)
+	x.rejoin(w)
 }
 
 // deliver writes the result of a bar.red.
 func (form *barrierForm) deliver(barrier *Barrier, s *Split) {
-	if form.reduction == "" {
+	if form.reduction == mod.None {
 		return
 	}
-	row := form.result.in(s.Frame.rows)
+	row := s.Frame.row(form.result)
 	switch {
-	case form.reduction == "popc":
-		fill(row, uint64(barrier.votes), s.Mask)
-	case form.reduction == "and" && barrier.votes == barrier.voters, form.reduction == "or" && barrier.votes > 0:
-		setPredicate(row, AllLanes, s.Mask)
+	case form.reduction == mod.Popc:
+		row.fill(uint64(barrier.votes), s.Mask)
+	case form.reduction == mod.And && barrier.votes == barrier.voters, form.reduction == mod.Or && barrier.votes > 0:
+		setPredicate(row.pred(), AllLanes, s.Mask)
 	default:
-		setPredicate(row, 0, s.Mask)
+		setPredicate(row.pred(), 0, s.Mask)
 	}
 }
 
@@ -153,15 +148,12 @@ func (x *Exec) recountBarriers() {
 			}
 		}
 	}
-	if x.Device.kernel.usesClusterBarrier {
-		x.tryClusterBarrier()
-	}
+	x.tryClusterBarrier()
 }
 
 func lowerClusterBarrier(l *Lowering) Op {
-	l.kernel.usesClusterBarrier = true
-	event := Sync{Kind: Arrive, Object: ClusterBarrier, Order: OrderOf(l.Mnemonic, Release), Scope: ClusterScope}
-	if l.Has("wait") {
+	event := Sync{Kind: Arrive, Object: ClusterBarrier, Order: l.order(Release), Scope: ClusterScope}
+	if l.Has(mod.Wait) {
 		event.Kind, event.Order = Leave, Acquire
 	}
 	notify := func(x *Exec, mask uint32) {
@@ -203,10 +195,10 @@ func (x *Exec) tryClusterBarrier() {
 
 // lowerFence only tells observers: every access is seen by all threads at once.
 func lowerFence(l *Lowering) Op {
-	if l.Has("proxy") {
+	if l.Has(mod.Proxy) {
 		return Op{Run: doNothing}
 	}
-	order, scope := OrderOf(l.Mnemonic, AcquireRelease), ScopeOf(l.Mnemonic, DeviceScope)
+	order, scope := l.order(AcquireRelease), l.scope(DeviceScope)
 	return Op{Run: func(x *Exec, mask uint32) {
 		x.Notify(Sync{Kind: Fence, Block: x.Block, Warp: x.Warp, Lanes: mask, Order: order, Scope: scope})
 	}}

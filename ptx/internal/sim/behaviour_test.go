@@ -178,7 +178,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		t.Run(c.want, func(t *testing.T) {
 			m := program{top: top + cString("claim", "n > 0"), threads: 40, body: "setp.eq.u32 %p, %t, 39; st.global.u32 [%own], 5;\n" + c.body}.start(t)
 			fault := wantFault(t, m, c.kind, c.want)
-			if text := m.module.Source.Slice(fault.Span); fault.Thread != [3]uint32{39} || !strings.Contains(c.body, text) || output(m)[39] != 5 {
+			if text := m.Module().Source.Slice(fault.Span); fault.Thread != [3]uint32{39} || !strings.Contains(c.body, text) || output(m)[39] != 5 {
 				t.Errorf("thread %v is blamed at %q, with out[39] = %d", fault.Thread, text, output(m)[39])
 			}
 		})
@@ -213,13 +213,13 @@ func TestHugeLaunchesEndCleanly(t *testing.T) {
 
 	module := parseModule(t, header+".global .b8 vast[100000000000]; .entry k() { st.global.u8 [vast], 0; }")
 	l := must(launch.Parse([]byte(`{"version": 1, "kernel": "k", "grid": [1, 1, 1], "block": [1, 1, 1], "args": []}`), launch.Options{}))
-	if _, err := New(NewProgram(ir.NewModule(module)), l, Options{}); err == nil || !strings.Contains(err.Error(), "memory limit") {
+	if _, err := LoadFile(NewProgram(ir.NewModule(module)), l, Options{}); err == nil || !strings.Contains(err.Error(), "memory limit") {
 		t.Errorf("a 100 GB variable gives %v", err)
 	}
 }
 
 func TestEmptyKernelOnAHugeGridEndsAtOnce(t *testing.T) {
-	m := newMachine(t, parseModule(t, header+".entry k() {}"), `{"version": 1, "kernel": "k", "grid": [2000000000, 1, 1], "block": [1, 1, 1], "args": []}`, Options{})
+	m := newDevice(t, parseModule(t, header+".entry k() {}"), `{"version": 1, "kernel": "k", "grid": [2000000000, 1, 1], "block": [1, 1, 1], "args": []}`, Options{})
 	m.Run(1)
 	if finished, total := m.Progress(); m.Status() != Finished || finished != total {
 		t.Errorf("%d of %d blocks have finished", finished, total)

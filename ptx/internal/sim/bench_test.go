@@ -37,14 +37,14 @@ func BenchmarkKernels(b *testing.B) {
 
 func checkTwin(b *testing.B, m *Device, results [][]uint32) {
 	for i, words := range results {
-		buffer := m.kernel.step.Args[i].Buffer
-		if !slices.Equal(must(binary.Append(nil, binary.LittleEndian, words)), m.Buffer(buffer).Bytes()) {
+		buffer := m.Find(Get(m.Launch().Arguments[i], 8))
+		if !slices.Equal(must(binary.Append(nil, binary.LittleEndian, words)), buffer.Bytes()) {
 			b.Fatalf("the plain version computes another %s", buffer.Name)
 		}
 	}
 }
 
-func argument(m *Device, i int) uint32 { return uint32(m.kernel.step.Args[i].Bits) }
+func argument(m *Device, i int) uint32 { return uint32(Get(m.Launch().Arguments[i], 4)) }
 
 func mix(x uint32) uint32 {
 	x = (x ^ x>>16) * 0x7feb352d
@@ -53,7 +53,7 @@ func mix(x uint32) uint32 {
 }
 
 func plainHash(m *Device) [][]uint32 {
-	out, rounds := make([]uint32, m.kernel.Grid[0]*m.kernel.Block[0]), argument(m, 1)
+	out, rounds := make([]uint32, m.Launch().Grid[0]*m.Launch().Block[0]), argument(m, 1)
 	for t := range out {
 		x := uint32(t)
 		for i := range rounds {
@@ -65,7 +65,7 @@ func plainHash(m *Device) [][]uint32 {
 }
 
 func plainMandelbrot(m *Device) [][]uint32 {
-	k := m.kernel
+	k := m.Launch()
 	rows, columns := make([]uint32, k.Grid[1]*k.Block[1]), make([]uint32, k.Grid[0]*k.Block[0])
 	x0, y0, step := math.Float32frombits(argument(m, 2)), math.Float32frombits(argument(m, 3)), math.Float32frombits(argument(m, 4))
 	limit := argument(m, 5)
@@ -109,7 +109,7 @@ func plainMatmul(m *Device) [][]uint32 {
 }
 
 func plainReduction(m *Device) [][]uint32 {
-	out, threads := make([]uint32, m.kernel.Grid[0]), m.kernel.Block[0]
+	out, threads := make([]uint32, m.Launch().Grid[0]), m.Launch().Block[0]
 	for block := range out {
 		for range argument(m, 1) {
 			var total uint32

@@ -3,21 +3,16 @@ package sim
 import (
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
-
-func registerCalls() {
-	Register(lowerCall, "call")
-	Register(lowerLeave((*Exec).leaveFunction), "ret")
-	Register(lowerLeave((*Exec).exit), "exit")
-}
 
 // formal is a function's result or parameter.
 type formal struct {
 	variable *syntax.Variable
 	offset   uint64 // of its room in the frame, if it is a .param
-	row      int32  // if it is a .reg; otherwise noRow
-	rows     int32
+	register actual // if it is a .reg that the function uses
 }
 
 // layOutLocals gives each .local and .param variable its place in the frame.
@@ -25,11 +20,11 @@ func (fn *Function) layOutLocals(ofModule []*syntax.Variable) {
 	fn.variableOf, fn.localAlign = map[*syntax.Variable]*Allocation{}, 16
 	if !fn.Entry {
 		for _, v := range slices.Concat(fn.Returns, fn.Params) {
-			f := formal{variable: v, row: noRow}
+			f := formal{variable: v}
 			if v.Space != syntax.RegSpace {
 				f.offset = fn.addLocal(v)
 			} else if i := slices.IndexFunc(fn.Registers, func(r syntax.Register) bool { return r.Decl == v }); i >= 0 {
-				f.row, f.rows = fn.rowOf[i], int32(fn.rowsOfRegister(int32(i)))
+				f.register = actual{value: fn.registers[i], rows: max(v.Vector, 1) * rowsOf(v.Type)}
 			}
 			fn.formals = append(fn.formals, f)
 		}
@@ -46,7 +41,7 @@ func (fn *Function) addLocal(v *syntax.Variable) uint64 {
 	alignment := uint64(min(v.Alignment(), maxLocal))
 	a := &Allocation{
 		Name: v.Name, Space: syntax.Local, Variable: v,
-		Address: alignUp(fn.localSize, alignment), Size: uint64(min(v.Size(), 2*maxLocal)),
+		Address: integer.RoundUp(fn.localSize, alignment), Size: uint64(min(v.Size(), 2*maxLocal)),
 	}
 	fn.localSize, fn.localAlign = a.Address+a.Size, max(fn.localAlign, alignment)
 	if v.Space == syntax.Local {
@@ -61,35 +56,37 @@ type actual struct {
 	address frameAddress
 	size    int // of the variable; zero for rows
 	value   Value
+	rows    int
 }
 
 // callSite is a lowered call. Its results come before its arguments, as a function's formals do.
 type callSite struct {
 	actuals []actual
 	results int
+	name    string // of the function, if it has no body
 }
 
 func (l *Lowering) actual(o *syntax.Operand, t syntax.Type, result bool) actual {
 	switch {
-	case o.Kind == syntax.Symbol && o.Var.Space == syntax.Param && l.staticVariable(o) == nil:
+	case o.Kind == syntax.Symbol && o.Var.Space == syntax.Param && l.inFrame(o.Var):
 		return actual{address: l.frameAddress(o), size: int(min(max(o.Var.Size(), 1), maxLocal))}
 	case result || o.Kind == syntax.Reg:
-		return actual{value: l.register(o)}
+		return actual{value: l.register(o), rows: len(l.Elements(o)) * rowsOf(l.declaredType(o))}
 	}
-	return actual{value: l.Source(o, t)}
+	return actual{value: l.Source(o, t), rows: 1}
 }
 
 // get returns a lane's value of an argument that is a scalar.
 func (a *actual) get(x *Exec, f *Frame, lane int) uint64 {
 	if a.size == 0 {
-		return a.value.in(f.rows)[lane]
+		return f.row(a.value).get(lane)
 	}
 	return getUpTo(x.Warp.Local(lane)[a.address.in(f):], a.size)
 }
 
 func (a *actual) set(x *Exec, f *Frame, lane int, value uint64) {
 	if a.size == 0 {
-		a.value.in(f.rows)[lane] = value
+		f.row(a.value).set(lane, value)
 	} else {
 		putUpTo(x.Warp.Local(lane)[a.address.in(f):], a.size, value)
 	}
@@ -105,13 +102,6 @@ func putUpTo(data []byte, size int, value uint64) {
 	var word [8]byte
 	Put(word[:], len(word), value)
 	copy(data[:min(size, len(data))], word[:])
-}
-
-func definitionOf(fn *syntax.Function) *syntax.Function {
-	if !fn.HasBody && fn.Definition != nil {
-		return fn.Definition
-	}
-	return fn
 }
 
 func lowerCall(l *Lowering) Op {
@@ -133,14 +123,13 @@ func lowerCall(l *Lowering) Op {
 	for i := range parts.Args {
 		site.actuals = append(site.actuals, l.actual(&parts.Args[i], argumentType(callee, i, &parts.Args[i]), false))
 	}
-	l.op.call = site
+	l.out.call, l.out.flow = site, flowControl
 	if parts.Target.Kind == syntax.Reg {
-		return l.lowerIndirectCall(site, l.register(parts.Target))
+		return indirectCall(site, l.register(parts.Target))
 	}
 	if callee == nil || !callee.HasBody {
 		return l.lowerBuiltin(parts.Target, site)
 	}
-	l.op.flow = flowControl
 	return Op{Run: func(x *Exec, mask uint32) {
 		x.stepOverCall()
 		if mask != 0 {
@@ -160,40 +149,22 @@ func argumentType(callee *syntax.Function, i int, o *syntax.Operand) syntax.Type
 	return syntax.B64
 }
 
-func (l *Lowering) lowerIndirectCall(site *callSite, target Value) Op {
-	l.op.flow = flowControl
+func indirectCall(site *callSite, target Value) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
-		row := x.Row(target)
+		row := x.row(target)
 		for rest := mask; rest != 0; rest &= rest - 1 {
-			if lane := FirstLane(rest); x.Device.functionAt(row[lane]) == nil {
-				x.Failf(Trap, lane, "the call goes through the pointer %#x, which is not that of a function with a body", row[lane])
+			if lane := FirstLane(rest); x.Launch.Program.functionAt(row.get(lane)) == nil {
+				x.Failf(Trap, lane, "the call goes through the pointer %#x, which is not that of a function with a body", row.get(lane))
 			}
 		}
 		x.stepOverCall()
 		for mask != 0 {
-			address := row[FirstLane(mask)]
-			lanes := lanesEqual(row, address) & mask
-			x.enter(x.Device.functionAt(address), site, lanes)
+			address := row.get(FirstLane(mask))
+			lanes := row.equal(address) & mask
+			x.enter(x.Launch.Program.functionAt(address), site, lanes)
 			mask &^= lanes
 		}
 	}}
-}
-
-const functionSpacing = 16
-
-func (m *Device) functionAddress(fn *syntax.Function) uint64 {
-	return firstFunction + functionSpacing*uint64(m.functionIndex[fn.Name])
-}
-
-func (m *Device) functionAt(address uint64) *syntax.Function {
-	i := (address - firstFunction) / functionSpacing
-	if address%functionSpacing != 0 || i >= uint64(len(m.module.Functions)) {
-		return nil
-	}
-	if fn := definitionOf(m.module.Functions[i]); fn.HasBody && !fn.Entry {
-		return fn
-	}
-	return nil
 }
 
 // stepOverCall moves the running split to where the lanes meet again after a call.
@@ -208,7 +179,7 @@ func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) {
 		x.split.PC = x.PC
 		x.Failf(Trap, FirstLane(lanes), "the call's arguments and results do not fit those of %s", source.Name)
 	}
-	frame := x.newCall(source, lanes)
+	frame := x.newCall(source, lanes, nil)
 	for i := range frame.Function.formals {
 		if a, formal := &site.actuals[i], &frame.Function.formals[i]; a.size > 0 && formal.variable.Space != syntax.RegSpace {
 			frame.params[i] = a.address.in(x.Frame)
@@ -220,21 +191,20 @@ func (x *Exec) enter(source *syntax.Function, site *callSite, lanes uint32) {
 }
 
 // newCall returns the frame for a call by the running instruction.
-func (x *Exec) newCall(source *syntax.Function, lanes uint32) *Frame {
-	m := x.Device
-	if x.Frame.Depth >= m.limits.CallDepth {
+func (x *Exec) newCall(source *syntax.Function, lanes uint32, kept []uint64) *Frame {
+	if limit := x.Device.limits.CallDepth; x.Frame.Depth >= limit {
 		x.split.PC = x.PC
-		x.Failf(OverLimit, FirstLane(lanes), "calls are nested more than %d deep, which is the call depth limit", m.limits.CallDepth)
+		x.Failf(OverLimit, FirstLane(lanes), "calls are nested more than %d deep, which is the call depth limit", limit)
 	}
-	frame := m.newFrame(x.Warp, m.kernel.function(source), x.Frame, lanes)
+	frame := x.newFrame(x.Warp, x.Launch.Program.function(source), x.Frame, lanes, kept)
 	frame.CallPC = x.PC
 	return frame
 }
 
 func (x *Exec) jumpInto(frame *Frame, lanes uint32) {
-	s := x.Device.separate(x.Warp, x.split, lanes)
+	s := x.separate(x.Warp, x.split, lanes)
 	s.Frame, s.PC = frame, 0
-	for _, o := range x.Device.observers {
+	for _, o := range x.observers {
 		if o.Call != nil {
 			o.Call(x, frame, lanes)
 		}
@@ -244,15 +214,15 @@ func (x *Exec) jumpInto(frame *Frame, lanes uint32) {
 // actual returns where a frame holds one of its formals.
 func (f *Frame) actual(i int) actual {
 	formal := &f.Function.formals[i]
-	if formal.row != noRow {
-		return actual{value: Value{row: formal.row}}
+	if formal.variable.Space == syntax.RegSpace {
+		return formal.register
 	}
 	return actual{address: frameAddress{formal: i}, size: int(min(max(formal.variable.Size(), 1), 8))}
 }
 
 // transfer copies an argument or a result of which at least one side is in registers.
 func (x *Exec) transfer(to actual, toFrame *Frame, from actual, fromFrame *Frame, formal *formal, lanes uint32) {
-	if formal.row == noRow && formal.variable.Space == syntax.RegSpace {
+	if formal.register.rows == 0 && formal.variable.Space == syntax.RegSpace {
 		return // the function never uses it
 	}
 	if to.size > 0 || from.size > 0 {
@@ -262,67 +232,61 @@ func (x *Exec) transfer(to actual, toFrame *Frame, from actual, fromFrame *Frame
 		return
 	}
 	if formal.variable.Type == syntax.Pred {
-		value := from.value.in(fromFrame.rows)[0]
-		if from.value.fixed != nil {
+		value := *fromFrame.row(from.value).pred()
+		if !from.value.isMask {
 			value = -value
 		}
-		setPredicate(to.value.in(toFrame.rows), uint32(value), lanes)
+		setPredicate(toFrame.row(to.value).pred(), value, lanes)
 		return
 	}
-	for range formal.rows {
-		if int(to.value.row) < len(toFrame.rows) && int(from.value.row) < len(fromFrame.rows) || to.value.fixed != nil || from.value.fixed != nil {
-			copyLanes(to.value.in(toFrame.rows), from.value.in(fromFrame.rows), lanes)
-		}
-		to.value.row++
-		from.value.row++
+	for i := range min(to.rows, from.rows) {
+		toFrame.row(to.value.part(i)).copy(fromFrame.row(from.value.part(i)), lanes)
 	}
 }
 
-func lowerLeave(leave RunFunc) LowerFunc {
-	return func(l *Lowering) Op {
-		leave := leave
-		if l.fn.Entry { // where exit and ret are one, and may go back to an OptiX trace call
-			leave = (*Exec).leaveFunction
-		}
-		l.op.flow = flowControl
-		return Op{Run: func(x *Exec, mask uint32) {
-			if mask != x.Active {
-				x.split.PC++
-			}
-			if mask != 0 {
-				leave(x, mask)
-			}
-		}}
+func lowerLeave(l *Lowering) Op {
+	leave := (*Exec).leaveFunction
+	if l.Op == op.Exit && !l.fn.Entry { // in an entry exit and ret are one, and may go back to a Runtime's call
+		leave = (*Exec).exit
 	}
+	l.out.flow = flowControl
+	return Op{Run: func(x *Exec, mask uint32) {
+		if mask != x.Active {
+			x.split.PC++
+		}
+		if mask != 0 {
+			leave(x, mask)
+		}
+	}}
 }
 
 // leaveFunction returns lanes of the running split to their caller, or ends them in the kernel.
 func (x *Exec) leaveFunction(lanes uint32) {
-	m, f := x.Device, x.Frame
+	f := x.Frame
 	if f.Caller == nil {
 		x.exit(lanes)
 		return
 	}
 	site := f.Caller.Function.code[f.CallPC].call
 	if f.Function.Entry {
-		site.deliverPayload(x, f.Caller, f.ray(), lanes)
+		x.Launch.Runtime.Return(x.callOf(site, f.Caller), f, lanes)
 	}
 	for i := range f.Function.Returns {
 		if formal := &f.Function.formals[i]; site.actuals[i].size == 0 || formal.variable.Space == syntax.RegSpace {
 			x.transfer(site.actuals[i], f.Caller, f.actual(i), f, formal, lanes)
 		}
 	}
-	for _, o := range m.observers {
+	for _, o := range x.observers {
 		if o.Return != nil {
 			o.Return(x, lanes)
 		}
 	}
-	s := m.separate(x.Warp, x.split, lanes)
+	s := x.separate(x.Warp, x.split, lanes)
 	s.Frame, s.PC = f.Caller, f.CallPC+1
 	for s.holdsJoinIn(f) {
 		s.Joins = s.Joins[:len(s.Joins)-1]
 	}
-	m.leaveFrame(x.Warp, f, lanes)
+	x.leaveFrame(x.Warp, f, lanes)
 }
 
 func (s *Split) holdsJoinIn(f *Frame) bool {

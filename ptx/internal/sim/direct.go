@@ -4,82 +4,131 @@ import (
 	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // A plain load or store by a whole warp that nobody observes goes directly to memory: if its lowest
 // and highest address lie in one allocation, all do. Compilers unroll loops into many accesses
 // from one base register, and those measure it only once. An observed access still takes its cost from that.
 
+// pattern is how the addresses go within each run of eight lanes.
+type pattern uint8
+
+const (
+	scattered   pattern = iota
+	identical           // a broadcast
+	consecutive         // 32-bit words
+
+	runLanes = 8
+)
+
 // span is what the lanes of a base register hold.
 type span struct {
 	low, high, bits uint64 // bits is the OR of all
 	epoch           uint64 // when it was measured
+	last            *Allocation
+	pattern         pattern
 	shape           uint32 // of the last request whose cost was counted, or zero
 	cost            int
+	heads           [WarpSize / runLanes]uint64 // the first of each run, unless scattered
+}
+
+var nowhere Allocation
+
+func (s *span) measure(base packed) {
+	if s.shape = 0; base.high == 0 {
+		measureSpan(s, (*[WarpSize]uint32)(base.first))
+	} else {
+		measureSpan(s, (*Row)(base.first))
+	}
+}
+
+func measureSpan[T word](s *span, base *[WarpSize]T) {
+	step := base[1] - base[0]
+	a, b, c, d := uint64(base[0]), uint64(base[runLanes]), uint64(base[2*runLanes]), uint64(base[3*runLanes])
+	if uint64(step&^4)|(a|b|c|d)>>63 != 0 || !runsHaveStep(base, step) {
+		s.pattern = scattered
+		s.low, s.high, s.bits = extremes(base)
+		return
+	}
+	s.pattern, s.heads = identical+pattern(step/4), [...]uint64{a, b, c, d}
+	s.low, s.high, s.bits = min(a, b, c, d), max(a, b, c, d)+uint64(step)*(runLanes-1), a|b|c|d|uint64(step)
+}
+
+// runMover moves a row of 32-bit lanes, whose runs start at these offsets from data.
+type runMover func(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64)
+
+func (s *span) run(data unsafe.Pointer, i int, delta uint64) unsafe.Pointer {
+	return unsafe.Add(data, s.heads[i]+delta)
+}
+
+func copyRun(to, from *[4]uint64) { to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3] }
+
+func fillRun(to *[4]uint64, from *uint32) {
+	pair := uint64(*from) * (1<<32 + 1)
+	to[0], to[1], to[2], to[3] = pair, pair, pair, pair
 }
 
 // direct is the fast path of one load or store.
 type direct struct {
-	base     rowRef
+	base     Value
 	offset   uint64
 	size     uint64
 	space    syntax.Space
 	stores   bool
-	span     *span
-	measures bool        // it is the first access of its basic block through this value of the base
-	last     *Allocation // where it went before
+	span     int  // which of the instance's
+	measures bool // it is the first access of its basic block through this value of the base
 	elements []directElement
+	byRuns   [4]runMover // by pattern, for a lone 32-bit element
 }
 
 type directElement struct {
-	row    rowRef
+	row    Value
 	offset uint64
-	move   func(row *Row, data *byte, base *Row, delta uint64)
+	move   mover
 }
 
 // withDirect puts the fast path, where there is one, before the general way to run an access.
 func (l *Lowering) withDirect(site *Site, address *Address, elements []element, general RunFunc) RunFunc {
-	d := &direct{
-		base: l.ref(address.Base), offset: address.Offset, size: uint64(site.Size), space: site.Space,
-		stores: site.Kind == Store, last: &Allocation{},
-	}
+	d := &direct{base: address.Base, offset: address.Offset, size: uint64(site.size), space: site.Space, stores: site.Kind == Store}
 	if d.space == syntax.Generic {
 		d.space = syntax.Global
 	}
-	if site.Order != Weak || d.space == syntax.Local || d.space == syntax.Param || d.stores && d.space == syntax.Const ||
-		l.kernel.machine.withoutFastPaths {
+	if site.Order != Weak || d.space == syntax.Local || d.space == syntax.Param || d.stores && d.space == syntax.Const || l.program.withoutFastPaths {
 		return general
 	}
 	for _, e := range elements {
-		move := moverOf(site.Kind, e.size)
-		if !d.stores && (e.extends() || e.value == address.Base && len(elements) > 1) {
+		move := moverOf(site.Kind, e.size, e.value.wide(), d.base.wide())
+		if move == nil || !d.stores && (e.extends() || e.value == d.base && len(elements) > 1) {
 			return general
 		}
-		d.elements = append(d.elements, directElement{l.ref(e.value), uint64(e.offset), move})
+		d.elements = append(d.elements, directElement{e.value, uint64(e.offset), move})
 	}
-	d.span, d.measures = l.spanOf(address.Base)
-	if d.space == syntax.Shared && !d.stores && !d.measures && site.Size == 4 && len(elements) == 1 && elements[0].size == 4 {
-		l.op.load = d
+	if site.size == 4 && len(elements) == 1 && elements[0].size == 4 && !elements[0].value.wide() {
+		if d.byRuns[consecutive] = storeRuns; !d.stores {
+			d.byRuns[identical], d.byRuns[consecutive] = broadcastRuns, loadRuns
+		}
 	}
+	d.span, d.measures = l.spanOf(address, d.space)
 	return func(x *Exec, mask uint32) {
 		if mask != AllLanes {
 			general(x, mask)
 			return
 		}
-		base, s := d.base.row(), d.span
+		s := &x.spans[d.span]
 		if d.measures || s.epoch != x.epoch {
-			s.low, s.high, s.bits = measure(base)
-			s.epoch, s.shape = x.epoch, 0
+			s.epoch = x.epoch
+			s.measure(x.row(d.base))
 		}
-		if d.misfit(d.last) != 0 && !d.relocate(x) || d.stores && d.last.dirty != nil && !d.touchPages() {
+		if d.misfit(s, s.last) != 0 && !d.relocate(x, s) || d.stores && s.last.dirty != nil && !d.touchPages(s) {
 			general(x, mask)
 			return
 		}
-		if x.Device.watchesRequests && d.space != syntax.Const {
-			x.request.base, x.request.delta, x.request.span = base, d.offset, s
-			x.notifyRequest(site, d.space, AllLanes)
+		if x.watchesRequests && d.space != syntax.Const {
+			x.request.base, x.request.delta, x.request.span = x.row(d.base), d.offset, s
+			x.notifyRequest(site, site.size, d.space, AllLanes)
 		}
-		if x.Device.watchesAccesses {
+		if x.watchesAccesses {
 			x.access.counted = true
 			general(x, mask)
 			x.access.counted = false
@@ -87,72 +136,70 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		}
 		data, delta := x.shared, d.offset
 		if d.space != syntax.Shared {
-			data, delta = unsafe.SliceData(d.last.data), delta-d.last.Address
+			data, delta = unsafe.Pointer(unsafe.SliceData(s.last.data)), delta-s.last.Address
 		}
-		x.Device.changes += int64(bit(d.stores))
+		x.changes += int64(bit(d.stores))
+		if move := d.byRuns[s.pattern&3]; move != nil {
+			move((*[4][4]uint64)(x.at(d.elements[0].row)), data, s, delta)
+			return
+		}
 		for i := range d.elements {
 			e := &d.elements[i]
-			e.move(e.row.row(), data, base, delta+e.offset)
+			e.move(x.at(e.row), data, x.at(d.base), delta+e.offset)
 		}
 	}
 }
 
 // misfit is zero if every lane's access is aligned and inside an allocation.
-func (d *direct) misfit(a *Allocation) uint64 {
-	s := d.span
+func (d *direct) misfit(s *span, a *Allocation) uint64 {
 	first, length := s.low+d.offset-a.Address, s.high-s.low
 	return (s.bits|d.offset)&(d.size-1) | (first|length|(a.Size-d.size-first-length))>>62
 }
 
 // touchPages marks what a store changes for the next snapshot, unless its lanes lie far apart.
-func (d *direct) touchPages() bool {
-	length := d.span.high - d.span.low
+func (d *direct) touchPages(s *span) bool {
+	length := s.high - s.low
 	if length <= pageSize {
-		d.last.touch(d.span.low+d.offset-d.last.Address, int(length+d.size))
+		s.last.touch(s.low+d.offset-s.last.Address, int(length+d.size))
 	}
 	return length <= pageSize
 }
 
 // relocate finds the allocation anew. A block from malloc is left to the general way: it may be freed.
-func (d *direct) relocate(x *Exec) bool {
-	hint := 0
-	a := find(x.Device.Allocations(d.space), d.span.low+d.offset, &hint)
-	if a == nil || a.Heap || a.holdsLaunchIndex || d.misfit(a) != 0 {
+func (d *direct) relocate(x *Exec, s *span) bool {
+	a := find(x.Device.Allocations(d.space), s.low+d.offset, new(int))
+	if a == nil || a.Heap || a.PerThread != nil || d.misfit(s, a) != 0 {
 		return false
 	}
-	d.last = a
+	s.last = a
 	return true
 }
 
+// measured is the span that a register has in the basic block being lowered.
+type measured struct {
+	base  Value
+	space syntax.Space
+	span  int
+}
+
 // spanOf returns where an access keeps the span of its base, and whether it must measure it itself.
-func (l *Lowering) spanOf(base Value) (s *span, measures bool) {
-	if s := l.fn.spans[base]; s != nil {
-		return s, false
+func (l *Lowering) spanOf(address *Address, space syntax.Space) (span int, measures bool) {
+	if known, ok := l.spans[address.reg]; ok && known.base == address.Base && known.space == space {
+		return known.span, false
 	}
-	s = &span{}
-	if l.Guard == nil && base.fixed == nil {
-		l.fn.spans[base] = s
+	if l.Guard == nil && address.reg != ir.None {
+		l.spans[address.reg] = measured{address.Base, space, l.fn.spans}
 	}
-	return s, true
+	l.fn.spans++
+	return l.fn.spans - 1, true
 }
 
 // forgetSpans drops the spans that no longer hold after this instruction.
 func (l *Lowering) forgetSpans() {
-	g := l.fn.Graph
-	if len(l.fn.spans) == 0 {
-		return
+	if g := l.fn.Graph; g.Blocks[g.BlockOf[l.pc]].End == l.pc+1 {
+		clear(l.spans)
 	}
-	if g.Blocks[g.BlockOf[l.pc]].End == l.pc+1 {
-		clear(l.fn.spans)
-	}
-	for i := range l.Operands {
-		l.Operands[i].Walk(func(o *syntax.Operand) {
-			if o.Kind != syntax.Reg {
-				return
-			}
-			for part := range l.fn.rowsOfRegister(o.Reg) {
-				delete(l.fn.spans, Value{row: l.fn.rowOf[o.Reg] + int32(part)})
-			}
-		})
+	for _, reg := range l.Defs {
+		delete(l.spans, reg)
 	}
 }

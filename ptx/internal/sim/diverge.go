@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 )
 
 // Lanes that part at a branch each remember the place where they should meet, and wait there while
@@ -13,18 +12,13 @@ import (
 
 const noPC = -1
 
-func registerBranches() {
-	Register(lowerBranch, "bra")
-	Register(lowerIndexedBranch, "brx")
-}
-
 func lowerBranch(l *Lowering) Op {
 	target := l.Operand(0)
 	if target.Kind != syntax.LabelRef {
 		l.Refusef("its target is not a label")
 	}
 	pc, rejoin := target.Label.Index, l.rejoinPC()
-	l.op.flow, l.op.target = flowBranch, pc
+	l.out.flow, l.out.target = flowBranch, pc
 	return Op{Run: func(x *Exec, taken uint32) {
 		x.notifyBranch(pc, taken)
 		x.notifyBranch(x.PC+1, x.Active&^taken)
@@ -35,25 +29,25 @@ func lowerBranch(l *Lowering) Op {
 }
 
 func lowerIndexedBranch(l *Lowering) Op {
-	index, labels, rejoin := l.Source(l.Operand(0), syntax.U32), cfg.Targets(l.Instruction), l.rejoinPC()
+	index, labels, rejoin := l.Source(l.Operand(0), syntax.U32), l.Targets(), l.rejoinPC()
 	if slices.Contains(labels, nil) {
 		l.Refusef("one of its targets is not a label")
 	}
-	l.op.flow = flowControl
+	l.out.flow = flowControl
 	return Op{Run: func(x *Exec, mask uint32) {
-		row := x.Row(index)
+		row := x.row(index)
 		for rest := mask; rest != 0; rest &= rest - 1 {
-			if lane := FirstLane(rest); row[lane] >= uint64(len(labels)) {
-				x.Failf(Trap, lane, "brx.idx is given index %d, but its list has %d targets", row[lane], len(labels))
+			if lane := FirstLane(rest); row.get(lane) >= uint64(len(labels)) {
+				x.Failf(Trap, lane, "brx.idx is given index %d, but its list has %d targets", row.get(lane), len(labels))
 			}
 		}
 		x.notifyBranch(x.PC+1, x.Active&^mask)
 		x.split.expect(rejoin)
 		x.split.PC++
 		for mask != 0 {
-			pc, lanes := labels[row[FirstLane(mask)]].Index, uint32(0)
+			pc, lanes := labels[row.get(FirstLane(mask))].Index, uint32(0)
 			for rest := mask; rest != 0; rest &= rest - 1 {
-				if labels[row[FirstLane(rest)]].Index == pc {
+				if labels[row.get(FirstLane(rest))].Index == pc {
 					lanes |= rest & -rest
 				}
 			}
@@ -66,7 +60,7 @@ func lowerIndexedBranch(l *Lowering) Op {
 
 // send moves some lanes of the running split to an instruction.
 func (x *Exec) send(lanes uint32, pc int32) {
-	x.Device.separate(x.Warp, x.split, lanes).PC = pc
+	x.separate(x.Warp, x.split, lanes).PC = pc
 }
 
 // expect makes the split wait at an instruction of its frame.
@@ -85,31 +79,31 @@ func (s *Split) stopPC() int32 {
 }
 
 // separate returns a split of just these lanes of s, which is s itself if they are all it has.
-func (m *Device) separate(w *Warp, s *Split, lanes uint32) *Split {
+func (wk *worker) separate(w *Warp, s *Split, lanes uint32) *Split {
 	if lanes == s.Mask {
 		return s
 	}
-	part := m.spareSplits.get()
+	part := wk.spareSplits.get()
 	joins := append(part.Joins[:0], s.Joins...)
 	*part = *s
 	part.Mask, part.Joins = lanes, joins
 	s.Mask &^= lanes
 	at := slices.Index(w.Splits, s) + 1
-	if m.seeded {
-		at -= m.random(2)
+	if wk.seeded {
+		at -= wk.random(2)
 	}
 	w.Splits = slices.Insert(w.Splits, at, part)
 	return part
 }
 
-func (m *Device) removeSplit(w *Warp, i int) {
-	m.spareSplits.put(w.Splits[i])
+func (wk *worker) removeSplit(w *Warp, i int) {
+	wk.spareSplits.put(w.Splits[i])
 	w.Splits = slices.Delete(w.Splits, i, i+1)
 }
 
 // gather merges into s every split that stands at the same place for the same reason. The lanes
 // keep the joins that they agree on.
-func (m *Device) gather(w *Warp, s *Split) {
+func (wk *worker) gather(w *Warp, s *Split) {
 	for i := len(w.Splits) - 1; i >= 0; i-- {
 		other := w.Splits[i]
 		if other == s || other.PC != s.PC || other.Frame != s.Frame || other.Wait != s.Wait ||
@@ -118,13 +112,13 @@ func (m *Device) gather(w *Warp, s *Split) {
 		}
 		s.Mask |= other.Mask
 		s.Joins = slices.DeleteFunc(s.Joins, func(j Join) bool { return !slices.Contains(other.Joins, j) })
-		m.removeSplit(w, i)
+		wk.removeSplit(w, i)
 	}
 }
 
 // rejoin makes splits that have reached their join wait, and lets go those that have nobody left
 // to wait for.
-func (m *Device) rejoin(w *Warp) {
+func (wk *worker) rejoin(w *Warp) {
 	for i := 0; i < len(w.Splits); i++ {
 		s := w.Splits[i]
 		if s.Wait > AtRejoin || s.cleared || s.PC != s.stopPC() {
@@ -132,7 +126,7 @@ func (m *Device) rejoin(w *Warp) {
 		}
 		s.Wait = AtRejoin
 		before := len(w.Splits)
-		m.gather(w, s)
+		wk.gather(w, s)
 		if !w.othersExpect(s) {
 			s.pass()
 		} else if len(w.Splits) == before {
@@ -158,7 +152,7 @@ func (s *Split) pass() {
 }
 
 // abandonJoin lets the most deeply nested split that waits at a join go on alone.
-func (m *Device) abandonJoin(w *Warp) bool {
+func (wk *worker) abandonJoin(w *Warp) bool {
 	var deepest *Split
 	for _, s := range w.Splits {
 		if s.Wait == AtRejoin && (deepest == nil || len(s.Joins) > len(deepest.Joins)) {
@@ -169,15 +163,15 @@ func (m *Device) abandonJoin(w *Warp) bool {
 		return false
 	}
 	deepest.pass()
-	m.rejoin(w)
+	wk.rejoin(w)
 	return true
 }
 
 // narrow sends the lanes of s that are not in mask on to the next instruction, where they wait.
-func (m *Device) narrow(w *Warp, s *Split, mask uint32) {
+func (wk *worker) narrow(w *Warp, s *Split, mask uint32) {
 	if mask != s.Mask {
 		s.expect(s.PC + 1)
-		m.separate(w, s, s.Mask&^mask).PC++
+		wk.separate(w, s, s.Mask&^mask).PC++
 	}
 }
 

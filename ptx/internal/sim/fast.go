@@ -2,10 +2,10 @@ package sim
 
 import (
 	"math"
-	"strings"
-	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
@@ -14,6 +14,14 @@ import (
 // The commonest instructions have fast paths here and in unrolled.go. Package alu stays their
 // definition, and a test compares the two.
 
+// spelling is an instruction with at most one modifier and two types.
+type spelling struct {
+	code        op.Code
+	modifier    mod.Modifier
+	first, last syntax.Type
+	byConstant  bool // its second source is a number
+}
+
 // fastForm is a fast path and the types of its result and sources.
 type fastForm struct {
 	bind  func(fastOperands) RunFunc
@@ -21,31 +29,9 @@ type fastForm struct {
 }
 
 type fastOperands struct {
-	d, a, b, c rowRef
+	d, a, b, c Value
 	k          uint32 // a constant b; for a comparison, all ones to negate it
 }
-
-// rowRef is a Value that gives its row without a branch or a bounds check.
-type rowRef struct {
-	first  **Row
-	offset uintptr
-}
-
-func (r rowRef) row() *Row { return (*Row)(unsafe.Add(unsafe.Pointer(*r.first), r.offset)) }
-
-func (l *Lowering) ref(v Value) rowRef {
-	if v.fixed != nil {
-		return rowRef{first: &v.fixed}
-	}
-	return rowRef{&l.kernel.machine.exec.first, uintptr(v.row) * rowBytes}
-}
-
-// Views of a row, on a little-endian host. A 32-bit view leaves the upper halves alone: they are zero.
-func asU32(row *Row) *[2 * WarpSize]uint32  { return (*[2 * WarpSize]uint32)(unsafe.Pointer(row)) }
-func asS32(row *Row) *[2 * WarpSize]int32   { return (*[2 * WarpSize]int32)(unsafe.Pointer(row)) }
-func asF32(row *Row) *[2 * WarpSize]float32 { return (*[2 * WarpSize]float32)(unsafe.Pointer(row)) }
-func asU64(row *Row) *Row                   { return row }
-func asS64(row *Row) *[WarpSize]int64       { return (*[WarpSize]int64)(unsafe.Pointer(row)) }
 
 func canonical(f float32) float32 {
 	if f != f {
@@ -54,40 +40,40 @@ func canonical(f float32) float32 {
 	return f
 }
 
-func canonicalise(row *[2 * WarpSize]float32) {
-	for lane := range WarpSize {
-		row[2*lane] = canonical(row[2*lane])
+func canonicalise(row *[WarpSize]float32) {
+	for lane, f := range row {
+		row[lane] = canonical(f)
 	}
 }
 
 // fastArithmetic returns the instruction's fast path, or nil.
 func (l *Lowering) fastArithmetic() RunFunc {
-	if l.kernel.machine.withoutFastPaths {
+	if l.program.withoutFastPaths || l.Unknown != "" || len(l.Modifiers) > 1 || len(l.Types) == 0 || len(l.Types) > 1+int(bit(l.Op == op.Cvt)) {
 		return nil
 	}
 	t := l.Type()
-	switch {
+	s := spelling{code: l.Op, first: t, last: l.Types[len(l.Types)-1]}
+	if len(l.Modifiers) > 0 {
+		s.modifier = l.Modifiers[0]
+	}
+	switch fused := l.Op.In(op.Fma, op.Mad) && s.modifier == mod.Rn; {
 	case t == syntax.Pred:
 		return l.fastPredicateLogic()
-	case l.Op == "setp":
-		return l.fastComparison()
-	case l.Op == "mov" && len(l.Modifiers) == 1 && t.Bits() <= 64:
-		return l.bindFast(fastForm{func(o fastOperands) RunFunc { return moveRun(o.d, o.a) }, []syntax.Type{t, t}}, 0)
-	case l.Text == "fma.rn.f32" || l.Text == "mad.rn.f32":
-		return l.bindFast(fastForm{func(o fastOperands) RunFunc {
-			l.op.fused = &o
-			return fusedF32(o)
-		}, []syntax.Type{t, t, t, t}}, 0)
-	case l.Text == "fma.rn.f64" || l.Text == "mad.rn.f64":
+	case l.Op == op.Setp:
+		return l.fastComparison(s)
+	case l.Op == op.Mov && s.modifier == mod.None && t.Bits() <= 64:
+		return l.fastMove(t)
+	case fused && t == syntax.F32:
+		return l.bindFast(fastForm{l.fusedF32, []syntax.Type{t, t, t, t}}, 0)
+	case fused && t == syntax.F64:
 		return l.bindFast(fastForm{fusedF64, []syntax.Type{t, t, t, t}}, 0)
 	}
-	if form := fastFormByConstant(l.Text); form.bind != nil && len(l.Operands) == 3 && l.Operands[2].Kind == syntax.Int {
-		k := uint32(l.Operands[2].Value)
-		if isShift := strings.HasPrefix(l.Op, "sh"); !isShift || k < uint32(t.Bits()) {
-			return l.bindFast(form, k)
-		}
+	var k uint32
+	if l.Op.In(op.Shl, op.Shr) && len(l.Operands) == 3 && l.Operands[2].Kind == syntax.Int {
+		k = uint32(l.Operands[2].Value)
+		s.byConstant = k < uint32(t.Bits())
 	}
-	return l.bindFast(fastFormOf(l.Text), 0)
+	return l.bindFast(fastFormOf(s), k)
 }
 
 // plainOperands reports whether the operands are undecorated scalars of just these widths.
@@ -103,7 +89,7 @@ func (l *Lowering) plainOperands(types []syntax.Type) bool {
 			if l.declaredType(o).Bits() != t.Bits() || len(o.Selector) > 1 {
 				return false
 			}
-		case t == syntax.Pred, o.Kind == syntax.Special && t.Bits() < 64 && (t.Bits() < 32 || strings.HasPrefix(o.Name, "%clock") || strings.HasPrefix(o.Name, "%global")):
+		case t == syntax.Pred, o.Kind == syntax.Special && t.Bits() < 32:
 			return false
 		}
 	}
@@ -111,12 +97,12 @@ func (l *Lowering) plainOperands(types []syntax.Type) bool {
 }
 
 func (l *Lowering) fastOperands(types []syntax.Type) fastOperands {
-	var values [4]rowRef
+	var values [4]Value
 	for i, t := range types {
 		if i == 0 || t == syntax.Pred {
-			values[i] = l.ref(l.register(&l.Operands[i]))
+			values[i] = l.register(&l.Operands[i])
 		} else {
-			values[i] = l.ref(l.Source(&l.Operands[i], t))
+			values[i] = l.Source(&l.Operands[i], t)
 		}
 	}
 	return fastOperands{d: values[0], a: values[1], b: values[2], c: values[3]}
@@ -131,28 +117,36 @@ func (l *Lowering) bindFast(form fastForm, k uint32) RunFunc {
 	return form.bind(operands)
 }
 
+func (l *Lowering) fastMove(t syntax.Type) RunFunc {
+	if !l.plainOperands([]syntax.Type{t, t}) {
+		return nil
+	}
+	d := l.register(&l.Operands[0])
+	if read := l.uniform(&l.Operands[1]); read != nil {
+		return func(x *Exec, mask uint32) { x.row(d).fill(read(x), mask) }
+	}
+	return moveRun(d, l.Source(&l.Operands[1], t))
+}
+
 // moveRun stays out of line, or the calls within its closure would not be inlined.
 //
 //go:noinline
-func moveRun(d, a rowRef) RunFunc {
-	return func(_ *Exec, mask uint32) { copyLanes(d.row(), a.row(), mask) }
+func moveRun(d, a Value) RunFunc {
+	if !d.wide() && !a.wide() {
+		return move32(fastOperands{d: d, a: a})
+	}
+	return func(x *Exec, mask uint32) { x.row(d).copy(x.row(a), mask) }
 }
 
 // fastComparison makes each test from <, <= or ==, by swapping the sources and negating the result.
-func (l *Lowering) fastComparison() RunFunc {
-	if len(l.Modifiers) != 2 {
-		return nil
-	}
-	test, t := l.Modifiers[0], l.Modifiers[1]
+func (l *Lowering) fastComparison(s spelling) RunFunc {
 	recipes := integerTests
-	if l.Type().Class() == syntax.Float {
+	if s.first.Class() == syntax.Float {
 		recipes = floatTests
-	} else if (test == "eq" || test == "ne") && l.Type() != syntax.NoType {
-		t = "u" + t[1:]
 	}
 	for _, recipe := range recipes {
-		form := fastFormOf("setp." + recipe.base + "." + t)
-		if recipe.test != test || form.bind == nil || !l.plainOperands(form.types) {
+		form := fastFormOf(spelling{code: op.Setp, modifier: recipe.base, first: s.first, last: s.last})
+		if recipe.test != s.modifier || form.bind == nil || !l.plainOperands(form.types) {
 			continue
 		}
 		o := l.fastOperands(form.types)
@@ -165,19 +159,19 @@ func (l *Lowering) fastComparison() RunFunc {
 }
 
 type testRecipe struct {
-	test, base   string
+	test, base   mod.Modifier
 	swap, negate bool
 }
 
 var (
 	integerTests = []testRecipe{
-		{"eq", "eq", false, false}, {"ne", "eq", false, true},
-		{"lt", "lt", false, false}, {"ge", "lt", false, true}, {"gt", "lt", true, false}, {"le", "lt", true, true},
+		{mod.Eq, mod.Eq, false, false}, {mod.Ne, mod.Eq, false, true},
+		{mod.Lt, mod.Lt, false, false}, {mod.Ge, mod.Lt, false, true}, {mod.Gt, mod.Lt, true, false}, {mod.Le, mod.Lt, true, true},
 	}
 	floatTests = []testRecipe{
-		{"eq", "eq", false, false}, {"neu", "eq", false, true},
-		{"lt", "lt", false, false}, {"geu", "lt", false, true}, {"gt", "lt", true, false}, {"leu", "lt", true, true},
-		{"le", "le", false, false}, {"gtu", "le", false, true}, {"ge", "le", true, false}, {"ltu", "le", true, true},
+		{mod.Eq, mod.Eq, false, false}, {mod.Neu, mod.Eq, false, true},
+		{mod.Lt, mod.Lt, false, false}, {mod.Geu, mod.Lt, false, true}, {mod.Gt, mod.Lt, true, false}, {mod.Leu, mod.Lt, true, true},
+		{mod.Le, mod.Le, false, false}, {mod.Gtu, mod.Le, false, true}, {mod.Ge, mod.Le, true, false}, {mod.Ltu, mod.Le, true, true},
 	}
 )
 
@@ -186,14 +180,14 @@ func (l *Lowering) fastPredicateLogic() RunFunc {
 	var both, differing, invert uint32
 	types := []syntax.Type{syntax.Pred, syntax.Pred, syntax.Pred}
 	switch l.Op {
-	case "and":
+	case op.And:
 		both = AllLanes
-	case "or":
+	case op.Or:
 		both, differing = AllLanes, AllLanes
-	case "xor":
+	case op.Xor:
 		differing = AllLanes
-	case "mov", "not":
-		both, invert, types = AllLanes, -bit(l.Op == "not"), types[:2]
+	case op.Mov, op.Not:
+		both, invert, types = AllLanes, -bit(l.Op == op.Not), types[:2]
 	default:
 		return nil
 	}
@@ -204,39 +198,37 @@ func (l *Lowering) fastPredicateLogic() RunFunc {
 	if len(types) == 2 {
 		o.b = o.a
 	}
-	return func(_ *Exec, mask uint32) {
-		a, b := uint32(o.a.row()[0]), uint32(o.b.row()[0])
-		setPredicate(o.d.row(), (a&b&both|(a^b)&differing)^invert, mask)
+	return func(x *Exec, mask uint32) {
+		a, b := *x.pred(o.a), *x.pred(o.b)
+		setPredicate(x.pred(o.d), (a&b&both|(a^b)&differing)^invert, mask)
 	}
 }
 
 // fusedF32 computes in double precision, which is right unless that lands on a tie.
-// If it were inlined, the calls within its closure would not be.
-//
-//go:noinline
-func fusedF32(o fastOperands) RunFunc {
-	staged, inPlace := new(Row), o.d == o.a || o.d == o.b || o.d == o.c
-	return func(_ *Exec, mask uint32) {
-		d, a, b, c := o.d.row(), o.a.row(), o.b.row(), o.c.row()
-		if mask == AllLanes {
-			if inPlace && fusedAwayFromTies(asF32(staged), asF32(a), asF32(b), asF32(c)) {
-				copyAll(d, staged)
-			} else if inPlace || !fusedAwayFromTies(asF32(d), asF32(a), asF32(b), asF32(c)) {
-				exact.FMA32Row(d, a, b, c)
+func (l *Lowering) fusedF32(o fastOperands) RunFunc {
+	staged := o.d
+	if o.d == o.a || o.d == o.b || o.d == o.c {
+		staged = l.scratch(syntax.F32)
+	}
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.f32(o.d), x.f32(o.a), x.f32(o.b), x.f32(o.c)
+		switch {
+		case mask != AllLanes:
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = canonical(exact.FMA32(a[lane], b[lane], c[lane]))
 			}
-			return
-		}
-		for ; mask != 0; mask &= mask - 1 {
-			lane := FirstLane(mask)
-			d[lane] = exact.Bits32(exact.FMA32(exact.Float32(a[lane]), exact.Float32(b[lane]), exact.Float32(c[lane])))
+		case !fusedAwayFromTies(x.f32(staged), a, b, c):
+			exact.FMA32Row(x.u32(o.d), x.u32(o.a), x.u32(o.b), x.u32(o.c))
+		case staged.static != 0:
+			copyPairs((*pairs)(x.at(o.d)), (*pairs)(x.at(staged)))
 		}
 	}
 }
 
-//go:noinline
 func fusedF64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		d, a, b, c := o.d.row(), o.a.row(), o.b.row(), o.c.row()
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.u64(o.d), x.u64(o.a), x.u64(o.b), x.u64(o.c)
 		if mask == AllLanes {
 			exact.FMA64Row(d, a, b, c)
 			return

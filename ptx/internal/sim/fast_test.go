@@ -11,6 +11,8 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/testkit/ptxastest"
 )
 
@@ -75,9 +77,8 @@ func comparisonBody(s *ptxastest.Sample) string {
 func TestFastPathsAgreeWithTheDefinitions(t *testing.T) {
 	inputs, seen := awkwardInputs(), map[string]bool{}
 	for _, s := range ptxastest.Samples(t) {
-		op, _, _ := strings.Cut(s.Mnemonic, ".")
-		byHand := strings.Contains(" setp fma mov and or xor not ", " "+op+" ") && strings.Count(s.Mnemonic, ".") <= 2
-		if seen[s.Mnemonic] || !byHand && fastFormOf(s.Mnemonic).bind == nil && fastFormByConstant(s.Mnemonic).bind == nil {
+		form := ir.NewForm(syntax.NewMnemonic(s.Mnemonic))
+		if seen[s.Mnemonic] || !alu.Handles(form.Op) || len(form.Modifiers) > 1 {
 			continue
 		}
 		body := comparisonBody(&s)
@@ -85,73 +86,54 @@ func TestFastPathsAgreeWithTheDefinitions(t *testing.T) {
 			continue
 		}
 		p := program{top: ".global .u64 inputs;", body: body, threads: comparedThreads, buffers: inputs, fields: `"globals": {"inputs": {"buffer": "in"}},`}
-		fast, plain := p.start(t), p.start(t)
-		plain.withoutFastPaths = true
-		wantOutput(t, fast)
-		wantOutput(t, plain)
-		if !bytes.Equal(fast.buffers[0].data, plain.buffers[0].data) {
-			t.Errorf("the fast path of %s differs", s.Mnemonic)
-		}
+		wantSameWithoutFastPaths(t, p, s.Mnemonic)
 	}
 	if !seen["fma.rn.f32"] || !seen["shr.s32"] || !seen["selp.b64"] {
 		t.Errorf("compared only %v", seen)
 	}
 }
 
-// Terms are run as one only where no step between them is asked for, so stepping is their plain twin.
-func TestJoinedTermsAgreeWithSingleSteps(t *testing.T) {
-	p := program{
-		top: ".global .u64 inputs; .shared .align 8 .b8 tile[6144];", threads: comparedThreads,
-		buffers: awkwardInputs(), fields: `"globals": {"inputs": {"buffer": "in"}},`,
-		body: `ld.global.u64 %own, [inputs]; mad.wide.u32 %own, %t, 24, %own; mov.u32 %r0, tile; mad.lo.u32 %r0, %t, 24, %r0;
-			ld.global.f32 %f0, [%own]; ld.global.f32 %f1, [%own+8]; ld.global.f32 %f2, [%own+16];
-			st.shared.f32 [%r0], %f0; st.shared.f32 [%r0+4], %f1; add.u32 %r1, %r0, 4;
-			ld.shared.f32 %f3, [%r0]; ld.shared.f32 %f4, [%r1];
-			ld.shared.f32 %f5, [%r0]; ld.shared.f32 %f6, [%r1]; fma.rn.f32 %f7, %f6, %f5, %f2;
-			ld.shared.f32 %f3, [%r0+4]; ld.shared.f32 %f4, [%r1+-4]; fma.rn.f32 %f2, %f3, %f4, %f2;
-			ld.shared.f32 %f0, [%r0]; ld.shared.f32 %f1, [%r0]; fma.rn.f32 %f0, %f0, %f1, %f0;
-			st.global.v2.f32 [%own], {%f7, %f2}; st.global.v2.f32 [%own+8], {%f0, %f3}; st.global.v2.f32 [%own+16], {%f5, %f6};`,
+func wantSameWithoutFastPaths(t *testing.T, p program, what string) {
+	t.Helper()
+	var devices [2]*Device
+	var costs [2]int
+	for i := range devices {
+		p.withoutFastPaths = i > 0
+		devices[i] = p.start(t)
+		devices[i].Observe(&Observer{Request: func(_ *Exec, r *Request) { costs[i] += r.Cost() }})
+		devices[i].Finish()
 	}
-	joined, stepped, plain := p.start(t), p.start(t), p.start(t)
-	plain.withoutFastPaths = true
-	for range 50 {
-		before := stepped.Steps()
-		if stepped.Run(2); stepped.Steps() != before+2 {
-			t.Fatalf("two steps went from %d to %d", before, stepped.Steps())
-		}
+	fast, plain := devices[0], devices[1]
+	if !bytes.Equal(fast.buffers[0].data, plain.buffers[0].data) || fast.Steps() != plain.Steps() || fast.Status() != plain.Status() || costs[0] != costs[1] {
+		t.Errorf("the fast path of %s differs: it costs %d for %d, and has the fault %+v for %+v", what, costs[0], costs[1], fast.Fault(), plain.Fault())
 	}
-	wantOutput(t, plain)
-	for _, m := range []*Device{joined, stepped} {
-		wantOutput(t, m)
-		if !bytes.Equal(m.buffers[0].data, plain.buffers[0].data) || m.Steps() != plain.Steps() || m.ThreadInstructions() != plain.ThreadInstructions() {
-			t.Error("the results or the counts differ from those without fast paths")
+}
+
+// Lane t has the offset t%8*step + t/8*jump, which for some of these is out of bounds or misaligned.
+func TestDirectAccessesAgreeWithGeneralOnes(t *testing.T) {
+	inputs := awkwardInputs()
+	for _, step := range []int{0, 4, 8, -4, 2} {
+		for _, jump := range []int{0, 32, 16, -64, 132, 2, 2040} {
+			for _, moved := range []string{"b32 %r1", "b32 %sum", "u8 %r1", "u16 %r1", "s16 %r1", "b64 %sum", "v2.b32 {%r1, %r2}"} {
+				kind, value, _ := strings.Cut(moved, " ")
+				wantSameWithoutFastPaths(t, program{
+					top: ".global .u64 inputs; .shared .align 8 .b8 tile[6144];", threads: WarpSize, buffers: inputs, fields: `"globals": {"inputs": {"buffer": "in"}},`,
+					body: fmt.Sprintf(`.reg .b64 %%sum; ld.global.u64 %%out, [inputs];
+					and.b32 %%r0, %%t, 7; mul.lo.s32 %%r0, %%r0, %d; shr.u32 %%r3, %%t, 3; mad.lo.s32 %%r0, %%r3, %d, %%r0;
+					cvt.s64.s32 %%d, %%r0; add.s64 %%d, %%d, %%out; mov.u32 %%r3, tile; add.s32 %%r0, %%r0, %%r3;
+					ld.global.%[3]s %[4]s, [%%d+256]; st.shared.%[3]s [%%r0+256], %[4]s; st.global.%[3]s [%%d+8], %[4]s; ld.shared.%[3]s %[4]s, [%%r0+264];
+					mad.wide.u32 %%own, %%t, 16, %%out; st.global.v2.b32 [%%own+1024], {%%r1, %%r2}; st.global.b64 [%%own+1032], %%sum;`, step, jump, kind, value),
+				}, fmt.Sprint(moved, " by ", step, jump))
+			}
 		}
 	}
 }
 
-func TestJoinedTermsCostWhatTheirLoadsDo(t *testing.T) {
-	const terms = `ld.shared.f32 %f1, [%r0+4]; ld.shared.f32 %f2, [%r1+8]; fma.rn.f32 %f0, %f1, %f2, %f0;
-		ld.shared.f32 %f1, [%r0+132]; ld.shared.f32 %f2, [%r1+12]; fma.rn.f32 %f0, %f1, %f2, %f0;`
-	p := program{top: ".shared .align 8 .b8 tile[6144];", threads: WarpSize, body: `mov.u32 %r2, tile;
-		mad.lo.u32 %r0, %t, 32, %r2; mad.lo.u32 %r1, %t, 4, %r2;
-		mov.u32 %r3, 0; AGAIN: ld.shared.f32 %f3, [%r0]; ld.shared.f32 %f4, [%r1]; add.u32 %r3, %r3, 1;` + terms + `
-		setp.lt.u32 %p, %r3, 3; @%p bra AGAIN;`}
-	m := p.start(t)
-	var requests, wavefronts, joined int
-	m.Observe(&Observer{Request: func(_ *Exec, r *Request) {
-		if r.Space == syntax.Shared {
-			requests, wavefronts, joined = requests+1+r.Repeats, wavefronts+(1+r.Repeats)*r.Cost(), joined+r.Repeats
-		}
-	}})
-	wantOutput(t, m)
-	// Half of the loads have lanes 8 words apart, and so conflict 8 ways.
-	if requests != 18 || wavefronts != 9*8+9 || joined == 0 {
-		t.Errorf("%d requests, %d of them joined, take %d wavefronts; want 18, some and 81", requests, joined, wavefronts)
+func TestLoadsFromOneBaseFaultAtTheirOwnLine(t *testing.T) {
+	body := `mov.u32 %r0, tile; AGAIN: ld.shared.f32 %f1, [%r0]; ld.shared.f32 %f1, [%r0+24];
+		add.u32 %r0, %r0, 4; ld.shared.f32 %f1, [%r0+8]; bra AGAIN;`
+	m := program{top: ".shared .f32 tile[8];", body: body, threads: WarpSize}.start(t)
+	if text := m.Module().Source.Slice(wantFault(t, m, OutOfBounds, "tile[8] is past the end").Span); !strings.Contains(text, "+24") {
+		t.Errorf("%s is blamed", text)
 	}
-}
-
-func TestJoinedTermsStillFaultAtTheirOwnLine(t *testing.T) {
-	const term = "ld.shared.f32 %%f1, [%%r0+%d]; ld.shared.f32 %%f2, [%%r1]; fma.rn.f32 %%f3, %%f1, %%f2, %%f3;\n"
-	body := "mov.u32 %r0, tile; mov.u32 %r1, tile; AGAIN:" + fmt.Sprintf(term+term+term+term, 0, 4, 24, 8) + "add.u32 %r0, %r0, 4; bra AGAIN;"
-	wantFault(t, program{top: ".shared .f32 tile[8];", body: body, threads: WarpSize}.start(t), OutOfBounds, "tile[8] is past the end")
 }

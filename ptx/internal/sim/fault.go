@@ -20,7 +20,7 @@ const (
 	OverLimit     FaultKind = "limit"
 )
 
-// Fault is why a run stopped early. The machine stays as it was at that moment.
+// Fault is why a run stopped early. The device stays as it was at that moment.
 type Fault struct {
 	Kind          FaultKind
 	Message       string // says what happened; the other fields say where
@@ -62,18 +62,18 @@ func (x *Exec) fault(kind FaultKind, lane int, message string) *Fault {
 }
 
 // failKernel stops the run for a reason that belongs to no instruction.
-func (m *Device) failKernel(kind FaultKind, format string, args ...any) {
-	fn := m.kernel.Entry
+func (wk *worker) failKernel(kind FaultKind, format string, args ...any) {
+	fn := wk.launch.Entry
 	panic(&Fault{Kind: kind, Message: fmt.Sprintf(format, args...), Function: fn, Span: fn.NameSpan})
 }
 
-// catchFault turns the panic of Failf into the machine's state. Unwinding keeps error checks out of
+// catchFault turns the panic of Failf into the device's state. Unwinding keeps error checks out of
 // the interpreter's loop.
-func (m *Device) catchFault() {
+func (d *Device) catchFault() {
 	switch problem := recover().(type) {
 	case nil:
 	case *Fault:
-		m.status, m.fault = Faulted, problem
+		d.status, d.fault = Faulted, problem
 	default:
 		panic(problem)
 	}

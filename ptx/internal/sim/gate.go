@@ -11,7 +11,7 @@ const (
 	gateEnd            // not an instruction: the end of the function
 )
 
-// waiting is the part of an op that only instructions which wait need.
+// waiting is the part of an instruction that only instructions which wait need.
 type waiting struct {
 	aligned    bool
 	ready      func(x *Exec, mask uint32) bool
@@ -21,18 +21,18 @@ type waiting struct {
 }
 
 // ready puts a split that can execute its next instruction first in the warp, if there is one.
-func (m *Device) ready(w *Warp) bool {
+func (wk *worker) ready(w *Warp) bool {
 	for {
 		s := w.firstRunnable()
 		switch {
 		case s == nil:
-			if !m.wake(w) {
+			if !wk.wake(w) {
 				return false
 			}
-		case s.cleared || s.op().gate == gateNone:
+		case s.cleared || s.lowered().gate == gateNone:
 			return true
 		default:
-			m.enterGate(w, s)
+			wk.enterGate(w, s)
 		}
 	}
 }
@@ -51,42 +51,42 @@ func (w *Warp) firstRunnable() *Split {
 }
 
 // enterGate clears a split to execute its instruction, or makes it wait.
-func (m *Device) enterGate(w *Warp, s *Split) {
-	o := s.op()
+func (wk *worker) enterGate(w *Warp, s *Split) {
+	o := s.lowered()
 	if o.gate == gateEnd {
-		m.exec.bind(w, s)
-		o.run(&m.exec, s.Mask)
-		m.rejoin(w)
+		wk.exec.bind(w, s)
+		o.run(&wk.exec, s.Mask)
+		wk.rejoin(w)
 		return
 	}
-	mask := o.guarded(s.Frame.rows, s.Mask)
+	mask := o.guarded(s.Frame.registers, s.Mask)
 	if mask == 0 || mask == w.Live && o.gate == gateLanes {
 		s.cleared = true
 		return
 	}
-	m.narrow(w, s, mask)
+	wk.narrow(w, s, mask)
 	s.Wait = AtConditional
 	if o.aligned || o.collective != nil {
 		s.Wait = AtCollective
 	}
-	m.gather(w, s)
-	m.tryGate(w, s)
-	m.rejoin(w)
+	wk.gather(w, s)
+	wk.tryGate(w, s)
+	wk.rejoin(w)
 }
 
 // tryGate reports whether a split that waits at a gate could be let through, at least in part.
-func (m *Device) tryGate(w *Warp, s *Split) bool {
-	o := s.op()
+func (wk *worker) tryGate(w *Warp, s *Split) bool {
+	o := s.lowered()
 	if o.collective != nil {
-		return m.tryCollective(w, o.collective)
+		return wk.tryCollective(w, o.collective)
 	}
 	if o.aligned && s.Mask != w.Live {
 		return false
 	}
 	if o.ready != nil {
 		s.Wait = AtConditional
-		m.exec.bind(w, s)
-		if !o.ready(&m.exec, s.Mask) {
+		wk.exec.bind(w, s)
+		if !o.ready(&wk.exec, s.Mask) {
 			return false
 		}
 	}
@@ -95,14 +95,14 @@ func (m *Device) tryGate(w *Warp, s *Split) bool {
 }
 
 // wake tries to give a warp whose splits all wait something to run.
-func (m *Device) wake(w *Warp) bool {
+func (wk *worker) wake(w *Warp) bool {
 	needsLanes := true
 	for _, s := range w.Splits {
-		if (s.Wait == AtCollective || s.Wait == AtConditional) && m.tryGate(w, s) {
+		if (s.Wait == AtCollective || s.Wait == AtConditional) && wk.tryGate(w, s) {
 			return true
 		}
 		// Other warps may yet meet a condition, and the lanes would then come as planned.
 		needsLanes = needsLanes && s.Wait != AtConditional
 	}
-	return needsLanes && m.abandonJoin(w)
+	return needsLanes && wk.abandonJoin(w)
 }

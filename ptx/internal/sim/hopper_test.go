@@ -86,7 +86,7 @@ func TestGroupWaitCoversTheWholeWarpgroup(t *testing.T) {
 		@%p st.shared.b16 [tile], 0;
 		red.global.add.f32 [%out], %r0;`)
 	// Each warp's first lane has 2×2 twice, since with no strides both halves of K are the same chunk.
-	if got, want := Get(m.Buffer(m.launch.Buffers[0]).Bytes(), 4), uint64(0x42000000); m.Fault() != nil || got != want {
+	if got, want := Get(m.buffers[0].Bytes(), 4), uint64(0x42000000); m.Fault() != nil || got != want {
 		t.Errorf("got %#x and %+v, want %#x", got, m.Fault(), want)
 	}
 }

@@ -18,34 +18,29 @@ type Exec struct {
 	PC     int32  // index into Frame.Function.Code
 	Active uint32 // the lanes at this instruction, whatever their guard
 
+	*worker
 	split  *Split
-	rows   []Row
-	first  *Row   // of rows
-	shared *byte  // the start of Block.Shared
-	epoch  uint64 // changes whenever another split may have run
-	access Access
-
-	plainEnd int32 // the PC at which runPlain will stop; zero outside it
-	request  Request
+	memory [2]unsafe.Pointer // the frame's registers, and its instance's rows
+	spans  []span            // of the instance
+	shared unsafe.Pointer    // the start of Block.Shared
+	epoch  uint64            // changes whenever another split may have run
 }
 
 // RunFunc executes an instruction for the lanes in mask, which is never empty.
 type RunFunc func(x *Exec, mask uint32)
 
-const noRow = -1
+const noGuard = -1
 
-// op is a lowered instruction.
-type op struct {
+// lowered is an instruction that is ready to run.
+type lowered struct {
 	run    RunFunc
-	guard  int32  // the row of its predicate, or noRow
+	guard  int32  // the offset of its predicate, or noGuard
 	invert uint32 // all ones for @!p
 	flow   flow
 	gate   gate
 	target int32 // of a bra
 	plain  int32 // how many instructions from this one on have no guard, gate or jump
 
-	load     *direct       // of a word from shared memory
-	fused    *fastOperands // of an fma.rn.f32
 	call     *callSite
 	*waiting // for gates and barriers
 }
@@ -67,49 +62,48 @@ func (x *Exec) Decoded() *ir.Instruction { return &x.Frame.Function.Decoded.Code
 
 func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s
-	x.Frame, x.rows, x.PC, x.Active = s.Frame, s.Frame.rows, s.PC, s.Mask
-	x.first, x.shared = unsafe.SliceData(x.rows), unsafe.SliceData(w.Block.Shared)
-	x.plainEnd = 0
+	x.Frame, x.PC, x.Active = s.Frame, s.PC, s.Mask
+	x.memory, x.spans, x.shared = s.Frame.memory(), s.Frame.instance.spans, unsafe.Pointer(unsafe.SliceData(w.Block.Shared))
 	x.epoch++
 }
 
 // guarded returns the lanes of a split that execute an instruction.
-func (o *op) guarded(rows []Row, active uint32) uint32 {
-	if o.guard == noRow {
+func (o *lowered) guarded(registers []uint32, active uint32) uint32 {
+	if o.guard == noGuard {
 		return active
 	}
-	return active & (uint32(rows[o.guard][0]) ^ o.invert)
+	return active & (registers[o.guard>>2] ^ o.invert)
 }
 
-// interpret runs a split until m.until, or until the scheduler has something to decide. It
+// interpret runs a split until wk.until, or until the scheduler has something to decide. It
 // executes at least one instruction.
-func (m *Device) interpret(w *Warp, s *Split) {
-	x := &m.exec
+func (wk *worker) interpret(w *Warp, s *Split) {
+	x := &wk.exec
 	x.bind(w, s)
-	for _, o := range m.observers {
+	for _, o := range wk.observers {
 		if o.Resume != nil {
 			o.Resume(x)
 		}
 	}
-	code, rows, active := s.Frame.Function.code, x.rows, s.Mask
+	code, registers, active := s.Frame.Function.code, s.Frame.registers, s.Mask
 	lanes, stop, alone := int64(bits.OnesCount32(active)), s.stopPC(), len(w.Splits) == 1
 	for pc := s.PC; ; {
 		o := &code[pc]
-		if o.plain > 0 && !m.traced {
+		if o.plain > 0 && !wk.traced {
 			end := pc + o.plain
 			if stop > pc {
 				end = min(end, stop)
 			}
-			m.runPlain(code[:end], lanes)
+			wk.runPlain(code[:end], lanes)
 			if pc = s.PC; pc == stop {
-				m.rejoin(w)
+				wk.rejoin(w)
 				return
-			} else if m.steps >= m.until {
+			} else if wk.steps >= wk.until {
 				return
 			}
 			continue
 		}
-		mask := o.guarded(rows, active)
+		mask := o.guarded(registers, active)
 		if o.gate != gateNone {
 			// A whole warp passes any gate that only waits for other lanes.
 			if !s.cleared && (!alone || mask != active || o.gate > gateLanes) {
@@ -118,7 +112,7 @@ func (m *Device) interpret(w *Warp, s *Split) {
 			s.cleared = false
 		}
 		x.PC = pc
-		if m.traced {
+		if wk.traced {
 			x.notifyBefore(mask)
 		}
 		switch {
@@ -131,22 +125,22 @@ func (m *Device) interpret(w *Warp, s *Split) {
 			if pc++; mask != 0 {
 				pc = o.target
 			}
-			if m.watchesBranches {
+			if wk.watchesBranches {
 				x.notifyBranch(pc, active)
 			}
 		default:
 			o.run(x, mask)
-			m.retire(mask, lanes)
-			m.rejoin(w)
+			wk.retire(mask, lanes)
+			wk.rejoin(w)
 			return
 		}
 		s.PC = pc
-		m.retire(mask, lanes)
+		wk.retire(mask, lanes)
 		if pc == stop {
-			m.rejoin(w)
+			wk.rejoin(w)
 			return
 		}
-		if m.steps >= m.until {
+		if wk.steps >= wk.until {
 			return
 		}
 	}
@@ -154,35 +148,34 @@ func (m *Device) interpret(w *Warp, s *Split) {
 
 // runPlain is the interpreter's loop with nothing left to decide. That matters most in WebAssembly,
 // where every branch that is taken goes through a jump table.
-func (m *Device) runPlain(code []op, lanes int64) {
-	x := &m.exec
+func (wk *worker) runPlain(code []lowered, lanes int64) {
+	x := &wk.exec
 	s := x.split
-	for x.plainEnd = int32(len(code)); ; {
+	for {
 		x.PC = s.PC
 		code[s.PC].run(x, x.Active)
 		s.PC++
-		m.steps++
-		m.threadInstructions += lanes
-		if s.PC == x.plainEnd || m.steps >= m.until {
-			x.plainEnd = 0
+		wk.steps++
+		wk.threadInstructions += lanes
+		if int(s.PC) == len(code) || wk.steps >= wk.until {
 			return
 		}
 	}
 }
 
-// countPlain fills in op.plain.
-func countPlain(code []op) {
+// countPlain fills in lowered.plain.
+func countPlain(code []lowered) {
 	for pc := len(code) - 2; pc >= 0; pc-- {
-		if o := &code[pc]; o.guard == noRow && o.gate == gateNone && o.flow == flowNext {
+		if o := &code[pc]; o.guard == noGuard && o.gate == gateNone && o.flow == flowNext {
 			o.plain = 1 + code[pc+1].plain
 		}
 	}
 }
 
-func (m *Device) retire(mask uint32, lanes int64) {
-	if m.traced {
-		m.exec.notifyAfter(mask)
+func (wk *worker) retire(mask uint32, lanes int64) {
+	if wk.traced {
+		wk.exec.notifyAfter(mask)
 	}
-	m.steps++
-	m.threadInstructions += lanes
+	wk.steps++
+	wk.threadInstructions += lanes
 }

@@ -2,16 +2,13 @@ package sim
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"slices"
+	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
-
-func registerLoadsAndStores() {
-	Register(lowerLoad, "ld", "ldu")
-	Register(lowerStore, "st")
-	Register(lowerBulkZero, "st.bulk")
-}
 
 // element is one register of a load or store, and its place within the bytes that a lane accesses.
 type element struct {
@@ -20,26 +17,34 @@ type element struct {
 	size   int
 	signed bool
 	keep   uint64 // the bits of the register
+	move   mover  // at offsets of 64 bits; may be nil
 }
 
 // memorySite returns the site of an ld, st, atom or red.
 func (l *Lowering) memorySite(kind AccessKind, order Order) *Site {
-	size := l.Type().Bytes() * l.VectorLength()
+	size := l.Type().Bytes() * l.Vector
 	if size == 0 || size&(size-1) != 0 || l.Type() == syntax.Pred {
 		l.Refusef("it names no type that memory can hold")
 	}
 	scope := DeviceScope
-	if l.Has("volatile") {
+	if l.Has(mod.Volatile) {
 		scope = SystemScope
 	}
-	return &Site{Kind: kind, Space: l.Space(), Size: size, Order: OrderOf(l.Mnemonic, order), Scope: ScopeOf(l.Mnemonic, scope)}
+	return &Site{
+		Kind: kind, Space: l.Space, Order: l.order(order), Scope: l.scope(scope),
+		size: size, requests: l.Op.In(op.Ld, op.Ldu, op.St), mayPair: l.Op == op.Ld && size > BankBytes,
+	}
 }
 
 // memoryElements lowers the register side of an access. Sinks are left out.
-func (l *Lowering) memoryElements(o *syntax.Operand, lower func(*syntax.Operand, syntax.Type) []Value) []element {
+func (l *Lowering) memoryElements(o *syntax.Operand, kind AccessKind) []element {
+	lower := l.Sources
+	if kind == Load {
+		lower = l.Dests
+	}
 	t, operands := l.Type(), l.Elements(o)
-	if len(operands) != l.VectorLength() {
-		l.Refusef("it moves %d values, but is given %d", l.VectorLength(), len(operands))
+	if len(operands) != l.Vector {
+		l.Refusef("it moves %d values, but is given %d", l.Vector, len(operands))
 	}
 	var elements []element
 	for i := range operands {
@@ -48,7 +53,8 @@ func (l *Lowering) memoryElements(o *syntax.Operand, lower func(*syntax.Operand,
 		}
 		keep := widthMask(max(l.declaredType(&operands[i]).Bits(), t.Bits()))
 		for half, value := range lower(&operands[i], t) {
-			elements = append(elements, element{value, i*t.Bytes() + 8*half, min(t.Bytes(), 8), t.Class() == syntax.Signed, keep})
+			size := min(t.Bytes(), 8)
+			elements = append(elements, element{value, i*t.Bytes() + 8*half, size, t.Class() == syntax.Signed, keep, moverOf(kind, size, value.wide(), true)})
 		}
 	}
 	return elements
@@ -85,67 +91,71 @@ func Put(data []byte, size int, value uint64) {
 func (e *element) extends() bool { return e.signed && e.keep != widthMask(8*e.size) }
 
 func (e *element) extend(value uint64) uint64 {
+	if !e.signed {
+		return value
+	}
 	shift := 64 - 8*e.size
 	return uint64(int64(value<<shift)>>shift) & e.keep
 }
 
 func lowerLoad(l *Lowering) Op {
 	site := l.memorySite(Load, Weak)
-	elements, address := l.memoryElements(l.Operand(0), l.Dests), l.Address(l.Operand(1), site.Space)
+	elements, address := l.memoryElements(l.Operand(0), Load), l.Address(l.Operand(1), site.Space)
 	run := func(x *Exec, mask uint32) {
 		for a := x.Access(site, address, mask); a.Next(); {
 			for i := range elements {
-				a.load(&elements[i], x.Row(elements[i].value))
+				a.load(&elements[i], x.row(elements[i].value))
 			}
 			if site.Order != Weak {
 				x.poll(a.digest())
 			}
 		}
 	}
-	if values := l.parameterValues(site, elements); values != nil {
-		return Op{Run: func(x *Exec, mask uint32) {
-			if x.Device.watchesAccesses {
-				run(x, mask)
-				return
-			}
-			for i, value := range values {
-				fill(x.Row(elements[i].value), value, mask)
-			}
-		}}
+	index, offset := l.parameterOf(site)
+	if index < 0 {
+		return Op{Run: l.withDirect(site, address, elements, run)}
 	}
-	return Op{Run: l.withDirect(site, address, elements, run)}
-}
-
-// parameterValues returns what a load from a fixed place in a kernel's parameter gives, or nil.
-func (l *Lowering) parameterValues(site *Site, elements []element) []uint64 {
-	o := l.Operand(1)
-	param := l.kernel.variableOf[o.Var]
-	if site.Space != syntax.Param || param == nil || param.Space != syntax.Param ||
-		o.Value >= param.Size || o.Value+uint64(site.Size) > param.Size || (param.Address+o.Value)%uint64(site.Size) != 0 {
-		return nil
-	}
-	values := make([]uint64, len(elements))
-	for i, e := range elements {
-		if values[i] = Get(param.data[int(o.Value)+e.offset:], e.size); e.extends() {
-			values[i] = e.extend(values[i])
+	return Op{Run: func(x *Exec, mask uint32) {
+		if x.watchesAccesses {
+			run(x, mask)
+			return
 		}
-	}
-	return values
+		for i := range elements {
+			e := &elements[i]
+			x.row(e.value).fill(e.extend(Get(x.Launch.Arguments[index][offset+e.offset:], e.size)), mask)
+		}
+	}}
 }
 
-func (a *Access) load(e *element, row *Row) {
+// parameterOf returns which of a kernel's parameters a load reads at a fixed place, or -1.
+func (l *Lowering) parameterOf(site *Site) (index, offset int) {
+	o, size := l.Operand(1), uint64(site.size)
+	if site.Space != syntax.Param || !l.fn.Entry || o.Var == nil || o.Value >= uint64(o.Var.Size()) || o.Value+size > uint64(o.Var.Size()) || o.Value%size != 0 {
+		return -1, 0
+	}
+	return slices.Index(l.fn.Params, o.Var), int(o.Value)
+}
+
+// moveRow loads or stores a whole row at once, if it can.
+func (a *Access) moveRow(e *element, row packed) bool {
+	if a.Mask != AllLanes || a.stride != 0 || e.move == nil {
+		return false
+	}
+	e.move(row.first, unsafe.Pointer(&a.data[e.offset]), unsafe.Pointer(&a.Offsets), 0)
+	return true
+}
+
+func (a *Access) load(e *element, row packed) {
 	data, stride, size := a.data[e.offset:], a.stride, e.size
-	if a.Mask == AllLanes && stride == 0 {
-		moverOf(Load, size)(row, &data[0], &a.Offsets, 0)
-	} else {
+	if !a.moveRow(e, row) {
 		for rest := a.Mask; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
-			row[lane] = Get(data[lane*stride+int(a.Offsets[lane]):], size)
+			row.set(lane, Get(data[lane*stride+int(a.Offsets[lane]):], size))
 		}
 	}
-	if e.signed && e.extends() {
+	if e.extends() {
 		for rest := a.Mask; rest != 0; rest &= rest - 1 {
-			row[FirstLane(rest)] = e.extend(row[FirstLane(rest)])
+			row.set(FirstLane(rest), e.extend(row.get(FirstLane(rest))))
 		}
 	}
 }
@@ -161,54 +171,64 @@ func (a *Access) digest() uint64 {
 }
 
 func lowerStore(l *Lowering) Op {
-	if l.Has("async") {
-		panic(refusal(unknownInstruction(l.Mnemonic)))
-	}
 	site := l.memorySite(Store, Weak)
-	address, elements := l.Address(l.Operand(0), site.Space), l.memoryElements(l.Operand(1), l.Sources)
+	address, elements := l.Address(l.Operand(0), site.Space), l.memoryElements(l.Operand(1), Store)
 	return Op{Run: l.withDirect(site, address, elements, func(x *Exec, mask uint32) {
 		for a := x.Access(site, address, mask); a.Next(); {
 			for i := range elements {
-				a.store(&elements[i], x.Row(elements[i].value))
+				a.store(&elements[i], x.row(elements[i].value))
 			}
 		}
 	})}
 }
 
-func (a *Access) store(e *element, row *Row) {
+func (a *Access) store(e *element, row packed) {
 	data, stride, size := a.data[e.offset:], a.stride, e.size
-	if a.Mask == AllLanes && stride == 0 {
-		moverOf(Store, size)(row, &data[0], &a.Offsets, 0)
-	} else {
+	if !a.moveRow(e, row) {
 		for rest := a.Mask; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
-			Put(data[lane*stride+int(a.Offsets[lane]):], size, row[lane])
+			Put(data[lane*stride+int(a.Offsets[lane]):], size, row.get(lane))
 		}
 	}
 }
 
 func lowerBulkZero(l *Lowering) Op {
-	site := &Site{Kind: Store, Space: l.Space(), Align: 8}
+	site := &Site{Kind: Store, Space: l.Space, Align: 8}
 	address, size := l.Address(l.Operand(0), site.Space), l.Source(l.Operand(1), syntax.U64)
 	return Op{Run: func(x *Exec, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			lane := FirstLane(mask)
-			if site.Size = int(min(x.Row(size)[lane], 1<<rankShift)); site.Size == 0 {
-				continue
-			}
-			for a := x.Access(site, address, 1<<lane); a.Next(); {
+			for a := x.accessOne(site, lane, address.Of(x, lane), int(min(x.row(size).get(lane), 1<<rankShift))); a.Next(); {
 				clear(a.Bytes(lane))
 			}
 		}
 	}}
 }
 
-// moverOf returns the function that loads or stores a whole row, at addresses that have been checked.
-func moverOf(kind AccessKind, size int) func(row *Row, data *byte, base *Row, delta uint64) {
-	return movers[kind][bits.TrailingZeros(uint(size))]
+// mover loads or stores a whole row, at offsets from data that have been checked: those in base, plus delta.
+type mover func(row, data, base unsafe.Pointer, delta uint64)
+
+// moverOf returns the mover for values of a size, in a register and from a base that may be wide, or nil.
+func moverOf(kind AccessKind, size int, wide, wideBase bool) mover {
+	if wideBase {
+		return moverFrom[uint64](kind, size, wide)
+	}
+	return moverFrom[uint32](kind, size, wide)
 }
 
-var movers = [...][4]func(row *Row, data *byte, base *Row, delta uint64){
-	Load:  {gather8, gather16, gather32, gather64},
-	Store: {scatter8, scatter16, scatter32, scatter64},
+func moverFrom[B word](kind AccessKind, size int, wide bool) mover {
+	var both [2]mover
+	switch {
+	case size == 1 && !wide:
+		both = [2]mover{gather[uint8, uint32, B], scatter[uint8, uint32, B]}
+	case size == 2 && !wide:
+		both = [2]mover{gather[uint16, uint32, B], scatter[uint16, uint32, B]}
+	case size == 4 && !wide:
+		both = [2]mover{gather[uint32, uint32, B], scatter[uint32, uint32, B]}
+	case size == 4:
+		both = [2]mover{gather[uint32, uint64, B], scatter[uint32, uint64, B]}
+	case size == 8 && wide:
+		both = [2]mover{gather[uint64, uint64, B], scatter[uint64, uint64, B]}
+	}
+	return both[bit(kind != Load)]
 }

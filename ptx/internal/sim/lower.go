@@ -3,12 +3,13 @@ package sim
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
@@ -24,145 +25,198 @@ type Op struct {
 	WaitsFor string
 }
 
-// LowerFunc lowers one instruction. It runs once, so all decoding belongs in it and none in Run.
-type LowerFunc func(l *Lowering) Op
-
-var lowerers = map[string]LowerFunc{}
-
-// Register adds instructions to the simulator. A name is an opcode with any number of its leading
-// modifiers, such as "cp.async.bulk"; the longest that fits wins. Call it from a function listed in registerAll.
-func Register(lower LowerFunc, names ...string) {
-	for _, name := range names {
-		lowerers[name] = lower
+// lowererOf returns how to lower an instruction, or nil. A lowerer runs once, so all decoding belongs in
+// it. Its Op is shared by every run, and keeps nothing of one: that belongs in the worker.
+func lowererOf(code op.Code) func(l *Lowering) Op {
+	switch code {
+	case op.Ld, op.Ldu:
+		return lowerLoad
+	case op.St:
+		return lowerStore
+	case op.StBulk:
+		return lowerBulkZero
+	case op.Atom, op.Red:
+		return lowerAtomic
+	case op.Cvta:
+		return lowerConvertAddress
+	case op.Isspacep:
+		return lowerIsSpace
+	case op.Mapa:
+		return lowerMapAddress
+	case op.Getctarank:
+		return lowerGetRank
+	case op.Alloca:
+		return lowerAlloca
+	case op.Stacksave:
+		return lowerStackSave
+	case op.Stackrestore:
+		return lowerStackRestore
+	case op.Bra:
+		return lowerBranch
+	case op.Brx:
+		return lowerIndexedBranch
+	case op.Call:
+		return lowerCall
+	case op.Ret, op.Exit:
+		return lowerLeave
+	case op.Trap:
+		return lowerTrap
+	case op.Shfl:
+		return lowerShuffle
+	case op.Vote:
+		return lowerVote
+	case op.Match:
+		return lowerMatch
+	case op.Redux:
+		return lowerRedux
+	case op.Elect:
+		return lowerElect
+	case op.Activemask:
+		return lowerActiveMask
+	case op.BarWarpSync:
+		return lowerWarpBarrier
+	case op.Bar, op.Barrier, op.BarSync, op.BarArrive, op.BarRed:
+		return lowerBarrier
+	case op.BarrierClusterArrive, op.BarrierClusterWait:
+		return lowerClusterBarrier
+	case op.Membar, op.Fence:
+		return lowerFence
+	case op.Nanosleep:
+		return lowerSleep
+	case op.MbarrierInit:
+		return lowerMbarrierInit
+	case op.MbarrierInval:
+		return lowerMbarrierInvalidate
+	case op.MbarrierArrive, op.MbarrierArriveDrop:
+		return lowerMbarrierArrive
+	case op.MbarrierExpectTx, op.MbarrierCompleteTx:
+		return lowerMbarrierBytes
+	case op.MbarrierTestWait, op.MbarrierTryWait:
+		return lowerMbarrierWait
+	case op.MbarrierPendingCount:
+		return lowerPendingCount
+	case op.CpAsyncMbarrierArrive:
+		return lowerCopyArrive
+	case op.CpAsync:
+		return lowerAsyncCopy
+	case op.CpAsyncBulk, op.CpReduceAsyncBulk:
+		return lowerBulkCopy
+	case op.StAsync, op.RedAsync:
+		return lowerAsyncStore
+	case op.CpAsyncBulkTensor, op.CpReduceAsyncBulkTensor:
+		return lowerTensorCopy
+	case op.TensormapReplace:
+		return lowerTensorMapReplace
+	case op.TensormapCpFenceproxy:
+		return lowerTensorMapCopy
+	case op.Ldmatrix, op.Stmatrix:
+		return lowerTileTransfer
+	case op.Movmatrix:
+		return lowerTileTranspose
+	case op.WmmaLoad, op.WmmaStore:
+		return lowerFragmentTransfer
+	case op.Mma, op.WmmaMma:
+		return lowerMultiply
+	case op.WgmmaMmaAsync:
+		return lowerGroupMultiply
+	case op.WgmmaWaitGroup:
+		return lowerGroupWait
+	case op.WgmmaCommitGroup, op.WgmmaFence:
+		return lowerGroupMark
+	case op.Tex, op.Tld4:
+		return lowerSample
+	case op.Txq, op.Suq:
+		return lowerTextureQuery
+	case op.Suld, op.Sust, op.Sured:
+		return lowerSurfaceAccess
+	case op.Createpolicy:
+		return lowerPolicy
+	// Hints, resources that the simulator does not ration, and waits for copies, which land as they are issued.
+	case op.Prefetch, op.Prefetchu, op.Applypriority, op.Discard, op.Pmevent, op.Griddepcontrol, op.Setmaxnreg, op.Brkpt,
+		op.CpAsyncBulkPrefetch, op.CpAsyncBulkPrefetchTensor, op.CpAsyncCommitGroup, op.CpAsyncWaitGroup, op.CpAsyncWaitAll,
+		op.CpAsyncBulkCommitGroup, op.CpAsyncBulkWaitGroup:
+		return func(*Lowering) Op { return Op{Run: doNothing} }
 	}
-}
-
-var registered sync.Once
-
-// registerAll is no init, so that a program that never simulates links none of this.
-func registerAll() {
-	registerAddresses()
-	registerAsyncCopies()
-	registerAtomics()
-	registerBarriers()
-	registerCalls()
-	registerBranches()
-	registerLoadsAndStores()
-	registerHints()
-	registerMatrixMoves()
-	registerMbarriers()
-	registerMultiply()
-	registerTensorCopies()
-	registerTextures()
-	registerWarpWide()
-	registerWgmma()
-}
-
-func lowererFor(m *syntax.Mnemonic) LowerFunc {
-	registered.Do(registerAll)
-	for name := m.Text; ; {
-		if lower := lowerers[name]; lower != nil {
-			return lower
-		}
-		dot := strings.LastIndexByte(name, '.')
-		if dot < 0 {
-			break
-		}
-		name = name[:dot]
-	}
-	if alu.Handles(ir.NewForm(m).Root) {
+	if alu.Handles(code) {
 		return lowerArithmetic
 	}
 	return nil
 }
 
-// Function is a function as the machine runs it.
-type Function struct {
-	*syntax.Function
-	Decoded *ir.Function
-	Graph   *cfg.Graph
-	// Variables are its .local and .param variables, whose Address counts from Frame.Base.
-	Variables []*Allocation
-
-	code        []op    // one for each instruction, and one for the end
-	rowOf       []int32 // by register
-	rowCount    int
-	carry       int32 // the row of the carry flag, or noRow
-	formals     []formal
-	variableOf  map[*syntax.Variable]*Allocation
-	localSize   uint64
-	localAlign  uint64
-	spareFrames pool[Frame]
-
-	spans       map[Value]*span // while lowering: the base registers measured so far in this basic block
-	definitions []int32         // by register, found on demand
+// builder is a function being lowered.
+type builder struct {
+	program     *Program
+	fn          *Function
+	constants   map[constantKey]Value
+	scratchRows [2][]Value         // of 32 and of 64 bits
+	spans       map[int32]measured // by register
+	definitions []int32            // by register, found on demand
 }
 
-func (fn *Function) instruction(pc int32) *syntax.Instruction {
-	if int(pc) == len(fn.Code) {
-		return nil
+func (p *Program) newBuilder(source *syntax.Function) *builder {
+	decoded := p.Module.Decode(source)
+	fn := &Function{Function: source, Decoded: decoded, Graph: decoded.Graph, code: make([]lowered, len(source.Code)+1)}
+	fn.layOutRegisters()
+	var ofModule []*syntax.Variable
+	if source.Entry {
+		ofModule = slices.DeleteFunc(slices.Clone(p.reachOf(source).variables), func(v *syntax.Variable) bool { return !p.moduleLocals[v] })
 	}
-	return &fn.Code[pc]
+	fn.layOutLocals(ofModule)
+	return &builder{program: p, fn: fn, constants: map[constantKey]Value{}, spans: map[int32]measured{}}
 }
 
-// function lowers a function when it is first needed.
-func (k *Launch) function(source *syntax.Function) *Function {
-	if fn := k.functions[source]; fn != nil {
-		return fn
-	}
-	fn := &Function{Function: source, Decoded: k.Program.Module.Decode(source), Graph: k.Program.Module.Graph(source), carry: noRow, spans: map[Value]*span{}}
-	k.functions[source] = fn
-	fn.assignRows()
-	if source != k.Entry {
-		fn.layOutLocals(nil)
-	} else {
-		fn.layOutLocals(k.moduleLocals)
-		for _, v := range k.moduleLocals {
-			a := *fn.variableOf[v]
-			a.Address += alignUp(firstLocal, fn.localAlign)
-			k.variableOf[v] = &a
+func (b *builder) build() *Function {
+	code := b.fn.code
+	for pc := range int32(len(code) - 1) {
+		l := b.at(pc)
+		if reason := l.lower(); reason != "" {
+			code[pc] = lowered{guard: l.out.guard, invert: l.out.invert, run: func(x *Exec, mask uint32) {
+				x.Failf(Unsupported, FirstLane(mask), "%s", reason)
+			}}
 		}
-	}
-	fn.code = make([]op, len(source.Code)+1)
-	for pc := range source.Code {
-		l := &Lowering{Instruction: &source.Code[pc], kernel: k, fn: fn, pc: int32(pc), op: &fn.code[pc]}
-		l.lower()
 		l.forgetSpans()
 	}
-	if source.Entry && k.optix != nil {
-		fn.rowCount += rayRows
-	}
-	fn.code[len(source.Code)] = op{guard: noRow, gate: gateEnd, run: (*Exec).leaveFunction}
-	countPlain(fn.code)
-	joinDotProducts(fn.code)
-	return fn
+	code[len(code)-1] = lowered{guard: noGuard, gate: gateEnd, run: (*Exec).leaveFunction}
+	countPlain(code)
+	return b.fn
 }
 
-func (fn *Function) assignRows() {
-	fn.rowOf = make([]int32, len(fn.Registers))
-	for i := range fn.rowOf {
-		fn.rowOf[i] = int32(fn.rowCount)
-		fn.rowCount += fn.rowsOfRegister(int32(i))
+// layOutRegisters puts the predicates first and the carry flag last. So a row that starts at any register
+// of 32 bits or fewer lies within the frame, even if a malformed instruction takes a predicate for one.
+func (fn *Function) layOutRegisters() {
+	fn.registers = make([]Value, fn.Decoded.RegisterCount())
+	for _, masks := range []bool{true, false} {
+		for reg, r := range fn.Registers {
+			if v := valueOf(r.Decl.Type); v.isMask == masks {
+				v.offset = uint32(fn.frameBytes)
+				fn.registers[reg] = v
+				fn.frameBytes += v.bytes() * max(r.Decl.Vector, 1) * rowsOf(r.Decl.Type)
+			}
+		}
+		fn.frameBytes = integer.RoundUp(fn.frameBytes, cacheLine)
 	}
+	carry := Value{offset: uint32(fn.frameBytes)}
+	fn.registers[fn.Decoded.Carry()] = carry
+	fn.frameBytes += carry.bytes()
 }
 
-func (fn *Function) rowsOfRegister(reg int32) int {
-	decl := fn.Registers[reg].Decl
-	return max(decl.Vector, 1) * rowsOf(decl.Type)
-}
+const cacheLine = 64
 
 func rowsOf(t syntax.Type) int { return max(t.Bits()/64, 1) }
 
 // Lowering is an instruction being lowered.
 type Lowering struct {
-	*syntax.Instruction
+	*ir.Instruction
+	*builder
 
-	kernel             *Launch
-	fn                 *Function
 	pc                 int32
-	op                 *op
+	out                *lowered
 	prologue, epilogue []RunFunc // fill and empty the scratch rows of operands that are not plain rows
-	scratchUsed        int
+	scratchUsed        [2]int
+}
+
+func (b *builder) at(pc int32) *Lowering {
+	return &Lowering{Instruction: &b.fn.Decoded.Code[pc], builder: b, pc: pc, out: &b.fn.code[pc]}
 }
 
 // refusal is the message of an instruction that cannot be lowered.
@@ -174,10 +228,10 @@ func (l *Lowering) Refusef(format string, args ...any) {
 }
 
 // Choose returns which of these modifiers the instruction has, and refuses it if it has none.
-func (l *Lowering) Choose(choices ...string) string {
+func (l *Lowering) Choose(choices ...mod.Modifier) mod.Modifier {
 	choice := l.OneOf(choices...)
-	if choice == "" {
-		l.Refusef("it needs one of .%s", strings.Join(choices, ", ."))
+	if choice == mod.None {
+		l.Refusef("it needs one of the modifiers %v", choices)
 	}
 	return choice
 }
@@ -190,59 +244,47 @@ func (l *Lowering) Operand(i int) *syntax.Operand {
 	return &l.Operands[i]
 }
 
-func (l *Lowering) lower() {
-	defer l.catchRefusal()
-	l.lowerOrRefuse()
-}
-
-func (l *Lowering) lowerOrRefuse() {
-	l.op.guard = noRow
+// lower fills in the instruction, or says why it cannot.
+func (l *Lowering) lower() (reason refusal) {
+	defer func() {
+		switch problem := recover().(type) {
+		case nil:
+		case refusal:
+			reason = problem
+		default:
+			panic(problem)
+		}
+	}()
+	l.out.guard = noGuard
 	if l.Guard != nil {
 		if l.Guard.Kind != syntax.Reg || l.declaredType(l.Guard) != syntax.Pred {
 			l.Refusef("its guard is not a predicate register")
 		}
-		l.op.guard, l.op.invert = l.register(l.Guard).row, -bit(l.Guard.Not)
+		l.out.guard, l.out.invert = int32(l.register(l.Guard).offset), -bit(l.Guard.Not)
 	}
-	lower := lowererFor(l.Mnemonic)
-	if lower == nil {
-		panic(refusal(unknownInstruction(l.Mnemonic)))
+	lower := lowererOf(l.Op)
+	if l.Root == op.Tcgen05 {
+		l.Refusef("the tcgen05 instructions need a Blackwell GPU, and the simulator has not been checked against one")
+	} else if lower == nil {
+		return refusal(l.Text + " is not simulated")
 	}
 	result := lower(l)
-	l.op.run = result.Run
+	l.out.run = result.Run
 	if len(l.prologue)+len(l.epilogue) > 0 {
-		l.op.load, l.op.fused = nil, nil
 		steps := slices.Concat(l.prologue, []RunFunc{result.Run}, l.epilogue)
-		l.op.run = func(x *Exec, mask uint32) { runAll(steps, x, mask) }
+		l.out.run = func(x *Exec, mask uint32) { runAll(steps, x, mask) }
 	}
 	if result.Aligned || result.Ready != nil {
-		l.op.gate, l.op.waiting = gateLanes, &waiting{aligned: result.Aligned, waitsFor: result.WaitsFor}
+		l.out.gate, l.out.waiting = gateLanes, &waiting{aligned: result.Aligned, waitsFor: result.WaitsFor}
 	}
 	if prologue := l.prologue; result.Ready != nil {
-		l.op.gate = gateCondition
-		l.op.ready = func(x *Exec, mask uint32) bool {
+		l.out.gate = gateCondition
+		l.out.ready = func(x *Exec, mask uint32) bool {
 			runAll(prologue, x, mask)
 			return result.Ready(x, mask)
 		}
 	}
-}
-
-func unknownInstruction(m *syntax.Mnemonic) string {
-	if m.Op == "tcgen05" {
-		return m.Text + " is not simulated: the tcgen05 instructions need a Blackwell GPU, and the simulator has not been checked against one"
-	}
-	return m.Text + " is not simulated"
-}
-
-func (l *Lowering) catchRefusal() {
-	switch problem := recover().(type) {
-	case nil:
-	case refusal:
-		*l.op = op{guard: l.op.guard, invert: l.op.invert, run: func(x *Exec, mask uint32) {
-			x.Failf(Unsupported, FirstLane(mask), "%s", problem)
-		}}
-	default:
-		panic(problem)
-	}
+	return ""
 }
 
 func runAll(steps []RunFunc, x *Exec, mask uint32) {
@@ -262,16 +304,13 @@ func (l *Lowering) rejoinPC() int32 {
 
 func doNothing(*Exec, uint32) {}
 
-func registerHints() {
-	// Hints, and instructions about resources that the simulator does not ration.
-	Register(func(*Lowering) Op { return Op{Run: doNothing} },
-		"prefetch", "prefetchu", "applypriority", "discard", "pmevent", "griddepcontrol", "setmaxnreg", "brkpt")
-	Register(func(*Lowering) Op { return Op{Run: func(x *Exec, _ uint32) { x.Spin() }} }, "nanosleep")
-	Register(func(l *Lowering) Op {
-		policy := l.Dest(l.Operand(0), syntax.B64)
-		return Op{Run: func(x *Exec, mask uint32) { fill(x.Row(policy), 0, mask) }}
-	}, "createpolicy")
-	Register(func(*Lowering) Op {
-		return Op{Run: func(x *Exec, mask uint32) { x.Failf(Trap, FirstLane(mask), "the kernel executed a trap") }}
-	}, "trap")
+func lowerSleep(*Lowering) Op { return Op{Run: func(x *Exec, _ uint32) { x.Spin() }} }
+
+func lowerPolicy(l *Lowering) Op {
+	policy := l.Dest(l.Operand(0), syntax.B64)
+	return Op{Run: func(x *Exec, mask uint32) { x.row(policy).fill(0, mask) }}
+}
+
+func lowerTrap(*Lowering) Op {
+	return Op{Run: func(x *Exec, mask uint32) { x.Failf(Trap, FirstLane(mask), "the kernel executed a trap") }}
 }

@@ -7,21 +7,16 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
-
-func registerMatrixMoves() {
-	Register(lowerTileTransfer, "ldmatrix", "stmatrix")
-	Register(lowerTileTranspose, "movmatrix")
-	Register(lowerFragmentTransfer, "wmma.load", "wmma.store")
-}
 
 // wholeWarp returns the Op of an instruction in which each of the 32 lanes has a part.
 func wholeWarp(run func(x *Exec)) Op {
 	return Op{Aligned: true, Run: func(x *Exec, mask uint32) {
 		if mask != AllLanes {
 			x.Failf(BarrierMisuse, FirstLane(mask), "%s needs all 32 lanes of the warp, and lane %d has exited or does not exist",
-				x.Instruction().Op, FirstLane(^mask))
+				x.Decoded().Root, FirstLane(^mask))
 		}
 		run(x)
 	}}
@@ -46,37 +41,45 @@ func (l *Lowering) fragment(layout *matrix.Fragment, o *syntax.Operand, lower fu
 }
 
 func (f fragment) read(x *Exec, elements []uint64) {
+	var room Row
 	for i, v := range f.registers {
-		f.Gather(elements, i, x.Row(v))
+		f.Gather(elements, i, x.row(v).widened(&room))
 	}
 }
 
 func (f fragment) write(x *Exec, elements []uint64) {
+	var row Row
 	for i, v := range f.registers {
-		f.Scatter(elements, i, x.Row(v))
+		f.Scatter(elements, i, &row)
+		x.row(v).narrow(&row)
 	}
 }
 
-func (l *Lowering) requirePlainTiles() {
-	if !l.Has("m8n8") || !l.Has("b16") {
+// tiles returns the layout of some 8×8 tiles of 16 bits.
+func (l *Lowering) tiles(count int, transposed bool) *matrix.Fragment {
+	if l.Shape != (ir.Shape{M: 8, N: 8}) || l.Type() != syntax.B16 {
 		l.Refusef("every form but .m8n8.b16 needs a Blackwell GPU, and the simulator has not been checked against one")
 	}
+	key := [2]int{count, int(bit(transposed))}
+	if l.program.tiles[key] == nil {
+		l.program.tiles[key] = matrix.Tiles(count, transposed)
+	}
+	return l.program.tiles[key]
 }
 
 // transferOperands returns which way a matrix moves, its registers and its address.
 func (l *Lowering) transferOperands(layout *matrix.Fragment, loads bool) (AccessKind, fragment, *Address) {
 	if loads {
-		return Load, l.fragment(layout, l.Operand(0), l.Dests), l.Address(l.Operand(1), l.Space())
+		return Load, l.fragment(layout, l.Operand(0), l.Dests), l.Address(l.Operand(1), l.Space)
 	}
-	return Store, l.fragment(layout, l.Operand(1), l.Sources), l.Address(l.Operand(0), l.Space())
+	return Store, l.fragment(layout, l.Operand(1), l.Sources), l.Address(l.Operand(0), l.Space)
 }
 
 // lowerTileTransfer lowers ldmatrix and stmatrix, in which each lane gives the address of one row.
 func lowerTileTransfer(l *Lowering) Op {
-	l.requirePlainTiles()
-	count := int(l.Choose("x1", "x2", "x4")[1] - '0')
-	kind, tiles, address := l.transferOperands(l.tensorUnit().tiles(count, l.Has("trans")), l.Op == "ldmatrix")
-	site, rows := &Site{Kind: kind, Space: l.Space(), Size: matrix.ChunkBytes}, uint32(widthMask(8*count))
+	count := 1 << named(l, 0, mod.X1, mod.X2, mod.X4)
+	kind, tiles, address := l.transferOperands(l.tiles(count, l.Has(mod.Trans)), l.Root == op.Ldmatrix)
+	site, rows := &Site{Kind: kind, Space: l.Space, size: matrix.ChunkBytes, requests: true}, uint32(widthMask(8*count))
 	return wholeWarp(func(x *Exec) {
 		var elements [WarpSize * 8]uint64
 		if kind == Store {
@@ -104,9 +107,7 @@ func transferRow(kind AccessKind, elements []uint64, data []byte) {
 }
 
 func lowerTileTranspose(l *Lowering) Op {
-	l.requirePlainTiles()
-	unit := l.tensorUnit()
-	d, a := l.fragment(unit.tiles(1, true), l.Operand(0), l.Dests), l.fragment(unit.tiles(1, false), l.Operand(1), l.Sources)
+	d, a := l.fragment(l.tiles(1, true), l.Operand(0), l.Dests), l.fragment(l.tiles(1, false), l.Operand(1), l.Sources)
 	return wholeWarp(func(x *Exec) {
 		var elements [8 * 8]uint64
 		a.read(x, elements[:])
@@ -126,54 +127,55 @@ type fragmentTransfer struct {
 }
 
 func lowerFragmentTransfer(l *Lowering) Op {
-	shape, err := matrix.ShapeOf(ir.NewForm(l.Mnemonic))
+	shape, err := matrix.ShapeOf(l.Form)
 	if err != nil {
 		l.Refusef("%v", err)
 	}
-	role := l.Choose("a", "b", "c", "d")
-	layout := matrix.WarpFragment(mod.Named(role), shape, l.Type())
-	if layout == nil || !slices.Contains([]int{1, 4, 8, 16, 32, 64}, l.Type().Bits()) || l.Type().Bits() < 8 && role > "b" {
+	role := l.Choose(mod.A, mod.B, mod.C, mod.D)
+	layout := matrix.WarpFragment(role, shape, l.Type())
+	if layout == nil || !slices.Contains([]int{1, 4, 8, 16, 32, 64}, l.Type().Bits()) || l.Type().Bits() < 8 && role != mod.A && role != mod.B {
 		l.Refusef("its shape does not go with its type")
 	}
-	t := &fragmentTransfer{byColumns: (l.Choose("row", "col") == "col") != (role == "b"), run: 1}
+	t := &fragmentTransfer{byColumns: (l.Choose(mod.Row, mod.Col) == mod.Col) != (role == mod.B), run: 1}
 	var kind AccessKind
-	kind, t.fragment, t.address = l.transferOperands(layout, l.Has("load"))
-	t.stride = l.Constant(uint64(layout.Columns))
+	kind, t.fragment, t.address = l.transferOperands(layout, l.Has(mod.Load))
+	t.stride = l.Constant(uint32(layout.Columns))
 	if row, _ := layout.At(0, min(1, layout.Count-1)); t.byColumns {
-		t.stride = l.Constant(uint64(layout.Rows))
+		t.stride = l.Constant(uint32(layout.Rows))
 	} else if row == 0 {
 		t.run = layout.PerRegister()
 	}
 	if len(l.Operands) > 2 {
 		t.stride = l.Source(l.Operand(2), syntax.U32)
 	}
-	if t.site = (&Site{Kind: kind, Space: l.Space(), Size: t.run * l.Type().Bits() / 8}); t.site.Size == 0 {
+	t.site = &Site{Kind: kind, Space: l.Space, size: t.run * l.Type().Bits() / 8, requests: true}
+	if t.site.size == 0 {
 		l.Refusef("elements smaller than a byte must lie along K")
 	}
 	return wholeWarp(t.execute)
 }
 
 func (t *fragmentTransfer) execute(x *Exec) {
-	var bases, addresses Row
+	var bases, strides Row
 	for lane := range bases {
-		bases[lane] = t.address.Of(x, lane)
+		bases[lane], strides[lane] = t.address.Of(x, lane), x.row(t.stride).get(lane)
 	}
-	strides, bits := *x.Row(t.stride), t.Type.Bits()
+	bits := t.Type.Bits()
 	for element := 0; element < t.Count; element += t.run {
-		for lane := range addresses {
+		for lane := range WarpSize {
 			line, along := t.At(lane, element)
 			if t.byColumns {
 				line, along = along, line
 			}
-			addresses[lane] = bases[lane] + (uint64(line)*strides[lane]+uint64(along))*uint64(bits)/8
+			x.addresses[lane] = bases[lane] + (uint64(line)*strides[lane]+uint64(along))*uint64(bits)/8
 		}
-		row, shift := x.Row(t.registers[element/t.PerRegister()]), element%t.PerRegister()*bits
-		for a := x.AccessAt(t.site, &addresses, AllLanes); a.Next(); {
+		row, shift := x.row(t.registers[element/t.PerRegister()]), element%t.PerRegister()*bits
+		for a := x.accessAt(t.site, AllLanes); a.Next(); {
 			for rest := a.Mask; rest != 0; rest &= rest - 1 {
 				if lane := FirstLane(rest); a.Kind == Load {
-					row[lane] = row[lane]&(1<<shift-1) | Get(a.Bytes(lane), a.Size)<<shift
+					row.set(lane, row.get(lane)&(1<<shift-1)|Get(a.Bytes(lane), a.Size)<<shift)
 				} else {
-					Put(a.Bytes(lane), a.Size, row[lane]>>shift)
+					Put(a.Bytes(lane), a.Size, row.get(lane)>>shift)
 				}
 			}
 		}

@@ -6,18 +6,10 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
-
-func registerMbarriers() {
-	Register(lowerMbarrierInit, "mbarrier.init")
-	Register(lowerMbarrierInvalidate, "mbarrier.inval")
-	Register(lowerMbarrierArrive, "mbarrier.arrive", "mbarrier.arrive_drop")
-	Register(lowerMbarrierBytes, "mbarrier.expect_tx", "mbarrier.complete_tx")
-	Register(lowerMbarrierWait, "mbarrier.test_wait", "mbarrier.try_wait")
-	Register(lowerPendingCount, "mbarrier.pending_count")
-	Register(lowerCopyArrive, "cp.async.mbarrier.arrive")
-}
 
 // Mbarrier is the state of an mbarrier object. Its bytes in shared memory are opaque, and unused here.
 type Mbarrier struct {
@@ -58,16 +50,20 @@ type mbarrierOperand struct {
 
 func (l *Lowering) mbarrierOperand(i int, kind AccessKind, order Order) *mbarrierOperand {
 	space := syntax.Generic
-	if l.Space() != syntax.Generic {
+	if l.Space != syntax.Generic {
 		space = syntax.Shared // a copy's first state space may be that of its other end
 	}
-	site := &Site{Kind: kind, Space: space, Size: 8, Order: Relaxed, Scope: ClusterScope}
+	site := &Site{Kind: kind, Space: space, size: 8, Order: Relaxed, Scope: ClusterScope}
 	return &mbarrierOperand{l.Address(l.Operand(i), space), site, order}
 }
 
-// each calls use with the block and the shared address that each lane names.
-func (o *mbarrierOperand) each(x *Exec, address *Address, mask uint32, use func(lane int, owner *Block, address uint64)) {
-	for a := x.Access(o.site, address, mask); a.Next(); {
+func (o *mbarrierOperand) access(x *Exec, mask uint32) *Access {
+	return x.Access(o.site, o.Address, mask)
+}
+
+// eachMbarrier calls use with the block and the shared address that each lane names.
+func (x *Exec) eachMbarrier(a *Access, use func(lane int, owner *Block, address uint64)) {
+	for a.Next() {
 		if a.Owner == nil {
 			x.Failf(OutOfBounds, FirstLane(a.Mask), "an mbarrier must lie in shared memory, and this one is in %s", a.Allocation.Name)
 		}
@@ -87,8 +83,8 @@ func (x *Exec) mbarrier(lane int, owner *Block, address uint64) *Mbarrier {
 }
 
 // update changes each lane's mbarrier, as a release, and completes the phases that then are done.
-func (o *mbarrierOperand) update(x *Exec, address *Address, mask uint32, change func(lane int, b *Mbarrier)) {
-	o.each(x, address, mask, func(lane int, owner *Block, address uint64) {
+func (o *mbarrierOperand) update(x *Exec, a *Access, change func(lane int, b *Mbarrier)) {
+	x.eachMbarrier(a, func(lane int, owner *Block, address uint64) {
 		b := x.mbarrier(lane, owner, address)
 		change(lane, b)
 		switch {
@@ -111,8 +107,8 @@ func lowerMbarrierInit(l *Lowering) Op {
 	o, counts := l.mbarrierOperand(0, Store, Weak), l.Source(l.Operand(1), syntax.U32)
 	o.site.Order = Weak
 	return Op{Run: func(x *Exec, mask uint32) {
-		o.each(x, o.Address, mask, func(lane int, owner *Block, address uint64) {
-			count := int64(x.Row(counts)[lane])
+		x.eachMbarrier(o.access(x, mask), func(lane int, owner *Block, address uint64) {
+			count := int64(x.row(counts).get(lane))
 			if count < 1 || count > maxMbarrierCount {
 				x.Failf(BarrierMisuse, lane, "an mbarrier expects from 1 to %d arrivals, not %d", maxMbarrierCount, count)
 			}
@@ -130,7 +126,7 @@ func lowerMbarrierInit(l *Lowering) Op {
 func lowerMbarrierInvalidate(l *Lowering) Op {
 	o := l.mbarrierOperand(0, Atomic, Relaxed)
 	return Op{Run: func(x *Exec, mask uint32) {
-		o.each(x, o.Address, mask, func(_ int, owner *Block, address uint64) {
+		x.eachMbarrier(o.access(x, mask), func(_ int, owner *Block, address uint64) {
 			if i, found := findMbarrier(owner.Mbarriers(), address); found {
 				owner.Attach(mbarriersKey, &mbarriers{slices.Delete(owner.Mbarriers(), i, i+1)})
 			}
@@ -142,50 +138,50 @@ func lowerMbarrierInvalidate(l *Lowering) Op {
 const TokenParity = 63
 
 func lowerMbarrierArrive(l *Lowering) Op {
-	o, tokens := l.mbarrierOperand(1, Atomic, OrderOf(l.Mnemonic, Release)), l.Dest(l.Operand(0), syntax.B64)
-	counts, bytes, drops := l.Constant(1), l.Constant(0), int64(bit(l.Has("arrive_drop")))
-	if l.Has("expect_tx") {
+	o, tokens := l.mbarrierOperand(1, Atomic, l.order(Release)), l.Dest(l.Operand(0), syntax.B64)
+	counts, bytes, drops := l.Constant(1), l.Constant(0), int64(bit(l.Has(mod.ArriveDrop)))
+	if l.Has(mod.ExpectTx) {
 		bytes = l.Source(l.Operand(2), syntax.U32)
 	} else if len(l.Operands) > 2 {
 		counts = l.Source(l.Operand(2), syntax.U32)
 	}
 	return Op{Run: func(x *Exec, mask uint32) {
-		o.update(x, o.Address, mask, func(lane int, b *Mbarrier) {
-			count, token := int64(x.Row(counts)[lane]), uint64(b.Phase)<<TokenParity|uint64(b.Pending)
-			b.Bytes += int64(x.Row(bytes)[lane])
+		o.update(x, o.access(x, mask), func(lane int, b *Mbarrier) {
+			count, token := int64(x.row(counts).get(lane)), uint64(b.Phase)<<TokenParity|uint64(b.Pending)
+			b.Bytes += int64(x.row(bytes).get(lane))
 			b.Pending -= count
 			b.Expected -= count * drops
-			x.Row(tokens)[lane] = token
+			x.row(tokens).set(lane, token)
 		})
 	}}
 }
 
 func lowerMbarrierBytes(l *Lowering) Op {
 	o, bytes, sign := l.mbarrierOperand(0, Atomic, Relaxed), l.Source(l.Operand(1), syntax.U32), int64(1)
-	if l.Has("complete_tx") {
+	if l.Has(mod.CompleteTx) {
 		sign = -1
 	}
 	return Op{Run: func(x *Exec, mask uint32) {
-		o.update(x, o.Address, mask, func(lane int, b *Mbarrier) { b.Bytes += sign * int64(x.Row(bytes)[lane]) })
+		o.update(x, o.access(x, mask), func(lane int, b *Mbarrier) { b.Bytes += sign * int64(x.row(bytes).get(lane)) })
 	}}
 }
 
 // lowerCopyArrive arrives at once, since the thread's copies have all landed.
 func lowerCopyArrive(l *Lowering) Op {
-	o, count := l.mbarrierOperand(0, Atomic, Release), int64(bit(l.Has("noinc")))
+	o, count := l.mbarrierOperand(0, Atomic, Release), int64(bit(l.Has(mod.Noinc)))
 	return Op{Run: func(x *Exec, mask uint32) {
-		o.update(x, o.Address, mask, func(_ int, b *Mbarrier) { b.Pending -= count })
+		o.update(x, o.access(x, mask), func(_ int, b *Mbarrier) { b.Pending -= count })
 	}}
 }
 
 func lowerMbarrierWait(l *Lowering) Op {
-	o, done := l.mbarrierOperand(1, Load, OrderOf(l.Mnemonic, Acquire)), l.Dest(l.Operand(0), syntax.Pred)
-	phases, shift := l.Source(l.Operand(2), syntax.B64), TokenParity*bit(!l.Has("parity"))
+	o, done := l.mbarrierOperand(1, Load, l.order(Acquire)), l.Dest(l.Operand(0), syntax.Pred)
+	phases, shift := l.Source(l.Operand(2), syntax.B64), TokenParity*bit(!l.Has(mod.Parity))
 	return Op{Run: func(x *Exec, mask uint32) {
 		passed, event := uint32(0), Sync{Kind: Leave, Object: MemoryBarrier, Warp: x.Warp, Order: o.order, Scope: ClusterScope}
-		o.each(x, o.Address, mask, func(lane int, owner *Block, address uint64) {
-			over := (uint64(x.mbarrier(lane, owner, address).Phase) ^ x.Row(phases)[lane]>>shift) & 1
-			if x.Row(done)[lane] = over; over == 0 {
+		x.eachMbarrier(o.access(x, mask), func(lane int, owner *Block, address uint64) {
+			over := (uint64(x.mbarrier(lane, owner, address).Phase) ^ x.row(phases).get(lane)>>shift) & 1
+			if x.row(done).set(lane, over); over == 0 {
 				return
 			}
 			// Lanes that pass the same mbarrier make one event.
@@ -210,10 +206,10 @@ func lowerPendingCount(l *Lowering) Op {
 }
 
 // describeMbarriers says, for the report of a deadlock, which of a block's phases have begun and not ended.
-func (m *Device) describeMbarriers(block *Block) (text string) {
+func (wk *worker) describeMbarriers(block *Block) (text string) {
 	named, hint := 0, 0
 	for _, b := range block.Mbarriers() {
-		a := find(m.kernel.shared, b.Address, &hint)
+		a := find(wk.launch.shared, b.Address, &hint)
 		if (b.Pending != b.Expected || b.Bytes != 0) && named < maxWaitersNamed {
 			named++
 			text += fmt.Sprintf("; the mbarrier at %s still needs %d of %d arrivals and %d bytes",
@@ -224,11 +220,11 @@ func (m *Device) describeMbarriers(block *Block) (text string) {
 }
 
 // onlyPollsMbarriers reports whether all lanes that can run have just asked an mbarrier about its phase.
-func (m *Device) onlyPollsMbarriers() bool {
-	for _, c := range m.resident {
+func (wk *worker) onlyPollsMbarriers() bool {
+	for _, c := range wk.resident {
 		for _, w := range c.warps {
 			for _, s := range w.Splits {
-				if s.Wait == NotWaiting && (s.PC == 0 || s.Frame.Function.Code[s.PC-1].OneOf("try_wait", "test_wait") == "") {
+				if s.Wait == NotWaiting && (s.PC == 0 || !s.Frame.Function.Decoded.Code[s.PC-1].Op.In(op.MbarrierTryWait, op.MbarrierTestWait)) {
 					return false
 				}
 			}

@@ -20,16 +20,23 @@ type Allocation struct {
 	Heap     bool             // if malloc made it
 	Reserved bool             // the system's part of shared memory, which needs no first write
 
-	undefined        bool // it is .extern and has no bytes, so every access faults
-	holdsLaunchIndex bool // every thread of an OptiX program reads its own there
+	// PerThread, if set, writes what one thread finds in a small variable of which each has its own.
+	PerThread func(x *Exec, lane int, data []byte)
 
 	data  []byte  // of a Global, Const or Param allocation
 	saved []*page // its bytes at the last snapshot or restore
 	dirty []bool  // which pages have been written since
 }
 
-// Bytes returns the present contents of a Global, Const or Param allocation, for reading.
+// Bytes returns the present contents of a Global, Const or Param allocation. After the first snapshot, only Write may change them.
 func (a *Allocation) Bytes() []byte { return a.data }
+
+// Write puts bytes over the start of a Global or Const allocation.
+func (a *Allocation) Write(data []byte) {
+	if n := copy(a.data, data); n > 0 && a.dirty != nil {
+		a.touch(0, n)
+	}
+}
 
 // Element names the place at an offset, as in "out[12]", or in bytes if the type is not known.
 func (a *Allocation) Element(offset int64) string {
@@ -71,6 +78,13 @@ var (
 	windowSpaces    = [...]syntax.Space{syntax.Shared, syntax.Local, syntax.Const, syntax.Param}
 )
 
+func addressesOf(addressSize int) *addressMap {
+	if addressSize == 64 {
+		return &wideAddresses
+	}
+	return &narrowAddresses
+}
+
 // window returns the generic address of a space's address zero.
 func (am *addressMap) window(space syntax.Space) uint64 {
 	for i, s := range windowSpaces {
@@ -84,8 +98,8 @@ func (am *addressMap) window(space syntax.Space) uint64 {
 func (am *addressMap) readOnlyWindows() uint64 { return am.windows + 2<<am.windowShift }
 
 // Resolve returns the space that a generic address points into, and the address there.
-func (m *Device) Resolve(generic uint64) (syntax.Space, uint64) {
-	am := &m.addresses
+func (d *Device) Resolve(generic uint64) (syntax.Space, uint64) {
+	am := d.addresses
 	if i := (generic - am.windows) >> am.windowShift; i < uint64(len(windowSpaces)) {
 		return windowSpaces[i], generic & (1<<am.windowShift - 1)
 	}
@@ -109,6 +123,9 @@ func find(list []*Allocation, address uint64, hint *int) *Allocation {
 	return nil
 }
 
+// Find returns the allocation that holds a global address, or nil.
+func (d *Device) Find(address uint64) *Allocation { return find(d.globals, address, new(int)) }
+
 // place is where an address leads.
 type place struct {
 	// Allocation is what holds the bytes, and Start the address of its first byte in its own space.
@@ -125,10 +142,10 @@ type place struct {
 
 // locate finds an address. The place has no Allocation if there is nothing.
 func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
-	m := x.Device
+	d := x.Device
 	// A GPU keeps constants and kernel parameters in global memory, and nvcc counts on that.
-	if space == syntax.Generic || space == syntax.Global && address >= m.addresses.readOnlyWindows() {
-		space, address = m.Resolve(address)
+	if space == syntax.Generic || space == syntax.Global && address >= d.addresses.readOnlyWindows() {
+		space, address = d.Resolve(address)
 	} else if space == syntax.Param && address < firstParam {
 		space = syntax.Local
 	}
@@ -139,12 +156,22 @@ func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
 	case syntax.Local:
 		x.locateLocal(p, hint)
 	default:
-		if p.Allocation = find(m.Allocations(space), address, hint); p.Allocation != nil {
-			if p.Start, p.data = p.Allocation.Address, p.Allocation.data; p.Allocation.holdsLaunchIndex {
-				x.locateLaunchIndex(p)
+		if p.Allocation = find(d.Allocations(space), address, hint); p.Allocation != nil {
+			if p.Start, p.data = p.Allocation.Address, p.Allocation.data; p.Allocation.PerThread != nil {
+				x.locatePerThread(p)
 			}
 		}
 	}
+}
+
+// locatePerThread leads each lane to a value of its own, as if the variable were local.
+func (x *Exec) locatePerThread(p *place) {
+	p.stride = len(p.data)
+	x.perThread = zeroed(x.perThread, WarpSize*p.stride)
+	for lane := range WarpSize {
+		p.Allocation.PerThread(x, lane, x.perThread[lane*p.stride:][:p.stride])
+	}
+	p.data = x.perThread
 }
 
 func (x *Exec) locateShared(p *place, hint *int) {
@@ -155,7 +182,7 @@ func (x *Exec) locateShared(p *place, hint *int) {
 		}
 		p.Owner, p.address = x.Block.Cluster.Blocks[rank-1], p.address&(1<<rankShift-1)
 	}
-	if p.Allocation = find(x.Device.kernel.shared, p.address, hint); p.Allocation != nil {
+	if p.Allocation = find(x.Launch.shared, p.address, hint); p.Allocation != nil {
 		p.Start = p.Allocation.Address
 		p.data = p.Owner.Shared[p.Start:]
 	}
@@ -166,7 +193,7 @@ func (x *Exec) locateLocal(p *place, hint *int) {
 	if p.Allocation = find(f.Function.Variables, p.address-f.Base, hint); p.Allocation != nil {
 		p.Start = f.Base + p.Allocation.Address
 	} else if end := f.Base + f.Function.localSize; end <= p.address && p.address < f.top {
-		p.Allocation, p.Start = &x.Device.alloca, end
+		p.Allocation, p.Start = &x.alloca, end
 		*p.Allocation = Allocation{Name: "the memory from alloca", Space: syntax.Local, Address: end - f.Base, Size: f.top - end}
 	} else {
 		return
@@ -184,16 +211,16 @@ func (x *Exec) frameHolding(address uint64) *Frame {
 
 // Allocations returns, by address, what lies in the Global, Const, Shared or Param space at present.
 // Shared ones lie in each Block.Shared. For local memory see Function.Variables.
-func (m *Device) Allocations(space syntax.Space) []*Allocation {
+func (d *Device) Allocations(space syntax.Space) []*Allocation {
 	switch space {
 	case syntax.Global:
-		return m.globals
+		return d.globals
 	case syntax.Const:
-		return m.constMemory
+		return d.constMemory
 	case syntax.Shared:
-		return m.kernel.shared
+		return d.Launch().shared
 	case syntax.Param:
-		return m.kernel.params
+		return d.Launch().params
 	}
 	return nil
 }

@@ -3,9 +3,9 @@ package sim
 // Observer watches a run without changing it. Leave nil the hooks that are not needed: they then
 // cost nothing. What a hook is given is only valid until it returns. A hook may call Device.Pause.
 type Observer struct {
-	// KernelStart comes before the first block of each step of the launch. All that earlier steps
+	// KernelStart comes before the first block of each launch. All that earlier launches
 	// did happens before it.
-	KernelStart func(m *Device)
+	KernelStart func(d *Device)
 	BlockStart  func(b *Block)
 	BlockEnd    func(b *Block)
 
@@ -23,7 +23,7 @@ type Observer struct {
 	Request func(x *Exec, r *Request)
 	Sync    func(x *Exec, s Sync)
 	// Call comes once the callee has its arguments. A .param argument or result is not copied: the
-	// callee uses the caller's variable. An OptiX trace call enters an entry, which has no formals.
+	// callee uses the caller's variable. A Runtime may call an entry, which has no formals.
 	Call func(x *Exec, callee *Frame, lanes uint32)
 	// Return comes once the results of x.Frame are with its caller.
 	Return func(x *Exec, lanes uint32)
@@ -68,41 +68,39 @@ type Sync struct {
 
 // hooks lists the observers' most frequent functions, so that calling them passes over no nil one.
 type hooks struct {
+	observers     []*Observer
 	before, after []func(x *Exec, mask uint32)
-	access        []func(x *Exec, a *Access)
-	request       []func(x *Exec, r *Request)
+	onAccess      []func(x *Exec, a *Access)
+	onRequest     []func(x *Exec, r *Request)
+
+	traced, watchesBranches, watchesSyncs, watchesAccesses, watchesRequests bool
 }
 
-func (h *hooks) add(o *Observer) {
-	if o.Before != nil {
-		h.before = append(h.before, o.Before)
-	}
-	if o.After != nil {
-		h.after = append(h.after, o.After)
-	}
-	if o.Access != nil {
-		h.access = append(h.access, o.Access)
-	}
-	if o.Request != nil {
-		h.request = append(h.request, o.Request)
-	}
-}
-
-// Observe replaces the machine's observers, with the functions that they have now. Call it between runs.
-func (m *Device) Observe(observers ...*Observer) {
-	m.observers, m.hooks, m.watchesBranches, m.watchesSyncs = observers, hooks{}, false, false
+// Observe replaces the device's observers, with the functions that they have now. Call it between runs.
+func (d *Device) Observe(observers ...*Observer) {
+	h := hooks{observers: observers}
 	for _, o := range observers {
-		m.watchesSyncs = m.watchesSyncs || o.Sync != nil
-		m.watchesBranches = m.watchesBranches || o.Branch != nil
-		m.hooks.add(o)
+		if o.Before != nil {
+			h.before, h.traced = append(h.before, o.Before), true
+		}
+		if o.After != nil {
+			h.after, h.traced = append(h.after, o.After), true
+		}
+		if o.Access != nil {
+			h.onAccess, h.watchesAccesses = append(h.onAccess, o.Access), true
+		}
+		if o.Request != nil {
+			h.onRequest, h.watchesRequests = append(h.onRequest, o.Request), true
+		}
+		h.watchesSyncs = h.watchesSyncs || o.Sync != nil
+		h.watchesBranches = h.watchesBranches || o.Branch != nil
 	}
-	m.traced = m.hooks.before != nil || m.hooks.after != nil
-	m.watchesAccesses, m.watchesRequests = m.hooks.access != nil, m.hooks.request != nil
+	d.worker.hooks = h
 }
 
 // Notify tells the observers of a synchronisation.
 func (x *Exec) Notify(s Sync) {
-	for _, o := range x.Device.observers {
+	for _, o := range x.observers {
 		if o.Sync != nil {
 			o.Sync(x, s)
 		}
@@ -110,19 +108,19 @@ func (x *Exec) Notify(s Sync) {
 }
 
 func (x *Exec) notifyBefore(mask uint32) {
-	for _, hook := range x.Device.hooks.before {
+	for _, hook := range x.before {
 		hook(x, mask)
 	}
 }
 
 func (x *Exec) notifyAfter(mask uint32) {
-	for _, hook := range x.Device.hooks.after {
+	for _, hook := range x.after {
 		hook(x, mask)
 	}
 }
 
 func (x *Exec) notifyBranch(target int32, lanes uint32) {
-	for _, o := range x.Device.observers {
+	for _, o := range x.observers {
 		if o.Branch != nil && lanes != 0 {
 			o.Branch(x, target, lanes)
 		}
@@ -130,7 +128,7 @@ func (x *Exec) notifyBranch(target int32, lanes uint32) {
 }
 
 func (x *Exec) notifyAccess(a *Access) {
-	for _, hook := range x.Device.hooks.access {
+	for _, hook := range x.onAccess {
 		hook(x, a)
 	}
 }

@@ -1,60 +1,68 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
-// Value is a lowered operand: a row of the frame, or a constant or scratch row.
-type Value struct {
-	fixed *Row
-	row   int32
+// constant is a row that stays the same all through a launch.
+type constant struct {
+	at   Value
+	fill func(k *Launch, row packed)
 }
 
-// Row returns an operand's values. Two operands may give the same row.
-func (x *Exec) Row(v Value) *Row {
-	if v.fixed != nil {
-		return v.fixed
-	}
-	return &x.rows[v.row]
+// constantKey is a number, or a variable's address plus a number, cut to some bits.
+type constantKey struct {
+	variable *syntax.Variable
+	value    uint64
+	keep     uint64
 }
 
-func (v Value) in(rows []Row) *Row {
-	if v.fixed != nil {
-		return v.fixed
-	}
-	return &rows[v.row]
+// staticRow returns a new row in the function's instance.
+func (b *builder) staticRow(t syntax.Type) Value {
+	v := Value{offset: uint32(b.fn.staticBytes), static: 1, high: valueOf(t).high}
+	b.fn.staticBytes += v.bytes()
+	return v
 }
 
 // Constant returns a row that holds one value in every lane.
-func (l *Lowering) Constant(value uint64) Value {
-	m := l.kernel.machine
-	row := m.constants[value]
-	if row == nil {
-		row = new(Row)
-		fillAll(row, value)
-		m.constants[value] = row
+func (l *Lowering) Constant(value uint32) Value { return l.constant(nil, uint64(value), syntax.U32) }
+
+func (b *builder) constant(variable *syntax.Variable, value uint64, t syntax.Type) Value {
+	key := constantKey{variable, value, widthMask(cmp.Or(t.Bits(), 64))}
+	if _, known := b.constants[key]; !known {
+		b.constants[key] = b.staticRow(t)
+		b.fn.constants = append(b.fn.constants, constant{b.constants[key], func(k *Launch, row packed) {
+			value := value
+			if a := k.variableOf[variable]; a != nil {
+				value += a.Address
+			}
+			row.fill(value&key.keep, AllLanes)
+		}})
 	}
-	return Value{fixed: row}
+	return b.constants[key]
 }
 
-// scratch returns a row that lasts for one execution of the instruction.
-func (l *Lowering) scratch() Value {
-	m := l.kernel.machine
-	if l.scratchUsed == len(m.scratch) {
-		m.scratch = append(m.scratch, new(Row))
+// scratch returns a row for values of a type, which lasts for one execution of the instruction.
+func (l *Lowering) scratch(t syntax.Type) Value {
+	width := valueOf(t).high / 4
+	if l.scratchUsed[width] == len(l.scratchRows[width]) {
+		l.scratchRows[width] = append(l.scratchRows[width], l.staticRow(t))
 	}
-	l.scratchUsed++
-	return Value{fixed: m.scratch[l.scratchUsed-1]}
+	l.scratchUsed[width]++
+	return l.scratchRows[width][l.scratchUsed[width]-1]
 }
 
 // computed returns a row that is filled just before the instruction runs.
-func (l *Lowering) computed(compute func(x *Exec, row *Row)) Value {
-	v := l.scratch()
-	l.prologue = append(l.prologue, func(x *Exec, _ uint32) { compute(x, v.fixed) })
+func (l *Lowering) computed(t syntax.Type, compute func(x *Exec, row packed)) Value {
+	v := l.scratch(t)
+	l.prologue = append(l.prologue, func(x *Exec, _ uint32) { compute(x, x.row(v)) })
 	return v
 }
 
@@ -65,11 +73,10 @@ func (l *Lowering) declaredType(o *syntax.Operand) syntax.Type {
 	return l.fn.Registers[o.Reg].Decl.Type
 }
 
-// register returns the row that holds a register, in which a predicate is a mask. For a sink, or
-// nil, it returns a scratch row.
+// register returns the row or the mask that holds a register. For a sink, or nil, it returns a scratch row.
 func (l *Lowering) register(o *syntax.Operand) Value {
 	if o == nil || o.Kind == syntax.Sink {
-		return l.scratch()
+		return l.scratch(syntax.B64)
 	}
 	if !o.UsesRegister() {
 		l.refuseOperand(o, "a register")
@@ -81,82 +88,78 @@ func (l *Lowering) register(o *syntax.Operand) Value {
 	if element < 0 || element >= max(decl.Vector, 1) {
 		l.refuseOperand(o, "an element of its vector")
 	}
-	return Value{row: l.fn.rowOf[o.Reg] + int32(element*rowsOf(decl.Type))}
+	return l.fn.registers[o.Reg].part(element * rowsOf(decl.Type))
 }
 
 func (l *Lowering) refuseOperand(o *syntax.Operand, wanted string) {
 	if o.Kind == syntax.Undeclared || o.Kind == syntax.Address && o.Base == syntax.Undeclared {
 		l.Refusef("%s is not declared", o.Name)
 	}
-	l.Refusef("%.40s is not %s", l.kernel.machine.module.Source.Slice(o.Span), wanted)
+	l.Refusef("%.40s is not %s", l.program.Module.Source.Slice(o.Span), wanted)
 }
 
 // Source lowers an operand that is read as a type. A predicate gives 0 and 1, with any ! applied.
 func (l *Lowering) Source(o *syntax.Operand, t syntax.Type) Value { return l.source(o, t, o.Not) }
 
 func (l *Lowering) source(o *syntax.Operand, t syntax.Type, negate bool) Value {
-	if value, known := l.constantOf(o, t); known {
-		return l.Constant(value ^ uint64(bit(negate)))
+	invert := uint64(bit(negate))
+	if read := l.uniform(o); read != nil {
+		return l.computed(t, func(x *Exec, row packed) { row.fill(read(x)^invert, AllLanes) })
 	}
 	switch o.Kind {
-	case syntax.Special:
-		return l.special(o)
+	case syntax.Int, syntax.Float32, syntax.Float64:
+		return l.constant(nil, alu.Immediate(o, t)^invert, t)
+	case syntax.FuncRef:
+		return l.constant(nil, l.program.functionAddress(o.Func), t)
 	case syntax.Symbol:
-		address := l.frameAddress(o)
-		return l.computed(func(x *Exec, row *Row) { fillAll(row, address.in(x.Frame)) })
+		return l.constant(o.Var, o.Value, t)
+	case syntax.Special:
+		return l.laneSpecial(o, t)
 	case syntax.Reg:
 	default:
 		l.refuseOperand(o, "a value")
 	}
 	v := l.register(o)
 	switch {
-	case l.declaredType(o) == syntax.Pred:
-		return l.computed(func(x *Exec, row *Row) {
-			mask := x.Row(v)[0] ^ -uint64(bit(negate))
-			for lane := range row {
-				row[lane] = mask >> lane & 1
+	case v.isMask:
+		return l.computed(syntax.B32, func(x *Exec, row packed) {
+			mask, lanes := *x.pred(v)^-uint32(invert), (*[WarpSize]uint32)(row.first)
+			for lane := range lanes {
+				lanes[lane] = mask >> lane & 1
 			}
 		})
 	case o.Value != 0:
 		offset, keep := o.Value, widthMask(l.declaredType(o).Bits())
-		return l.computed(func(x *Exec, row *Row) {
-			for lane, value := range x.Row(v) {
-				row[lane] = (value + offset) & keep
+		return l.computed(l.declaredType(o), func(x *Exec, row packed) {
+			for lane := range WarpSize {
+				row.set(lane, (x.row(v).get(lane)+offset)&keep)
 			}
 		})
 	}
 	return v
 }
 
-// constantOf returns an operand's value if that is the same for every thread of the kernel.
-func (l *Lowering) constantOf(o *syntax.Operand, t syntax.Type) (value uint64, known bool) {
-	switch o.Kind {
-	case syntax.Int, syntax.Float32, syntax.Float64:
-		value, known = alu.Immediate(o, t), true
-	case syntax.FuncRef:
-		value, known = l.kernel.machine.functionAddress(o.Func), true
-	case syntax.Special:
-		value, known = l.kernel.constantSpecial(o.Name, o.Selector)
-	case syntax.Symbol:
-		if a := l.staticVariable(o); a != nil {
-			value, known = a.Address+o.Value, true
-		}
+// uniform returns how to read an operand that is the same across a warp and yet no constant, or nil.
+func (l *Lowering) uniform(o *syntax.Operand) func(x *Exec) uint64 {
+	switch {
+	case o.Kind == syntax.Special:
+		return warpSpecial(o.Name, axisOf(o.Selector))
+	case o.Kind == syntax.Symbol && l.inFrame(o.Var):
+		address := l.frameAddress(o)
+		return func(x *Exec) uint64 { return address.in(x.Frame) }
 	}
-	if t != syntax.NoType {
-		value &= widthMask(t.Bits())
-	}
-	return value, known
+	return nil
 }
 
 // Dest lowers an operand that is written. Write each value zero-extended from the register's
 // width, and a predicate as 0 or 1.
 func (l *Lowering) Dest(o *syntax.Operand, _ syntax.Type) Value {
 	v := l.register(o)
-	if l.declaredType(o) != syntax.Pred {
+	if !v.isMask {
 		return v
 	}
-	staged := l.scratch()
-	l.epilogue = append(l.epilogue, func(x *Exec, mask uint32) { setPredicate(x.Row(v), laneBits(staged.fixed), mask) })
+	staged := l.scratch(syntax.B32)
+	l.epilogue = append(l.epilogue, func(x *Exec, mask uint32) { setPredicate(x.pred(v), x.row(staged).odd(), mask) })
 	return staged
 }
 
@@ -169,7 +172,7 @@ func (l *Lowering) Elements(o *syntax.Operand) []syntax.Operand {
 	n := 1
 	if o.Kind == syntax.Reg && o.Selector == "" {
 		n = l.fn.Registers[o.Reg].Decl.Vector
-	} else if o.Kind == syntax.Special && o.Selector == "" && l.VectorLength() == 4 {
+	} else if o.Kind == syntax.Special && o.Selector == "" && l.Vector == 4 {
 		n = 4
 	}
 	if n <= 1 || n > 4 {
@@ -205,12 +208,12 @@ func (l *Lowering) each(o *syntax.Operand, t syntax.Type, lower func(*syntax.Ope
 
 func (l *Lowering) upperHalf(o *syntax.Operand) Value {
 	if o.Kind == syntax.Sink {
-		return l.scratch()
+		return l.scratch(syntax.B64)
 	}
 	if l.declaredType(o) != syntax.B128 {
 		l.refuseOperand(o, "a .b128 register")
 	}
-	return Value{row: l.register(o).row + 1}
+	return l.register(o).part(1)
 }
 
 // isConstant reports whether an operand is a number, or a register that can only hold one number here.
@@ -218,33 +221,29 @@ func (l *Lowering) isConstant(o *syntax.Operand) bool {
 	if o.Kind != syntax.Reg {
 		return o.Kind == syntax.Int
 	}
-	pc, g := l.fn.onlyDefinition(o.Reg), l.fn.Graph
+	pc, g := l.onlyDefinition(o.Reg), l.fn.Graph
 	if pc < 0 {
 		return false
 	}
-	in, from, here := &l.fn.Code[pc], g.BlockOf[pc], g.BlockOf[l.pc]
-	return in.Op == "mov" && in.Guard == nil && len(in.Operands) == 2 && in.Operands[1].Kind == syntax.Int &&
-		in.Operands[0].Kind == syntax.Reg && in.Operands[0].Selector == "" && g.Dom.Dominates(from, here) && (from != here || pc < l.pc)
+	in, from, here := &l.fn.Decoded.Code[pc], g.BlockOf[pc], g.BlockOf[l.pc]
+	return in.Op == op.Mov && in.Guard == nil && len(in.Operands) == 2 && in.Operands[1].Kind == syntax.Int &&
+		ir.IsPlainRegister(&in.Operands[0]) && g.Dom.Dominates(from, here) && (from != here || pc < l.pc)
 }
 
 // onlyDefinition returns the one instruction that writes a register, or a negative number.
-func (fn *Function) onlyDefinition(reg int32) int32 {
+func (b *builder) onlyDefinition(reg int32) int32 {
 	const none, several = -1, -2
-	if fn.definitions == nil {
-		fn.definitions = slices.Repeat([]int32{none}, len(fn.Registers))
-		for pc := range fn.Code {
-			if len(fn.Code[pc].Operands) == 0 {
-				continue
-			}
-			// Results come first. Taking a first operand that is only read for one errs on the safe side.
-			fn.Code[pc].Operands[0].Walk(func(o *syntax.Operand) {
-				if o.Kind == syntax.Reg && fn.definitions[o.Reg] == none {
-					fn.definitions[o.Reg] = int32(pc)
-				} else if o.Kind == syntax.Reg {
-					fn.definitions[o.Reg] = several
+	if b.definitions == nil {
+		b.definitions = slices.Repeat([]int32{none}, b.fn.Decoded.RegisterCount())
+		for pc, in := range b.fn.Decoded.Code {
+			for _, written := range in.Defs {
+				if b.definitions[written] == none {
+					b.definitions[written] = int32(pc)
+				} else {
+					b.definitions[written] = several
 				}
-			})
+			}
 		}
 	}
-	return fn.definitions[reg]
+	return b.definitions[reg]
 }

@@ -21,7 +21,7 @@ const rayGeneration = `.const .u64 result;
 func startRays(t *testing.T, flags, closestHit string) *Device {
 	t.Helper()
 	text := header + strings.Replace(rayGeneration, "FLAGS", flags, 1) + ".entry hit() {" + registers + closestHit + "}"
-	return newMachine(t, parseModule(t, text), `{"version": 1, "kernel": "rays", "globals": {"result": {"buffer": "out"}},
+	return newDevice(t, parseModule(t, text), `{"version": 1, "kernel": "rays", "globals": {"result": {"buffer": "out"}},
 		"optix": {"size": [2, 1, 1], "triangles": "mesh", "miss": "miss", "closestHit": "hit"},
 		"buffers": {"out": {"type": "u32", "count": 4}, "mesh": {"type": "f32", "values": [0,0,0, 1,0,0, 0,1,0, 0,0,1, 1,0,1, 0,1,1]}}}`, Options{})
 }
@@ -77,7 +77,7 @@ func TestOptiXFaults(t *testing.T) {
 	wantFault(t, startRays(t, "0", "call _optix_throw_exception_0, (42);"), Trap, "exception 42")
 	wantFault(t, startRays(t, "0", "call _optix_set_payload, (32, 0);"), OutOfBounds, "no payload value 32")
 	wantFault(t, program{body: "call (%r0), _optix_get_launch_index_x, ();"}.start(t), Unsupported, `needs "optix"`)
-	alone := newMachine(t, parseModule(t, header+rayGeneration[strings.Index(rayGeneration, ".entry miss"):]),
+	alone := newDevice(t, parseModule(t, header+rayGeneration[strings.Index(rayGeneration, ".entry miss"):]),
 		`{"version": 1, "kernel": "miss", "optix": {"size": [1, 1, 1]}}`, Options{})
 	wantFault(t, alone, Unsupported, "no trace call has run it")
 }
@@ -93,7 +93,7 @@ func TestRTBuffersAndLaunchVariables(t *testing.T) {
 		cvt.u32.u64 %r3, %x; mad.lo.u32 %r0, %r1, %r3, %r0; mad.lo.u32 %r0, %r2, 1000, %r0; st.u32 [%own], %r0;
 	}`)
 	start := func(size, buffers string) *Device {
-		return newMachine(t, module, `{"version": 1, "kernel": "k", "optix": {"size": `+size+`, "buffers": {`+buffers+`}},
+		return newDevice(t, module, `{"version": 1, "kernel": "k", "optix": {"size": `+size+`, "buffers": {`+buffers+`}},
 			"buffers": {"out": {"type": "u32", "count": 150}}}`, Options{})
 	}
 	const image = `"image": {"buffer": "out", "dims": [50, 3]}`

@@ -79,13 +79,21 @@ func parseModule(tb testing.TB, text string) *syntax.Module {
 	return modules[0]
 }
 
-func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options Options) *Device {
+// LoadFile is host.Load, which imports this package.
+var LoadFile func(*Program, *launch.Launch, Options) (*Device, error)
+
+func newDevice(tb testing.TB, module *syntax.Module, launchFile string, options Options) *Device {
+	tb.Helper()
+	return load(tb, NewProgram(ir.NewModule(module)), launchFile, options)
+}
+
+func load(tb testing.TB, p *Program, launchFile string, options Options) *Device {
 	tb.Helper()
 	l, err := launch.Parse([]byte(launchFile), launch.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	m, err := New(NewProgram(ir.NewModule(module)), l, options)
+	m, err := LoadFile(p, l, options)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -93,7 +101,7 @@ func newMachine(tb testing.TB, module *syntax.Module, launchFile string, options
 }
 
 func (c *recordedCase) start(tb testing.TB, options Options) *Device {
-	return newMachine(tb, parseModule(tb, c.PTX), string(c.Launch), options)
+	return newDevice(tb, parseModule(tb, c.PTX), string(c.Launch), options)
 }
 
 func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }
@@ -101,9 +109,10 @@ func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text
 // check finishes a run and compares it with the recording.
 func (c *recordedCase) check(tb testing.TB, m *Device) {
 	if fault := m.Finish(); fault != nil {
-		tb.Fatalf("line %d: %s", m.module.Source.Line(fault.Span.Start), fault.Message)
+		tb.Fatalf("line %d: %s", m.Module().Source.Line(fault.Span.Start), fault.Message)
 	}
-	for _, b := range m.launch.Buffers {
+	for _, a := range m.buffers {
+		b := a.Buffer
 		want := b.Bytes()
 		if recorded, changed := c.Expected.Buffers[b.Name]; changed {
 			want = recorded.Base64
@@ -143,7 +152,7 @@ func TestRecordedFaults(t *testing.T) {
 				if fault != nil {
 					t.Fatal(fault.Message)
 				}
-			} else if fault == nil || fault.Kind != want.Kind || !slices.Contains(want.Lines, m.module.Source.Line(fault.Span.Start)) {
+			} else if fault == nil || fault.Kind != want.Kind || !slices.Contains(want.Lines, m.Module().Source.Line(fault.Span.Start)) {
 				t.Fatalf("got %+v, want %+v", fault, want)
 			} else {
 				t.Log(fault.Message)

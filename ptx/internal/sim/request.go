@@ -23,12 +23,10 @@ type Request struct {
 	Kind  AccessKind
 	Size  int // bytes for each lane
 	Mask  uint32
-	// Repeats counts further requests of the same cost that this one stands for. It is zero under Before or After.
-	Repeats int
 
 	mayPair bool // it is a wide ld.shared
 
-	base  *Row
+	base  packed
 	delta uint64
 	span  *span // of the base, if all lanes take part
 
@@ -38,7 +36,7 @@ type Request struct {
 }
 
 // Address returns a lane's address in the request's space.
-func (r *Request) Address(lane int) uint64 { return r.base[lane] + r.delta }
+func (r *Request) Address(lane int) uint64 { return r.base.get(lane) + r.delta }
 
 // Cost returns the sectors of a global request, or the wavefronts of a shared one.
 func (r *Request) Cost() int {
@@ -73,7 +71,7 @@ func (r *Request) LanesPerPass() int {
 // paired reports whether no two active lanes that differ in this bit alone have different addresses.
 func (r *Request) paired(distance int) bool {
 	for rest := r.Mask; rest != 0; rest &= rest - 1 {
-		if lane := FirstLane(rest); r.Mask>>(lane^distance)&1 != 0 && r.base[lane] != r.base[(lane^distance)%WarpSize] {
+		if lane := FirstLane(rest); r.Mask>>(lane^distance)&1 != 0 && r.base.get(lane) != r.base.get(lane^distance) {
 			return false
 		}
 	}
@@ -84,9 +82,9 @@ func (r *Request) count() (cost int) {
 	if r.Space == syntax.Global {
 		return r.Distinct(r.Mask, SectorBytes)
 	}
-	lanes := r.LanesPerPass()
+	lanes, base := r.LanesPerPass(), r.base.widened(&r.addresses)
 	for pass := uint32(widthMask(lanes)); pass != 0; pass <<= lanes {
-		cost += r.wavefronts(r.Mask & pass)
+		cost += r.wavefronts(base, r.Mask&pass)
 	}
 	return cost
 }
@@ -96,8 +94,8 @@ func (r *Request) count() (cost int) {
 func (r *Request) Distinct(lanes uint32, size int) int {
 	var pieces [WarpSize]uint64
 	n, shift, highest := 0, bits.TrailingZeros(uint(size))&63, uint64(0)
-	for ; lanes != 0; lanes &= lanes - 1 {
-		piece := r.Address(FirstLane(lanes))>>shift + 1
+	for base := r.base.widened(&r.addresses); lanes != 0; lanes &= lanes - 1 {
+		piece := (base[FirstLane(lanes)]+r.delta)>>shift + 1
 		if piece > highest || piece < highest && !slices.Contains(pieces[:n], piece) {
 			pieces[n%WarpSize], highest = piece, max(highest, piece)
 			n++
@@ -108,10 +106,10 @@ func (r *Request) Distinct(lanes uint32, size int) int {
 
 // wavefronts returns the most different words that the lanes of one pass want from any one bank.
 // Aligned wide accesses collide in all their banks or in none, so each one's first word tells.
-func (r *Request) wavefronts(lanes uint32) int {
+func (r *Request) wavefronts(base *Row, lanes uint32) int {
 	var used uint32
 	for rest := lanes; rest != 0; rest &= rest - 1 {
-		used |= 1 << (r.Address(FirstLane(rest)) / BankBytes % Banks)
+		used |= 1 << ((base[FirstLane(rest)] + r.delta) / BankBytes % Banks)
 	}
 	if bits.OnesCount32(used) == bits.OnesCount32(lanes) {
 		return int(bit(lanes != 0))
@@ -119,7 +117,7 @@ func (r *Request) wavefronts(lanes uint32) int {
 	var counts [Banks]uint8
 	most := uint8(1)
 	for ; lanes != 0; lanes &= lanes - 1 {
-		word := uint32(r.Address(FirstLane(lanes)) / BankBytes)
+		word := uint32((base[FirstLane(lanes)] + r.delta) / BankBytes)
 		if bank := word % Banks; !slices.Contains(r.words[bank][:counts[bank]], word) {
 			r.words[bank][counts[bank]] = word
 			counts[bank]++
@@ -129,11 +127,10 @@ func (r *Request) wavefronts(lanes uint32) int {
 	return int(most)
 }
 
-func (x *Exec) notifyRequest(site *Site, space syntax.Space, lanes uint32) {
+func (x *Exec) notifyRequest(site *Site, size int, space syntax.Space, lanes uint32) {
 	r := &x.request
-	r.Space, r.Kind, r.Size, r.Mask = space, site.Kind, site.Size, lanes
-	r.mayPair = site.Size > BankBytes && space == syntax.Shared && x.Instruction().Op == "ld"
-	for _, hook := range x.Device.hooks.request {
+	r.Space, r.Kind, r.Size, r.Mask, r.mayPair = space, site.Kind, size, lanes, site.mayPair && space == syntax.Shared
+	for _, hook := range x.onRequest {
 		hook(x, r)
 	}
 }
@@ -143,22 +140,22 @@ func (a *Access) request() {
 	if a.Part == 0 {
 		a.requested = 0
 	}
-	if a.space != syntax.Global && a.space != syntax.Shared || a.stride != 0 || a.Mask&a.requested != 0 || !a.makesRequest() {
+	if a.space != syntax.Global && a.space != syntax.Shared || a.stride != 0 || a.Mask&a.requested != 0 {
 		return
 	}
 	x, lanes := a.x, a.Mask
 	r := &x.request
-	r.base, r.delta, r.span = &a.Offsets, a.Start, nil
+	r.base, r.delta, r.span = packedOf(&a.Offsets), a.Start, nil
 	if lanes == AllLanes {
 		r.span, r.measured.shape = &r.measured, 0
 		if a.space == syntax.Shared {
-			r.measured.low, r.measured.high, _ = measure(r.base)
+			r.measured.low, r.measured.high, _ = extremes(&a.Offsets)
 		}
 	} else if a.pending != 0 {
-		r.base, r.delta = &r.addresses, 0
+		r.base, r.delta = packedOf(&r.addresses), 0
 		for rest := a.Mask | a.pending; rest != 0; rest &= rest - 1 {
 			lane := FirstLane(rest)
-			space, address := a.Space, (a.base[lane]+a.delta)&a.wrap
+			space, address := a.Space, (a.base.get(lane)+a.delta)&a.wrap
 			if a.Mask>>lane&1 != 0 {
 				space, address = a.space, a.Address(lane)
 			} else if space == syntax.Generic {
@@ -168,15 +165,5 @@ func (a *Access) request() {
 		}
 	}
 	a.requested |= lanes
-	x.notifyRequest(a.Site, a.space, lanes)
-}
-
-func (a *Access) makesRequest() bool {
-	switch in := a.x.Instruction(); in.Op {
-	case "ld", "ldu", "st", "ldmatrix", "stmatrix", "wmma":
-		return !in.Has("async") && a.Align == 0
-	case "cp":
-		return a.space == syntax.Global && !in.Has("bulk")
-	}
-	return false
+	x.notifyRequest(a.Site, a.Size, a.space, lanes)
 }

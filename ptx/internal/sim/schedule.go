@@ -7,7 +7,7 @@ import (
 
 // The scheduler gives one warp a turn at a time, and stays with a cluster while that gets anywhere.
 // Further clusters start when one retires or when all that have started are stalled. Every decision
-// depends on the machine's state alone, never on where a caller paused or on who is watching.
+// depends on the device's state alone, never on where a caller paused or on who is watching.
 
 const (
 	turnLength       = 1 << 8  // instructions before the next warp has a turn; a step in the debugger may replay a whole round
@@ -18,11 +18,14 @@ const (
 	seededSliceLimit = 1 << 11
 )
 
-// schedule is the scheduler's state. It holds no pointers, so a snapshot copies it.
+// schedule is the part of a worker that a snapshot can copy as it is.
 type schedule struct {
+	launch             *Launch
+	steps              int64
+	threadInstructions int64
+	midStep            bool // stays set if an instruction faults
+
 	rng           uint64
-	started       int64 // clusters of the current kernel
-	order         blockOrder
 	current       int // index into resident
 	turnStart     int64
 	turnEnd       int64
@@ -40,9 +43,9 @@ type schedule struct {
 }
 
 // random returns a number below n, from the SplitMix64 sequence of the seed.
-func (m *Device) random(n int) int {
-	m.rng += 0x9e3779b97f4a7c15
-	return int(scramble(m.rng) % uint64(n))
+func (wk *worker) random(n int) int {
+	wk.rng += 0x9e3779b97f4a7c15
+	return int(scramble(wk.rng) % uint64(n))
 }
 
 func scramble(z uint64) uint64 {
@@ -51,19 +54,33 @@ func scramble(z uint64) uint64 {
 	return z ^ z>>31
 }
 
-// blockOrder visits every cluster of a grid once, by a stride that shares no factor with their number.
-type blockOrder struct{ next, stride int64 }
+// queue hands out every cluster of a grid once, by a stride that shares no factor with their number.
+type queue struct {
+	next, stride int64
+	started      int64 // clusters
+	finished     int64 // blocks
+}
 
-func (m *Device) newBlockOrder(count int64) blockOrder {
-	if !m.seeded {
-		return blockOrder{0, 1}
+func (wk *worker) newQueue(count int64) queue {
+	if !wk.seeded {
+		return queue{stride: 1}
 	}
 	n := int(min(count, math.MaxInt32))
-	order := blockOrder{int64(m.random(n)), int64(m.random(n)) + 1}
-	for gcd(order.stride, count) != 1 {
-		order.stride++
+	q := queue{next: int64(wk.random(n)), stride: int64(wk.random(n)) + 1}
+	for gcd(q.stride, count) != 1 {
+		q.stride++
 	}
-	return order
+	return q
+}
+
+func (k *Launch) hasWaitingClusters() bool { return k.queue.started < k.clusters }
+
+// takeCluster returns the index of the next cluster to start.
+func (k *Launch) takeCluster() int64 {
+	index := k.queue.next
+	k.queue.next = (index + k.queue.stride) % k.clusters
+	k.queue.started++
+	return index
 }
 
 func gcd(a, b int64) int64 {
@@ -73,144 +90,121 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-func (m *Device) currentWarp() *Warp {
-	c := m.resident[m.current]
+func (wk *worker) currentWarp() *Warp {
+	c := wk.resident[wk.current]
 	return c.warps[c.turn]
 }
 
-// settle decides which split executes next, unless that is decided already.
-func (m *Device) settle() {
-	for m.status == Running {
-		switch {
-		case len(m.resident) == 0:
-			m.refill()
-		case !m.spun && m.steps < m.turnEnd && m.ready(m.currentWarp()):
-			return
-		default:
-			m.endTurn()
-		}
-	}
-}
-
-// refill starts the next cluster, or the next kernel, or finishes the run.
-func (m *Device) refill() {
-	switch {
-	case m.kernel != nil && m.started < m.kernel.clusters:
-		m.admit()
-		for m.kernel.Cooperative && m.started < m.kernel.clusters {
-			m.admit()
-		}
-		m.switchTo(0)
-	case m.kernelsStarted < len(m.kernels):
-		m.kernel = m.kernels[m.kernelsStarted]
-		m.kernelsStarted++
-		m.exec.Launch = m.kernel
-		m.started, m.order = 0, m.newBlockOrder(m.kernel.clusters)
-		m.kernel.start()
-		if len(m.kernel.Entry.Code) == 0 { // its blocks would take no step, so no budget would bound them
-			m.started = m.kernel.clusters
-			m.blocksFinished += volume(m.kernel.Grid)
-		}
-		for _, o := range m.observers {
-			if o.KernelStart != nil {
-				o.KernelStart(m)
+// settle decides which split executes next, unless that is decided already, and reports whether there is one.
+func (wk *worker) settle() bool {
+	for {
+		switch k := wk.launch; {
+		case len(wk.resident) == 0 && !k.hasWaitingClusters():
+			return false
+		case len(wk.resident) == 0:
+			wk.admit()
+			for k.Cooperative && k.hasWaitingClusters() {
+				wk.admit()
 			}
+			wk.switchTo(0)
+		case !wk.spun && wk.steps < wk.turnEnd && wk.ready(wk.currentWarp()):
+			return true
+		default:
+			wk.endTurn()
 		}
-	default:
-		m.status = Finished
 	}
 }
 
-func (m *Device) switchTo(index int) {
-	m.current, m.idleTurns, m.emptyTurns = index%len(m.resident), 0, 0
-	m.sliceEnd = m.steps + sliceLength
-	if m.seeded {
-		m.sliceEnd = m.steps + int64(m.random(seededSliceLimit))
+func (wk *worker) switchTo(index int) {
+	wk.current, wk.idleTurns, wk.emptyTurns = index%len(wk.resident), 0, 0
+	wk.sliceEnd = wk.steps + sliceLength
+	if wk.seeded {
+		wk.sliceEnd = wk.steps + int64(wk.random(seededSliceLimit))
 	}
-	m.beginTurn()
+	wk.beginTurn()
 }
 
-func (m *Device) beginTurn() {
-	m.resident[m.current].saved = nil
-	m.turnStart, m.changesAtTurn, m.spun = m.steps, m.changes, false
-	m.turnEnd = m.steps + turnLength
-	if m.seeded {
-		m.turnEnd = m.steps + 1<<m.random(seededTurnBits)
+func (wk *worker) beginTurn() {
+	wk.resident[wk.current].saved = nil
+	wk.turnStart, wk.changesAtTurn, wk.spun = wk.steps, wk.changes, false
+	wk.turnEnd = wk.steps + turnLength
+	if wk.seeded {
+		wk.turnEnd = wk.steps + 1<<wk.random(seededTurnBits)
 	}
 }
 
-func (m *Device) endTurn() {
-	c := m.resident[m.current]
+func (wk *worker) endTurn() {
+	c := wk.resident[wk.current]
 	if c.running == 0 {
-		m.retireCluster()
+		wk.retireCluster()
 		return
 	}
-	m.accountTurn(c.warps[c.turn])
+	wk.accountTurn(c.warps[c.turn])
 	if c.turn++; c.turn == len(c.warps) {
 		c.turn = 0
 	}
 	switch {
-	case m.idleTurns >= len(c.warps):
-		m.stall(c)
-	case m.steps >= m.sliceEnd:
-		m.endSlice(c)
+	case wk.idleTurns >= len(c.warps):
+		wk.stall(c)
+	case wk.steps >= wk.sliceEnd:
+		wk.endSlice(c)
 	default:
-		m.beginTurn()
+		wk.beginTurn()
 	}
 }
 
 // accountTurn notes whether a warp's turn got anywhere, and gives its next turn to another split.
-func (m *Device) accountTurn(w *Warp) {
-	executed := m.steps - m.turnStart
+func (wk *worker) accountTurn(w *Warp) {
+	executed := wk.steps - wk.turnStart
 	w.spin.sinceSpin += executed
-	m.idleTurns++
-	if executed == 0 && m.changes == m.changesAtTurn {
-		m.emptyTurns++
+	wk.idleTurns++
+	if executed == 0 && wk.changes == wk.changesAtTurn {
+		wk.emptyTurns++
 		return
 	}
-	m.emptyTurns = 0
-	if m.changes != m.changesAtTurn || w.spin.sinceSpin > longestSpin {
-		m.idleTurns, m.idleClusters, m.stalls = 0, 0, 0
+	wk.emptyTurns = 0
+	if wk.changes != wk.changesAtTurn || w.spin.sinceSpin > longestSpin {
+		wk.idleTurns, wk.idleClusters, wk.stalls = 0, 0, 0
 	}
 	if len(w.Splits) > 1 {
 		first := w.Splits[0]
 		w.Splits = append(slices.Delete(w.Splits, 0, 1), first)
 	}
-	if m.spun {
-		m.accountSpin(w)
-	} else if m.steps >= m.turnEnd {
-		m.fullTurns++
+	if wk.spun {
+		wk.accountSpin(w)
+	} else if wk.steps >= wk.turnEnd {
+		wk.fullTurns++
 	}
 }
 
 // stall handles a cluster in which a whole round of turns got nowhere.
-func (m *Device) stall(c *Cluster) {
+func (wk *worker) stall(c *Cluster) {
 	abandoned := false
 	for _, w := range c.warps {
-		abandoned = m.abandonJoin(w) || abandoned
+		abandoned = wk.abandonJoin(w) || abandoned
 	}
 	switch {
 	case abandoned:
-		m.idleTurns, m.emptyTurns = 0, 0
-		m.beginTurn()
+		wk.idleTurns, wk.emptyTurns = 0, 0
+		wk.beginTurn()
 		return
-	case m.emptyTurns >= len(c.warps):
-		m.failDeadlock(c)
+	case wk.emptyTurns >= len(c.warps):
+		wk.failDeadlock(c)
 	case !c.anySpins():
 		// Its last runnable warp has just blocked. One more round tells whether for good.
-		m.beginTurn()
+		wk.beginTurn()
 		return
 	}
-	if m.idleClusters++; m.idleClusters >= len(m.resident) {
-		m.idleClusters = 0
-		if m.canAdmit() {
-			m.admit()
-			m.switchTo(len(m.resident) - 1)
+	if wk.idleClusters++; wk.idleClusters >= len(wk.resident) {
+		wk.idleClusters = 0
+		if wk.canAdmit() {
+			wk.admit()
+			wk.switchTo(len(wk.resident) - 1)
 			return
 		}
-		m.checkEndlessWait()
+		wk.checkEndlessWait()
 	}
-	m.switchTo(m.current + 1)
+	wk.switchTo(wk.current + 1)
 }
 
 // anySpins reports whether some split of a stalled cluster could still execute.
@@ -226,21 +220,21 @@ func (c *Cluster) anySpins() bool {
 }
 
 // endSlice keeps the schedule fair to waits that do not look like one.
-func (m *Device) endSlice(c *Cluster) {
+func (wk *worker) endSlice(c *Cluster) {
 	for _, w := range c.warps {
 		if w.spin.polls > pollsBeforeAbandon {
 			w.spin.polls = 0
-			m.abandonJoin(w)
+			wk.abandonJoin(w)
 		}
 	}
-	overdue := m.steps-m.lastAdmission >= patience*int64(len(m.resident))
-	if (overdue || m.seeded && len(m.resident) < seededResidents) && m.canAdmit() {
-		m.admit()
+	overdue := wk.steps-wk.lastAdmission >= patience*int64(len(wk.resident))
+	if (overdue || wk.seeded && len(wk.resident) < seededResidents) && wk.canAdmit() {
+		wk.admit()
 	}
-	m.switchTo(m.current + 1)
+	wk.switchTo(wk.current + 1)
 }
 
-func (m *Device) canAdmit() bool {
-	k := m.kernel
-	return m.started < k.clusters && len(m.resident) < k.maxResident && m.used+2*k.clusterBytes <= m.limits.Memory
+func (wk *worker) canAdmit() bool {
+	k := wk.launch
+	return k.hasWaitingClusters() && len(wk.resident) < k.maxResident && wk.device.used+2*k.clusterBytes <= wk.device.limits.Memory
 }

@@ -16,11 +16,12 @@ type savedCluster struct {
 	bytes   int
 }
 
-// Snapshot is a machine's whole state between two steps. It shares with earlier snapshots the
+// Snapshot is a device's whole state between two steps. It shares with earlier snapshots the
 // pages of memory and the clusters that have not changed since.
 type Snapshot struct {
-	progress
-	attachments Attachments
+	device      deviceState
+	schedule    schedule
+	queue       queue         // of the launch that runs
 	allocations []*Allocation // the global ones, then the constant ones
 	globals     int
 	pages       [][]*page // by allocation
@@ -28,18 +29,20 @@ type Snapshot struct {
 	bytes       int // that it shares with no other
 }
 
-// Steps returns the machine's step count when the snapshot was taken.
-func (s *Snapshot) Steps() int64 { return s.steps }
+// Steps returns the device's step count when the snapshot was taken.
+func (s *Snapshot) Steps() int64 { return s.schedule.steps }
 
-// Snapshot saves the machine's state. Call it between runs, not from a hook.
-func (m *Device) Snapshot() *Snapshot {
-	s := &Snapshot{progress: m.progress, allocations: slices.Concat(m.globals, m.constMemory), globals: len(m.globals)}
-	s.attachments = m.clone(&s.bytes)
+// Snapshot saves the device's state. Call it between runs, not from a hook.
+func (d *Device) Snapshot() *Snapshot {
+	s := &Snapshot{device: d.deviceState, schedule: d.worker.schedule, allocations: slices.Concat(d.globals, d.constMemory), globals: len(d.globals)}
+	if k := d.Launch(); k != nil {
+		s.queue = k.queue
+	}
 	for _, a := range s.allocations {
 		s.pages = append(s.pages, a.save())
 		s.bytes += 32
 	}
-	for _, c := range m.resident {
+	for _, c := range d.worker.resident {
 		if c.saved == nil {
 			saved := &savedCluster{}
 			saved.cluster = c.clone(&saved.bytes)
@@ -50,27 +53,30 @@ func (m *Device) Snapshot() *Snapshot {
 	return s
 }
 
-// Restore puts the machine in the state of one of its own snapshots, earlier or later.
-func (m *Device) Restore(s *Snapshot) {
+// Restore puts the device in the state of one of its own snapshots, earlier or later.
+func (d *Device) Restore(s *Snapshot) {
 	var unused int
-	m.progress, m.Attachments = s.progress, s.attachments.clone(&unused)
-	m.output, m.exec.Launch = slices.Clip(m.output), m.kernel
-	m.globals = append(m.globals[:0], s.allocations[:s.globals]...)
+	d.deviceState, d.worker.schedule = s.device, s.schedule
+	d.output = slices.Clip(d.output)
+	if d.worker.turnTo(d.Launch()); d.Launch() != nil {
+		d.Launch().queue = s.queue
+	}
+	d.globals = append(d.globals[:0], s.allocations[:s.globals]...)
 	for i, a := range s.allocations {
 		a.restore(s.pages[i])
 	}
 	unchanged := map[*savedCluster]*Cluster{}
-	for _, c := range m.resident {
+	for _, c := range d.worker.resident {
 		unchanged[c.saved] = c
 	}
-	m.resident = m.resident[:0]
+	d.worker.resident = d.worker.resident[:0]
 	for _, saved := range s.clusters {
 		c := unchanged[saved]
 		if c == nil {
 			c = saved.cluster.clone(&unused)
 			c.saved = saved
 		}
-		m.resident = append(m.resident, c)
+		d.worker.resident = append(d.worker.resident, c)
 	}
 }
 
@@ -200,8 +206,8 @@ func (copies frameCopies) of(f *Frame, size *int) *Frame {
 	}
 	twin := *f
 	twin.Attachments, twin.Caller = f.clone(size), copies.of(f.Caller, size)
-	twin.rows, twin.params = slices.Clone(f.rows), slices.Clone(f.params)
-	*size += len(f.rows) * rowBytes
+	twin.registers, twin.Kept, twin.params = slices.Clone(f.registers), slices.Clone(f.Kept), slices.Clone(f.params)
+	*size += f.bytes()
 	copies[f] = &twin
 	return &twin
 }

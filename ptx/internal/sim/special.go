@@ -3,6 +3,7 @@ package sim
 import (
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
@@ -25,56 +26,46 @@ func component(v [3]uint32, axis int) uint64 {
 	return uint64(v[axis])
 }
 
-// constantSpecial returns a special register that is the same for every thread.
-func (k *Launch) constantSpecial(name, selector string) (uint64, bool) {
-	axis := axisOf(selector)
-	switch name {
-	case "%ntid":
-		return component(k.Block, axis), true
-	case "%nctaid":
-		return component(k.Grid, axis), true
-	case "%nclusterid":
-		return component(k.clusterGrid, axis), true
-	case "%cluster_nctaid":
-		return component(k.Cluster, axis), true
-	case "%cluster_nctarank":
-		return uint64(volume(k.Cluster)), true
-	case "%is_explicit_cluster":
-		return uint64(bit(k.explicitCluster)), true
-	case "%nwarpid":
-		return warpsPerSM, true
-	case "%nsmid":
-		return multiprocessors, true
-	case "%gridid":
-		return uint64(k.Index + 1), true
-	case "%dynamic_smem_size":
-		return uint64(k.DynamicShared), true
-	case "%total_smem_size", "%aggr_smem_size":
-		return alignUp(uint64(k.staticShared+k.DynamicShared), 128), true
-	case "%reserved_smem_offset_end", "%reserved_smem_offset_cap":
-		return firstShared, true
-	case "%envreg1":
-		return k.gridWorkspace >> 32, true
-	case "%envreg2":
-		return k.gridWorkspace & AllLanes, true
-	}
-	for _, prefix := range []string{"%envreg", "%pm", "%reserved_smem_offset", "%current_graph_exec"} {
-		if strings.HasPrefix(name, prefix) {
-			return 0, true
-		}
-	}
-	return 0, false
-}
-
 // warpSpecial returns how to read a special register that is the same across a warp, or nil.
 func warpSpecial(name string, axis int) func(x *Exec) uint64 {
+	always := func(value uint64) func(*Exec) uint64 { return func(*Exec) uint64 { return value } }
 	switch name {
+	case "%ntid":
+		return func(x *Exec) uint64 { return component(x.Launch.Block, axis) }
+	case "%nctaid":
+		return func(x *Exec) uint64 { return component(x.Launch.Grid, axis) }
+	case "%nclusterid":
+		return func(x *Exec) uint64 { return component(x.Launch.clusterGrid, axis) }
+	case "%cluster_nctaid":
+		return func(x *Exec) uint64 { return component(x.Launch.Cluster, axis) }
+	case "%cluster_nctarank":
+		return func(x *Exec) uint64 { return uint64(volume(x.Launch.Cluster)) }
+	case "%is_explicit_cluster":
+		return func(x *Exec) uint64 { return uint64(bit(x.Launch.ExplicitCluster)) }
+	case "%nwarpid":
+		return always(warpsPerSM)
+	case "%nsmid":
+		return always(multiprocessors)
+	case "%gridid":
+		return func(x *Exec) uint64 { return uint64(x.Launch.Index + 1) }
+	case "%dynamic_smem_size":
+		return func(x *Exec) uint64 { return uint64(x.Launch.DynamicShared) }
+	case "%total_smem_size", "%aggr_smem_size":
+		return func(x *Exec) uint64 {
+			return integer.RoundUp(uint64(x.Launch.staticShared+x.Launch.DynamicShared), 128)
+		}
+	case "%reserved_smem_offset_end", "%reserved_smem_offset_cap":
+		return always(firstShared)
+	case "%envreg1":
+		return func(x *Exec) uint64 { return x.Launch.gridWorkspace >> 32 }
+	case "%envreg2":
+		return func(x *Exec) uint64 { return x.Launch.gridWorkspace & AllLanes }
 	case "%ctaid":
 		return func(x *Exec) uint64 { return component(x.Block.ID, axis) }
 	case "%clusterid":
 		return func(x *Exec) uint64 { return component(x.Block.Cluster.ID, axis) }
 	case "%cluster_ctaid":
-		return func(x *Exec) uint64 { return component(Unflatten(int64(x.Block.Rank), x.Device.kernel.Cluster), axis) }
+		return func(x *Exec) uint64 { return component(Unflatten(int64(x.Block.Rank), x.Launch.Cluster), axis) }
 	case "%cluster_ctarank":
 		return func(x *Exec) uint64 { return uint64(x.Block.Rank) }
 	case "%warpid":
@@ -83,17 +74,22 @@ func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 		return func(x *Exec) uint64 { return uint64(x.Block.Index % multiprocessors) }
 	// Time is counted in executed instructions, so that a run stays repeatable.
 	case "%clock64", "%globaltimer":
-		return func(x *Exec) uint64 { return uint64(x.Device.steps) }
+		return func(x *Exec) uint64 { return uint64(x.steps) }
 	case "%clock", "%globaltimer_lo":
-		return func(x *Exec) uint64 { return uint64(uint32(x.Device.steps)) }
+		return func(x *Exec) uint64 { return uint64(uint32(x.steps)) }
 	case "%clock_hi", "%globaltimer_hi":
-		return func(x *Exec) uint64 { return uint64(x.Device.steps >> 32) }
+		return func(x *Exec) uint64 { return uint64(x.steps >> 32) }
+	}
+	for _, prefix := range []string{"%envreg", "%pm", "%reserved_smem_offset", "%current_graph_exec"} {
+		if strings.HasPrefix(name, prefix) {
+			return always(0)
+		}
 	}
 	return nil
 }
 
-// laneSpecial returns the value in one lane of a special register that depends on nothing else.
-func laneSpecial(name string, lane uint32) (uint32, bool) {
+// laneValue returns the value in one lane of a special register that depends on nothing else.
+func laneValue(name string, lane uint32) (uint32, bool) {
 	own := uint32(1) << lane
 	switch name {
 	case "%laneid":
@@ -112,33 +108,20 @@ func laneSpecial(name string, lane uint32) (uint32, bool) {
 	return 0, false
 }
 
-func (l *Lowering) special(o *syntax.Operand) Value {
-	axis := axisOf(o.Selector)
-	if o.Name == "%tid" {
-		rows := l.kernel.threadRows(axis)
-		return l.computed(func(x *Exec, row *Row) { *row = rows[x.Warp.Index] })
+// laneSpecial lowers a special register that differs from lane to lane.
+func (l *Lowering) laneSpecial(o *syntax.Operand, t syntax.Type) Value {
+	if axis := axisOf(o.Selector); o.Name == "%tid" {
+		return l.computed(t, func(x *Exec, row packed) { row.copy(packedOf(&x.Launch.tid[x.Warp.Index][axis]), AllLanes) })
 	}
-	if read := warpSpecial(o.Name, axis); read != nil {
-		return l.computed(func(x *Exec, row *Row) { fillAll(row, read(x)) })
+	if _, known := laneValue(o.Name, 0); !known {
+		l.Refusef("the simulator lacks the special register %s", o.Name)
 	}
-	row := new(Row)
-	for lane := range row {
-		value, known := laneSpecial(o.Name, uint32(lane))
-		if !known {
-			l.Refusef("the simulator lacks the special register %s", o.Name)
+	v := l.staticRow(t)
+	l.fn.constants = append(l.fn.constants, constant{v, func(_ *Launch, row packed) {
+		for lane := range WarpSize {
+			value, _ := laneValue(o.Name, uint32(lane))
+			row.set(lane, uint64(value))
 		}
-		row[lane] = uint64(value)
-	}
-	return Value{fixed: row}
-}
-
-// threadRows returns one component of %tid for each warp of a block.
-func (k *Launch) threadRows(axis int) []Row {
-	if k.tid[axis] == nil {
-		k.tid[axis] = make([]Row, k.WarpsPerBlock())
-		for thread := range volume(k.Block) {
-			k.tid[axis][thread/WarpSize][thread%WarpSize] = component(Unflatten(thread, k.Block), axis)
-		}
-	}
-	return k.tid[axis]
+	}})
+	return v
 }

@@ -33,10 +33,10 @@ type spinState struct {
 }
 
 // Spin ends the warp's turn after this instruction, because it is waiting in a loop.
-func (x *Exec) Spin() { x.Device.spun, x.Device.until = true, 0 }
+func (x *Exec) Spin() { x.spun, x.until = true, 0 }
 
 // Progress tells the scheduler of a change, other than to memory, that another warp may wait for.
-func (x *Exec) Progress() { x.Device.changes++ }
+func (x *Exec) Progress() { x.changes++ }
 
 // poll notes a digest of what an atomic or a volatile load found.
 func (x *Exec) poll(found uint64) {
@@ -54,45 +54,45 @@ func (x *Exec) poll(found uint64) {
 }
 
 // accountSpin lets the lanes that wait at a join go on, once the spinning ones seem to wait for them.
-func (m *Device) accountSpin(w *Warp) {
+func (wk *worker) accountSpin(w *Warp) {
 	spin, weight := &w.spin, busySpinsAsOne
-	if spin.fullTurns != m.fullTurns {
+	if spin.fullTurns != wk.fullTurns {
 		weight = 1
 	}
-	spin.sinceSpin, spin.fullTurns = 0, m.fullTurns
+	spin.sinceSpin, spin.fullTurns = 0, wk.fullTurns
 	if spin.impatience += weight; spin.impatience >= spinsBeforeAbandon*busySpinsAsOne {
 		spin.impatience = 0
-		m.abandonJoin(w)
+		wk.abandonJoin(w)
 	}
 }
 
 // checkEndlessWait is called after each round in which every warp only waited. If the registers
 // come back to what they were and no memory changed, the run can never end. Looking only just after
 // each power of two keeps a loop that counts its tries fast.
-func (m *Device) checkEndlessWait() {
-	m.stalls++
-	since := m.stalls - 1<<(bits.Len(uint(m.stalls))-1)
-	if m.stalls < firstEndlessCheck || since > longestCycle {
+func (wk *worker) checkEndlessWait() {
+	wk.stalls++
+	since := wk.stalls - 1<<(bits.Len(uint(wk.stalls))-1)
+	if wk.stalls < firstEndlessCheck || since > longestCycle {
 		return
 	}
-	if m.stalls >= mbarrierPatience && m.onlyPollsMbarriers() {
-		m.failDeadlock(m.resident[0])
+	if wk.stalls >= mbarrierPatience && wk.onlyPollsMbarriers() {
+		wk.failDeadlock(wk.resident[0])
 	}
-	if hash := m.hashThreads(); since == 0 {
-		m.stallHash = hash
-	} else if hash == m.stallHash {
-		m.failDeadlock(m.resident[0])
+	if hash := wk.hashThreads(); since == 0 {
+		wk.stallHash = hash
+	} else if hash == wk.stallHash {
+		wk.failDeadlock(wk.resident[0])
 	}
 }
 
-func (m *Device) hashThreads() (hash uint64) {
-	for _, c := range m.resident {
+func (wk *worker) hashThreads() (hash uint64) {
+	for _, c := range wk.resident {
 		for _, w := range c.warps {
 			hash = scramble(hash + uint64(crc32.ChecksumIEEE(w.local)))
 			for _, s := range w.Splits {
 				hash = scramble(hash + uint64(s.PC)<<32 + uint64(s.Mask))
 				for f := s.Frame; f != nil; f = f.Caller {
-					hash = hashRows(hash, f.rows)
+					hash = hashWords(hashWords(hash, f.registers), f.Kept)
 				}
 			}
 		}
@@ -100,45 +100,43 @@ func (m *Device) hashThreads() (hash uint64) {
 	return hash
 }
 
-func hashRows(hash uint64, rows []Row) uint64 {
-	for i := range rows {
-		for _, value := range &rows[i] {
-			hash = scramble(hash + value)
-		}
+func hashWords[T word](hash uint64, words []T) uint64 {
+	for _, value := range words {
+		hash = scramble(hash + uint64(value))
 	}
 	return hash
 }
 
 // failDeadlock stops the run and says what the cluster's warps wait for.
-func (m *Device) failDeadlock(c *Cluster) {
+func (wk *worker) failDeadlock(c *Cluster) {
 	var places, waiters []string
 	for _, w := range c.warps {
 		for _, s := range w.Splits {
-			place := m.describeWait(s)
+			place := wk.describeWait(s)
 			if place == "" || slices.Contains(places, place) || len(places) == maxWaitersNamed {
 				continue
 			}
 			if places == nil || s.Wait == NotWaiting {
-				m.exec.bind(w, s)
+				wk.exec.bind(w, s)
 			}
 			places = append(places, place)
 			waiters = append(waiters, fmt.Sprintf("warp %d %s", w.Index, place))
 		}
 	}
 	message := "no thread can go on: " + strings.Join(waiters, "; ")
-	message += m.describeMbarriers(m.exec.Block)
-	if m.started < m.kernel.clusters && c.anySpins() {
+	message += wk.describeMbarriers(wk.exec.Block)
+	if wk.launch.hasWaitingClusters() && c.anySpins() {
 		message += "; the grid's other blocks cannot start until one of those that run has finished"
 	}
-	panic(m.exec.fault(Deadlock, FirstLane(m.exec.Active), message))
+	panic(wk.exec.fault(Deadlock, FirstLane(wk.exec.Active), message))
 }
 
-func (m *Device) describeWait(s *Split) string {
+func (wk *worker) describeWait(s *Split) string {
 	in := s.Instruction()
 	if in == nil {
 		return ""
 	}
-	line := m.module.Source.Line(in.Span.Start)
+	line := wk.launch.Program.Module.Source.Line(in.Span.Start)
 	if s.Wait == NotWaiting {
 		return fmt.Sprintf("loops at line %d on a value that never changes", line)
 	}

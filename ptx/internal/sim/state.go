@@ -13,7 +13,7 @@ const WarpSize = 32
 // AllLanes is the mask of a whole warp.
 const AllLanes = 1<<WarpSize - 1
 
-// Row is one register across a warp, each value zero-extended from the register's width.
+// Row is one value for each lane of a warp.
 type Row = [WarpSize]uint64
 
 // FirstLane returns the lowest lane of a mask that is not empty.
@@ -71,11 +71,12 @@ type Warp struct {
 	Live   uint32   // the lanes that exist and have not exited
 	Splits []*Split // they partition Live
 
-	local       []byte // each lane's stack, localStride bytes apart
-	localStride int
-	atCluster   uint32 // the lanes that have arrived at the cluster barrier in this phase
-	exchange    [2]Row // results of a collective whose lanes stand at different instructions
-	spin        spinState
+	local         []byte // each lane's stack, localStride bytes apart
+	localStride   int
+	atCluster     uint32 // the lanes that have arrived at the cluster barrier in this phase
+	exchange      Row    // the result of a collective whose lanes stand at different instructions
+	exchangeHolds uint32 // and its predicate
+	spin          spinState
 }
 
 // Wait tells why a split cannot run.
@@ -100,7 +101,7 @@ type Split struct {
 	Joins   []Join // where it will wait for other lanes, the nearest last
 
 	cleared   bool // the instruction at PC has passed its gate
-	exchanged bool // and its result is in the warp's exchange rows
+	exchanged bool // and its result is in the warp's exchange row
 	announced bool // the warp's arrival at Barrier has been counted
 }
 
@@ -117,23 +118,31 @@ type Frame struct {
 	Caller   *Frame // nil for the kernel
 	CallPC   int32  // the call instruction, in the caller
 	Depth    int
-	Lanes    uint32 // those that have not returned
-	Base     uint64 // local address of its variables
+	Lanes    uint32   // those that have not returned
+	Base     uint64   // local address of its variables
+	Kept     []uint64 // what the Runtime that called this entry keeps with it
 
-	top    uint64 // the end of its variables, and of what alloca has added
-	rows   []Row
-	params []uint64 // the local address of each result and then each parameter
+	top       uint64 // the end of its variables, and of what alloca has added
+	instance  *instance
+	registers []uint32
+	params    []uint64 // the local address of each result and then each parameter
 }
 
-// Register returns what a lane holds in Function.Registers[reg]. A predicate is 0 or 1. Part is the
+// Register returns what a lane holds in a register. A predicate or the carry flag is 0 or 1. Part is the
 // element of a vector register or the half of a .b128 one, and otherwise zero.
 func (f *Frame) Register(reg int32, part, lane int) uint64 {
-	row := &f.rows[int(f.Function.rowOf[reg])+part]
-	if f.Function.Registers[reg].Decl.Type == syntax.Pred {
-		return row[0] >> lane & 1
+	v := f.Function.registers[reg].part(part)
+	words := f.registers[v.offset/4:][:v.bytes()/4]
+	switch {
+	case v.isMask:
+		return uint64(words[0] >> lane & 1)
+	case v.wide():
+		return uint64(words[2*lane]) | uint64(words[2*lane+1])<<32
 	}
-	return row[lane]
+	return uint64(words[lane])
 }
+
+func (f *Frame) bytes() int { return 4*len(f.registers) + 8*len(f.Kept) }
 
 // Instruction returns the instruction at which the split stands, or nil at the function's end.
 func (s *Split) Instruction() *syntax.Instruction { return s.Frame.Function.instruction(s.PC) }
@@ -156,12 +165,12 @@ func (s *Split) WaitsFor() string {
 	case AtCollective:
 		return "the other lanes that " + s.Instruction().Text + " needs"
 	case AtConditional:
-		return s.op().waitsFor
+		return s.lowered().waitsFor
 	}
 	return ""
 }
 
-func (s *Split) op() *op { return &s.Frame.Function.code[s.PC] }
+func (s *Split) lowered() *lowered { return &s.Frame.Function.code[s.PC] }
 
 // SplitOf returns the split that holds a lane, or nil if the lane is not live.
 func (w *Warp) SplitOf(lane int) *Split {
@@ -178,7 +187,7 @@ func (w *Warp) Local(lane int) []byte {
 	return w.local[lane*w.localStride : (lane+1)*w.localStride]
 }
 
-// State is something that an instruction family or an observer keeps with a part of the machine.
+// State is something that an instruction family or an observer keeps with a block, warp or frame.
 type State interface {
 	// Clone returns a copy that later changes leave alone, and the bytes that it holds.
 	Clone() (State, int)
@@ -195,7 +204,7 @@ func NewKey() Key {
 	return keyCount - 1
 }
 
-// Attachments holds the States of a machine, block, warp or frame. They begin absent, end with
+// Attachments holds the States of a block, warp or frame. They begin absent, end with
 // their holder, and are saved and restored with it.
 type Attachments struct{ states []State }
 

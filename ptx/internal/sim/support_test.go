@@ -11,6 +11,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/testkit/ptxastest"
 )
 
@@ -32,16 +33,6 @@ type support struct {
 	refused map[string][]string // by mnemonic, why it refused the others
 }
 
-func refusalOf(l *Lowering) (reason refusal) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			reason = problem.(refusal)
-		}
-	}()
-	l.lowerOrRefuse()
-	return ""
-}
-
 func supportByEntry(t *testing.T) map[*isa.Entry]*support {
 	batches, all := map[ptxastest.Header][]ptxastest.Sample{}, map[*isa.Entry]*support{}
 	for _, s := range ptxastest.Samples(t) {
@@ -57,12 +48,11 @@ func supportByEntry(t *testing.T) map[*isa.Entry]*support {
 		}
 		text, firstLine := h.Kernel(instructions)
 		module := parseModule(t, text)
-		k := newMachine(t, module, `{"version": 1, "kernel": "k", "grid": [1], "block": [1], "args": []}`, Options{}).Launches()[0]
-		fn := k.function(k.Entry)
-		for pc := range fn.Code {
-			in := &fn.Code[pc]
+		b := NewProgram(ir.NewModule(module)).newBuilder(module.Function("k"))
+		for pc := range b.fn.Code {
+			in := &b.fn.Code[pc]
 			entry := samples[module.Source.Line(in.Span.Start)-firstLine].Form.Entry
-			all[entry].add(in, refusalOf(&Lowering{Instruction: in, kernel: k, fn: fn, pc: int32(pc), op: &op{}}))
+			all[entry].add(in, b.at(int32(pc)).lower())
 		}
 	}
 	return all

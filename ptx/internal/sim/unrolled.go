@@ -3,1000 +3,354 @@
 package sim
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
-func fastFormOf(mnemonic string) fastForm {
-	switch mnemonic {
-	case "mul.lo.s32", "mul.lo.u32":
+func fastFormOf(s spelling) fastForm {
+	switch s {
+	case spelling{op.Mul, mod.Lo, syntax.S32, syntax.S32, false}, spelling{op.Mul, mod.Lo, syntax.U32, syntax.U32, false}:
 		return fastForm{mulLow32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "mul.lo.s64", "mul.lo.u64":
+	case spelling{op.Mul, mod.Lo, syntax.S64, syntax.S64, false}, spelling{op.Mul, mod.Lo, syntax.U64, syntax.U64, false}:
 		return fastForm{mulLow64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "mul.hi.u32":
+	case spelling{op.Mul, mod.Hi, syntax.U32, syntax.U32, false}:
 		return fastForm{mulHighU32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "mul.hi.s32":
+	case spelling{op.Mul, mod.Hi, syntax.S32, syntax.S32, false}:
 		return fastForm{mulHighS32, []syntax.Type{syntax.S32, syntax.S32, syntax.S32}}
-	case "mul.wide.u32":
+	case spelling{op.Mul, mod.Wide, syntax.U32, syntax.U32, false}:
 		return fastForm{mulWideU32, []syntax.Type{syntax.U64, syntax.U32, syntax.U32}}
-	case "mul.wide.s32":
+	case spelling{op.Mul, mod.Wide, syntax.S32, syntax.S32, false}:
 		return fastForm{mulWideS32, []syntax.Type{syntax.S64, syntax.S32, syntax.S32}}
-	case "mad.lo.s32", "mad.lo.u32":
+	case spelling{op.Mad, mod.Lo, syntax.S32, syntax.S32, false}, spelling{op.Mad, mod.Lo, syntax.U32, syntax.U32, false}:
 		return fastForm{madLow32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32, syntax.U32}}
-	case "mad.wide.u32":
+	case spelling{op.Mad, mod.Wide, syntax.U32, syntax.U32, false}:
 		return fastForm{madWideU32, []syntax.Type{syntax.U64, syntax.U32, syntax.U32, syntax.U64}}
-	case "mad.wide.s32":
+	case spelling{op.Mad, mod.Wide, syntax.S32, syntax.S32, false}:
 		return fastForm{madWideS32, []syntax.Type{syntax.S64, syntax.S32, syntax.S32, syntax.S64}}
-	case "not.b32":
+	case spelling{op.Not, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{not32, []syntax.Type{syntax.U32, syntax.U32}}
-	case "min.s32":
+	case spelling{op.Min, mod.None, syntax.S32, syntax.S32, false}:
 		return fastForm{minS32, []syntax.Type{syntax.S32, syntax.S32, syntax.S32}}
-	case "max.s32":
+	case spelling{op.Max, mod.None, syntax.S32, syntax.S32, false}:
 		return fastForm{maxS32, []syntax.Type{syntax.S32, syntax.S32, syntax.S32}}
-	case "cvt.u64.u32", "cvt.s64.u32":
+	case spelling{op.Cvt, mod.None, syntax.U64, syntax.U32, false}, spelling{op.Cvt, mod.None, syntax.S64, syntax.U32, false}:
 		return fastForm{widenU32, []syntax.Type{syntax.U64, syntax.U32}}
-	case "cvt.s64.s32", "cvt.u64.s32":
+	case spelling{op.Cvt, mod.None, syntax.S64, syntax.S32, false}, spelling{op.Cvt, mod.None, syntax.U64, syntax.S32, false}:
 		return fastForm{widenS32, []syntax.Type{syntax.S64, syntax.S32}}
-	case "cvt.u32.u64", "cvt.s32.s64", "cvt.u32.s64", "cvt.s32.u64":
+	case spelling{op.Cvt, mod.None, syntax.U32, syntax.U64, false}, spelling{op.Cvt, mod.None, syntax.S32, syntax.S64, false}, spelling{op.Cvt, mod.None, syntax.U32, syntax.S64, false}, spelling{op.Cvt, mod.None, syntax.S32, syntax.U64, false}:
 		return fastForm{narrow64, []syntax.Type{syntax.U32, syntax.U64}}
-	case "cvt.rn.f32.s32":
+	case spelling{op.Cvt, mod.Rn, syntax.F32, syntax.S32, false}:
 		return fastForm{floatOfS32, []syntax.Type{syntax.F32, syntax.S32}}
-	case "add.f32", "add.rn.f32":
+	case spelling{op.Add, mod.None, syntax.F32, syntax.F32, false}, spelling{op.Add, mod.Rn, syntax.F32, syntax.F32, false}:
 		return fastForm{addF32, []syntax.Type{syntax.F32, syntax.F32, syntax.F32}}
-	case "sub.f32", "sub.rn.f32":
+	case spelling{op.Sub, mod.None, syntax.F32, syntax.F32, false}, spelling{op.Sub, mod.Rn, syntax.F32, syntax.F32, false}:
 		return fastForm{subF32, []syntax.Type{syntax.F32, syntax.F32, syntax.F32}}
-	case "mul.f32", "mul.rn.f32":
+	case spelling{op.Mul, mod.None, syntax.F32, syntax.F32, false}, spelling{op.Mul, mod.Rn, syntax.F32, syntax.F32, false}:
 		return fastForm{mulF32, []syntax.Type{syntax.F32, syntax.F32, syntax.F32}}
-	case "div.rn.f32":
+	case spelling{op.Div, mod.Rn, syntax.F32, syntax.F32, false}:
 		return fastForm{divF32, []syntax.Type{syntax.F32, syntax.F32, syntax.F32}}
-	case "selp.b64", "selp.u64", "selp.s64", "selp.f64":
+	case spelling{op.Selp, mod.None, syntax.B64, syntax.B64, false}, spelling{op.Selp, mod.None, syntax.U64, syntax.U64, false}, spelling{op.Selp, mod.None, syntax.S64, syntax.S64, false}, spelling{op.Selp, mod.None, syntax.F64, syntax.F64, false}:
 		return fastForm{select64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64, syntax.Pred}}
-	case "selp.b32", "selp.u32", "selp.s32", "selp.f32":
+	case spelling{op.Selp, mod.None, syntax.B32, syntax.B32, false}, spelling{op.Selp, mod.None, syntax.U32, syntax.U32, false}, spelling{op.Selp, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Selp, mod.None, syntax.F32, syntax.F32, false}:
 		return fastForm{select32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32, syntax.Pred}}
-	case "add.s32", "add.u32":
+	case spelling{op.Add, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Add, mod.None, syntax.U32, syntax.U32, false}:
 		return fastForm{add32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "sub.s32", "sub.u32":
+	case spelling{op.Sub, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Sub, mod.None, syntax.U32, syntax.U32, false}:
 		return fastForm{sub32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "and.b32":
+	case spelling{op.And, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{and32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "or.b32":
+	case spelling{op.Or, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{or32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "xor.b32":
+	case spelling{op.Xor, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{xor32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "shl.b32":
+	case spelling{op.Shl, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{left32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "shr.u32", "shr.b32":
+	case spelling{op.Shr, mod.None, syntax.U32, syntax.U32, false}, spelling{op.Shr, mod.None, syntax.B32, syntax.B32, false}:
 		return fastForm{rightU32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "add.s64", "add.u64":
+	case spelling{op.Shl, mod.None, syntax.B32, syntax.B32, true}:
+		return fastForm{left32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
+	case spelling{op.Shr, mod.None, syntax.U32, syntax.U32, true}, spelling{op.Shr, mod.None, syntax.B32, syntax.B32, true}:
+		return fastForm{rightU32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
+	case spelling{op.Shr, mod.None, syntax.S32, syntax.S32, true}:
+		return fastForm{rightS32ByConstant, []syntax.Type{syntax.S32, syntax.S32, syntax.U32}}
+	case spelling{op.Add, mod.None, syntax.S64, syntax.S64, false}, spelling{op.Add, mod.None, syntax.U64, syntax.U64, false}:
 		return fastForm{add64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "sub.s64", "sub.u64":
+	case spelling{op.Sub, mod.None, syntax.S64, syntax.S64, false}, spelling{op.Sub, mod.None, syntax.U64, syntax.U64, false}:
 		return fastForm{sub64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "and.b64":
+	case spelling{op.And, mod.None, syntax.B64, syntax.B64, false}:
 		return fastForm{and64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "or.b64":
+	case spelling{op.Or, mod.None, syntax.B64, syntax.B64, false}:
 		return fastForm{or64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "xor.b64":
+	case spelling{op.Xor, mod.None, syntax.B64, syntax.B64, false}:
 		return fastForm{xor64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64}}
-	case "shl.b64":
+	case spelling{op.Shl, mod.None, syntax.B64, syntax.B64, false}:
 		return fastForm{left64, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
-	case "shr.u64", "shr.b64":
+	case spelling{op.Shr, mod.None, syntax.U64, syntax.U64, false}, spelling{op.Shr, mod.None, syntax.B64, syntax.B64, false}:
 		return fastForm{rightU64, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
-	case "setp.lt.u32":
+	case spelling{op.Shl, mod.None, syntax.B64, syntax.B64, true}:
+		return fastForm{left64ByConstant, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
+	case spelling{op.Shr, mod.None, syntax.U64, syntax.U64, true}, spelling{op.Shr, mod.None, syntax.B64, syntax.B64, true}:
+		return fastForm{rightU64ByConstant, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
+	case spelling{op.Shr, mod.None, syntax.S64, syntax.S64, true}:
+		return fastForm{rightS64ByConstant, []syntax.Type{syntax.S64, syntax.S64, syntax.U32}}
+	case spelling{op.Setp, mod.Lt, syntax.U32, syntax.U32, false}:
 		return fastForm{lessU32, []syntax.Type{syntax.Pred, syntax.U32, syntax.U32}}
-	case "setp.lt.s32":
+	case spelling{op.Setp, mod.Lt, syntax.S32, syntax.S32, false}:
 		return fastForm{lessS32, []syntax.Type{syntax.Pred, syntax.S32, syntax.S32}}
-	case "setp.lt.u64":
+	case spelling{op.Setp, mod.Lt, syntax.U64, syntax.U64, false}:
 		return fastForm{lessU64, []syntax.Type{syntax.Pred, syntax.U64, syntax.U64}}
-	case "setp.lt.s64":
+	case spelling{op.Setp, mod.Lt, syntax.S64, syntax.S64, false}:
 		return fastForm{lessS64, []syntax.Type{syntax.Pred, syntax.S64, syntax.S64}}
-	case "setp.lt.f32":
+	case spelling{op.Setp, mod.Lt, syntax.F32, syntax.F32, false}:
 		return fastForm{lessF32, []syntax.Type{syntax.Pred, syntax.F32, syntax.F32}}
-	case "setp.eq.u32":
-		return fastForm{equalU32, []syntax.Type{syntax.Pred, syntax.U32, syntax.U32}}
-	case "setp.eq.u64":
-		return fastForm{equalU64, []syntax.Type{syntax.Pred, syntax.U64, syntax.U64}}
-	case "setp.eq.f32":
+	case spelling{op.Setp, mod.Eq, syntax.U32, syntax.U32, false}, spelling{op.Setp, mod.Eq, syntax.S32, syntax.S32, false}, spelling{op.Setp, mod.Eq, syntax.B32, syntax.B32, false}:
+		return fastForm{equal32, []syntax.Type{syntax.Pred, syntax.U32, syntax.U32}}
+	case spelling{op.Setp, mod.Eq, syntax.U64, syntax.U64, false}, spelling{op.Setp, mod.Eq, syntax.S64, syntax.S64, false}, spelling{op.Setp, mod.Eq, syntax.B64, syntax.B64, false}:
+		return fastForm{equal64, []syntax.Type{syntax.Pred, syntax.U64, syntax.U64}}
+	case spelling{op.Setp, mod.Eq, syntax.F32, syntax.F32, false}:
 		return fastForm{equalF32, []syntax.Type{syntax.Pred, syntax.F32, syntax.F32}}
-	case "setp.le.f32":
+	case spelling{op.Setp, mod.Le, syntax.F32, syntax.F32, false}:
 		return fastForm{atMostF32, []syntax.Type{syntax.Pred, syntax.F32, syntax.F32}}
 	}
 	return fastForm{}
 }
 
-func fastFormByConstant(mnemonic string) fastForm {
-	switch mnemonic {
-	case "add.s32", "add.u32":
-		return fastForm{add32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "and.b32":
-		return fastForm{and32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "mul.lo.s32", "mul.lo.u32":
-		return fastForm{mulLow32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "shl.b32":
-		return fastForm{left32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "shr.u32", "shr.b32":
-		return fastForm{rightU32ByConstant, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
-	case "shr.s32":
-		return fastForm{rightS32ByConstant, []syntax.Type{syntax.S32, syntax.S32, syntax.U32}}
-	case "shl.b64":
-		return fastForm{left64ByConstant, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
-	case "shr.u64", "shr.b64":
-		return fastForm{rightU64ByConstant, []syntax.Type{syntax.U64, syntax.U64, syntax.U32}}
-	case "shr.s64":
-		return fastForm{rightS64ByConstant, []syntax.Type{syntax.S64, syntax.S64, syntax.U32}}
+// fillPairs sets every element.
+func fillPairs(row *pairs, value uint64) {
+	for at := 0; at < 16; at += 8 {
+		row := (*[8]uint64)(unsafe.Pointer(&row[at]))
+		row[0] = value
+		row[1] = value
+		row[2] = value
+		row[3] = value
+		row[4] = value
+		row[5] = value
+		row[6] = value
+		row[7] = value
 	}
-	return fastForm{}
 }
 
-// fillAll sets every lane.
-func fillAll(row *Row, value uint64) {
-	row[0] = value
-	row[1] = value
-	row[2] = value
-	row[3] = value
-	row[4] = value
-	row[5] = value
-	row[6] = value
-	row[7] = value
-	row[8] = value
-	row[9] = value
-	row[10] = value
-	row[11] = value
-	row[12] = value
-	row[13] = value
-	row[14] = value
-	row[15] = value
-	row[16] = value
-	row[17] = value
-	row[18] = value
-	row[19] = value
-	row[20] = value
-	row[21] = value
-	row[22] = value
-	row[23] = value
-	row[24] = value
-	row[25] = value
-	row[26] = value
-	row[27] = value
-	row[28] = value
-	row[29] = value
-	row[30] = value
-	row[31] = value
+// copyPairs copies every element.
+func copyPairs(to, from *pairs) {
+	for at := 0; at < 16; at += 8 {
+		to, from := (*[8]uint64)(unsafe.Pointer(&to[at])), (*[8]uint64)(unsafe.Pointer(&from[at]))
+		to[0] = from[0]
+		to[1] = from[1]
+		to[2] = from[2]
+		to[3] = from[3]
+		to[4] = from[4]
+		to[5] = from[5]
+		to[6] = from[6]
+		to[7] = from[7]
+	}
 }
 
-// copyAll copies every lane.
-func copyAll(to, from *Row) {
-	to[0] = from[0]
-	to[1] = from[1]
-	to[2] = from[2]
-	to[3] = from[3]
-	to[4] = from[4]
-	to[5] = from[5]
-	to[6] = from[6]
-	to[7] = from[7]
-	to[8] = from[8]
-	to[9] = from[9]
-	to[10] = from[10]
-	to[11] = from[11]
-	to[12] = from[12]
-	to[13] = from[13]
-	to[14] = from[14]
-	to[15] = from[15]
-	to[16] = from[16]
-	to[17] = from[17]
-	to[18] = from[18]
-	to[19] = from[19]
-	to[20] = from[20]
-	to[21] = from[21]
-	to[22] = from[22]
-	to[23] = from[23]
-	to[24] = from[24]
-	to[25] = from[25]
-	to[26] = from[26]
-	to[27] = from[27]
-	to[28] = from[28]
-	to[29] = from[29]
-	to[30] = from[30]
-	to[31] = from[31]
+// allPairsAre reports whether every element has a value.
+func allPairsAre(row *pairs, value uint64) bool {
+	var differs uint64
+	for at := 0; at < 16; at += 8 {
+		row := (*[8]uint64)(unsafe.Pointer(&row[at]))
+		differs |= row[0] ^ value
+		differs |= row[1] ^ value
+		differs |= row[2] ^ value
+		differs |= row[3] ^ value
+		differs |= row[4] ^ value
+		differs |= row[5] ^ value
+		differs |= row[6] ^ value
+		differs |= row[7] ^ value
+	}
+	return differs == 0
 }
 
-// measure returns the least and the greatest of the lanes, and their OR.
-func measure(row *Row) (low, high, bits uint64) {
-	low = row[0]
-	low, high, bits = min(low, row[0]), max(high, row[0]), bits|row[0]
-	low, high, bits = min(low, row[1]), max(high, row[1]), bits|row[1]
-	low, high, bits = min(low, row[2]), max(high, row[2]), bits|row[2]
-	low, high, bits = min(low, row[3]), max(high, row[3]), bits|row[3]
-	low, high, bits = min(low, row[4]), max(high, row[4]), bits|row[4]
-	low, high, bits = min(low, row[5]), max(high, row[5]), bits|row[5]
-	low, high, bits = min(low, row[6]), max(high, row[6]), bits|row[6]
-	low, high, bits = min(low, row[7]), max(high, row[7]), bits|row[7]
-	low, high, bits = min(low, row[8]), max(high, row[8]), bits|row[8]
-	low, high, bits = min(low, row[9]), max(high, row[9]), bits|row[9]
-	low, high, bits = min(low, row[10]), max(high, row[10]), bits|row[10]
-	low, high, bits = min(low, row[11]), max(high, row[11]), bits|row[11]
-	low, high, bits = min(low, row[12]), max(high, row[12]), bits|row[12]
-	low, high, bits = min(low, row[13]), max(high, row[13]), bits|row[13]
-	low, high, bits = min(low, row[14]), max(high, row[14]), bits|row[14]
-	low, high, bits = min(low, row[15]), max(high, row[15]), bits|row[15]
-	low, high, bits = min(low, row[16]), max(high, row[16]), bits|row[16]
-	low, high, bits = min(low, row[17]), max(high, row[17]), bits|row[17]
-	low, high, bits = min(low, row[18]), max(high, row[18]), bits|row[18]
-	low, high, bits = min(low, row[19]), max(high, row[19]), bits|row[19]
-	low, high, bits = min(low, row[20]), max(high, row[20]), bits|row[20]
-	low, high, bits = min(low, row[21]), max(high, row[21]), bits|row[21]
-	low, high, bits = min(low, row[22]), max(high, row[22]), bits|row[22]
-	low, high, bits = min(low, row[23]), max(high, row[23]), bits|row[23]
-	low, high, bits = min(low, row[24]), max(high, row[24]), bits|row[24]
-	low, high, bits = min(low, row[25]), max(high, row[25]), bits|row[25]
-	low, high, bits = min(low, row[26]), max(high, row[26]), bits|row[26]
-	low, high, bits = min(low, row[27]), max(high, row[27]), bits|row[27]
-	low, high, bits = min(low, row[28]), max(high, row[28]), bits|row[28]
-	low, high, bits = min(low, row[29]), max(high, row[29]), bits|row[29]
-	low, high, bits = min(low, row[30]), max(high, row[30]), bits|row[30]
-	low, high, bits = min(low, row[31]), max(high, row[31]), bits|row[31]
-	return low, high, bits
+// convertLanes copies a row to one of another width.
+func convertLanes[T, F word](to *[WarpSize]T, from *[WarpSize]F) {
+	for at := 0; at < 32; at += 8 {
+		to, from := (*[8]T)(unsafe.Pointer(&to[at])), (*[8]F)(unsafe.Pointer(&from[at]))
+		to[0] = T(from[0])
+		to[1] = T(from[1])
+		to[2] = T(from[2])
+		to[3] = T(from[3])
+		to[4] = T(from[4])
+		to[5] = T(from[5])
+		to[6] = T(from[6])
+		to[7] = T(from[7])
+	}
+}
+
+// extremes returns the least and the greatest of the lanes, and their OR.
+func extremes[T word](row *[WarpSize]T) (uint64, uint64, uint64) {
+	low, high, all := row[0], T(0), T(0)
+	for at := 0; at < 32; at += 8 {
+		row := (*[8]T)(unsafe.Pointer(&row[at]))
+		low, high, all = min(low, row[0]), max(high, row[0]), all|row[0]
+		low, high, all = min(low, row[1]), max(high, row[1]), all|row[1]
+		low, high, all = min(low, row[2]), max(high, row[2]), all|row[2]
+		low, high, all = min(low, row[3]), max(high, row[3]), all|row[3]
+		low, high, all = min(low, row[4]), max(high, row[4]), all|row[4]
+		low, high, all = min(low, row[5]), max(high, row[5]), all|row[5]
+		low, high, all = min(low, row[6]), max(high, row[6]), all|row[6]
+		low, high, all = min(low, row[7]), max(high, row[7]), all|row[7]
+	}
+	return uint64(low), uint64(high), uint64(all)
+}
+
+// runsHaveStep reports whether the lanes of each run lie a step apart.
+func runsHaveStep[T word](row *[WarpSize]T, step T) bool {
+	var differs T
+	for at := 0; at < 32; at += 8 {
+		row := (*[8]T)(unsafe.Pointer(&row[at]))
+		differs |= row[0] - row[0/runLanes*runLanes] ^ 0%runLanes*step
+		differs |= row[1] - row[1/runLanes*runLanes] ^ 1%runLanes*step
+		differs |= row[2] - row[2/runLanes*runLanes] ^ 2%runLanes*step
+		differs |= row[3] - row[3/runLanes*runLanes] ^ 3%runLanes*step
+		differs |= row[4] - row[4/runLanes*runLanes] ^ 4%runLanes*step
+		differs |= row[5] - row[5/runLanes*runLanes] ^ 5%runLanes*step
+		differs |= row[6] - row[6/runLanes*runLanes] ^ 6%runLanes*step
+		differs |= row[7] - row[7/runLanes*runLanes] ^ 7%runLanes*step
+	}
+	return differs == 0
 }
 
 // fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.
 // It is if the double-precision sum rounds alike when moved a little either way.
-func fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool {
+func fusedAwayFromTies(d, a, b, c *[WarpSize]float32) bool {
 	var sum float64
 	var outer float32
 	var unsure uint32
-	sum = float64(float64(a[2*0])*float64(b[2*0])) + float64(c[2*0])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*0], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*1])*float64(b[2*1])) + float64(c[2*1])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*1], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*2])*float64(b[2*2])) + float64(c[2*2])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*2], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*3])*float64(b[2*3])) + float64(c[2*3])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*3], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*4])*float64(b[2*4])) + float64(c[2*4])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*4], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*5])*float64(b[2*5])) + float64(c[2*5])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*5], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*6])*float64(b[2*6])) + float64(c[2*6])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*6], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*7])*float64(b[2*7])) + float64(c[2*7])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*7], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*8])*float64(b[2*8])) + float64(c[2*8])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*8], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*9])*float64(b[2*9])) + float64(c[2*9])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*9], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*10])*float64(b[2*10])) + float64(c[2*10])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*10], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*11])*float64(b[2*11])) + float64(c[2*11])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*11], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*12])*float64(b[2*12])) + float64(c[2*12])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*12], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*13])*float64(b[2*13])) + float64(c[2*13])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*13], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*14])*float64(b[2*14])) + float64(c[2*14])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*14], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*15])*float64(b[2*15])) + float64(c[2*15])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*15], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*16])*float64(b[2*16])) + float64(c[2*16])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*16], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*17])*float64(b[2*17])) + float64(c[2*17])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*17], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*18])*float64(b[2*18])) + float64(c[2*18])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*18], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*19])*float64(b[2*19])) + float64(c[2*19])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*19], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*20])*float64(b[2*20])) + float64(c[2*20])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*20], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*21])*float64(b[2*21])) + float64(c[2*21])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*21], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*22])*float64(b[2*22])) + float64(c[2*22])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*22], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*23])*float64(b[2*23])) + float64(c[2*23])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*23], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*24])*float64(b[2*24])) + float64(c[2*24])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*24], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*25])*float64(b[2*25])) + float64(c[2*25])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*25], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*26])*float64(b[2*26])) + float64(c[2*26])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*26], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*27])*float64(b[2*27])) + float64(c[2*27])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*27], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*28])*float64(b[2*28])) + float64(c[2*28])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*28], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*29])*float64(b[2*29])) + float64(c[2*29])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*29], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*30])*float64(b[2*30])) + float64(c[2*30])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*30], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	sum = float64(float64(a[2*31])*float64(b[2*31])) + float64(c[2*31])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*31], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	for at := 0; at < 32; at += 8 {
+		d, a, b, c := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at])), (*[8]float32)(unsafe.Pointer(&c[at]))
+		sum = float64(float64(a[0])*float64(b[0])) + float64(c[0])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[0], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[1])*float64(b[1])) + float64(c[1])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[1], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[2])*float64(b[2])) + float64(c[2])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[2], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[3])*float64(b[3])) + float64(c[3])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[3], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[4])*float64(b[4])) + float64(c[4])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[4], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[5])*float64(b[5])) + float64(c[5])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[5], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[6])*float64(b[6])) + float64(c[6])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[6], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+		sum = float64(float64(a[7])*float64(b[7])) + float64(c[7])
+		outer = float32(sum * (1 + 0x1p-52))
+		d[7], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
+	}
 	return unsure == 0
-}
-
-// loadAndFuse is fusedAwayFromTies, after loading a and b at offsets that have been checked.
-func loadAndFuse(d, a, b, c *[2 * WarpSize]float32, data *byte, aBase, bBase *Row, aDelta, bDelta uint64) bool {
-	var sum float64
-	var outer float32
-	var unsure uint32
-	var x, y float32
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[0]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[0]+bDelta))
-	a[2*0], b[2*0] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*0])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*0], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[1]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[1]+bDelta))
-	a[2*1], b[2*1] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*1])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*1], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[2]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[2]+bDelta))
-	a[2*2], b[2*2] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*2])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*2], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[3]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[3]+bDelta))
-	a[2*3], b[2*3] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*3])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*3], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[4]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[4]+bDelta))
-	a[2*4], b[2*4] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*4])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*4], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[5]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[5]+bDelta))
-	a[2*5], b[2*5] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*5])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*5], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[6]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[6]+bDelta))
-	a[2*6], b[2*6] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*6])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*6], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[7]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[7]+bDelta))
-	a[2*7], b[2*7] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*7])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*7], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[8]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[8]+bDelta))
-	a[2*8], b[2*8] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*8])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*8], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[9]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[9]+bDelta))
-	a[2*9], b[2*9] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*9])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*9], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[10]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[10]+bDelta))
-	a[2*10], b[2*10] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*10])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*10], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[11]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[11]+bDelta))
-	a[2*11], b[2*11] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*11])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*11], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[12]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[12]+bDelta))
-	a[2*12], b[2*12] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*12])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*12], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[13]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[13]+bDelta))
-	a[2*13], b[2*13] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*13])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*13], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[14]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[14]+bDelta))
-	a[2*14], b[2*14] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*14])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*14], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[15]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[15]+bDelta))
-	a[2*15], b[2*15] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*15])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*15], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[16]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[16]+bDelta))
-	a[2*16], b[2*16] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*16])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*16], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[17]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[17]+bDelta))
-	a[2*17], b[2*17] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*17])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*17], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[18]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[18]+bDelta))
-	a[2*18], b[2*18] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*18])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*18], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[19]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[19]+bDelta))
-	a[2*19], b[2*19] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*19])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*19], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[20]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[20]+bDelta))
-	a[2*20], b[2*20] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*20])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*20], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[21]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[21]+bDelta))
-	a[2*21], b[2*21] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*21])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*21], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[22]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[22]+bDelta))
-	a[2*22], b[2*22] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*22])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*22], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[23]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[23]+bDelta))
-	a[2*23], b[2*23] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*23])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*23], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[24]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[24]+bDelta))
-	a[2*24], b[2*24] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*24])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*24], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[25]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[25]+bDelta))
-	a[2*25], b[2*25] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*25])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*25], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[26]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[26]+bDelta))
-	a[2*26], b[2*26] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*26])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*26], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[27]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[27]+bDelta))
-	a[2*27], b[2*27] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*27])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*27], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[28]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[28]+bDelta))
-	a[2*28], b[2*28] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*28])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*28], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[29]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[29]+bDelta))
-	a[2*29], b[2*29] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*29])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*29], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[30]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[30]+bDelta))
-	a[2*30], b[2*30] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*30])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*30], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[31]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[31]+bDelta))
-	a[2*31], b[2*31] = x, y
-	sum = float64(float64(x)*float64(y)) + float64(c[2*31])
-	outer = float32(sum * (1 + 0x1p-52))
-	d[2*31], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))
-	return unsure == 0
-}
-
-// uniform reports whether all lanes are equal.
-func uniform(row *Row) bool {
-	first, differs := row[0], uint64(0)
-	differs |= row[0] ^ first
-	differs |= row[1] ^ first
-	differs |= row[2] ^ first
-	differs |= row[3] ^ first
-	differs |= row[4] ^ first
-	differs |= row[5] ^ first
-	differs |= row[6] ^ first
-	differs |= row[7] ^ first
-	differs |= row[8] ^ first
-	differs |= row[9] ^ first
-	differs |= row[10] ^ first
-	differs |= row[11] ^ first
-	differs |= row[12] ^ first
-	differs |= row[13] ^ first
-	differs |= row[14] ^ first
-	differs |= row[15] ^ first
-	differs |= row[16] ^ first
-	differs |= row[17] ^ first
-	differs |= row[18] ^ first
-	differs |= row[19] ^ first
-	differs |= row[20] ^ first
-	differs |= row[21] ^ first
-	differs |= row[22] ^ first
-	differs |= row[23] ^ first
-	differs |= row[24] ^ first
-	differs |= row[25] ^ first
-	differs |= row[26] ^ first
-	differs |= row[27] ^ first
-	differs |= row[28] ^ first
-	differs |= row[29] ^ first
-	differs |= row[30] ^ first
-	differs |= row[31] ^ first
-	return differs == 0
 }
 
 // permute gives each lane the value of its source lane.
-func permute(to, from *Row, sources *[WarpSize]uint8) {
-	to[0] = from[sources[0]&31]
-	to[1] = from[sources[1]&31]
-	to[2] = from[sources[2]&31]
-	to[3] = from[sources[3]&31]
-	to[4] = from[sources[4]&31]
-	to[5] = from[sources[5]&31]
-	to[6] = from[sources[6]&31]
-	to[7] = from[sources[7]&31]
-	to[8] = from[sources[8]&31]
-	to[9] = from[sources[9]&31]
-	to[10] = from[sources[10]&31]
-	to[11] = from[sources[11]&31]
-	to[12] = from[sources[12]&31]
-	to[13] = from[sources[13]&31]
-	to[14] = from[sources[14]&31]
-	to[15] = from[sources[15]&31]
-	to[16] = from[sources[16]&31]
-	to[17] = from[sources[17]&31]
-	to[18] = from[sources[18]&31]
-	to[19] = from[sources[19]&31]
-	to[20] = from[sources[20]&31]
-	to[21] = from[sources[21]&31]
-	to[22] = from[sources[22]&31]
-	to[23] = from[sources[23]&31]
-	to[24] = from[sources[24]&31]
-	to[25] = from[sources[25]&31]
-	to[26] = from[sources[26]&31]
-	to[27] = from[sources[27]&31]
-	to[28] = from[sources[28]&31]
-	to[29] = from[sources[29]&31]
-	to[30] = from[sources[30]&31]
-	to[31] = from[sources[31]&31]
+func permute(to, from *[WarpSize]uint32, sources *[WarpSize]uint8) {
+	for at := 0; at < 32; at += 8 {
+		to, sources := (*[8]uint32)(unsafe.Pointer(&to[at])), (*[8]uint8)(unsafe.Pointer(&sources[at]))
+		to[0] = from[sources[0]&31]
+		to[1] = from[sources[1]&31]
+		to[2] = from[sources[2]&31]
+		to[3] = from[sources[3]&31]
+		to[4] = from[sources[4]&31]
+		to[5] = from[sources[5]&31]
+		to[6] = from[sources[6]&31]
+		to[7] = from[sources[7]&31]
+	}
 }
 
 // offsetsWithin adds delta to each lane. Its result has the top bit set if any sum is not from 0 to last,
 // and otherwise is the OR of the sums.
-func offsetsWithin(offsets, base *Row, delta, last uint64) uint64 {
+func offsetsWithin[T word](offsets *Row, base *[WarpSize]T, delta, last uint64) uint64 {
 	var all, room, offset uint64
-	offset = base[0] + delta
-	offsets[0], all, room = offset, all|offset, room|(last-offset)
-	offset = base[1] + delta
-	offsets[1], all, room = offset, all|offset, room|(last-offset)
-	offset = base[2] + delta
-	offsets[2], all, room = offset, all|offset, room|(last-offset)
-	offset = base[3] + delta
-	offsets[3], all, room = offset, all|offset, room|(last-offset)
-	offset = base[4] + delta
-	offsets[4], all, room = offset, all|offset, room|(last-offset)
-	offset = base[5] + delta
-	offsets[5], all, room = offset, all|offset, room|(last-offset)
-	offset = base[6] + delta
-	offsets[6], all, room = offset, all|offset, room|(last-offset)
-	offset = base[7] + delta
-	offsets[7], all, room = offset, all|offset, room|(last-offset)
-	offset = base[8] + delta
-	offsets[8], all, room = offset, all|offset, room|(last-offset)
-	offset = base[9] + delta
-	offsets[9], all, room = offset, all|offset, room|(last-offset)
-	offset = base[10] + delta
-	offsets[10], all, room = offset, all|offset, room|(last-offset)
-	offset = base[11] + delta
-	offsets[11], all, room = offset, all|offset, room|(last-offset)
-	offset = base[12] + delta
-	offsets[12], all, room = offset, all|offset, room|(last-offset)
-	offset = base[13] + delta
-	offsets[13], all, room = offset, all|offset, room|(last-offset)
-	offset = base[14] + delta
-	offsets[14], all, room = offset, all|offset, room|(last-offset)
-	offset = base[15] + delta
-	offsets[15], all, room = offset, all|offset, room|(last-offset)
-	offset = base[16] + delta
-	offsets[16], all, room = offset, all|offset, room|(last-offset)
-	offset = base[17] + delta
-	offsets[17], all, room = offset, all|offset, room|(last-offset)
-	offset = base[18] + delta
-	offsets[18], all, room = offset, all|offset, room|(last-offset)
-	offset = base[19] + delta
-	offsets[19], all, room = offset, all|offset, room|(last-offset)
-	offset = base[20] + delta
-	offsets[20], all, room = offset, all|offset, room|(last-offset)
-	offset = base[21] + delta
-	offsets[21], all, room = offset, all|offset, room|(last-offset)
-	offset = base[22] + delta
-	offsets[22], all, room = offset, all|offset, room|(last-offset)
-	offset = base[23] + delta
-	offsets[23], all, room = offset, all|offset, room|(last-offset)
-	offset = base[24] + delta
-	offsets[24], all, room = offset, all|offset, room|(last-offset)
-	offset = base[25] + delta
-	offsets[25], all, room = offset, all|offset, room|(last-offset)
-	offset = base[26] + delta
-	offsets[26], all, room = offset, all|offset, room|(last-offset)
-	offset = base[27] + delta
-	offsets[27], all, room = offset, all|offset, room|(last-offset)
-	offset = base[28] + delta
-	offsets[28], all, room = offset, all|offset, room|(last-offset)
-	offset = base[29] + delta
-	offsets[29], all, room = offset, all|offset, room|(last-offset)
-	offset = base[30] + delta
-	offsets[30], all, room = offset, all|offset, room|(last-offset)
-	offset = base[31] + delta
-	offsets[31], all, room = offset, all|offset, room|(last-offset)
+	for at := 0; at < 32; at += 8 {
+		offsets, base := (*[8]uint64)(unsafe.Pointer(&offsets[at])), (*[8]T)(unsafe.Pointer(&base[at]))
+		offset = uint64(base[0]) + delta
+		offsets[0], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[1]) + delta
+		offsets[1], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[2]) + delta
+		offsets[2], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[3]) + delta
+		offsets[3], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[4]) + delta
+		offsets[4], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[5]) + delta
+		offsets[5], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[6]) + delta
+		offsets[6], all, room = offset, all|offset, room|(last-offset)
+		offset = uint64(base[7]) + delta
+		offsets[7], all, room = offset, all|offset, room|(last-offset)
+	}
 	return all | room&(1<<63)
 }
 
-// gather8 reads at offsets that have been checked.
-func gather8(row *Row, data *byte, base *Row, delta uint64) {
-	row[0] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
-	row[1] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
-	row[2] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
-	row[3] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
-	row[4] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
-	row[5] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
-	row[6] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
-	row[7] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
-	row[8] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
-	row[9] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
-	row[10] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
-	row[11] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
-	row[12] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
-	row[13] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
-	row[14] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
-	row[15] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
-	row[16] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
-	row[17] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
-	row[18] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
-	row[19] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
-	row[20] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
-	row[21] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
-	row[22] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
-	row[23] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
-	row[24] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
-	row[25] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
-	row[26] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
-	row[27] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
-	row[28] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
-	row[29] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
-	row[30] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
-	row[31] = uint64(*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
-}
-
-// scatter8 writes at offsets that have been checked.
-func scatter8(row *Row, data *byte, base *Row, delta uint64) {
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint8(row[0])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint8(row[1])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint8(row[2])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint8(row[3])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint8(row[4])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint8(row[5])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint8(row[6])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint8(row[7])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint8(row[8])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint8(row[9])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint8(row[10])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint8(row[11])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint8(row[12])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint8(row[13])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint8(row[14])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint8(row[15])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint8(row[16])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint8(row[17])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint8(row[18])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint8(row[19])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint8(row[20])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint8(row[21])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint8(row[22])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint8(row[23])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint8(row[24])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint8(row[25])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint8(row[26])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint8(row[27])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint8(row[28])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint8(row[29])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint8(row[30])
-	*(*uint8)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint8(row[31])
-}
-
-// gather16 reads at offsets that have been checked.
-func gather16(row *Row, data *byte, base *Row, delta uint64) {
-	row[0] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
-	row[1] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
-	row[2] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
-	row[3] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
-	row[4] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
-	row[5] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
-	row[6] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
-	row[7] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
-	row[8] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
-	row[9] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
-	row[10] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
-	row[11] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
-	row[12] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
-	row[13] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
-	row[14] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
-	row[15] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
-	row[16] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
-	row[17] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
-	row[18] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
-	row[19] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
-	row[20] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
-	row[21] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
-	row[22] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
-	row[23] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
-	row[24] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
-	row[25] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
-	row[26] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
-	row[27] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
-	row[28] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
-	row[29] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
-	row[30] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
-	row[31] = uint64(*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
-}
-
-// scatter16 writes at offsets that have been checked.
-func scatter16(row *Row, data *byte, base *Row, delta uint64) {
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint16(row[0])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint16(row[1])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint16(row[2])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint16(row[3])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint16(row[4])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint16(row[5])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint16(row[6])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint16(row[7])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint16(row[8])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint16(row[9])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint16(row[10])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint16(row[11])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint16(row[12])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint16(row[13])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint16(row[14])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint16(row[15])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint16(row[16])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint16(row[17])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint16(row[18])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint16(row[19])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint16(row[20])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint16(row[21])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint16(row[22])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint16(row[23])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint16(row[24])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint16(row[25])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint16(row[26])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint16(row[27])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint16(row[28])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint16(row[29])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint16(row[30])
-	*(*uint16)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint16(row[31])
-}
-
-// gather32 reads at offsets that have been checked.
-func gather32(row *Row, data *byte, base *Row, delta uint64) {
-	row[0] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)))
-	row[1] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)))
-	row[2] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)))
-	row[3] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)))
-	row[4] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)))
-	row[5] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)))
-	row[6] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)))
-	row[7] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)))
-	row[8] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)))
-	row[9] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)))
-	row[10] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)))
-	row[11] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)))
-	row[12] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)))
-	row[13] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)))
-	row[14] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)))
-	row[15] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)))
-	row[16] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)))
-	row[17] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)))
-	row[18] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)))
-	row[19] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)))
-	row[20] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)))
-	row[21] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)))
-	row[22] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)))
-	row[23] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)))
-	row[24] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)))
-	row[25] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)))
-	row[26] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)))
-	row[27] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)))
-	row[28] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)))
-	row[29] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)))
-	row[30] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)))
-	row[31] = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)))
-}
-
-// scatter32 writes at offsets that have been checked.
-func scatter32(row *Row, data *byte, base *Row, delta uint64) {
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = uint32(row[0])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = uint32(row[1])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = uint32(row[2])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = uint32(row[3])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = uint32(row[4])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = uint32(row[5])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = uint32(row[6])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = uint32(row[7])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = uint32(row[8])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = uint32(row[9])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = uint32(row[10])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = uint32(row[11])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = uint32(row[12])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = uint32(row[13])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = uint32(row[14])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = uint32(row[15])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = uint32(row[16])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = uint32(row[17])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = uint32(row[18])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = uint32(row[19])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = uint32(row[20])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = uint32(row[21])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = uint32(row[22])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = uint32(row[23])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = uint32(row[24])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = uint32(row[25])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = uint32(row[26])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = uint32(row[27])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = uint32(row[28])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = uint32(row[29])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = uint32(row[30])
-	*(*uint32)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = uint32(row[31])
-}
-
-// gather64 reads at offsets that have been checked.
-func gather64(row *Row, data *byte, base *Row, delta uint64) {
-	row[0] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[0]+delta))
-	row[1] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[1]+delta))
-	row[2] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[2]+delta))
-	row[3] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[3]+delta))
-	row[4] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[4]+delta))
-	row[5] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[5]+delta))
-	row[6] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[6]+delta))
-	row[7] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[7]+delta))
-	row[8] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[8]+delta))
-	row[9] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[9]+delta))
-	row[10] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[10]+delta))
-	row[11] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[11]+delta))
-	row[12] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[12]+delta))
-	row[13] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[13]+delta))
-	row[14] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[14]+delta))
-	row[15] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[15]+delta))
-	row[16] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[16]+delta))
-	row[17] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[17]+delta))
-	row[18] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[18]+delta))
-	row[19] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[19]+delta))
-	row[20] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[20]+delta))
-	row[21] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[21]+delta))
-	row[22] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[22]+delta))
-	row[23] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[23]+delta))
-	row[24] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[24]+delta))
-	row[25] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[25]+delta))
-	row[26] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[26]+delta))
-	row[27] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[27]+delta))
-	row[28] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[28]+delta))
-	row[29] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[29]+delta))
-	row[30] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[30]+delta))
-	row[31] = *(*uint64)(unsafe.Add(unsafe.Pointer(data), base[31]+delta))
-}
-
-// scatter64 writes at offsets that have been checked.
-func scatter64(row *Row, data *byte, base *Row, delta uint64) {
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[0]+delta)) = row[0]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[1]+delta)) = row[1]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[2]+delta)) = row[2]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[3]+delta)) = row[3]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[4]+delta)) = row[4]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[5]+delta)) = row[5]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[6]+delta)) = row[6]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[7]+delta)) = row[7]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[8]+delta)) = row[8]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[9]+delta)) = row[9]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[10]+delta)) = row[10]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[11]+delta)) = row[11]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[12]+delta)) = row[12]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[13]+delta)) = row[13]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[14]+delta)) = row[14]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[15]+delta)) = row[15]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[16]+delta)) = row[16]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[17]+delta)) = row[17]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[18]+delta)) = row[18]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[19]+delta)) = row[19]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[20]+delta)) = row[20]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[21]+delta)) = row[21]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[22]+delta)) = row[22]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[23]+delta)) = row[23]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[24]+delta)) = row[24]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[25]+delta)) = row[25]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[26]+delta)) = row[26]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[27]+delta)) = row[27]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[28]+delta)) = row[28]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[29]+delta)) = row[29]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[30]+delta)) = row[30]
-	*(*uint64)(unsafe.Add(unsafe.Pointer(data), base[31]+delta)) = row[31]
-}
-
-func mulLow32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] * b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] * b[0]
-		d[2] = a[2] * b[2]
-		d[4] = a[4] * b[4]
-		d[6] = a[6] * b[6]
-		d[8] = a[8] * b[8]
-		d[10] = a[10] * b[10]
-		d[12] = a[12] * b[12]
-		d[14] = a[14] * b[14]
-		d[16] = a[16] * b[16]
-		d[18] = a[18] * b[18]
-		d[20] = a[20] * b[20]
-		d[22] = a[22] * b[22]
-		d[24] = a[24] * b[24]
-		d[26] = a[26] * b[26]
-		d[28] = a[28] * b[28]
-		d[30] = a[30] * b[30]
-		d[32] = a[32] * b[32]
-		d[34] = a[34] * b[34]
-		d[36] = a[36] * b[36]
-		d[38] = a[38] * b[38]
-		d[40] = a[40] * b[40]
-		d[42] = a[42] * b[42]
-		d[44] = a[44] * b[44]
-		d[46] = a[46] * b[46]
-		d[48] = a[48] * b[48]
-		d[50] = a[50] * b[50]
-		d[52] = a[52] * b[52]
-		d[54] = a[54] * b[54]
-		d[56] = a[56] * b[56]
-		d[58] = a[58] * b[58]
-		d[60] = a[60] * b[60]
-		d[62] = a[62] * b[62]
+// gather is the mover that loads values of type M into lanes of type R.
+func gather[M uint8 | uint16 | uint32 | uint64, R, B word](lanes, data, offsets unsafe.Pointer, delta uint64) {
+	row, base := (*[WarpSize]R)(lanes), (*[WarpSize]B)(offsets)
+	for at := 0; at < 32; at += 8 {
+		row, base := (*[8]R)(unsafe.Pointer(&row[at])), (*[8]B)(unsafe.Pointer(&base[at]))
+		row[0] = R(*(*M)(unsafe.Add(data, uint64(base[0])+delta)))
+		row[1] = R(*(*M)(unsafe.Add(data, uint64(base[1])+delta)))
+		row[2] = R(*(*M)(unsafe.Add(data, uint64(base[2])+delta)))
+		row[3] = R(*(*M)(unsafe.Add(data, uint64(base[3])+delta)))
+		row[4] = R(*(*M)(unsafe.Add(data, uint64(base[4])+delta)))
+		row[5] = R(*(*M)(unsafe.Add(data, uint64(base[5])+delta)))
+		row[6] = R(*(*M)(unsafe.Add(data, uint64(base[6])+delta)))
+		row[7] = R(*(*M)(unsafe.Add(data, uint64(base[7])+delta)))
 	}
 }
 
-func mulLow64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+// scatter is the mover that stores them.
+func scatter[M uint8 | uint16 | uint32 | uint64, R, B word](lanes, data, offsets unsafe.Pointer, delta uint64) {
+	row, base := (*[WarpSize]R)(lanes), (*[WarpSize]B)(offsets)
+	for at := 0; at < 32; at += 8 {
+		row, base := (*[8]R)(unsafe.Pointer(&row[at])), (*[8]B)(unsafe.Pointer(&base[at]))
+		*(*M)(unsafe.Add(data, uint64(base[0])+delta)) = M(row[0])
+		*(*M)(unsafe.Add(data, uint64(base[1])+delta)) = M(row[1])
+		*(*M)(unsafe.Add(data, uint64(base[2])+delta)) = M(row[2])
+		*(*M)(unsafe.Add(data, uint64(base[3])+delta)) = M(row[3])
+		*(*M)(unsafe.Add(data, uint64(base[4])+delta)) = M(row[4])
+		*(*M)(unsafe.Add(data, uint64(base[5])+delta)) = M(row[5])
+		*(*M)(unsafe.Add(data, uint64(base[6])+delta)) = M(row[6])
+		*(*M)(unsafe.Add(data, uint64(base[7])+delta)) = M(row[7])
+	}
+}
+
+// loadRuns is the runMover that loads consecutive words.
+func loadRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
+	copyRun(&row[0], (*[4]uint64)(s.run(data, 0, delta)))
+	copyRun(&row[1], (*[4]uint64)(s.run(data, 1, delta)))
+	copyRun(&row[2], (*[4]uint64)(s.run(data, 2, delta)))
+	copyRun(&row[3], (*[4]uint64)(s.run(data, 3, delta)))
+}
+
+// storeRuns is the runMover that stores them.
+func storeRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
+	copyRun((*[4]uint64)(s.run(data, 0, delta)), &row[0])
+	copyRun((*[4]uint64)(s.run(data, 1, delta)), &row[1])
+	copyRun((*[4]uint64)(s.run(data, 2, delta)), &row[2])
+	copyRun((*[4]uint64)(s.run(data, 3, delta)), &row[3])
+}
+
+// broadcastRuns is the runMover that loads one word for each run.
+func broadcastRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
+	fillRun(&row[0], (*uint32)(s.run(data, 0, delta)))
+	fillRun(&row[1], (*uint32)(s.run(data, 1, delta)))
+	fillRun(&row[2], (*uint32)(s.run(data, 2, delta)))
+	fillRun(&row[3], (*uint32)(s.run(data, 3, delta)))
+}
+
+func mulLow32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -1004,1613 +358,579 @@ func mulLow64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] * b[0]
-		d[1] = a[1] * b[1]
-		d[2] = a[2] * b[2]
-		d[3] = a[3] * b[3]
-		d[4] = a[4] * b[4]
-		d[5] = a[5] * b[5]
-		d[6] = a[6] * b[6]
-		d[7] = a[7] * b[7]
-		d[8] = a[8] * b[8]
-		d[9] = a[9] * b[9]
-		d[10] = a[10] * b[10]
-		d[11] = a[11] * b[11]
-		d[12] = a[12] * b[12]
-		d[13] = a[13] * b[13]
-		d[14] = a[14] * b[14]
-		d[15] = a[15] * b[15]
-		d[16] = a[16] * b[16]
-		d[17] = a[17] * b[17]
-		d[18] = a[18] * b[18]
-		d[19] = a[19] * b[19]
-		d[20] = a[20] * b[20]
-		d[21] = a[21] * b[21]
-		d[22] = a[22] * b[22]
-		d[23] = a[23] * b[23]
-		d[24] = a[24] * b[24]
-		d[25] = a[25] * b[25]
-		d[26] = a[26] * b[26]
-		d[27] = a[27] * b[27]
-		d[28] = a[28] * b[28]
-		d[29] = a[29] * b[29]
-		d[30] = a[30] * b[30]
-		d[31] = a[31] * b[31]
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] * b[0]
+			d[1] = a[1] * b[1]
+			d[2] = a[2] * b[2]
+			d[3] = a[3] * b[3]
+			d[4] = a[4] * b[4]
+			d[5] = a[5] * b[5]
+			d[6] = a[6] * b[6]
+			d[7] = a[7] * b[7]
+		}
+	}
+}
+
+func mulLow64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] * b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] * b[0]
+			d[1] = a[1] * b[1]
+			d[2] = a[2] * b[2]
+			d[3] = a[3] * b[3]
+			d[4] = a[4] * b[4]
+			d[5] = a[5] * b[5]
+			d[6] = a[6] * b[6]
+			d[7] = a[7] * b[7]
+		}
 	}
 }
 
 func mulHighU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = uint32(uint64(a[2*lane]) * uint64(b[2*lane]) >> 32)
+				d[lane] = uint32(uint64(a[lane]) * uint64(b[lane]) >> 32)
 			}
 			return
 		}
-		d[0] = uint32(uint64(a[0]) * uint64(b[0]) >> 32)
-		d[2] = uint32(uint64(a[2]) * uint64(b[2]) >> 32)
-		d[4] = uint32(uint64(a[4]) * uint64(b[4]) >> 32)
-		d[6] = uint32(uint64(a[6]) * uint64(b[6]) >> 32)
-		d[8] = uint32(uint64(a[8]) * uint64(b[8]) >> 32)
-		d[10] = uint32(uint64(a[10]) * uint64(b[10]) >> 32)
-		d[12] = uint32(uint64(a[12]) * uint64(b[12]) >> 32)
-		d[14] = uint32(uint64(a[14]) * uint64(b[14]) >> 32)
-		d[16] = uint32(uint64(a[16]) * uint64(b[16]) >> 32)
-		d[18] = uint32(uint64(a[18]) * uint64(b[18]) >> 32)
-		d[20] = uint32(uint64(a[20]) * uint64(b[20]) >> 32)
-		d[22] = uint32(uint64(a[22]) * uint64(b[22]) >> 32)
-		d[24] = uint32(uint64(a[24]) * uint64(b[24]) >> 32)
-		d[26] = uint32(uint64(a[26]) * uint64(b[26]) >> 32)
-		d[28] = uint32(uint64(a[28]) * uint64(b[28]) >> 32)
-		d[30] = uint32(uint64(a[30]) * uint64(b[30]) >> 32)
-		d[32] = uint32(uint64(a[32]) * uint64(b[32]) >> 32)
-		d[34] = uint32(uint64(a[34]) * uint64(b[34]) >> 32)
-		d[36] = uint32(uint64(a[36]) * uint64(b[36]) >> 32)
-		d[38] = uint32(uint64(a[38]) * uint64(b[38]) >> 32)
-		d[40] = uint32(uint64(a[40]) * uint64(b[40]) >> 32)
-		d[42] = uint32(uint64(a[42]) * uint64(b[42]) >> 32)
-		d[44] = uint32(uint64(a[44]) * uint64(b[44]) >> 32)
-		d[46] = uint32(uint64(a[46]) * uint64(b[46]) >> 32)
-		d[48] = uint32(uint64(a[48]) * uint64(b[48]) >> 32)
-		d[50] = uint32(uint64(a[50]) * uint64(b[50]) >> 32)
-		d[52] = uint32(uint64(a[52]) * uint64(b[52]) >> 32)
-		d[54] = uint32(uint64(a[54]) * uint64(b[54]) >> 32)
-		d[56] = uint32(uint64(a[56]) * uint64(b[56]) >> 32)
-		d[58] = uint32(uint64(a[58]) * uint64(b[58]) >> 32)
-		d[60] = uint32(uint64(a[60]) * uint64(b[60]) >> 32)
-		d[62] = uint32(uint64(a[62]) * uint64(b[62]) >> 32)
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = uint32(uint64(a[0]) * uint64(b[0]) >> 32)
+			d[1] = uint32(uint64(a[1]) * uint64(b[1]) >> 32)
+			d[2] = uint32(uint64(a[2]) * uint64(b[2]) >> 32)
+			d[3] = uint32(uint64(a[3]) * uint64(b[3]) >> 32)
+			d[4] = uint32(uint64(a[4]) * uint64(b[4]) >> 32)
+			d[5] = uint32(uint64(a[5]) * uint64(b[5]) >> 32)
+			d[6] = uint32(uint64(a[6]) * uint64(b[6]) >> 32)
+			d[7] = uint32(uint64(a[7]) * uint64(b[7]) >> 32)
+		}
 	}
 }
 
 func mulHighS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		d := asS32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.s32(o.d), x.s32(o.a), x.s32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = int32(int64(a[2*lane]) * int64(b[2*lane]) >> 32)
+				d[lane] = int32(int64(a[lane]) * int64(b[lane]) >> 32)
 			}
 			return
 		}
-		d[0] = int32(int64(a[0]) * int64(b[0]) >> 32)
-		d[2] = int32(int64(a[2]) * int64(b[2]) >> 32)
-		d[4] = int32(int64(a[4]) * int64(b[4]) >> 32)
-		d[6] = int32(int64(a[6]) * int64(b[6]) >> 32)
-		d[8] = int32(int64(a[8]) * int64(b[8]) >> 32)
-		d[10] = int32(int64(a[10]) * int64(b[10]) >> 32)
-		d[12] = int32(int64(a[12]) * int64(b[12]) >> 32)
-		d[14] = int32(int64(a[14]) * int64(b[14]) >> 32)
-		d[16] = int32(int64(a[16]) * int64(b[16]) >> 32)
-		d[18] = int32(int64(a[18]) * int64(b[18]) >> 32)
-		d[20] = int32(int64(a[20]) * int64(b[20]) >> 32)
-		d[22] = int32(int64(a[22]) * int64(b[22]) >> 32)
-		d[24] = int32(int64(a[24]) * int64(b[24]) >> 32)
-		d[26] = int32(int64(a[26]) * int64(b[26]) >> 32)
-		d[28] = int32(int64(a[28]) * int64(b[28]) >> 32)
-		d[30] = int32(int64(a[30]) * int64(b[30]) >> 32)
-		d[32] = int32(int64(a[32]) * int64(b[32]) >> 32)
-		d[34] = int32(int64(a[34]) * int64(b[34]) >> 32)
-		d[36] = int32(int64(a[36]) * int64(b[36]) >> 32)
-		d[38] = int32(int64(a[38]) * int64(b[38]) >> 32)
-		d[40] = int32(int64(a[40]) * int64(b[40]) >> 32)
-		d[42] = int32(int64(a[42]) * int64(b[42]) >> 32)
-		d[44] = int32(int64(a[44]) * int64(b[44]) >> 32)
-		d[46] = int32(int64(a[46]) * int64(b[46]) >> 32)
-		d[48] = int32(int64(a[48]) * int64(b[48]) >> 32)
-		d[50] = int32(int64(a[50]) * int64(b[50]) >> 32)
-		d[52] = int32(int64(a[52]) * int64(b[52]) >> 32)
-		d[54] = int32(int64(a[54]) * int64(b[54]) >> 32)
-		d[56] = int32(int64(a[56]) * int64(b[56]) >> 32)
-		d[58] = int32(int64(a[58]) * int64(b[58]) >> 32)
-		d[60] = int32(int64(a[60]) * int64(b[60]) >> 32)
-		d[62] = int32(int64(a[62]) * int64(b[62]) >> 32)
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]int32)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at]))
+			d[0] = int32(int64(a[0]) * int64(b[0]) >> 32)
+			d[1] = int32(int64(a[1]) * int64(b[1]) >> 32)
+			d[2] = int32(int64(a[2]) * int64(b[2]) >> 32)
+			d[3] = int32(int64(a[3]) * int64(b[3]) >> 32)
+			d[4] = int32(int64(a[4]) * int64(b[4]) >> 32)
+			d[5] = int32(int64(a[5]) * int64(b[5]) >> 32)
+			d[6] = int32(int64(a[6]) * int64(b[6]) >> 32)
+			d[7] = int32(int64(a[7]) * int64(b[7]) >> 32)
+		}
 	}
 }
 
 func mulWideU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = uint64(a[2*lane]) * uint64(b[2*lane])
+				d[lane] = uint64(a[lane]) * uint64(b[lane])
 			}
 			return
 		}
-		d[0] = uint64(a[0]) * uint64(b[0])
-		d[1] = uint64(a[2]) * uint64(b[2])
-		d[2] = uint64(a[4]) * uint64(b[4])
-		d[3] = uint64(a[6]) * uint64(b[6])
-		d[4] = uint64(a[8]) * uint64(b[8])
-		d[5] = uint64(a[10]) * uint64(b[10])
-		d[6] = uint64(a[12]) * uint64(b[12])
-		d[7] = uint64(a[14]) * uint64(b[14])
-		d[8] = uint64(a[16]) * uint64(b[16])
-		d[9] = uint64(a[18]) * uint64(b[18])
-		d[10] = uint64(a[20]) * uint64(b[20])
-		d[11] = uint64(a[22]) * uint64(b[22])
-		d[12] = uint64(a[24]) * uint64(b[24])
-		d[13] = uint64(a[26]) * uint64(b[26])
-		d[14] = uint64(a[28]) * uint64(b[28])
-		d[15] = uint64(a[30]) * uint64(b[30])
-		d[16] = uint64(a[32]) * uint64(b[32])
-		d[17] = uint64(a[34]) * uint64(b[34])
-		d[18] = uint64(a[36]) * uint64(b[36])
-		d[19] = uint64(a[38]) * uint64(b[38])
-		d[20] = uint64(a[40]) * uint64(b[40])
-		d[21] = uint64(a[42]) * uint64(b[42])
-		d[22] = uint64(a[44]) * uint64(b[44])
-		d[23] = uint64(a[46]) * uint64(b[46])
-		d[24] = uint64(a[48]) * uint64(b[48])
-		d[25] = uint64(a[50]) * uint64(b[50])
-		d[26] = uint64(a[52]) * uint64(b[52])
-		d[27] = uint64(a[54]) * uint64(b[54])
-		d[28] = uint64(a[56]) * uint64(b[56])
-		d[29] = uint64(a[58]) * uint64(b[58])
-		d[30] = uint64(a[60]) * uint64(b[60])
-		d[31] = uint64(a[62]) * uint64(b[62])
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = uint64(a[0]) * uint64(b[0])
+			d[1] = uint64(a[1]) * uint64(b[1])
+			d[2] = uint64(a[2]) * uint64(b[2])
+			d[3] = uint64(a[3]) * uint64(b[3])
+			d[4] = uint64(a[4]) * uint64(b[4])
+			d[5] = uint64(a[5]) * uint64(b[5])
+			d[6] = uint64(a[6]) * uint64(b[6])
+			d[7] = uint64(a[7]) * uint64(b[7])
+		}
 	}
 }
 
 func mulWideS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		d := asS64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.s64(o.d), x.s32(o.a), x.s32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = int64(a[2*lane]) * int64(b[2*lane])
+				d[lane] = int64(a[lane]) * int64(b[lane])
 			}
 			return
 		}
-		d[0] = int64(a[0]) * int64(b[0])
-		d[1] = int64(a[2]) * int64(b[2])
-		d[2] = int64(a[4]) * int64(b[4])
-		d[3] = int64(a[6]) * int64(b[6])
-		d[4] = int64(a[8]) * int64(b[8])
-		d[5] = int64(a[10]) * int64(b[10])
-		d[6] = int64(a[12]) * int64(b[12])
-		d[7] = int64(a[14]) * int64(b[14])
-		d[8] = int64(a[16]) * int64(b[16])
-		d[9] = int64(a[18]) * int64(b[18])
-		d[10] = int64(a[20]) * int64(b[20])
-		d[11] = int64(a[22]) * int64(b[22])
-		d[12] = int64(a[24]) * int64(b[24])
-		d[13] = int64(a[26]) * int64(b[26])
-		d[14] = int64(a[28]) * int64(b[28])
-		d[15] = int64(a[30]) * int64(b[30])
-		d[16] = int64(a[32]) * int64(b[32])
-		d[17] = int64(a[34]) * int64(b[34])
-		d[18] = int64(a[36]) * int64(b[36])
-		d[19] = int64(a[38]) * int64(b[38])
-		d[20] = int64(a[40]) * int64(b[40])
-		d[21] = int64(a[42]) * int64(b[42])
-		d[22] = int64(a[44]) * int64(b[44])
-		d[23] = int64(a[46]) * int64(b[46])
-		d[24] = int64(a[48]) * int64(b[48])
-		d[25] = int64(a[50]) * int64(b[50])
-		d[26] = int64(a[52]) * int64(b[52])
-		d[27] = int64(a[54]) * int64(b[54])
-		d[28] = int64(a[56]) * int64(b[56])
-		d[29] = int64(a[58]) * int64(b[58])
-		d[30] = int64(a[60]) * int64(b[60])
-		d[31] = int64(a[62]) * int64(b[62])
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]int64)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at]))
+			d[0] = int64(a[0]) * int64(b[0])
+			d[1] = int64(a[1]) * int64(b[1])
+			d[2] = int64(a[2]) * int64(b[2])
+			d[3] = int64(a[3]) * int64(b[3])
+			d[4] = int64(a[4]) * int64(b[4])
+			d[5] = int64(a[5]) * int64(b[5])
+			d[6] = int64(a[6]) * int64(b[6])
+			d[7] = int64(a[7]) * int64(b[7])
+		}
 	}
 }
 
 func madLow32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		c := asU32(o.c.row())
-		d := asU32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.u32(o.d), x.u32(o.a), x.u32(o.b), x.u32(o.c)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane]*b[2*lane] + c[2*lane]
+				d[lane] = a[lane]*b[lane] + c[lane]
 			}
 			return
 		}
-		d[0] = a[0]*b[0] + c[0]
-		d[2] = a[2]*b[2] + c[2]
-		d[4] = a[4]*b[4] + c[4]
-		d[6] = a[6]*b[6] + c[6]
-		d[8] = a[8]*b[8] + c[8]
-		d[10] = a[10]*b[10] + c[10]
-		d[12] = a[12]*b[12] + c[12]
-		d[14] = a[14]*b[14] + c[14]
-		d[16] = a[16]*b[16] + c[16]
-		d[18] = a[18]*b[18] + c[18]
-		d[20] = a[20]*b[20] + c[20]
-		d[22] = a[22]*b[22] + c[22]
-		d[24] = a[24]*b[24] + c[24]
-		d[26] = a[26]*b[26] + c[26]
-		d[28] = a[28]*b[28] + c[28]
-		d[30] = a[30]*b[30] + c[30]
-		d[32] = a[32]*b[32] + c[32]
-		d[34] = a[34]*b[34] + c[34]
-		d[36] = a[36]*b[36] + c[36]
-		d[38] = a[38]*b[38] + c[38]
-		d[40] = a[40]*b[40] + c[40]
-		d[42] = a[42]*b[42] + c[42]
-		d[44] = a[44]*b[44] + c[44]
-		d[46] = a[46]*b[46] + c[46]
-		d[48] = a[48]*b[48] + c[48]
-		d[50] = a[50]*b[50] + c[50]
-		d[52] = a[52]*b[52] + c[52]
-		d[54] = a[54]*b[54] + c[54]
-		d[56] = a[56]*b[56] + c[56]
-		d[58] = a[58]*b[58] + c[58]
-		d[60] = a[60]*b[60] + c[60]
-		d[62] = a[62]*b[62] + c[62]
+		for at := 0; at < 32; at += 8 {
+			d, a, b, c := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at])), (*[8]uint32)(unsafe.Pointer(&c[at]))
+			d[0] = a[0]*b[0] + c[0]
+			d[1] = a[1]*b[1] + c[1]
+			d[2] = a[2]*b[2] + c[2]
+			d[3] = a[3]*b[3] + c[3]
+			d[4] = a[4]*b[4] + c[4]
+			d[5] = a[5]*b[5] + c[5]
+			d[6] = a[6]*b[6] + c[6]
+			d[7] = a[7]*b[7] + c[7]
+		}
 	}
 }
 
 func madWideU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		c := asU64(o.c.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.u64(o.d), x.u32(o.a), x.u32(o.b), x.u64(o.c)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = uint64(a[2*lane])*uint64(b[2*lane]) + c[lane]
+				d[lane] = uint64(a[lane])*uint64(b[lane]) + c[lane]
 			}
 			return
 		}
-		d[0] = uint64(a[0])*uint64(b[0]) + c[0]
-		d[1] = uint64(a[2])*uint64(b[2]) + c[1]
-		d[2] = uint64(a[4])*uint64(b[4]) + c[2]
-		d[3] = uint64(a[6])*uint64(b[6]) + c[3]
-		d[4] = uint64(a[8])*uint64(b[8]) + c[4]
-		d[5] = uint64(a[10])*uint64(b[10]) + c[5]
-		d[6] = uint64(a[12])*uint64(b[12]) + c[6]
-		d[7] = uint64(a[14])*uint64(b[14]) + c[7]
-		d[8] = uint64(a[16])*uint64(b[16]) + c[8]
-		d[9] = uint64(a[18])*uint64(b[18]) + c[9]
-		d[10] = uint64(a[20])*uint64(b[20]) + c[10]
-		d[11] = uint64(a[22])*uint64(b[22]) + c[11]
-		d[12] = uint64(a[24])*uint64(b[24]) + c[12]
-		d[13] = uint64(a[26])*uint64(b[26]) + c[13]
-		d[14] = uint64(a[28])*uint64(b[28]) + c[14]
-		d[15] = uint64(a[30])*uint64(b[30]) + c[15]
-		d[16] = uint64(a[32])*uint64(b[32]) + c[16]
-		d[17] = uint64(a[34])*uint64(b[34]) + c[17]
-		d[18] = uint64(a[36])*uint64(b[36]) + c[18]
-		d[19] = uint64(a[38])*uint64(b[38]) + c[19]
-		d[20] = uint64(a[40])*uint64(b[40]) + c[20]
-		d[21] = uint64(a[42])*uint64(b[42]) + c[21]
-		d[22] = uint64(a[44])*uint64(b[44]) + c[22]
-		d[23] = uint64(a[46])*uint64(b[46]) + c[23]
-		d[24] = uint64(a[48])*uint64(b[48]) + c[24]
-		d[25] = uint64(a[50])*uint64(b[50]) + c[25]
-		d[26] = uint64(a[52])*uint64(b[52]) + c[26]
-		d[27] = uint64(a[54])*uint64(b[54]) + c[27]
-		d[28] = uint64(a[56])*uint64(b[56]) + c[28]
-		d[29] = uint64(a[58])*uint64(b[58]) + c[29]
-		d[30] = uint64(a[60])*uint64(b[60]) + c[30]
-		d[31] = uint64(a[62])*uint64(b[62]) + c[31]
+		for at := 0; at < 32; at += 8 {
+			d, a, b, c := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at])), (*[8]uint64)(unsafe.Pointer(&c[at]))
+			d[0] = uint64(a[0])*uint64(b[0]) + c[0]
+			d[1] = uint64(a[1])*uint64(b[1]) + c[1]
+			d[2] = uint64(a[2])*uint64(b[2]) + c[2]
+			d[3] = uint64(a[3])*uint64(b[3]) + c[3]
+			d[4] = uint64(a[4])*uint64(b[4]) + c[4]
+			d[5] = uint64(a[5])*uint64(b[5]) + c[5]
+			d[6] = uint64(a[6])*uint64(b[6]) + c[6]
+			d[7] = uint64(a[7])*uint64(b[7]) + c[7]
+		}
 	}
 }
 
 func madWideS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		c := asS64(o.c.row())
-		d := asS64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.s64(o.d), x.s32(o.a), x.s32(o.b), x.s64(o.c)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = int64(a[2*lane])*int64(b[2*lane]) + c[lane]
+				d[lane] = int64(a[lane])*int64(b[lane]) + c[lane]
 			}
 			return
 		}
-		d[0] = int64(a[0])*int64(b[0]) + c[0]
-		d[1] = int64(a[2])*int64(b[2]) + c[1]
-		d[2] = int64(a[4])*int64(b[4]) + c[2]
-		d[3] = int64(a[6])*int64(b[6]) + c[3]
-		d[4] = int64(a[8])*int64(b[8]) + c[4]
-		d[5] = int64(a[10])*int64(b[10]) + c[5]
-		d[6] = int64(a[12])*int64(b[12]) + c[6]
-		d[7] = int64(a[14])*int64(b[14]) + c[7]
-		d[8] = int64(a[16])*int64(b[16]) + c[8]
-		d[9] = int64(a[18])*int64(b[18]) + c[9]
-		d[10] = int64(a[20])*int64(b[20]) + c[10]
-		d[11] = int64(a[22])*int64(b[22]) + c[11]
-		d[12] = int64(a[24])*int64(b[24]) + c[12]
-		d[13] = int64(a[26])*int64(b[26]) + c[13]
-		d[14] = int64(a[28])*int64(b[28]) + c[14]
-		d[15] = int64(a[30])*int64(b[30]) + c[15]
-		d[16] = int64(a[32])*int64(b[32]) + c[16]
-		d[17] = int64(a[34])*int64(b[34]) + c[17]
-		d[18] = int64(a[36])*int64(b[36]) + c[18]
-		d[19] = int64(a[38])*int64(b[38]) + c[19]
-		d[20] = int64(a[40])*int64(b[40]) + c[20]
-		d[21] = int64(a[42])*int64(b[42]) + c[21]
-		d[22] = int64(a[44])*int64(b[44]) + c[22]
-		d[23] = int64(a[46])*int64(b[46]) + c[23]
-		d[24] = int64(a[48])*int64(b[48]) + c[24]
-		d[25] = int64(a[50])*int64(b[50]) + c[25]
-		d[26] = int64(a[52])*int64(b[52]) + c[26]
-		d[27] = int64(a[54])*int64(b[54]) + c[27]
-		d[28] = int64(a[56])*int64(b[56]) + c[28]
-		d[29] = int64(a[58])*int64(b[58]) + c[29]
-		d[30] = int64(a[60])*int64(b[60]) + c[30]
-		d[31] = int64(a[62])*int64(b[62]) + c[31]
+		for at := 0; at < 32; at += 8 {
+			d, a, b, c := (*[8]int64)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at])), (*[8]int64)(unsafe.Pointer(&c[at]))
+			d[0] = int64(a[0])*int64(b[0]) + c[0]
+			d[1] = int64(a[1])*int64(b[1]) + c[1]
+			d[2] = int64(a[2])*int64(b[2]) + c[2]
+			d[3] = int64(a[3])*int64(b[3]) + c[3]
+			d[4] = int64(a[4])*int64(b[4]) + c[4]
+			d[5] = int64(a[5])*int64(b[5]) + c[5]
+			d[6] = int64(a[6])*int64(b[6]) + c[6]
+			d[7] = int64(a[7])*int64(b[7]) + c[7]
+		}
 	}
 }
 
 func not32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		d := asU32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a := x.u32(o.d), x.u32(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = ^a[2*lane]
+				d[lane] = ^a[lane]
 			}
 			return
 		}
-		d[0] = ^a[0]
-		d[2] = ^a[2]
-		d[4] = ^a[4]
-		d[6] = ^a[6]
-		d[8] = ^a[8]
-		d[10] = ^a[10]
-		d[12] = ^a[12]
-		d[14] = ^a[14]
-		d[16] = ^a[16]
-		d[18] = ^a[18]
-		d[20] = ^a[20]
-		d[22] = ^a[22]
-		d[24] = ^a[24]
-		d[26] = ^a[26]
-		d[28] = ^a[28]
-		d[30] = ^a[30]
-		d[32] = ^a[32]
-		d[34] = ^a[34]
-		d[36] = ^a[36]
-		d[38] = ^a[38]
-		d[40] = ^a[40]
-		d[42] = ^a[42]
-		d[44] = ^a[44]
-		d[46] = ^a[46]
-		d[48] = ^a[48]
-		d[50] = ^a[50]
-		d[52] = ^a[52]
-		d[54] = ^a[54]
-		d[56] = ^a[56]
-		d[58] = ^a[58]
-		d[60] = ^a[60]
-		d[62] = ^a[62]
+		{
+			d, a := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a))
+			for at := 0; at < 16; at += 8 {
+				d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+				d[0] = ^a[0]
+				d[1] = ^a[1]
+				d[2] = ^a[2]
+				d[3] = ^a[3]
+				d[4] = ^a[4]
+				d[5] = ^a[5]
+				d[6] = ^a[6]
+				d[7] = ^a[7]
+			}
+		}
 	}
 }
 
 func minS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		d := asS32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.s32(o.d), x.s32(o.a), x.s32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = min(a[2*lane], b[2*lane])
+				d[lane] = min(a[lane], b[lane])
 			}
 			return
 		}
-		d[0] = min(a[0], b[0])
-		d[2] = min(a[2], b[2])
-		d[4] = min(a[4], b[4])
-		d[6] = min(a[6], b[6])
-		d[8] = min(a[8], b[8])
-		d[10] = min(a[10], b[10])
-		d[12] = min(a[12], b[12])
-		d[14] = min(a[14], b[14])
-		d[16] = min(a[16], b[16])
-		d[18] = min(a[18], b[18])
-		d[20] = min(a[20], b[20])
-		d[22] = min(a[22], b[22])
-		d[24] = min(a[24], b[24])
-		d[26] = min(a[26], b[26])
-		d[28] = min(a[28], b[28])
-		d[30] = min(a[30], b[30])
-		d[32] = min(a[32], b[32])
-		d[34] = min(a[34], b[34])
-		d[36] = min(a[36], b[36])
-		d[38] = min(a[38], b[38])
-		d[40] = min(a[40], b[40])
-		d[42] = min(a[42], b[42])
-		d[44] = min(a[44], b[44])
-		d[46] = min(a[46], b[46])
-		d[48] = min(a[48], b[48])
-		d[50] = min(a[50], b[50])
-		d[52] = min(a[52], b[52])
-		d[54] = min(a[54], b[54])
-		d[56] = min(a[56], b[56])
-		d[58] = min(a[58], b[58])
-		d[60] = min(a[60], b[60])
-		d[62] = min(a[62], b[62])
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]int32)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at]))
+			d[0] = min(a[0], b[0])
+			d[1] = min(a[1], b[1])
+			d[2] = min(a[2], b[2])
+			d[3] = min(a[3], b[3])
+			d[4] = min(a[4], b[4])
+			d[5] = min(a[5], b[5])
+			d[6] = min(a[6], b[6])
+			d[7] = min(a[7], b[7])
+		}
 	}
 }
 
 func maxS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		d := asS32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.s32(o.d), x.s32(o.a), x.s32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = max(a[2*lane], b[2*lane])
+				d[lane] = max(a[lane], b[lane])
 			}
 			return
 		}
-		d[0] = max(a[0], b[0])
-		d[2] = max(a[2], b[2])
-		d[4] = max(a[4], b[4])
-		d[6] = max(a[6], b[6])
-		d[8] = max(a[8], b[8])
-		d[10] = max(a[10], b[10])
-		d[12] = max(a[12], b[12])
-		d[14] = max(a[14], b[14])
-		d[16] = max(a[16], b[16])
-		d[18] = max(a[18], b[18])
-		d[20] = max(a[20], b[20])
-		d[22] = max(a[22], b[22])
-		d[24] = max(a[24], b[24])
-		d[26] = max(a[26], b[26])
-		d[28] = max(a[28], b[28])
-		d[30] = max(a[30], b[30])
-		d[32] = max(a[32], b[32])
-		d[34] = max(a[34], b[34])
-		d[36] = max(a[36], b[36])
-		d[38] = max(a[38], b[38])
-		d[40] = max(a[40], b[40])
-		d[42] = max(a[42], b[42])
-		d[44] = max(a[44], b[44])
-		d[46] = max(a[46], b[46])
-		d[48] = max(a[48], b[48])
-		d[50] = max(a[50], b[50])
-		d[52] = max(a[52], b[52])
-		d[54] = max(a[54], b[54])
-		d[56] = max(a[56], b[56])
-		d[58] = max(a[58], b[58])
-		d[60] = max(a[60], b[60])
-		d[62] = max(a[62], b[62])
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]int32)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at]))
+			d[0] = max(a[0], b[0])
+			d[1] = max(a[1], b[1])
+			d[2] = max(a[2], b[2])
+			d[3] = max(a[3], b[3])
+			d[4] = max(a[4], b[4])
+			d[5] = max(a[5], b[5])
+			d[6] = max(a[6], b[6])
+			d[7] = max(a[7], b[7])
+		}
 	}
 }
 
 func widenU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a := x.u64(o.d), x.u32(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = uint64(a[2*lane])
+				d[lane] = uint64(a[lane])
 			}
 			return
 		}
-		d[0] = uint64(a[0])
-		d[1] = uint64(a[2])
-		d[2] = uint64(a[4])
-		d[3] = uint64(a[6])
-		d[4] = uint64(a[8])
-		d[5] = uint64(a[10])
-		d[6] = uint64(a[12])
-		d[7] = uint64(a[14])
-		d[8] = uint64(a[16])
-		d[9] = uint64(a[18])
-		d[10] = uint64(a[20])
-		d[11] = uint64(a[22])
-		d[12] = uint64(a[24])
-		d[13] = uint64(a[26])
-		d[14] = uint64(a[28])
-		d[15] = uint64(a[30])
-		d[16] = uint64(a[32])
-		d[17] = uint64(a[34])
-		d[18] = uint64(a[36])
-		d[19] = uint64(a[38])
-		d[20] = uint64(a[40])
-		d[21] = uint64(a[42])
-		d[22] = uint64(a[44])
-		d[23] = uint64(a[46])
-		d[24] = uint64(a[48])
-		d[25] = uint64(a[50])
-		d[26] = uint64(a[52])
-		d[27] = uint64(a[54])
-		d[28] = uint64(a[56])
-		d[29] = uint64(a[58])
-		d[30] = uint64(a[60])
-		d[31] = uint64(a[62])
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at]))
+			d[0] = uint64(a[0])
+			d[1] = uint64(a[1])
+			d[2] = uint64(a[2])
+			d[3] = uint64(a[3])
+			d[4] = uint64(a[4])
+			d[5] = uint64(a[5])
+			d[6] = uint64(a[6])
+			d[7] = uint64(a[7])
+		}
 	}
 }
 
 func widenS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		d := asS64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a := x.s64(o.d), x.s32(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = int64(a[2*lane])
+				d[lane] = int64(a[lane])
 			}
 			return
 		}
-		d[0] = int64(a[0])
-		d[1] = int64(a[2])
-		d[2] = int64(a[4])
-		d[3] = int64(a[6])
-		d[4] = int64(a[8])
-		d[5] = int64(a[10])
-		d[6] = int64(a[12])
-		d[7] = int64(a[14])
-		d[8] = int64(a[16])
-		d[9] = int64(a[18])
-		d[10] = int64(a[20])
-		d[11] = int64(a[22])
-		d[12] = int64(a[24])
-		d[13] = int64(a[26])
-		d[14] = int64(a[28])
-		d[15] = int64(a[30])
-		d[16] = int64(a[32])
-		d[17] = int64(a[34])
-		d[18] = int64(a[36])
-		d[19] = int64(a[38])
-		d[20] = int64(a[40])
-		d[21] = int64(a[42])
-		d[22] = int64(a[44])
-		d[23] = int64(a[46])
-		d[24] = int64(a[48])
-		d[25] = int64(a[50])
-		d[26] = int64(a[52])
-		d[27] = int64(a[54])
-		d[28] = int64(a[56])
-		d[29] = int64(a[58])
-		d[30] = int64(a[60])
-		d[31] = int64(a[62])
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]int64)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at]))
+			d[0] = int64(a[0])
+			d[1] = int64(a[1])
+			d[2] = int64(a[2])
+			d[3] = int64(a[3])
+			d[4] = int64(a[4])
+			d[5] = int64(a[5])
+			d[6] = int64(a[6])
+			d[7] = int64(a[7])
+		}
 	}
 }
 
 func narrow64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		d := asU32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a := x.u32(o.d), x.u64(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = uint32(a[lane])
+				d[lane] = uint32(a[lane])
 			}
 			return
 		}
-		d[0] = uint32(a[0])
-		d[2] = uint32(a[1])
-		d[4] = uint32(a[2])
-		d[6] = uint32(a[3])
-		d[8] = uint32(a[4])
-		d[10] = uint32(a[5])
-		d[12] = uint32(a[6])
-		d[14] = uint32(a[7])
-		d[16] = uint32(a[8])
-		d[18] = uint32(a[9])
-		d[20] = uint32(a[10])
-		d[22] = uint32(a[11])
-		d[24] = uint32(a[12])
-		d[26] = uint32(a[13])
-		d[28] = uint32(a[14])
-		d[30] = uint32(a[15])
-		d[32] = uint32(a[16])
-		d[34] = uint32(a[17])
-		d[36] = uint32(a[18])
-		d[38] = uint32(a[19])
-		d[40] = uint32(a[20])
-		d[42] = uint32(a[21])
-		d[44] = uint32(a[22])
-		d[46] = uint32(a[23])
-		d[48] = uint32(a[24])
-		d[50] = uint32(a[25])
-		d[52] = uint32(a[26])
-		d[54] = uint32(a[27])
-		d[56] = uint32(a[28])
-		d[58] = uint32(a[29])
-		d[60] = uint32(a[30])
-		d[62] = uint32(a[31])
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+			d[0] = uint32(a[0])
+			d[1] = uint32(a[1])
+			d[2] = uint32(a[2])
+			d[3] = uint32(a[3])
+			d[4] = uint32(a[4])
+			d[5] = uint32(a[5])
+			d[6] = uint32(a[6])
+			d[7] = uint32(a[7])
+		}
 	}
 }
 
 func floatOfS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		d := asF32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a := x.f32(o.d), x.s32(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = float32(a[2*lane])
+				d[lane] = float32(a[lane])
 			}
 			return
 		}
-		d[0] = float32(a[0])
-		d[2] = float32(a[2])
-		d[4] = float32(a[4])
-		d[6] = float32(a[6])
-		d[8] = float32(a[8])
-		d[10] = float32(a[10])
-		d[12] = float32(a[12])
-		d[14] = float32(a[14])
-		d[16] = float32(a[16])
-		d[18] = float32(a[18])
-		d[20] = float32(a[20])
-		d[22] = float32(a[22])
-		d[24] = float32(a[24])
-		d[26] = float32(a[26])
-		d[28] = float32(a[28])
-		d[30] = float32(a[30])
-		d[32] = float32(a[32])
-		d[34] = float32(a[34])
-		d[36] = float32(a[36])
-		d[38] = float32(a[38])
-		d[40] = float32(a[40])
-		d[42] = float32(a[42])
-		d[44] = float32(a[44])
-		d[46] = float32(a[46])
-		d[48] = float32(a[48])
-		d[50] = float32(a[50])
-		d[52] = float32(a[52])
-		d[54] = float32(a[54])
-		d[56] = float32(a[56])
-		d[58] = float32(a[58])
-		d[60] = float32(a[60])
-		d[62] = float32(a[62])
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at]))
+			d[0] = float32(a[0])
+			d[1] = float32(a[1])
+			d[2] = float32(a[2])
+			d[3] = float32(a[3])
+			d[4] = float32(a[4])
+			d[5] = float32(a[5])
+			d[6] = float32(a[6])
+			d[7] = float32(a[7])
+		}
 	}
 }
 
 func addF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		d := asF32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.f32(o.d), x.f32(o.a), x.f32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = canonical(a[2*lane] + b[2*lane])
+				d[lane] = canonical(a[lane] + b[lane])
 			}
 			return
 		}
-		d[0] = a[0] + b[0]
-		d[2] = a[2] + b[2]
-		d[4] = a[4] + b[4]
-		d[6] = a[6] + b[6]
-		d[8] = a[8] + b[8]
-		d[10] = a[10] + b[10]
-		d[12] = a[12] + b[12]
-		d[14] = a[14] + b[14]
-		d[16] = a[16] + b[16]
-		d[18] = a[18] + b[18]
-		d[20] = a[20] + b[20]
-		d[22] = a[22] + b[22]
-		d[24] = a[24] + b[24]
-		d[26] = a[26] + b[26]
-		d[28] = a[28] + b[28]
-		d[30] = a[30] + b[30]
-		d[32] = a[32] + b[32]
-		d[34] = a[34] + b[34]
-		d[36] = a[36] + b[36]
-		d[38] = a[38] + b[38]
-		d[40] = a[40] + b[40]
-		d[42] = a[42] + b[42]
-		d[44] = a[44] + b[44]
-		d[46] = a[46] + b[46]
-		d[48] = a[48] + b[48]
-		d[50] = a[50] + b[50]
-		d[52] = a[52] + b[52]
-		d[54] = a[54] + b[54]
-		d[56] = a[56] + b[56]
-		d[58] = a[58] + b[58]
-		d[60] = a[60] + b[60]
-		d[62] = a[62] + b[62]
-		// A NaN in any lane makes the sum one.
-		if sum := (((((d[0] + d[2]) + (d[4] + d[6])) + ((d[8] + d[10]) + (d[12] + d[14]))) + (((d[16] + d[18]) + (d[20] + d[22])) + ((d[24] + d[26]) + (d[28] + d[30])))) + ((((d[32] + d[34]) + (d[36] + d[38])) + ((d[40] + d[42]) + (d[44] + d[46]))) + (((d[48] + d[50]) + (d[52] + d[54])) + ((d[56] + d[58]) + (d[60] + d[62]))))); sum != sum {
+		var sum float32 // a NaN in any lane makes it one
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] + b[0]
+			d[1] = a[1] + b[1]
+			d[2] = a[2] + b[2]
+			d[3] = a[3] + b[3]
+			d[4] = a[4] + b[4]
+			d[5] = a[5] + b[5]
+			d[6] = a[6] + b[6]
+			d[7] = a[7] + b[7]
+			sum += (((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7])))
+		}
+		if sum != sum {
 			canonicalise(d)
 		}
 	}
 }
 
 func subF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		d := asF32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.f32(o.d), x.f32(o.a), x.f32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = canonical(a[2*lane] - b[2*lane])
+				d[lane] = canonical(a[lane] - b[lane])
 			}
 			return
 		}
-		d[0] = a[0] - b[0]
-		d[2] = a[2] - b[2]
-		d[4] = a[4] - b[4]
-		d[6] = a[6] - b[6]
-		d[8] = a[8] - b[8]
-		d[10] = a[10] - b[10]
-		d[12] = a[12] - b[12]
-		d[14] = a[14] - b[14]
-		d[16] = a[16] - b[16]
-		d[18] = a[18] - b[18]
-		d[20] = a[20] - b[20]
-		d[22] = a[22] - b[22]
-		d[24] = a[24] - b[24]
-		d[26] = a[26] - b[26]
-		d[28] = a[28] - b[28]
-		d[30] = a[30] - b[30]
-		d[32] = a[32] - b[32]
-		d[34] = a[34] - b[34]
-		d[36] = a[36] - b[36]
-		d[38] = a[38] - b[38]
-		d[40] = a[40] - b[40]
-		d[42] = a[42] - b[42]
-		d[44] = a[44] - b[44]
-		d[46] = a[46] - b[46]
-		d[48] = a[48] - b[48]
-		d[50] = a[50] - b[50]
-		d[52] = a[52] - b[52]
-		d[54] = a[54] - b[54]
-		d[56] = a[56] - b[56]
-		d[58] = a[58] - b[58]
-		d[60] = a[60] - b[60]
-		d[62] = a[62] - b[62]
-		// A NaN in any lane makes the sum one.
-		if sum := (((((d[0] + d[2]) + (d[4] + d[6])) + ((d[8] + d[10]) + (d[12] + d[14]))) + (((d[16] + d[18]) + (d[20] + d[22])) + ((d[24] + d[26]) + (d[28] + d[30])))) + ((((d[32] + d[34]) + (d[36] + d[38])) + ((d[40] + d[42]) + (d[44] + d[46]))) + (((d[48] + d[50]) + (d[52] + d[54])) + ((d[56] + d[58]) + (d[60] + d[62]))))); sum != sum {
+		var sum float32 // a NaN in any lane makes it one
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] - b[0]
+			d[1] = a[1] - b[1]
+			d[2] = a[2] - b[2]
+			d[3] = a[3] - b[3]
+			d[4] = a[4] - b[4]
+			d[5] = a[5] - b[5]
+			d[6] = a[6] - b[6]
+			d[7] = a[7] - b[7]
+			sum += (((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7])))
+		}
+		if sum != sum {
 			canonicalise(d)
 		}
 	}
 }
 
 func mulF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		d := asF32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.f32(o.d), x.f32(o.a), x.f32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = canonical(float32(a[2*lane] * b[2*lane]))
+				d[lane] = canonical(float32(a[lane] * b[lane]))
 			}
 			return
 		}
-		d[0] = float32(a[0] * b[0])
-		d[2] = float32(a[2] * b[2])
-		d[4] = float32(a[4] * b[4])
-		d[6] = float32(a[6] * b[6])
-		d[8] = float32(a[8] * b[8])
-		d[10] = float32(a[10] * b[10])
-		d[12] = float32(a[12] * b[12])
-		d[14] = float32(a[14] * b[14])
-		d[16] = float32(a[16] * b[16])
-		d[18] = float32(a[18] * b[18])
-		d[20] = float32(a[20] * b[20])
-		d[22] = float32(a[22] * b[22])
-		d[24] = float32(a[24] * b[24])
-		d[26] = float32(a[26] * b[26])
-		d[28] = float32(a[28] * b[28])
-		d[30] = float32(a[30] * b[30])
-		d[32] = float32(a[32] * b[32])
-		d[34] = float32(a[34] * b[34])
-		d[36] = float32(a[36] * b[36])
-		d[38] = float32(a[38] * b[38])
-		d[40] = float32(a[40] * b[40])
-		d[42] = float32(a[42] * b[42])
-		d[44] = float32(a[44] * b[44])
-		d[46] = float32(a[46] * b[46])
-		d[48] = float32(a[48] * b[48])
-		d[50] = float32(a[50] * b[50])
-		d[52] = float32(a[52] * b[52])
-		d[54] = float32(a[54] * b[54])
-		d[56] = float32(a[56] * b[56])
-		d[58] = float32(a[58] * b[58])
-		d[60] = float32(a[60] * b[60])
-		d[62] = float32(a[62] * b[62])
-		// A NaN in any lane makes the sum one.
-		if sum := (((((d[0] + d[2]) + (d[4] + d[6])) + ((d[8] + d[10]) + (d[12] + d[14]))) + (((d[16] + d[18]) + (d[20] + d[22])) + ((d[24] + d[26]) + (d[28] + d[30])))) + ((((d[32] + d[34]) + (d[36] + d[38])) + ((d[40] + d[42]) + (d[44] + d[46]))) + (((d[48] + d[50]) + (d[52] + d[54])) + ((d[56] + d[58]) + (d[60] + d[62]))))); sum != sum {
+		var sum float32 // a NaN in any lane makes it one
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			d[0] = float32(a[0] * b[0])
+			d[1] = float32(a[1] * b[1])
+			d[2] = float32(a[2] * b[2])
+			d[3] = float32(a[3] * b[3])
+			d[4] = float32(a[4] * b[4])
+			d[5] = float32(a[5] * b[5])
+			d[6] = float32(a[6] * b[6])
+			d[7] = float32(a[7] * b[7])
+			sum += (((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7])))
+		}
+		if sum != sum {
 			canonicalise(d)
 		}
 	}
 }
 
 func divF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		d := asF32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.f32(o.d), x.f32(o.a), x.f32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = canonical(a[2*lane] / b[2*lane])
+				d[lane] = canonical(a[lane] / b[lane])
 			}
 			return
 		}
-		d[0] = a[0] / b[0]
-		d[2] = a[2] / b[2]
-		d[4] = a[4] / b[4]
-		d[6] = a[6] / b[6]
-		d[8] = a[8] / b[8]
-		d[10] = a[10] / b[10]
-		d[12] = a[12] / b[12]
-		d[14] = a[14] / b[14]
-		d[16] = a[16] / b[16]
-		d[18] = a[18] / b[18]
-		d[20] = a[20] / b[20]
-		d[22] = a[22] / b[22]
-		d[24] = a[24] / b[24]
-		d[26] = a[26] / b[26]
-		d[28] = a[28] / b[28]
-		d[30] = a[30] / b[30]
-		d[32] = a[32] / b[32]
-		d[34] = a[34] / b[34]
-		d[36] = a[36] / b[36]
-		d[38] = a[38] / b[38]
-		d[40] = a[40] / b[40]
-		d[42] = a[42] / b[42]
-		d[44] = a[44] / b[44]
-		d[46] = a[46] / b[46]
-		d[48] = a[48] / b[48]
-		d[50] = a[50] / b[50]
-		d[52] = a[52] / b[52]
-		d[54] = a[54] / b[54]
-		d[56] = a[56] / b[56]
-		d[58] = a[58] / b[58]
-		d[60] = a[60] / b[60]
-		d[62] = a[62] / b[62]
-		// A NaN in any lane makes the sum one.
-		if sum := (((((d[0] + d[2]) + (d[4] + d[6])) + ((d[8] + d[10]) + (d[12] + d[14]))) + (((d[16] + d[18]) + (d[20] + d[22])) + ((d[24] + d[26]) + (d[28] + d[30])))) + ((((d[32] + d[34]) + (d[36] + d[38])) + ((d[40] + d[42]) + (d[44] + d[46]))) + (((d[48] + d[50]) + (d[52] + d[54])) + ((d[56] + d[58]) + (d[60] + d[62]))))); sum != sum {
+		var sum float32 // a NaN in any lane makes it one
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]float32)(unsafe.Pointer(&d[at])), (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] / b[0]
+			d[1] = a[1] / b[1]
+			d[2] = a[2] / b[2]
+			d[3] = a[3] / b[3]
+			d[4] = a[4] / b[4]
+			d[5] = a[5] / b[5]
+			d[6] = a[6] / b[6]
+			d[7] = a[7] / b[7]
+			sum += (((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7])))
+		}
+		if sum != sum {
 			canonicalise(d)
 		}
 	}
 }
 
 func select64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		c := o.c.row()[0]
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.u64(o.d), x.u64(o.a), x.u64(o.b), *x.pred(o.c)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = b[lane] ^ (a[lane]^b[lane])&-(c>>lane&1)
+				d[lane] = b[lane] ^ (a[lane]^b[lane])&-uint64(c>>lane&1)
 			}
 			return
 		}
-		d[0] = b[0] ^ (a[0]^b[0])&-(c>>0&1)
-		d[1] = b[1] ^ (a[1]^b[1])&-(c>>1&1)
-		d[2] = b[2] ^ (a[2]^b[2])&-(c>>2&1)
-		d[3] = b[3] ^ (a[3]^b[3])&-(c>>3&1)
-		d[4] = b[4] ^ (a[4]^b[4])&-(c>>4&1)
-		d[5] = b[5] ^ (a[5]^b[5])&-(c>>5&1)
-		d[6] = b[6] ^ (a[6]^b[6])&-(c>>6&1)
-		d[7] = b[7] ^ (a[7]^b[7])&-(c>>7&1)
-		d[8] = b[8] ^ (a[8]^b[8])&-(c>>8&1)
-		d[9] = b[9] ^ (a[9]^b[9])&-(c>>9&1)
-		d[10] = b[10] ^ (a[10]^b[10])&-(c>>10&1)
-		d[11] = b[11] ^ (a[11]^b[11])&-(c>>11&1)
-		d[12] = b[12] ^ (a[12]^b[12])&-(c>>12&1)
-		d[13] = b[13] ^ (a[13]^b[13])&-(c>>13&1)
-		d[14] = b[14] ^ (a[14]^b[14])&-(c>>14&1)
-		d[15] = b[15] ^ (a[15]^b[15])&-(c>>15&1)
-		d[16] = b[16] ^ (a[16]^b[16])&-(c>>16&1)
-		d[17] = b[17] ^ (a[17]^b[17])&-(c>>17&1)
-		d[18] = b[18] ^ (a[18]^b[18])&-(c>>18&1)
-		d[19] = b[19] ^ (a[19]^b[19])&-(c>>19&1)
-		d[20] = b[20] ^ (a[20]^b[20])&-(c>>20&1)
-		d[21] = b[21] ^ (a[21]^b[21])&-(c>>21&1)
-		d[22] = b[22] ^ (a[22]^b[22])&-(c>>22&1)
-		d[23] = b[23] ^ (a[23]^b[23])&-(c>>23&1)
-		d[24] = b[24] ^ (a[24]^b[24])&-(c>>24&1)
-		d[25] = b[25] ^ (a[25]^b[25])&-(c>>25&1)
-		d[26] = b[26] ^ (a[26]^b[26])&-(c>>26&1)
-		d[27] = b[27] ^ (a[27]^b[27])&-(c>>27&1)
-		d[28] = b[28] ^ (a[28]^b[28])&-(c>>28&1)
-		d[29] = b[29] ^ (a[29]^b[29])&-(c>>29&1)
-		d[30] = b[30] ^ (a[30]^b[30])&-(c>>30&1)
-		d[31] = b[31] ^ (a[31]^b[31])&-(c>>31&1)
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = b[0] ^ (a[0]^b[0])&-uint64(c>>0&1)
+			d[1] = b[1] ^ (a[1]^b[1])&-uint64(c>>1&1)
+			d[2] = b[2] ^ (a[2]^b[2])&-uint64(c>>2&1)
+			d[3] = b[3] ^ (a[3]^b[3])&-uint64(c>>3&1)
+			d[4] = b[4] ^ (a[4]^b[4])&-uint64(c>>4&1)
+			d[5] = b[5] ^ (a[5]^b[5])&-uint64(c>>5&1)
+			d[6] = b[6] ^ (a[6]^b[6])&-uint64(c>>6&1)
+			d[7] = b[7] ^ (a[7]^b[7])&-uint64(c>>7&1)
+			c = c >> 7 >> 1
+		}
 	}
 }
 
 func select32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		c := o.c.row()[0]
-		d := asU32(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b, c := x.u32(o.d), x.u32(o.a), x.u32(o.b), *x.pred(o.c)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = b[2*lane] ^ (a[2*lane]^b[2*lane])&-uint32((c>>lane&1))
+				d[lane] = b[lane] ^ (a[lane]^b[lane])&-uint32(uint64(c>>lane&1))
 			}
 			return
 		}
-		d[0] = b[0] ^ (a[0]^b[0])&-uint32((c>>0&1))
-		d[2] = b[2] ^ (a[2]^b[2])&-uint32((c>>1&1))
-		d[4] = b[4] ^ (a[4]^b[4])&-uint32((c>>2&1))
-		d[6] = b[6] ^ (a[6]^b[6])&-uint32((c>>3&1))
-		d[8] = b[8] ^ (a[8]^b[8])&-uint32((c>>4&1))
-		d[10] = b[10] ^ (a[10]^b[10])&-uint32((c>>5&1))
-		d[12] = b[12] ^ (a[12]^b[12])&-uint32((c>>6&1))
-		d[14] = b[14] ^ (a[14]^b[14])&-uint32((c>>7&1))
-		d[16] = b[16] ^ (a[16]^b[16])&-uint32((c>>8&1))
-		d[18] = b[18] ^ (a[18]^b[18])&-uint32((c>>9&1))
-		d[20] = b[20] ^ (a[20]^b[20])&-uint32((c>>10&1))
-		d[22] = b[22] ^ (a[22]^b[22])&-uint32((c>>11&1))
-		d[24] = b[24] ^ (a[24]^b[24])&-uint32((c>>12&1))
-		d[26] = b[26] ^ (a[26]^b[26])&-uint32((c>>13&1))
-		d[28] = b[28] ^ (a[28]^b[28])&-uint32((c>>14&1))
-		d[30] = b[30] ^ (a[30]^b[30])&-uint32((c>>15&1))
-		d[32] = b[32] ^ (a[32]^b[32])&-uint32((c>>16&1))
-		d[34] = b[34] ^ (a[34]^b[34])&-uint32((c>>17&1))
-		d[36] = b[36] ^ (a[36]^b[36])&-uint32((c>>18&1))
-		d[38] = b[38] ^ (a[38]^b[38])&-uint32((c>>19&1))
-		d[40] = b[40] ^ (a[40]^b[40])&-uint32((c>>20&1))
-		d[42] = b[42] ^ (a[42]^b[42])&-uint32((c>>21&1))
-		d[44] = b[44] ^ (a[44]^b[44])&-uint32((c>>22&1))
-		d[46] = b[46] ^ (a[46]^b[46])&-uint32((c>>23&1))
-		d[48] = b[48] ^ (a[48]^b[48])&-uint32((c>>24&1))
-		d[50] = b[50] ^ (a[50]^b[50])&-uint32((c>>25&1))
-		d[52] = b[52] ^ (a[52]^b[52])&-uint32((c>>26&1))
-		d[54] = b[54] ^ (a[54]^b[54])&-uint32((c>>27&1))
-		d[56] = b[56] ^ (a[56]^b[56])&-uint32((c>>28&1))
-		d[58] = b[58] ^ (a[58]^b[58])&-uint32((c>>29&1))
-		d[60] = b[60] ^ (a[60]^b[60])&-uint32((c>>30&1))
-		d[62] = b[62] ^ (a[62]^b[62])&-uint32((c>>31&1))
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = b[0] ^ (a[0]^b[0])&-uint32(uint64(c>>0&1))
+			d[1] = b[1] ^ (a[1]^b[1])&-uint32(uint64(c>>1&1))
+			d[2] = b[2] ^ (a[2]^b[2])&-uint32(uint64(c>>2&1))
+			d[3] = b[3] ^ (a[3]^b[3])&-uint32(uint64(c>>3&1))
+			d[4] = b[4] ^ (a[4]^b[4])&-uint32(uint64(c>>4&1))
+			d[5] = b[5] ^ (a[5]^b[5])&-uint32(uint64(c>>5&1))
+			d[6] = b[6] ^ (a[6]^b[6])&-uint32(uint64(c>>6&1))
+			d[7] = b[7] ^ (a[7]^b[7])&-uint32(uint64(c>>7&1))
+			c = c >> 7 >> 1
+		}
 	}
 }
 
-func add32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		k := o.k
-		d := asU32(o.d.row())
+func move32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a := x.u32(o.d), x.u32(o.a)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] + k
+				d[lane] = a[lane]
 			}
 			return
 		}
-		d[0] = a[0] + k
-		d[2] = a[2] + k
-		d[4] = a[4] + k
-		d[6] = a[6] + k
-		d[8] = a[8] + k
-		d[10] = a[10] + k
-		d[12] = a[12] + k
-		d[14] = a[14] + k
-		d[16] = a[16] + k
-		d[18] = a[18] + k
-		d[20] = a[20] + k
-		d[22] = a[22] + k
-		d[24] = a[24] + k
-		d[26] = a[26] + k
-		d[28] = a[28] + k
-		d[30] = a[30] + k
-		d[32] = a[32] + k
-		d[34] = a[34] + k
-		d[36] = a[36] + k
-		d[38] = a[38] + k
-		d[40] = a[40] + k
-		d[42] = a[42] + k
-		d[44] = a[44] + k
-		d[46] = a[46] + k
-		d[48] = a[48] + k
-		d[50] = a[50] + k
-		d[52] = a[52] + k
-		d[54] = a[54] + k
-		d[56] = a[56] + k
-		d[58] = a[58] + k
-		d[60] = a[60] + k
-		d[62] = a[62] + k
-	}
-}
-
-func and32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		k := o.k
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] & k
+		{
+			d, a := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a))
+			for at := 0; at < 16; at += 8 {
+				d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+				d[0] = a[0]
+				d[1] = a[1]
+				d[2] = a[2]
+				d[3] = a[3]
+				d[4] = a[4]
+				d[5] = a[5]
+				d[6] = a[6]
+				d[7] = a[7]
 			}
-			return
 		}
-		d[0] = a[0] & k
-		d[2] = a[2] & k
-		d[4] = a[4] & k
-		d[6] = a[6] & k
-		d[8] = a[8] & k
-		d[10] = a[10] & k
-		d[12] = a[12] & k
-		d[14] = a[14] & k
-		d[16] = a[16] & k
-		d[18] = a[18] & k
-		d[20] = a[20] & k
-		d[22] = a[22] & k
-		d[24] = a[24] & k
-		d[26] = a[26] & k
-		d[28] = a[28] & k
-		d[30] = a[30] & k
-		d[32] = a[32] & k
-		d[34] = a[34] & k
-		d[36] = a[36] & k
-		d[38] = a[38] & k
-		d[40] = a[40] & k
-		d[42] = a[42] & k
-		d[44] = a[44] & k
-		d[46] = a[46] & k
-		d[48] = a[48] & k
-		d[50] = a[50] & k
-		d[52] = a[52] & k
-		d[54] = a[54] & k
-		d[56] = a[56] & k
-		d[58] = a[58] & k
-		d[60] = a[60] & k
-		d[62] = a[62] & k
-	}
-}
-
-func mulLow32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		k := o.k
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] * k
-			}
-			return
-		}
-		d[0] = a[0] * k
-		d[2] = a[2] * k
-		d[4] = a[4] * k
-		d[6] = a[6] * k
-		d[8] = a[8] * k
-		d[10] = a[10] * k
-		d[12] = a[12] * k
-		d[14] = a[14] * k
-		d[16] = a[16] * k
-		d[18] = a[18] * k
-		d[20] = a[20] * k
-		d[22] = a[22] * k
-		d[24] = a[24] * k
-		d[26] = a[26] * k
-		d[28] = a[28] * k
-		d[30] = a[30] * k
-		d[32] = a[32] * k
-		d[34] = a[34] * k
-		d[36] = a[36] * k
-		d[38] = a[38] * k
-		d[40] = a[40] * k
-		d[42] = a[42] * k
-		d[44] = a[44] * k
-		d[46] = a[46] * k
-		d[48] = a[48] * k
-		d[50] = a[50] * k
-		d[52] = a[52] * k
-		d[54] = a[54] * k
-		d[56] = a[56] * k
-		d[58] = a[58] * k
-		d[60] = a[60] * k
-		d[62] = a[62] * k
 	}
 }
 
 func add32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] + b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] + b[0]
-		d[2] = a[2] + b[2]
-		d[4] = a[4] + b[4]
-		d[6] = a[6] + b[6]
-		d[8] = a[8] + b[8]
-		d[10] = a[10] + b[10]
-		d[12] = a[12] + b[12]
-		d[14] = a[14] + b[14]
-		d[16] = a[16] + b[16]
-		d[18] = a[18] + b[18]
-		d[20] = a[20] + b[20]
-		d[22] = a[22] + b[22]
-		d[24] = a[24] + b[24]
-		d[26] = a[26] + b[26]
-		d[28] = a[28] + b[28]
-		d[30] = a[30] + b[30]
-		d[32] = a[32] + b[32]
-		d[34] = a[34] + b[34]
-		d[36] = a[36] + b[36]
-		d[38] = a[38] + b[38]
-		d[40] = a[40] + b[40]
-		d[42] = a[42] + b[42]
-		d[44] = a[44] + b[44]
-		d[46] = a[46] + b[46]
-		d[48] = a[48] + b[48]
-		d[50] = a[50] + b[50]
-		d[52] = a[52] + b[52]
-		d[54] = a[54] + b[54]
-		d[56] = a[56] + b[56]
-		d[58] = a[58] + b[58]
-		d[60] = a[60] + b[60]
-		d[62] = a[62] + b[62]
-	}
-}
-
-func sub32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] - b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] - b[0]
-		d[2] = a[2] - b[2]
-		d[4] = a[4] - b[4]
-		d[6] = a[6] - b[6]
-		d[8] = a[8] - b[8]
-		d[10] = a[10] - b[10]
-		d[12] = a[12] - b[12]
-		d[14] = a[14] - b[14]
-		d[16] = a[16] - b[16]
-		d[18] = a[18] - b[18]
-		d[20] = a[20] - b[20]
-		d[22] = a[22] - b[22]
-		d[24] = a[24] - b[24]
-		d[26] = a[26] - b[26]
-		d[28] = a[28] - b[28]
-		d[30] = a[30] - b[30]
-		d[32] = a[32] - b[32]
-		d[34] = a[34] - b[34]
-		d[36] = a[36] - b[36]
-		d[38] = a[38] - b[38]
-		d[40] = a[40] - b[40]
-		d[42] = a[42] - b[42]
-		d[44] = a[44] - b[44]
-		d[46] = a[46] - b[46]
-		d[48] = a[48] - b[48]
-		d[50] = a[50] - b[50]
-		d[52] = a[52] - b[52]
-		d[54] = a[54] - b[54]
-		d[56] = a[56] - b[56]
-		d[58] = a[58] - b[58]
-		d[60] = a[60] - b[60]
-		d[62] = a[62] - b[62]
-	}
-}
-
-func and32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] & b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] & b[0]
-		d[2] = a[2] & b[2]
-		d[4] = a[4] & b[4]
-		d[6] = a[6] & b[6]
-		d[8] = a[8] & b[8]
-		d[10] = a[10] & b[10]
-		d[12] = a[12] & b[12]
-		d[14] = a[14] & b[14]
-		d[16] = a[16] & b[16]
-		d[18] = a[18] & b[18]
-		d[20] = a[20] & b[20]
-		d[22] = a[22] & b[22]
-		d[24] = a[24] & b[24]
-		d[26] = a[26] & b[26]
-		d[28] = a[28] & b[28]
-		d[30] = a[30] & b[30]
-		d[32] = a[32] & b[32]
-		d[34] = a[34] & b[34]
-		d[36] = a[36] & b[36]
-		d[38] = a[38] & b[38]
-		d[40] = a[40] & b[40]
-		d[42] = a[42] & b[42]
-		d[44] = a[44] & b[44]
-		d[46] = a[46] & b[46]
-		d[48] = a[48] & b[48]
-		d[50] = a[50] & b[50]
-		d[52] = a[52] & b[52]
-		d[54] = a[54] & b[54]
-		d[56] = a[56] & b[56]
-		d[58] = a[58] & b[58]
-		d[60] = a[60] & b[60]
-		d[62] = a[62] & b[62]
-	}
-}
-
-func or32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] | b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] | b[0]
-		d[2] = a[2] | b[2]
-		d[4] = a[4] | b[4]
-		d[6] = a[6] | b[6]
-		d[8] = a[8] | b[8]
-		d[10] = a[10] | b[10]
-		d[12] = a[12] | b[12]
-		d[14] = a[14] | b[14]
-		d[16] = a[16] | b[16]
-		d[18] = a[18] | b[18]
-		d[20] = a[20] | b[20]
-		d[22] = a[22] | b[22]
-		d[24] = a[24] | b[24]
-		d[26] = a[26] | b[26]
-		d[28] = a[28] | b[28]
-		d[30] = a[30] | b[30]
-		d[32] = a[32] | b[32]
-		d[34] = a[34] | b[34]
-		d[36] = a[36] | b[36]
-		d[38] = a[38] | b[38]
-		d[40] = a[40] | b[40]
-		d[42] = a[42] | b[42]
-		d[44] = a[44] | b[44]
-		d[46] = a[46] | b[46]
-		d[48] = a[48] | b[48]
-		d[50] = a[50] | b[50]
-		d[52] = a[52] | b[52]
-		d[54] = a[54] | b[54]
-		d[56] = a[56] | b[56]
-		d[58] = a[58] | b[58]
-		d[60] = a[60] | b[60]
-		d[62] = a[62] | b[62]
-	}
-}
-
-func xor32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] ^ b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] ^ b[0]
-		d[2] = a[2] ^ b[2]
-		d[4] = a[4] ^ b[4]
-		d[6] = a[6] ^ b[6]
-		d[8] = a[8] ^ b[8]
-		d[10] = a[10] ^ b[10]
-		d[12] = a[12] ^ b[12]
-		d[14] = a[14] ^ b[14]
-		d[16] = a[16] ^ b[16]
-		d[18] = a[18] ^ b[18]
-		d[20] = a[20] ^ b[20]
-		d[22] = a[22] ^ b[22]
-		d[24] = a[24] ^ b[24]
-		d[26] = a[26] ^ b[26]
-		d[28] = a[28] ^ b[28]
-		d[30] = a[30] ^ b[30]
-		d[32] = a[32] ^ b[32]
-		d[34] = a[34] ^ b[34]
-		d[36] = a[36] ^ b[36]
-		d[38] = a[38] ^ b[38]
-		d[40] = a[40] ^ b[40]
-		d[42] = a[42] ^ b[42]
-		d[44] = a[44] ^ b[44]
-		d[46] = a[46] ^ b[46]
-		d[48] = a[48] ^ b[48]
-		d[50] = a[50] ^ b[50]
-		d[52] = a[52] ^ b[52]
-		d[54] = a[54] ^ b[54]
-		d[56] = a[56] ^ b[56]
-		d[58] = a[58] ^ b[58]
-		d[60] = a[60] ^ b[60]
-		d[62] = a[62] ^ b[62]
-	}
-}
-
-func left32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] << b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] << b[0]
-		d[2] = a[2] << b[2]
-		d[4] = a[4] << b[4]
-		d[6] = a[6] << b[6]
-		d[8] = a[8] << b[8]
-		d[10] = a[10] << b[10]
-		d[12] = a[12] << b[12]
-		d[14] = a[14] << b[14]
-		d[16] = a[16] << b[16]
-		d[18] = a[18] << b[18]
-		d[20] = a[20] << b[20]
-		d[22] = a[22] << b[22]
-		d[24] = a[24] << b[24]
-		d[26] = a[26] << b[26]
-		d[28] = a[28] << b[28]
-		d[30] = a[30] << b[30]
-		d[32] = a[32] << b[32]
-		d[34] = a[34] << b[34]
-		d[36] = a[36] << b[36]
-		d[38] = a[38] << b[38]
-		d[40] = a[40] << b[40]
-		d[42] = a[42] << b[42]
-		d[44] = a[44] << b[44]
-		d[46] = a[46] << b[46]
-		d[48] = a[48] << b[48]
-		d[50] = a[50] << b[50]
-		d[52] = a[52] << b[52]
-		d[54] = a[54] << b[54]
-		d[56] = a[56] << b[56]
-		d[58] = a[58] << b[58]
-		d[60] = a[60] << b[60]
-		d[62] = a[62] << b[62]
-	}
-}
-
-func rightU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] >> b[2*lane]
-			}
-			return
-		}
-		d[0] = a[0] >> b[0]
-		d[2] = a[2] >> b[2]
-		d[4] = a[4] >> b[4]
-		d[6] = a[6] >> b[6]
-		d[8] = a[8] >> b[8]
-		d[10] = a[10] >> b[10]
-		d[12] = a[12] >> b[12]
-		d[14] = a[14] >> b[14]
-		d[16] = a[16] >> b[16]
-		d[18] = a[18] >> b[18]
-		d[20] = a[20] >> b[20]
-		d[22] = a[22] >> b[22]
-		d[24] = a[24] >> b[24]
-		d[26] = a[26] >> b[26]
-		d[28] = a[28] >> b[28]
-		d[30] = a[30] >> b[30]
-		d[32] = a[32] >> b[32]
-		d[34] = a[34] >> b[34]
-		d[36] = a[36] >> b[36]
-		d[38] = a[38] >> b[38]
-		d[40] = a[40] >> b[40]
-		d[42] = a[42] >> b[42]
-		d[44] = a[44] >> b[44]
-		d[46] = a[46] >> b[46]
-		d[48] = a[48] >> b[48]
-		d[50] = a[50] >> b[50]
-		d[52] = a[52] >> b[52]
-		d[54] = a[54] >> b[54]
-		d[56] = a[56] >> b[56]
-		d[58] = a[58] >> b[58]
-		d[60] = a[60] >> b[60]
-		d[62] = a[62] >> b[62]
-	}
-}
-
-func left32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		k := o.k
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] << (k & 31)
-			}
-			return
-		}
-		d[0] = a[0] << (k & 31)
-		d[2] = a[2] << (k & 31)
-		d[4] = a[4] << (k & 31)
-		d[6] = a[6] << (k & 31)
-		d[8] = a[8] << (k & 31)
-		d[10] = a[10] << (k & 31)
-		d[12] = a[12] << (k & 31)
-		d[14] = a[14] << (k & 31)
-		d[16] = a[16] << (k & 31)
-		d[18] = a[18] << (k & 31)
-		d[20] = a[20] << (k & 31)
-		d[22] = a[22] << (k & 31)
-		d[24] = a[24] << (k & 31)
-		d[26] = a[26] << (k & 31)
-		d[28] = a[28] << (k & 31)
-		d[30] = a[30] << (k & 31)
-		d[32] = a[32] << (k & 31)
-		d[34] = a[34] << (k & 31)
-		d[36] = a[36] << (k & 31)
-		d[38] = a[38] << (k & 31)
-		d[40] = a[40] << (k & 31)
-		d[42] = a[42] << (k & 31)
-		d[44] = a[44] << (k & 31)
-		d[46] = a[46] << (k & 31)
-		d[48] = a[48] << (k & 31)
-		d[50] = a[50] << (k & 31)
-		d[52] = a[52] << (k & 31)
-		d[54] = a[54] << (k & 31)
-		d[56] = a[56] << (k & 31)
-		d[58] = a[58] << (k & 31)
-		d[60] = a[60] << (k & 31)
-		d[62] = a[62] << (k & 31)
-	}
-}
-
-func rightU32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		k := o.k
-		d := asU32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] >> (k & 31)
-			}
-			return
-		}
-		d[0] = a[0] >> (k & 31)
-		d[2] = a[2] >> (k & 31)
-		d[4] = a[4] >> (k & 31)
-		d[6] = a[6] >> (k & 31)
-		d[8] = a[8] >> (k & 31)
-		d[10] = a[10] >> (k & 31)
-		d[12] = a[12] >> (k & 31)
-		d[14] = a[14] >> (k & 31)
-		d[16] = a[16] >> (k & 31)
-		d[18] = a[18] >> (k & 31)
-		d[20] = a[20] >> (k & 31)
-		d[22] = a[22] >> (k & 31)
-		d[24] = a[24] >> (k & 31)
-		d[26] = a[26] >> (k & 31)
-		d[28] = a[28] >> (k & 31)
-		d[30] = a[30] >> (k & 31)
-		d[32] = a[32] >> (k & 31)
-		d[34] = a[34] >> (k & 31)
-		d[36] = a[36] >> (k & 31)
-		d[38] = a[38] >> (k & 31)
-		d[40] = a[40] >> (k & 31)
-		d[42] = a[42] >> (k & 31)
-		d[44] = a[44] >> (k & 31)
-		d[46] = a[46] >> (k & 31)
-		d[48] = a[48] >> (k & 31)
-		d[50] = a[50] >> (k & 31)
-		d[52] = a[52] >> (k & 31)
-		d[54] = a[54] >> (k & 31)
-		d[56] = a[56] >> (k & 31)
-		d[58] = a[58] >> (k & 31)
-		d[60] = a[60] >> (k & 31)
-		d[62] = a[62] >> (k & 31)
-	}
-}
-
-func rightS32ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		k := o.k
-		d := asS32(o.d.row())
-		if mask != AllLanes {
-			for ; mask != 0; mask &= mask - 1 {
-				lane := FirstLane(mask)
-				d[2*lane] = a[2*lane] >> (k & 31)
-			}
-			return
-		}
-		d[0] = a[0] >> (k & 31)
-		d[2] = a[2] >> (k & 31)
-		d[4] = a[4] >> (k & 31)
-		d[6] = a[6] >> (k & 31)
-		d[8] = a[8] >> (k & 31)
-		d[10] = a[10] >> (k & 31)
-		d[12] = a[12] >> (k & 31)
-		d[14] = a[14] >> (k & 31)
-		d[16] = a[16] >> (k & 31)
-		d[18] = a[18] >> (k & 31)
-		d[20] = a[20] >> (k & 31)
-		d[22] = a[22] >> (k & 31)
-		d[24] = a[24] >> (k & 31)
-		d[26] = a[26] >> (k & 31)
-		d[28] = a[28] >> (k & 31)
-		d[30] = a[30] >> (k & 31)
-		d[32] = a[32] >> (k & 31)
-		d[34] = a[34] >> (k & 31)
-		d[36] = a[36] >> (k & 31)
-		d[38] = a[38] >> (k & 31)
-		d[40] = a[40] >> (k & 31)
-		d[42] = a[42] >> (k & 31)
-		d[44] = a[44] >> (k & 31)
-		d[46] = a[46] >> (k & 31)
-		d[48] = a[48] >> (k & 31)
-		d[50] = a[50] >> (k & 31)
-		d[52] = a[52] >> (k & 31)
-		d[54] = a[54] >> (k & 31)
-		d[56] = a[56] >> (k & 31)
-		d[58] = a[58] >> (k & 31)
-		d[60] = a[60] >> (k & 31)
-		d[62] = a[62] >> (k & 31)
-	}
-}
-
-func add64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2618,46 +938,26 @@ func add64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] + b[0]
-		d[1] = a[1] + b[1]
-		d[2] = a[2] + b[2]
-		d[3] = a[3] + b[3]
-		d[4] = a[4] + b[4]
-		d[5] = a[5] + b[5]
-		d[6] = a[6] + b[6]
-		d[7] = a[7] + b[7]
-		d[8] = a[8] + b[8]
-		d[9] = a[9] + b[9]
-		d[10] = a[10] + b[10]
-		d[11] = a[11] + b[11]
-		d[12] = a[12] + b[12]
-		d[13] = a[13] + b[13]
-		d[14] = a[14] + b[14]
-		d[15] = a[15] + b[15]
-		d[16] = a[16] + b[16]
-		d[17] = a[17] + b[17]
-		d[18] = a[18] + b[18]
-		d[19] = a[19] + b[19]
-		d[20] = a[20] + b[20]
-		d[21] = a[21] + b[21]
-		d[22] = a[22] + b[22]
-		d[23] = a[23] + b[23]
-		d[24] = a[24] + b[24]
-		d[25] = a[25] + b[25]
-		d[26] = a[26] + b[26]
-		d[27] = a[27] + b[27]
-		d[28] = a[28] + b[28]
-		d[29] = a[29] + b[29]
-		d[30] = a[30] + b[30]
-		d[31] = a[31] + b[31]
+		{
+			d, a, b := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a)), (*pairs)(unsafe.Pointer(b))
+			for at := 0; at < 16; at += 8 {
+				d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+				d[0] = a[0] + b[0] - (a[0]^b[0]^(a[0]+b[0]))&(1<<32)
+				d[1] = a[1] + b[1] - (a[1]^b[1]^(a[1]+b[1]))&(1<<32)
+				d[2] = a[2] + b[2] - (a[2]^b[2]^(a[2]+b[2]))&(1<<32)
+				d[3] = a[3] + b[3] - (a[3]^b[3]^(a[3]+b[3]))&(1<<32)
+				d[4] = a[4] + b[4] - (a[4]^b[4]^(a[4]+b[4]))&(1<<32)
+				d[5] = a[5] + b[5] - (a[5]^b[5]^(a[5]+b[5]))&(1<<32)
+				d[6] = a[6] + b[6] - (a[6]^b[6]^(a[6]+b[6]))&(1<<32)
+				d[7] = a[7] + b[7] - (a[7]^b[7]^(a[7]+b[7]))&(1<<32)
+			}
+		}
 	}
 }
 
-func sub64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+func sub32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2665,46 +965,26 @@ func sub64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] - b[0]
-		d[1] = a[1] - b[1]
-		d[2] = a[2] - b[2]
-		d[3] = a[3] - b[3]
-		d[4] = a[4] - b[4]
-		d[5] = a[5] - b[5]
-		d[6] = a[6] - b[6]
-		d[7] = a[7] - b[7]
-		d[8] = a[8] - b[8]
-		d[9] = a[9] - b[9]
-		d[10] = a[10] - b[10]
-		d[11] = a[11] - b[11]
-		d[12] = a[12] - b[12]
-		d[13] = a[13] - b[13]
-		d[14] = a[14] - b[14]
-		d[15] = a[15] - b[15]
-		d[16] = a[16] - b[16]
-		d[17] = a[17] - b[17]
-		d[18] = a[18] - b[18]
-		d[19] = a[19] - b[19]
-		d[20] = a[20] - b[20]
-		d[21] = a[21] - b[21]
-		d[22] = a[22] - b[22]
-		d[23] = a[23] - b[23]
-		d[24] = a[24] - b[24]
-		d[25] = a[25] - b[25]
-		d[26] = a[26] - b[26]
-		d[27] = a[27] - b[27]
-		d[28] = a[28] - b[28]
-		d[29] = a[29] - b[29]
-		d[30] = a[30] - b[30]
-		d[31] = a[31] - b[31]
+		{
+			d, a, b := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a)), (*pairs)(unsafe.Pointer(b))
+			for at := 0; at < 16; at += 8 {
+				d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+				d[0] = a[0] - b[0] + (a[0]^b[0]^(a[0]-b[0]))&(1<<32)
+				d[1] = a[1] - b[1] + (a[1]^b[1]^(a[1]-b[1]))&(1<<32)
+				d[2] = a[2] - b[2] + (a[2]^b[2]^(a[2]-b[2]))&(1<<32)
+				d[3] = a[3] - b[3] + (a[3]^b[3]^(a[3]-b[3]))&(1<<32)
+				d[4] = a[4] - b[4] + (a[4]^b[4]^(a[4]-b[4]))&(1<<32)
+				d[5] = a[5] - b[5] + (a[5]^b[5]^(a[5]-b[5]))&(1<<32)
+				d[6] = a[6] - b[6] + (a[6]^b[6]^(a[6]-b[6]))&(1<<32)
+				d[7] = a[7] - b[7] + (a[7]^b[7]^(a[7]-b[7]))&(1<<32)
+			}
+		}
 	}
 }
 
-func and64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+func and32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2712,46 +992,26 @@ func and64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] & b[0]
-		d[1] = a[1] & b[1]
-		d[2] = a[2] & b[2]
-		d[3] = a[3] & b[3]
-		d[4] = a[4] & b[4]
-		d[5] = a[5] & b[5]
-		d[6] = a[6] & b[6]
-		d[7] = a[7] & b[7]
-		d[8] = a[8] & b[8]
-		d[9] = a[9] & b[9]
-		d[10] = a[10] & b[10]
-		d[11] = a[11] & b[11]
-		d[12] = a[12] & b[12]
-		d[13] = a[13] & b[13]
-		d[14] = a[14] & b[14]
-		d[15] = a[15] & b[15]
-		d[16] = a[16] & b[16]
-		d[17] = a[17] & b[17]
-		d[18] = a[18] & b[18]
-		d[19] = a[19] & b[19]
-		d[20] = a[20] & b[20]
-		d[21] = a[21] & b[21]
-		d[22] = a[22] & b[22]
-		d[23] = a[23] & b[23]
-		d[24] = a[24] & b[24]
-		d[25] = a[25] & b[25]
-		d[26] = a[26] & b[26]
-		d[27] = a[27] & b[27]
-		d[28] = a[28] & b[28]
-		d[29] = a[29] & b[29]
-		d[30] = a[30] & b[30]
-		d[31] = a[31] & b[31]
+		{
+			d, a, b := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a)), (*pairs)(unsafe.Pointer(b))
+			for at := 0; at < 16; at += 8 {
+				d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+				d[0] = a[0] & b[0]
+				d[1] = a[1] & b[1]
+				d[2] = a[2] & b[2]
+				d[3] = a[3] & b[3]
+				d[4] = a[4] & b[4]
+				d[5] = a[5] & b[5]
+				d[6] = a[6] & b[6]
+				d[7] = a[7] & b[7]
+			}
+		}
 	}
 }
 
-func or64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+func or32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2759,46 +1019,26 @@ func or64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] | b[0]
-		d[1] = a[1] | b[1]
-		d[2] = a[2] | b[2]
-		d[3] = a[3] | b[3]
-		d[4] = a[4] | b[4]
-		d[5] = a[5] | b[5]
-		d[6] = a[6] | b[6]
-		d[7] = a[7] | b[7]
-		d[8] = a[8] | b[8]
-		d[9] = a[9] | b[9]
-		d[10] = a[10] | b[10]
-		d[11] = a[11] | b[11]
-		d[12] = a[12] | b[12]
-		d[13] = a[13] | b[13]
-		d[14] = a[14] | b[14]
-		d[15] = a[15] | b[15]
-		d[16] = a[16] | b[16]
-		d[17] = a[17] | b[17]
-		d[18] = a[18] | b[18]
-		d[19] = a[19] | b[19]
-		d[20] = a[20] | b[20]
-		d[21] = a[21] | b[21]
-		d[22] = a[22] | b[22]
-		d[23] = a[23] | b[23]
-		d[24] = a[24] | b[24]
-		d[25] = a[25] | b[25]
-		d[26] = a[26] | b[26]
-		d[27] = a[27] | b[27]
-		d[28] = a[28] | b[28]
-		d[29] = a[29] | b[29]
-		d[30] = a[30] | b[30]
-		d[31] = a[31] | b[31]
+		{
+			d, a, b := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a)), (*pairs)(unsafe.Pointer(b))
+			for at := 0; at < 16; at += 8 {
+				d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+				d[0] = a[0] | b[0]
+				d[1] = a[1] | b[1]
+				d[2] = a[2] | b[2]
+				d[3] = a[3] | b[3]
+				d[4] = a[4] | b[4]
+				d[5] = a[5] | b[5]
+				d[6] = a[6] | b[6]
+				d[7] = a[7] | b[7]
+			}
+		}
 	}
 }
 
-func xor64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		d := asU64(o.d.row())
+func xor32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2806,140 +1046,320 @@ func xor64(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] ^ b[0]
-		d[1] = a[1] ^ b[1]
-		d[2] = a[2] ^ b[2]
-		d[3] = a[3] ^ b[3]
-		d[4] = a[4] ^ b[4]
-		d[5] = a[5] ^ b[5]
-		d[6] = a[6] ^ b[6]
-		d[7] = a[7] ^ b[7]
-		d[8] = a[8] ^ b[8]
-		d[9] = a[9] ^ b[9]
-		d[10] = a[10] ^ b[10]
-		d[11] = a[11] ^ b[11]
-		d[12] = a[12] ^ b[12]
-		d[13] = a[13] ^ b[13]
-		d[14] = a[14] ^ b[14]
-		d[15] = a[15] ^ b[15]
-		d[16] = a[16] ^ b[16]
-		d[17] = a[17] ^ b[17]
-		d[18] = a[18] ^ b[18]
-		d[19] = a[19] ^ b[19]
-		d[20] = a[20] ^ b[20]
-		d[21] = a[21] ^ b[21]
-		d[22] = a[22] ^ b[22]
-		d[23] = a[23] ^ b[23]
-		d[24] = a[24] ^ b[24]
-		d[25] = a[25] ^ b[25]
-		d[26] = a[26] ^ b[26]
-		d[27] = a[27] ^ b[27]
-		d[28] = a[28] ^ b[28]
-		d[29] = a[29] ^ b[29]
-		d[30] = a[30] ^ b[30]
-		d[31] = a[31] ^ b[31]
+		{
+			d, a, b := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a)), (*pairs)(unsafe.Pointer(b))
+			for at := 0; at < 16; at += 8 {
+				d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+				d[0] = a[0] ^ b[0]
+				d[1] = a[1] ^ b[1]
+				d[2] = a[2] ^ b[2]
+				d[3] = a[3] ^ b[3]
+				d[4] = a[4] ^ b[4]
+				d[5] = a[5] ^ b[5]
+				d[6] = a[6] ^ b[6]
+				d[7] = a[7] ^ b[7]
+			}
+		}
+	}
+}
+
+func left32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] << b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] << b[0]
+			d[1] = a[1] << b[1]
+			d[2] = a[2] << b[2]
+			d[3] = a[3] << b[3]
+			d[4] = a[4] << b[4]
+			d[5] = a[5] << b[5]
+			d[6] = a[6] << b[6]
+			d[7] = a[7] << b[7]
+		}
+	}
+}
+
+func rightU32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u32(o.d), x.u32(o.a), x.u32(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] >> b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint32)(unsafe.Pointer(&d[at])), (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] >> b[0]
+			d[1] = a[1] >> b[1]
+			d[2] = a[2] >> b[2]
+			d[3] = a[3] >> b[3]
+			d[4] = a[4] >> b[4]
+			d[5] = a[5] >> b[5]
+			d[6] = a[6] >> b[6]
+			d[7] = a[7] >> b[7]
+		}
+	}
+}
+
+func left32ByConstant(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.u32(o.d), x.u32(o.a), o.k
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] << (k & 31)
+			}
+			return
+		}
+		{
+			d, a := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a))
+			for at := 0; at < 16; at += 8 {
+				d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+				d[0] = a[0] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[1] = a[1] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[2] = a[2] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[3] = a[3] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[4] = a[4] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[5] = a[5] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[6] = a[6] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+				d[7] = a[7] << (k & 31) &^ ((1<<(k&31) - 1) << 32)
+			}
+		}
+	}
+}
+
+func rightU32ByConstant(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.u32(o.d), x.u32(o.a), o.k
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] >> (k & 31)
+			}
+			return
+		}
+		{
+			d, a := (*pairs)(unsafe.Pointer(d)), (*pairs)(unsafe.Pointer(a))
+			for at := 0; at < 16; at += 8 {
+				d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+				d[0] = a[0] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[1] = a[1] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[2] = a[2] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[3] = a[3] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[4] = a[4] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[5] = a[5] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[6] = a[6] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+				d[7] = a[7] &^ ((1<<(k&31) - 1) << 32) >> (k & 31)
+			}
+		}
+	}
+}
+
+func rightS32ByConstant(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.s32(o.d), x.s32(o.a), o.k
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] >> (k & 31)
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]int32)(unsafe.Pointer(&d[at])), (*[8]int32)(unsafe.Pointer(&a[at]))
+			d[0] = a[0] >> (k & 31)
+			d[1] = a[1] >> (k & 31)
+			d[2] = a[2] >> (k & 31)
+			d[3] = a[3] >> (k & 31)
+			d[4] = a[4] >> (k & 31)
+			d[5] = a[5] >> (k & 31)
+			d[6] = a[6] >> (k & 31)
+			d[7] = a[7] >> (k & 31)
+		}
+	}
+}
+
+func add64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] + b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] + b[0]
+			d[1] = a[1] + b[1]
+			d[2] = a[2] + b[2]
+			d[3] = a[3] + b[3]
+			d[4] = a[4] + b[4]
+			d[5] = a[5] + b[5]
+			d[6] = a[6] + b[6]
+			d[7] = a[7] + b[7]
+		}
+	}
+}
+
+func sub64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] - b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] - b[0]
+			d[1] = a[1] - b[1]
+			d[2] = a[2] - b[2]
+			d[3] = a[3] - b[3]
+			d[4] = a[4] - b[4]
+			d[5] = a[5] - b[5]
+			d[6] = a[6] - b[6]
+			d[7] = a[7] - b[7]
+		}
+	}
+}
+
+func and64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] & b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] & b[0]
+			d[1] = a[1] & b[1]
+			d[2] = a[2] & b[2]
+			d[3] = a[3] & b[3]
+			d[4] = a[4] & b[4]
+			d[5] = a[5] & b[5]
+			d[6] = a[6] & b[6]
+			d[7] = a[7] & b[7]
+		}
+	}
+}
+
+func or64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] | b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] | b[0]
+			d[1] = a[1] | b[1]
+			d[2] = a[2] | b[2]
+			d[3] = a[3] | b[3]
+			d[4] = a[4] | b[4]
+			d[5] = a[5] | b[5]
+			d[6] = a[6] | b[6]
+			d[7] = a[7] | b[7]
+		}
+	}
+}
+
+func xor64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u64(o.b)
+		if mask != AllLanes {
+			for ; mask != 0; mask &= mask - 1 {
+				lane := FirstLane(mask)
+				d[lane] = a[lane] ^ b[lane]
+			}
+			return
+		}
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] ^ b[0]
+			d[1] = a[1] ^ b[1]
+			d[2] = a[2] ^ b[2]
+			d[3] = a[3] ^ b[3]
+			d[4] = a[4] ^ b[4]
+			d[5] = a[5] ^ b[5]
+			d[6] = a[6] ^ b[6]
+			d[7] = a[7] ^ b[7]
+		}
 	}
 }
 
 func left64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU32(o.b.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = a[lane] << b[2*lane]
+				d[lane] = a[lane] << b[lane]
 			}
 			return
 		}
-		d[0] = a[0] << b[0]
-		d[1] = a[1] << b[2]
-		d[2] = a[2] << b[4]
-		d[3] = a[3] << b[6]
-		d[4] = a[4] << b[8]
-		d[5] = a[5] << b[10]
-		d[6] = a[6] << b[12]
-		d[7] = a[7] << b[14]
-		d[8] = a[8] << b[16]
-		d[9] = a[9] << b[18]
-		d[10] = a[10] << b[20]
-		d[11] = a[11] << b[22]
-		d[12] = a[12] << b[24]
-		d[13] = a[13] << b[26]
-		d[14] = a[14] << b[28]
-		d[15] = a[15] << b[30]
-		d[16] = a[16] << b[32]
-		d[17] = a[17] << b[34]
-		d[18] = a[18] << b[36]
-		d[19] = a[19] << b[38]
-		d[20] = a[20] << b[40]
-		d[21] = a[21] << b[42]
-		d[22] = a[22] << b[44]
-		d[23] = a[23] << b[46]
-		d[24] = a[24] << b[48]
-		d[25] = a[25] << b[50]
-		d[26] = a[26] << b[52]
-		d[27] = a[27] << b[54]
-		d[28] = a[28] << b[56]
-		d[29] = a[29] << b[58]
-		d[30] = a[30] << b[60]
-		d[31] = a[31] << b[62]
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] << b[0]
+			d[1] = a[1] << b[1]
+			d[2] = a[2] << b[2]
+			d[3] = a[3] << b[3]
+			d[4] = a[4] << b[4]
+			d[5] = a[5] << b[5]
+			d[6] = a[6] << b[6]
+			d[7] = a[7] << b[7]
+		}
 	}
 }
 
 func rightU64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU32(o.b.row())
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, b := x.u64(o.d), x.u64(o.a), x.u32(o.b)
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
-				d[lane] = a[lane] >> b[2*lane]
+				d[lane] = a[lane] >> b[lane]
 			}
 			return
 		}
-		d[0] = a[0] >> b[0]
-		d[1] = a[1] >> b[2]
-		d[2] = a[2] >> b[4]
-		d[3] = a[3] >> b[6]
-		d[4] = a[4] >> b[8]
-		d[5] = a[5] >> b[10]
-		d[6] = a[6] >> b[12]
-		d[7] = a[7] >> b[14]
-		d[8] = a[8] >> b[16]
-		d[9] = a[9] >> b[18]
-		d[10] = a[10] >> b[20]
-		d[11] = a[11] >> b[22]
-		d[12] = a[12] >> b[24]
-		d[13] = a[13] >> b[26]
-		d[14] = a[14] >> b[28]
-		d[15] = a[15] >> b[30]
-		d[16] = a[16] >> b[32]
-		d[17] = a[17] >> b[34]
-		d[18] = a[18] >> b[36]
-		d[19] = a[19] >> b[38]
-		d[20] = a[20] >> b[40]
-		d[21] = a[21] >> b[42]
-		d[22] = a[22] >> b[44]
-		d[23] = a[23] >> b[46]
-		d[24] = a[24] >> b[48]
-		d[25] = a[25] >> b[50]
-		d[26] = a[26] >> b[52]
-		d[27] = a[27] >> b[54]
-		d[28] = a[28] >> b[56]
-		d[29] = a[29] >> b[58]
-		d[30] = a[30] >> b[60]
-		d[31] = a[31] >> b[62]
+		for at := 0; at < 32; at += 8 {
+			d, a, b := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			d[0] = a[0] >> b[0]
+			d[1] = a[1] >> b[1]
+			d[2] = a[2] >> b[2]
+			d[3] = a[3] >> b[3]
+			d[4] = a[4] >> b[4]
+			d[5] = a[5] >> b[5]
+			d[6] = a[6] >> b[6]
+			d[7] = a[7] >> b[7]
+		}
 	}
 }
 
 func left64ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		k := o.k
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.u64(o.d), x.u64(o.a), o.k
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2947,46 +1367,23 @@ func left64ByConstant(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] << (k & 63)
-		d[1] = a[1] << (k & 63)
-		d[2] = a[2] << (k & 63)
-		d[3] = a[3] << (k & 63)
-		d[4] = a[4] << (k & 63)
-		d[5] = a[5] << (k & 63)
-		d[6] = a[6] << (k & 63)
-		d[7] = a[7] << (k & 63)
-		d[8] = a[8] << (k & 63)
-		d[9] = a[9] << (k & 63)
-		d[10] = a[10] << (k & 63)
-		d[11] = a[11] << (k & 63)
-		d[12] = a[12] << (k & 63)
-		d[13] = a[13] << (k & 63)
-		d[14] = a[14] << (k & 63)
-		d[15] = a[15] << (k & 63)
-		d[16] = a[16] << (k & 63)
-		d[17] = a[17] << (k & 63)
-		d[18] = a[18] << (k & 63)
-		d[19] = a[19] << (k & 63)
-		d[20] = a[20] << (k & 63)
-		d[21] = a[21] << (k & 63)
-		d[22] = a[22] << (k & 63)
-		d[23] = a[23] << (k & 63)
-		d[24] = a[24] << (k & 63)
-		d[25] = a[25] << (k & 63)
-		d[26] = a[26] << (k & 63)
-		d[27] = a[27] << (k & 63)
-		d[28] = a[28] << (k & 63)
-		d[29] = a[29] << (k & 63)
-		d[30] = a[30] << (k & 63)
-		d[31] = a[31] << (k & 63)
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+			d[0] = a[0] << (k & 63)
+			d[1] = a[1] << (k & 63)
+			d[2] = a[2] << (k & 63)
+			d[3] = a[3] << (k & 63)
+			d[4] = a[4] << (k & 63)
+			d[5] = a[5] << (k & 63)
+			d[6] = a[6] << (k & 63)
+			d[7] = a[7] << (k & 63)
+		}
 	}
 }
 
 func rightU64ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		k := o.k
-		d := asU64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.u64(o.d), x.u64(o.a), o.k
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -2994,46 +1391,23 @@ func rightU64ByConstant(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] >> (k & 63)
-		d[1] = a[1] >> (k & 63)
-		d[2] = a[2] >> (k & 63)
-		d[3] = a[3] >> (k & 63)
-		d[4] = a[4] >> (k & 63)
-		d[5] = a[5] >> (k & 63)
-		d[6] = a[6] >> (k & 63)
-		d[7] = a[7] >> (k & 63)
-		d[8] = a[8] >> (k & 63)
-		d[9] = a[9] >> (k & 63)
-		d[10] = a[10] >> (k & 63)
-		d[11] = a[11] >> (k & 63)
-		d[12] = a[12] >> (k & 63)
-		d[13] = a[13] >> (k & 63)
-		d[14] = a[14] >> (k & 63)
-		d[15] = a[15] >> (k & 63)
-		d[16] = a[16] >> (k & 63)
-		d[17] = a[17] >> (k & 63)
-		d[18] = a[18] >> (k & 63)
-		d[19] = a[19] >> (k & 63)
-		d[20] = a[20] >> (k & 63)
-		d[21] = a[21] >> (k & 63)
-		d[22] = a[22] >> (k & 63)
-		d[23] = a[23] >> (k & 63)
-		d[24] = a[24] >> (k & 63)
-		d[25] = a[25] >> (k & 63)
-		d[26] = a[26] >> (k & 63)
-		d[27] = a[27] >> (k & 63)
-		d[28] = a[28] >> (k & 63)
-		d[29] = a[29] >> (k & 63)
-		d[30] = a[30] >> (k & 63)
-		d[31] = a[31] >> (k & 63)
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]uint64)(unsafe.Pointer(&d[at])), (*[8]uint64)(unsafe.Pointer(&a[at]))
+			d[0] = a[0] >> (k & 63)
+			d[1] = a[1] >> (k & 63)
+			d[2] = a[2] >> (k & 63)
+			d[3] = a[3] >> (k & 63)
+			d[4] = a[4] >> (k & 63)
+			d[5] = a[5] >> (k & 63)
+			d[6] = a[6] >> (k & 63)
+			d[7] = a[7] >> (k & 63)
+		}
 	}
 }
 
 func rightS64ByConstant(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS64(o.a.row())
-		k := o.k
-		d := asS64(o.d.row())
+	return func(x *Exec, mask uint32) {
+		d, a, k := x.s64(o.d), x.s64(o.a), o.k
 		if mask != AllLanes {
 			for ; mask != 0; mask &= mask - 1 {
 				lane := FirstLane(mask)
@@ -3041,406 +1415,187 @@ func rightS64ByConstant(o fastOperands) RunFunc {
 			}
 			return
 		}
-		d[0] = a[0] >> (k & 63)
-		d[1] = a[1] >> (k & 63)
-		d[2] = a[2] >> (k & 63)
-		d[3] = a[3] >> (k & 63)
-		d[4] = a[4] >> (k & 63)
-		d[5] = a[5] >> (k & 63)
-		d[6] = a[6] >> (k & 63)
-		d[7] = a[7] >> (k & 63)
-		d[8] = a[8] >> (k & 63)
-		d[9] = a[9] >> (k & 63)
-		d[10] = a[10] >> (k & 63)
-		d[11] = a[11] >> (k & 63)
-		d[12] = a[12] >> (k & 63)
-		d[13] = a[13] >> (k & 63)
-		d[14] = a[14] >> (k & 63)
-		d[15] = a[15] >> (k & 63)
-		d[16] = a[16] >> (k & 63)
-		d[17] = a[17] >> (k & 63)
-		d[18] = a[18] >> (k & 63)
-		d[19] = a[19] >> (k & 63)
-		d[20] = a[20] >> (k & 63)
-		d[21] = a[21] >> (k & 63)
-		d[22] = a[22] >> (k & 63)
-		d[23] = a[23] >> (k & 63)
-		d[24] = a[24] >> (k & 63)
-		d[25] = a[25] >> (k & 63)
-		d[26] = a[26] >> (k & 63)
-		d[27] = a[27] >> (k & 63)
-		d[28] = a[28] >> (k & 63)
-		d[29] = a[29] >> (k & 63)
-		d[30] = a[30] >> (k & 63)
-		d[31] = a[31] >> (k & 63)
+		for at := 0; at < 32; at += 8 {
+			d, a := (*[8]int64)(unsafe.Pointer(&d[at])), (*[8]int64)(unsafe.Pointer(&a[at]))
+			d[0] = a[0] >> (k & 63)
+			d[1] = a[1] >> (k & 63)
+			d[2] = a[2] >> (k & 63)
+			d[3] = a[3] >> (k & 63)
+			d[4] = a[4] >> (k & 63)
+			d[5] = a[5] >> (k & 63)
+			d[6] = a[6] >> (k & 63)
+			d[7] = a[7] >> (k & 63)
+		}
 	}
 }
 
 func lessU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] < b[0]) << 0
-		holds |= bit(a[2] < b[2]) << 1
-		holds |= bit(a[4] < b[4]) << 2
-		holds |= bit(a[6] < b[6]) << 3
-		holds |= bit(a[8] < b[8]) << 4
-		holds |= bit(a[10] < b[10]) << 5
-		holds |= bit(a[12] < b[12]) << 6
-		holds |= bit(a[14] < b[14]) << 7
-		holds |= bit(a[16] < b[16]) << 8
-		holds |= bit(a[18] < b[18]) << 9
-		holds |= bit(a[20] < b[20]) << 10
-		holds |= bit(a[22] < b[22]) << 11
-		holds |= bit(a[24] < b[24]) << 12
-		holds |= bit(a[26] < b[26]) << 13
-		holds |= bit(a[28] < b[28]) << 14
-		holds |= bit(a[30] < b[30]) << 15
-		holds |= bit(a[32] < b[32]) << 16
-		holds |= bit(a[34] < b[34]) << 17
-		holds |= bit(a[36] < b[36]) << 18
-		holds |= bit(a[38] < b[38]) << 19
-		holds |= bit(a[40] < b[40]) << 20
-		holds |= bit(a[42] < b[42]) << 21
-		holds |= bit(a[44] < b[44]) << 22
-		holds |= bit(a[46] < b[46]) << 23
-		holds |= bit(a[48] < b[48]) << 24
-		holds |= bit(a[50] < b[50]) << 25
-		holds |= bit(a[52] < b[52]) << 26
-		holds |= bit(a[54] < b[54]) << 27
-		holds |= bit(a[56] < b[56]) << 28
-		holds |= bit(a[58] < b[58]) << 29
-		holds |= bit(a[60] < b[60]) << 30
-		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.u32(o.a), x.u32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] < b[0]) << 0
+			holds |= bit(a[1] < b[1]) << 1
+			holds |= bit(a[2] < b[2]) << 2
+			holds |= bit(a[3] < b[3]) << 3
+			holds |= bit(a[4] < b[4]) << 4
+			holds |= bit(a[5] < b[5]) << 5
+			holds |= bit(a[6] < b[6]) << 6
+			holds |= bit(a[7] < b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func lessS32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS32(o.a.row())
-		b := asS32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] < b[0]) << 0
-		holds |= bit(a[2] < b[2]) << 1
-		holds |= bit(a[4] < b[4]) << 2
-		holds |= bit(a[6] < b[6]) << 3
-		holds |= bit(a[8] < b[8]) << 4
-		holds |= bit(a[10] < b[10]) << 5
-		holds |= bit(a[12] < b[12]) << 6
-		holds |= bit(a[14] < b[14]) << 7
-		holds |= bit(a[16] < b[16]) << 8
-		holds |= bit(a[18] < b[18]) << 9
-		holds |= bit(a[20] < b[20]) << 10
-		holds |= bit(a[22] < b[22]) << 11
-		holds |= bit(a[24] < b[24]) << 12
-		holds |= bit(a[26] < b[26]) << 13
-		holds |= bit(a[28] < b[28]) << 14
-		holds |= bit(a[30] < b[30]) << 15
-		holds |= bit(a[32] < b[32]) << 16
-		holds |= bit(a[34] < b[34]) << 17
-		holds |= bit(a[36] < b[36]) << 18
-		holds |= bit(a[38] < b[38]) << 19
-		holds |= bit(a[40] < b[40]) << 20
-		holds |= bit(a[42] < b[42]) << 21
-		holds |= bit(a[44] < b[44]) << 22
-		holds |= bit(a[46] < b[46]) << 23
-		holds |= bit(a[48] < b[48]) << 24
-		holds |= bit(a[50] < b[50]) << 25
-		holds |= bit(a[52] < b[52]) << 26
-		holds |= bit(a[54] < b[54]) << 27
-		holds |= bit(a[56] < b[56]) << 28
-		holds |= bit(a[58] < b[58]) << 29
-		holds |= bit(a[60] < b[60]) << 30
-		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.s32(o.a), x.s32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]int32)(unsafe.Pointer(&a[at])), (*[8]int32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] < b[0]) << 0
+			holds |= bit(a[1] < b[1]) << 1
+			holds |= bit(a[2] < b[2]) << 2
+			holds |= bit(a[3] < b[3]) << 3
+			holds |= bit(a[4] < b[4]) << 4
+			holds |= bit(a[5] < b[5]) << 5
+			holds |= bit(a[6] < b[6]) << 6
+			holds |= bit(a[7] < b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func lessU64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] < b[0]) << 0
-		holds |= bit(a[1] < b[1]) << 1
-		holds |= bit(a[2] < b[2]) << 2
-		holds |= bit(a[3] < b[3]) << 3
-		holds |= bit(a[4] < b[4]) << 4
-		holds |= bit(a[5] < b[5]) << 5
-		holds |= bit(a[6] < b[6]) << 6
-		holds |= bit(a[7] < b[7]) << 7
-		holds |= bit(a[8] < b[8]) << 8
-		holds |= bit(a[9] < b[9]) << 9
-		holds |= bit(a[10] < b[10]) << 10
-		holds |= bit(a[11] < b[11]) << 11
-		holds |= bit(a[12] < b[12]) << 12
-		holds |= bit(a[13] < b[13]) << 13
-		holds |= bit(a[14] < b[14]) << 14
-		holds |= bit(a[15] < b[15]) << 15
-		holds |= bit(a[16] < b[16]) << 16
-		holds |= bit(a[17] < b[17]) << 17
-		holds |= bit(a[18] < b[18]) << 18
-		holds |= bit(a[19] < b[19]) << 19
-		holds |= bit(a[20] < b[20]) << 20
-		holds |= bit(a[21] < b[21]) << 21
-		holds |= bit(a[22] < b[22]) << 22
-		holds |= bit(a[23] < b[23]) << 23
-		holds |= bit(a[24] < b[24]) << 24
-		holds |= bit(a[25] < b[25]) << 25
-		holds |= bit(a[26] < b[26]) << 26
-		holds |= bit(a[27] < b[27]) << 27
-		holds |= bit(a[28] < b[28]) << 28
-		holds |= bit(a[29] < b[29]) << 29
-		holds |= bit(a[30] < b[30]) << 30
-		holds |= bit(a[31] < b[31]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.u64(o.a), x.u64(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] < b[0]) << 0
+			holds |= bit(a[1] < b[1]) << 1
+			holds |= bit(a[2] < b[2]) << 2
+			holds |= bit(a[3] < b[3]) << 3
+			holds |= bit(a[4] < b[4]) << 4
+			holds |= bit(a[5] < b[5]) << 5
+			holds |= bit(a[6] < b[6]) << 6
+			holds |= bit(a[7] < b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func lessS64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asS64(o.a.row())
-		b := asS64(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] < b[0]) << 0
-		holds |= bit(a[1] < b[1]) << 1
-		holds |= bit(a[2] < b[2]) << 2
-		holds |= bit(a[3] < b[3]) << 3
-		holds |= bit(a[4] < b[4]) << 4
-		holds |= bit(a[5] < b[5]) << 5
-		holds |= bit(a[6] < b[6]) << 6
-		holds |= bit(a[7] < b[7]) << 7
-		holds |= bit(a[8] < b[8]) << 8
-		holds |= bit(a[9] < b[9]) << 9
-		holds |= bit(a[10] < b[10]) << 10
-		holds |= bit(a[11] < b[11]) << 11
-		holds |= bit(a[12] < b[12]) << 12
-		holds |= bit(a[13] < b[13]) << 13
-		holds |= bit(a[14] < b[14]) << 14
-		holds |= bit(a[15] < b[15]) << 15
-		holds |= bit(a[16] < b[16]) << 16
-		holds |= bit(a[17] < b[17]) << 17
-		holds |= bit(a[18] < b[18]) << 18
-		holds |= bit(a[19] < b[19]) << 19
-		holds |= bit(a[20] < b[20]) << 20
-		holds |= bit(a[21] < b[21]) << 21
-		holds |= bit(a[22] < b[22]) << 22
-		holds |= bit(a[23] < b[23]) << 23
-		holds |= bit(a[24] < b[24]) << 24
-		holds |= bit(a[25] < b[25]) << 25
-		holds |= bit(a[26] < b[26]) << 26
-		holds |= bit(a[27] < b[27]) << 27
-		holds |= bit(a[28] < b[28]) << 28
-		holds |= bit(a[29] < b[29]) << 29
-		holds |= bit(a[30] < b[30]) << 30
-		holds |= bit(a[31] < b[31]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.s64(o.a), x.s64(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]int64)(unsafe.Pointer(&a[at])), (*[8]int64)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] < b[0]) << 0
+			holds |= bit(a[1] < b[1]) << 1
+			holds |= bit(a[2] < b[2]) << 2
+			holds |= bit(a[3] < b[3]) << 3
+			holds |= bit(a[4] < b[4]) << 4
+			holds |= bit(a[5] < b[5]) << 5
+			holds |= bit(a[6] < b[6]) << 6
+			holds |= bit(a[7] < b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func lessF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] < b[0]) << 0
-		holds |= bit(a[2] < b[2]) << 1
-		holds |= bit(a[4] < b[4]) << 2
-		holds |= bit(a[6] < b[6]) << 3
-		holds |= bit(a[8] < b[8]) << 4
-		holds |= bit(a[10] < b[10]) << 5
-		holds |= bit(a[12] < b[12]) << 6
-		holds |= bit(a[14] < b[14]) << 7
-		holds |= bit(a[16] < b[16]) << 8
-		holds |= bit(a[18] < b[18]) << 9
-		holds |= bit(a[20] < b[20]) << 10
-		holds |= bit(a[22] < b[22]) << 11
-		holds |= bit(a[24] < b[24]) << 12
-		holds |= bit(a[26] < b[26]) << 13
-		holds |= bit(a[28] < b[28]) << 14
-		holds |= bit(a[30] < b[30]) << 15
-		holds |= bit(a[32] < b[32]) << 16
-		holds |= bit(a[34] < b[34]) << 17
-		holds |= bit(a[36] < b[36]) << 18
-		holds |= bit(a[38] < b[38]) << 19
-		holds |= bit(a[40] < b[40]) << 20
-		holds |= bit(a[42] < b[42]) << 21
-		holds |= bit(a[44] < b[44]) << 22
-		holds |= bit(a[46] < b[46]) << 23
-		holds |= bit(a[48] < b[48]) << 24
-		holds |= bit(a[50] < b[50]) << 25
-		holds |= bit(a[52] < b[52]) << 26
-		holds |= bit(a[54] < b[54]) << 27
-		holds |= bit(a[56] < b[56]) << 28
-		holds |= bit(a[58] < b[58]) << 29
-		holds |= bit(a[60] < b[60]) << 30
-		holds |= bit(a[62] < b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.f32(o.a), x.f32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] < b[0]) << 0
+			holds |= bit(a[1] < b[1]) << 1
+			holds |= bit(a[2] < b[2]) << 2
+			holds |= bit(a[3] < b[3]) << 3
+			holds |= bit(a[4] < b[4]) << 4
+			holds |= bit(a[5] < b[5]) << 5
+			holds |= bit(a[6] < b[6]) << 6
+			holds |= bit(a[7] < b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
-func equalU32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU32(o.a.row())
-		b := asU32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] == b[0]) << 0
-		holds |= bit(a[2] == b[2]) << 1
-		holds |= bit(a[4] == b[4]) << 2
-		holds |= bit(a[6] == b[6]) << 3
-		holds |= bit(a[8] == b[8]) << 4
-		holds |= bit(a[10] == b[10]) << 5
-		holds |= bit(a[12] == b[12]) << 6
-		holds |= bit(a[14] == b[14]) << 7
-		holds |= bit(a[16] == b[16]) << 8
-		holds |= bit(a[18] == b[18]) << 9
-		holds |= bit(a[20] == b[20]) << 10
-		holds |= bit(a[22] == b[22]) << 11
-		holds |= bit(a[24] == b[24]) << 12
-		holds |= bit(a[26] == b[26]) << 13
-		holds |= bit(a[28] == b[28]) << 14
-		holds |= bit(a[30] == b[30]) << 15
-		holds |= bit(a[32] == b[32]) << 16
-		holds |= bit(a[34] == b[34]) << 17
-		holds |= bit(a[36] == b[36]) << 18
-		holds |= bit(a[38] == b[38]) << 19
-		holds |= bit(a[40] == b[40]) << 20
-		holds |= bit(a[42] == b[42]) << 21
-		holds |= bit(a[44] == b[44]) << 22
-		holds |= bit(a[46] == b[46]) << 23
-		holds |= bit(a[48] == b[48]) << 24
-		holds |= bit(a[50] == b[50]) << 25
-		holds |= bit(a[52] == b[52]) << 26
-		holds |= bit(a[54] == b[54]) << 27
-		holds |= bit(a[56] == b[56]) << 28
-		holds |= bit(a[58] == b[58]) << 29
-		holds |= bit(a[60] == b[60]) << 30
-		holds |= bit(a[62] == b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+func equal32(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.u32(o.a), x.u32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]uint32)(unsafe.Pointer(&a[at])), (*[8]uint32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] == b[0]) << 0
+			holds |= bit(a[1] == b[1]) << 1
+			holds |= bit(a[2] == b[2]) << 2
+			holds |= bit(a[3] == b[3]) << 3
+			holds |= bit(a[4] == b[4]) << 4
+			holds |= bit(a[5] == b[5]) << 5
+			holds |= bit(a[6] == b[6]) << 6
+			holds |= bit(a[7] == b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
-func equalU64(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asU64(o.a.row())
-		b := asU64(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] == b[0]) << 0
-		holds |= bit(a[1] == b[1]) << 1
-		holds |= bit(a[2] == b[2]) << 2
-		holds |= bit(a[3] == b[3]) << 3
-		holds |= bit(a[4] == b[4]) << 4
-		holds |= bit(a[5] == b[5]) << 5
-		holds |= bit(a[6] == b[6]) << 6
-		holds |= bit(a[7] == b[7]) << 7
-		holds |= bit(a[8] == b[8]) << 8
-		holds |= bit(a[9] == b[9]) << 9
-		holds |= bit(a[10] == b[10]) << 10
-		holds |= bit(a[11] == b[11]) << 11
-		holds |= bit(a[12] == b[12]) << 12
-		holds |= bit(a[13] == b[13]) << 13
-		holds |= bit(a[14] == b[14]) << 14
-		holds |= bit(a[15] == b[15]) << 15
-		holds |= bit(a[16] == b[16]) << 16
-		holds |= bit(a[17] == b[17]) << 17
-		holds |= bit(a[18] == b[18]) << 18
-		holds |= bit(a[19] == b[19]) << 19
-		holds |= bit(a[20] == b[20]) << 20
-		holds |= bit(a[21] == b[21]) << 21
-		holds |= bit(a[22] == b[22]) << 22
-		holds |= bit(a[23] == b[23]) << 23
-		holds |= bit(a[24] == b[24]) << 24
-		holds |= bit(a[25] == b[25]) << 25
-		holds |= bit(a[26] == b[26]) << 26
-		holds |= bit(a[27] == b[27]) << 27
-		holds |= bit(a[28] == b[28]) << 28
-		holds |= bit(a[29] == b[29]) << 29
-		holds |= bit(a[30] == b[30]) << 30
-		holds |= bit(a[31] == b[31]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+func equal64(o fastOperands) RunFunc {
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.u64(o.a), x.u64(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]uint64)(unsafe.Pointer(&a[at])), (*[8]uint64)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] == b[0]) << 0
+			holds |= bit(a[1] == b[1]) << 1
+			holds |= bit(a[2] == b[2]) << 2
+			holds |= bit(a[3] == b[3]) << 3
+			holds |= bit(a[4] == b[4]) << 4
+			holds |= bit(a[5] == b[5]) << 5
+			holds |= bit(a[6] == b[6]) << 6
+			holds |= bit(a[7] == b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func equalF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] == b[0]) << 0
-		holds |= bit(a[2] == b[2]) << 1
-		holds |= bit(a[4] == b[4]) << 2
-		holds |= bit(a[6] == b[6]) << 3
-		holds |= bit(a[8] == b[8]) << 4
-		holds |= bit(a[10] == b[10]) << 5
-		holds |= bit(a[12] == b[12]) << 6
-		holds |= bit(a[14] == b[14]) << 7
-		holds |= bit(a[16] == b[16]) << 8
-		holds |= bit(a[18] == b[18]) << 9
-		holds |= bit(a[20] == b[20]) << 10
-		holds |= bit(a[22] == b[22]) << 11
-		holds |= bit(a[24] == b[24]) << 12
-		holds |= bit(a[26] == b[26]) << 13
-		holds |= bit(a[28] == b[28]) << 14
-		holds |= bit(a[30] == b[30]) << 15
-		holds |= bit(a[32] == b[32]) << 16
-		holds |= bit(a[34] == b[34]) << 17
-		holds |= bit(a[36] == b[36]) << 18
-		holds |= bit(a[38] == b[38]) << 19
-		holds |= bit(a[40] == b[40]) << 20
-		holds |= bit(a[42] == b[42]) << 21
-		holds |= bit(a[44] == b[44]) << 22
-		holds |= bit(a[46] == b[46]) << 23
-		holds |= bit(a[48] == b[48]) << 24
-		holds |= bit(a[50] == b[50]) << 25
-		holds |= bit(a[52] == b[52]) << 26
-		holds |= bit(a[54] == b[54]) << 27
-		holds |= bit(a[56] == b[56]) << 28
-		holds |= bit(a[58] == b[58]) << 29
-		holds |= bit(a[60] == b[60]) << 30
-		holds |= bit(a[62] == b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.f32(o.a), x.f32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] == b[0]) << 0
+			holds |= bit(a[1] == b[1]) << 1
+			holds |= bit(a[2] == b[2]) << 2
+			holds |= bit(a[3] == b[3]) << 3
+			holds |= bit(a[4] == b[4]) << 4
+			holds |= bit(a[5] == b[5]) << 5
+			holds |= bit(a[6] == b[6]) << 6
+			holds |= bit(a[7] == b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }
 
 func atMostF32(o fastOperands) RunFunc {
-	return func(_ *Exec, mask uint32) {
-		a := asF32(o.a.row())
-		b := asF32(o.b.row())
-		var holds uint32
-		holds |= bit(a[0] <= b[0]) << 0
-		holds |= bit(a[2] <= b[2]) << 1
-		holds |= bit(a[4] <= b[4]) << 2
-		holds |= bit(a[6] <= b[6]) << 3
-		holds |= bit(a[8] <= b[8]) << 4
-		holds |= bit(a[10] <= b[10]) << 5
-		holds |= bit(a[12] <= b[12]) << 6
-		holds |= bit(a[14] <= b[14]) << 7
-		holds |= bit(a[16] <= b[16]) << 8
-		holds |= bit(a[18] <= b[18]) << 9
-		holds |= bit(a[20] <= b[20]) << 10
-		holds |= bit(a[22] <= b[22]) << 11
-		holds |= bit(a[24] <= b[24]) << 12
-		holds |= bit(a[26] <= b[26]) << 13
-		holds |= bit(a[28] <= b[28]) << 14
-		holds |= bit(a[30] <= b[30]) << 15
-		holds |= bit(a[32] <= b[32]) << 16
-		holds |= bit(a[34] <= b[34]) << 17
-		holds |= bit(a[36] <= b[36]) << 18
-		holds |= bit(a[38] <= b[38]) << 19
-		holds |= bit(a[40] <= b[40]) << 20
-		holds |= bit(a[42] <= b[42]) << 21
-		holds |= bit(a[44] <= b[44]) << 22
-		holds |= bit(a[46] <= b[46]) << 23
-		holds |= bit(a[48] <= b[48]) << 24
-		holds |= bit(a[50] <= b[50]) << 25
-		holds |= bit(a[52] <= b[52]) << 26
-		holds |= bit(a[54] <= b[54]) << 27
-		holds |= bit(a[56] <= b[56]) << 28
-		holds |= bit(a[58] <= b[58]) << 29
-		holds |= bit(a[60] <= b[60]) << 30
-		holds |= bit(a[62] <= b[62]) << 31
-		setPredicate(o.d.row(), holds^o.k, mask)
+	return func(x *Exec, mask uint32) {
+		holds, a, b := uint32(0), x.f32(o.a), x.f32(o.b)
+		for at := 0; at < 32; at += 8 {
+			a, b := (*[8]float32)(unsafe.Pointer(&a[at])), (*[8]float32)(unsafe.Pointer(&b[at]))
+			holds |= bit(a[0] <= b[0]) << 0
+			holds |= bit(a[1] <= b[1]) << 1
+			holds |= bit(a[2] <= b[2]) << 2
+			holds |= bit(a[3] <= b[3]) << 3
+			holds |= bit(a[4] <= b[4]) << 4
+			holds |= bit(a[5] <= b[5]) << 5
+			holds |= bit(a[6] <= b[6]) << 6
+			holds |= bit(a[7] <= b[7]) << 7
+			holds = bits.RotateLeft32(holds, -8)
+		}
+		setPredicate(x.pred(o.d), holds^o.k, mask)
 	}
 }

@@ -4,20 +4,9 @@ import (
 	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
-
-func registerWarpWide() {
-	Register(lowerShuffle, "shfl")
-	Register(lowerVote, "vote")
-	Register(lowerMatch, "match")
-	Register(lowerRedux, "redux")
-	Register(lowerElect, "elect")
-	Register(lowerWarpBarrier, "bar.warp")
-	Register(lowerActiveMask, "activemask")
-}
 
 // resultPair returns the d and p of a first operand d|p; p is nil if it is left out.
 func (l *Lowering) resultPair() (d, p *syntax.Operand) {
@@ -55,13 +44,13 @@ func ShuffleSource(mode mod.Modifier, lane int, b, c uint64) (int, bool) {
 // shufflePattern remembers the sources for the last b and c that a whole warp agreed on.
 type shufflePattern struct {
 	b, c    uint64
-	known   bool
+	mode    mod.Modifier
 	sources [WarpSize]uint8
 	valid   uint32
 }
 
 func (p *shufflePattern) set(mode mod.Modifier, b, c uint64) {
-	*p = shufflePattern{b: b, c: c, known: true}
+	*p = shufflePattern{b: b, c: c, mode: mode}
 	for lane := range WarpSize {
 		source, valid := ShuffleSource(mode, lane, b, c)
 		p.sources[lane] = uint8(source)
@@ -70,22 +59,22 @@ func (p *shufflePattern) set(mode mod.Modifier, b, c uint64) {
 }
 
 func lowerShuffle(l *Lowering) Op {
-	mode := mod.Named(l.Choose("up", "down", "bfly", "idx"))
-	var pattern shufflePattern
+	mode := l.Choose(mod.Up, mod.Down, mod.Bfly, mod.Idx)
 	constant := l.isConstant(l.Operand(2)) && l.isConstant(l.Operand(3))
-	c := &collective{compute: func(g *group, lanes uint32) {
-		if lanes == AllLanes && (constant && !g.gathered || uniform(g.b) && uniform(g.c)) {
-			if !pattern.known || pattern.b != g.b[0] || pattern.c != g.c[0] {
-				pattern.set(mode, g.b[0], g.c[0])
+	c := &collective{compute: func(x *Exec, g *group, lanes uint32) {
+		if lanes == AllLanes && g.a.high|g.result.high == 0 && (constant || g.b.uniform() && g.c.uniform()) {
+			pattern, b, c := &x.shuffles[uint(x.PC)%uint(len(x.shuffles))], g.b.get(0), g.c.get(0)
+			if pattern.mode != mode || pattern.b != b || pattern.c != c {
+				pattern.set(mode, b, c)
 			}
-			permute(g.result, g.a, &pattern.sources)
+			permute((*[WarpSize]uint32)(g.result.first), (*[WarpSize]uint32)(g.a.first), &pattern.sources)
 			g.holds = pattern.valid
 			return
 		}
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := FirstLane(lanes)
-			source, valid := ShuffleSource(mode, lane, g.b[lane], g.c[lane])
-			g.result[lane] = g.a[source]
+			source, valid := ShuffleSource(mode, lane, g.b.get(lane), g.c.get(lane))
+			g.result.set(lane, g.a.get(source))
 			g.holds |= bit(valid) << lane
 		}
 	}}
@@ -97,33 +86,33 @@ func lowerShuffle(l *Lowering) Op {
 }
 
 func lowerVote(l *Lowering) Op {
-	mode := l.Choose("all", "any", "uni", "ballot")
-	c := &collective{compute: func(g *group, lanes uint32) {
-		ballot := laneBits(g.a) & lanes
+	mode := l.Choose(mod.All, mod.Any, mod.Uni, mod.Ballot)
+	c := &collective{compute: func(_ *Exec, g *group, lanes uint32) {
+		ballot := g.a.odd() & lanes
 		switch {
-		case mode == "ballot":
-			fill(g.result, uint64(ballot), lanes)
-		case ballot == lanes, mode == "any" && ballot != 0, mode == "uni" && ballot == 0:
+		case mode == mod.Ballot:
+			g.result.fill(uint64(ballot), lanes)
+		case ballot == lanes, mode == mod.Any && ballot != 0, mode == mod.Uni && ballot == 0:
 			g.holds |= lanes
 		}
 	}}
 	c.sources = []Value{l.Source(l.Operand(1), syntax.Pred)}
-	if mode == "ballot" {
+	if mode == mod.Ballot {
 		return l.lowerCollective(c, l.Operand(0), nil)
 	}
 	return l.lowerCollective(c, nil, l.Operand(0))
 }
 
 func lowerMatch(l *Lowering) Op {
-	all := l.Choose("all", "any") == "all"
-	c := &collective{compute: func(g *group, lanes uint32) {
+	all := l.Choose(mod.All, mod.Any) == mod.All
+	c := &collective{compute: func(_ *Exec, g *group, lanes uint32) {
 		for rest := lanes; rest != 0; {
-			alike := lanesEqual(g.a, g.a[FirstLane(rest)]) & lanes
+			alike := g.a.equal(g.a.get(FirstLane(rest))) & lanes
 			if all && alike != lanes {
-				fill(g.result, 0, lanes)
+				g.result.fill(0, lanes)
 				return
 			}
-			fill(g.result, uint64(alike), alike)
+			g.result.fill(uint64(alike), alike)
 			rest &^= alike
 		}
 		g.holds |= lanes
@@ -134,23 +123,23 @@ func lowerMatch(l *Lowering) Op {
 }
 
 func lowerRedux(l *Lowering) Op {
-	combine := l.combiner(false)
-	c := &collective{compute: func(g *group, lanes uint32) {
-		total := g.a[FirstLane(lanes)]
-		if l.Type() == syntax.F32 {
+	combine, float := l.combiner(false), l.Type() == syntax.F32
+	c := &collective{compute: func(_ *Exec, g *group, lanes uint32) {
+		total := g.a.get(FirstLane(lanes))
+		if float {
 			total = combine(total, total, 0) // so that .abs applies to a lone lane too
 		}
 		for rest := lanes & (lanes - 1); rest != 0; rest &= rest - 1 {
-			total = combine(total, g.a[FirstLane(rest)], 0)
+			total = combine(total, g.a.get(FirstLane(rest)), 0)
 		}
-		fill(g.result, uint64(uint32(total)), lanes)
+		g.result.fill(uint64(uint32(total)), lanes)
 	}}
 	c.sources = []Value{l.Source(l.Operand(1), l.Type())}
 	return l.lowerCollective(c, l.Operand(0), nil)
 }
 
 func (l *Lowering) combiner(global bool) func(old, b, c uint64) uint64 {
-	combine, err := alu.Combiner(ir.NewForm(l.Mnemonic), global)
+	combine, err := alu.Combiner(l.Form, global)
 	if err != nil {
 		panic(refusal(err.Error()))
 	}
@@ -159,17 +148,17 @@ func (l *Lowering) combiner(global bool) func(old, b, c uint64) uint64 {
 
 func lowerElect(l *Lowering) Op {
 	d, p := l.resultPair()
-	return l.lowerCollective(&collective{compute: func(g *group, lanes uint32) {
-		fill(g.result, uint64(bits.TrailingZeros32(lanes)), lanes)
+	return l.lowerCollective(&collective{compute: func(_ *Exec, g *group, lanes uint32) {
+		g.result.fill(uint64(bits.TrailingZeros32(lanes)), lanes)
 		g.holds |= lanes & -lanes
 	}}, d, p)
 }
 
 func lowerWarpBarrier(l *Lowering) Op {
-	return l.lowerCollective(&collective{object: WarpBarrier, compute: func(*group, uint32) {}}, nil, nil)
+	return l.lowerCollective(&collective{object: WarpBarrier, compute: func(*Exec, *group, uint32) {}}, nil, nil)
 }
 
 func lowerActiveMask(l *Lowering) Op {
 	d := l.Dest(l.Operand(0), syntax.B32)
-	return Op{Run: func(x *Exec, mask uint32) { fill(x.Row(d), uint64(mask), mask) }}
+	return Op{Run: func(x *Exec, mask uint32) { x.row(d).fill(uint64(mask), mask) }}
 }

@@ -2,18 +2,12 @@ package sim
 
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
 
 // Each warp works out its 16 rows of a wgmma as it issues it. Kernels let one thread release a
 // buffer for its whole warpgroup, so a wait lasts until the other three warps have come as far.
-
-func registerWgmma() {
-	Register(lowerGroupMultiply, "wgmma.mma_async")
-	Register(lowerGroupWait, "wgmma.wait_group")
-	Register(func(*Lowering) Op { return wholeWarp(func(x *Exec) { multipliesOf(x.Warp).Commit() }) }, "wgmma.commit_group")
-	Register(func(*Lowering) Op { return wholeWarp(func(*Exec) {}) }, "wgmma.fence")
-}
 
 // WarpsPerGroup is the number of warps that share a wgmma.
 const WarpsPerGroup = 4
@@ -64,11 +58,19 @@ func (w *Warp) Multiplies() Groups {
 	return Groups{}
 }
 
+// lowerGroupMark lowers wgmma.commit_group and wgmma.fence.
+func lowerGroupMark(l *Lowering) Op {
+	if l.Op == op.WgmmaFence {
+		return wholeWarp(func(*Exec) {})
+	}
+	return wholeWarp(func(x *Exec) { multipliesOf(x.Warp).Commit() })
+}
+
 func lowerGroupWait(l *Lowering) Op {
 	pending := l.Operand(0).Value
-	op := wholeWarp(func(*Exec) {})
-	op.WaitsFor = "the other warps of its warpgroup to issue the same wgmma"
-	op.Ready = func(x *Exec, _ uint32) bool {
+	wait := wholeWarp(func(*Exec) {})
+	wait.WaitsFor = "the other warps of its warpgroup to issue the same wgmma"
+	wait.Ready = func(x *Exec, _ uint32) bool {
 		own, first := x.Warp.Multiplies(), x.Warp.Index/WarpsPerGroup*WarpsPerGroup
 		for _, w := range x.Block.Warps[first:min(first+WarpsPerGroup, len(x.Block.Warps))] {
 			if w.Multiplies().Issued < own.Awaited(pending) {
@@ -77,32 +79,32 @@ func lowerGroupWait(l *Lowering) Op {
 		}
 		return true
 	}
-	return op
+	return wait
 }
 
 func lowerGroupMultiply(l *Lowering) Op {
-	m := l.multiplier()
-	operands, err := m.GroupOperands(l.Instruction)
+	p := l.product()
+	operands, err := p.GroupOperands(l.Instruction.Instruction)
 	if err != nil {
 		l.Refusef("%v", err)
 	}
-	d, accumulate := l.fragment(m.D, l.Operand(0), l.Dests), l.Source(operands.Accumulate, syntax.Pred)
-	readA, readB := l.groupOperand(m.A, operands.A), l.groupOperand(m.B, operands.B)
-	dense := l.denseA(m, 3)
+	d, accumulate := l.fragment(p.D, l.Operand(0), l.Dests), l.Source(operands.Accumulate, syntax.Pred)
+	readA, readB := l.groupOperand(p.A, operands.A), l.groupOperand(p.B, operands.B)
+	multiply := l.multiply(p, 3)
 	return wholeWarp(func(x *Exec) {
 		if x.Warp.Index|(WarpsPerGroup-1) >= len(x.Block.Warps) {
 			x.Failf(BarrierMisuse, 0, "wgmma needs a warpgroup of 128 threads, and the block ends within this one")
 		}
 		multipliesOf(x.Warp).Issued++
 		x.Progress()
-		m.Begin(m.Product)
+		m := &x.matrices
+		m.Begin(p)
 		readA(x, m.Left)
 		readB(x, m.Top)
-		if clear(m.Sums); x.Row(accumulate)[0] != 0 {
+		if clear(m.Sums); x.row(accumulate).get(0) != 0 {
 			d.read(x, m.Sums)
 		}
-		dense(x)
-		m.Multiply()
+		multiply(x)
 		d.write(x, m.Sums)
 	})
 }
@@ -117,9 +119,9 @@ func (l *Lowering) groupOperand(layout *matrix.Fragment, o matrix.GroupOperand) 
 		}
 	}
 	descriptor := l.Source(o.Operand, syntax.B64)
-	site := &Site{Kind: Load, Space: syntax.Shared, Size: matrix.ChunkBytes, Async: true}
+	site := &Site{Kind: Load, Space: syntax.Shared, size: matrix.ChunkBytes, Async: true}
 	return func(x *Exec, elements []uint64) {
-		tile := o.Tile(x.Row(descriptor)[0], x.Warp.Index%WarpsPerGroup)
+		tile := o.Tile(x.row(descriptor).get(0), x.Warp.Index%WarpsPerGroup)
 		x.readTile(site, &tile, elements)
 		o.Scale(elements)
 	}
@@ -128,13 +130,12 @@ func (l *Lowering) groupOperand(layout *matrix.Fragment, o matrix.GroupOperand) 
 // readTile shares a tile's chunks out among the lanes.
 func (x *Exec) readTile(site *Site, tile *matrix.Tile, elements []uint64) {
 	for first := 0; first < tile.Chunks(); first += WarpSize {
-		var addresses Row
 		var rows, columns [WarpSize]int
 		count := min(tile.Chunks()-first, WarpSize)
 		for lane := range count {
-			rows[lane], columns[lane], addresses[lane] = tile.Chunk(first + lane)
+			rows[lane], columns[lane], x.addresses[lane] = tile.Chunk(first + lane)
 		}
-		for a := x.AccessAt(site, &addresses, uint32(widthMask(count))); a.Next(); {
+		for a := x.accessAt(site, uint32(widthMask(count))); a.Next(); {
 			for rest := a.Mask; rest != 0; rest &= rest - 1 {
 				lane := FirstLane(rest)
 				tile.Unpack(elements, rows[lane], columns[lane], a.Bytes(lane))

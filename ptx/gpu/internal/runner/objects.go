@@ -3,6 +3,7 @@ package runner
 import (
 	"github.com/warpglass/warpglass/ptx/gpu/internal/cuda"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/texture"
 )
 
 func (r *run) tensorMap(m *launch.TensorMap) ([]byte, error) {
@@ -20,7 +21,7 @@ func (r *run) tensorMap(m *launch.TensorMap) ([]byte, error) {
 }
 
 var addressModes = [...]cuda.AddressMode{
-	launch.Clamp: cuda.Clamp, launch.Wrap: cuda.Wrap, launch.Mirror: cuda.Mirror, launch.Border: cuda.Border,
+	texture.Clamp: cuda.Clamp, texture.Wrap: cuda.Wrap, texture.Mirror: cuda.Mirror, texture.Border: cuda.Border,
 }
 
 func (r *run) texture(t *launch.Texture) cuda.Texture {

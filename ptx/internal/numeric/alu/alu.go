@@ -9,15 +9,11 @@ package alu
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
-
-// Row is one register across the 32 lanes of a warp.
-type Row = [32]uint64
 
 // MaxSlots bounds the sources of an Op, and its destinations.
 const MaxSlots = 4
@@ -68,26 +64,5 @@ func (o *Op) Eval(sources Values) Values {
 	return o.general(sources)
 }
 
-// Apply applies the Op to the lanes in mask. It takes one row for each slot; rows may be the same.
-func (o *Op) Apply(dests, sources []*Row, mask uint32) {
-	if o.single != nil {
-		last := len(sources) - 1
-		f, d, a, b, c := o.single, dests[0], sources[0], sources[min(1, last)], sources[last]
-		for ; mask != 0; mask &= mask - 1 {
-			lane := bits.TrailingZeros32(mask) & 31
-			d[lane] = f(a[lane], b[lane], c[lane])
-		}
-		return
-	}
-	for ; mask != 0; mask &= mask - 1 {
-		lane := bits.TrailingZeros32(mask) & 31
-		var values Values
-		for i, row := range sources {
-			values[i] = row[lane]
-		}
-		values = o.general(values)
-		for i, row := range dests {
-			row[lane] = values[i]
-		}
-	}
-}
+// Single returns the Op as a function, if it has one destination and at most three sources, and otherwise nil.
+func (o *Op) Single() func(a, b, c uint64) uint64 { return o.single }

@@ -61,17 +61,12 @@ func TestResults(t *testing.T) {
 	}
 }
 
-func TestApplyKeepsOtherLanesAndAllocatesNothing(t *testing.T) {
+func TestEvalAllocatesNothing(t *testing.T) {
 	for _, statement := range []string{"sub.u32 r, r, r", "sub.cc.u32 r, r, r"} {
-		op, _ := Decode(parse(t, statement))
-		var a, carry Row
-		dests, sources := []*Row{&a, &carry}[:len(op.Dests)], []*Row{&a, {1, 1, 1}}
-		allocations := testing.AllocsPerRun(5, func() {
-			a = Row{5, 6, 7}
-			op.Apply(dests, sources, 0b101)
-		})
-		if a != (Row{4, 6, 6}) || allocations != 0 {
-			t.Errorf("%s gave %v with %v allocations", statement, a[:3], allocations)
+		decoded, _ := Decode(parse(t, statement))
+		var got Values
+		if allocations := testing.AllocsPerRun(5, func() { got = decoded.Eval(Values{5, 1}) }); got[0] != 4 || allocations != 0 {
+			t.Errorf("%s gave %v with %v allocations", statement, got, allocations)
 		}
 	}
 }

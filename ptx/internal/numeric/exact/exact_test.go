@@ -147,9 +147,20 @@ func TestIntegersAgreeWithMathBig(t *testing.T) {
 	}
 }
 
+func fma32InWideRows(d, a, b, c *[32]uint64) {
+	var x, y, z [32]uint32
+	for i := range d {
+		x[i], y[i], z[i] = uint32(a[i]), uint32(b[i]), uint32(c[i])
+	}
+	FMA32Row(&z, &x, &y, &z)
+	for i := range d {
+		d[i] = uint64(z[i])
+	}
+}
+
 func TestFastPathsAgreeWithTheGeneralOnes(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	for f, fmaRow := range map[*Format]func(d, a, b, c *[32]uint64){F32: FMA32Row, F64: FMA64Row} {
+	for f, fmaRow := range map[*Format]func(d, a, b, c *[32]uint64){F32: fma32InWideRows, F64: FMA64Row} {
 		for range 5000 {
 			var a, b, c [32]uint64
 			for i := range a {
@@ -224,10 +235,10 @@ func TestElementaryFunctionsAreAccurateAndTheSameEverywhere(t *testing.T) {
 	}
 }
 
-func benchmarkRows(b *testing.B, f *Format, fmaRow func(d, a, b, c *[32]uint64)) {
-	var d, x, y, z [32]uint64
+func benchmarkRows[T uint32 | uint64](b *testing.B, f *Format, fmaRow func(d, a, b, c *[32]T)) {
+	var d, x, y, z [32]T
 	for i := range d {
-		x[i], y[i], z[i] = f.Round(float64(i+1)/7, Nearest), f.Round(3.3, Nearest), f.Round(float64(i)/3, Nearest)
+		x[i], y[i], z[i] = T(f.Round(float64(i+1)/7, Nearest)), T(f.Round(3.3, Nearest)), T(f.Round(float64(i)/3, Nearest))
 	}
 	for b.Loop() {
 		fmaRow(&d, &x, &y, &z)

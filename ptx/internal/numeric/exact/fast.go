@@ -22,16 +22,15 @@ func FMA32(a, b, c float32) float32 {
 }
 
 // FMA32Row sets every lane of d to the f32 a*b+c, rounded once to nearest. Rows may be the same.
-func FMA32Row(d, a, b, c *[32]uint64) {
+func FMA32Row(d, a, b, c *[32]uint32) {
 	for i := range d {
-		x, y := float64(Float32(a[i]))*float64(Float32(b[i])), float64(Float32(c[i]))
+		x, y := float64(math.Float32frombits(a[i]))*float64(math.Float32frombits(b[i])), float64(math.Float32frombits(c[i]))
 		sum := x + y
 		// Rounding twice can only go wrong from an inexact sum that landed on a tie, and a tie ends in zeros.
 		if math.Float64bits(sum)<<36 == 0 && (sum-x != y || sum-y != x) {
-			d[i] = Bits32(float32(sumToOdd(x, y)))
-		} else {
-			d[i] = Bits32(float32(sum))
+			sum = sumToOdd(x, y)
 		}
+		d[i] = uint32(Bits32(float32(sum)))
 	}
 }
 

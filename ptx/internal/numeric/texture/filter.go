@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
@@ -47,35 +47,35 @@ func (t *Texture) filter(f footprint) (c Color) {
 }
 
 func (t *Texture) blend(taps *[8]tap) uint32 {
-	switch t.Buffer.Type {
-	case launch.F32:
+	switch t.Element {
+	case syntax.F32:
 		return singles.blend(taps)
-	case launch.F16:
+	case syntax.F16:
 		return halves.blend(taps)
 	}
-	return blendIntegers(taps, t.Buffer.Type)
+	return blendIntegers(taps, t.Element)
 }
 
 // normalised returns the float that an 8- or 16-bit integer stands for.
-func normalised(value int64, element launch.Type) uint32 {
-	largest := int64(1)<<(8*element.Size()) - 1
-	if element == launch.S8 || element == launch.S16 {
+func normalised(value int64, element syntax.Type) uint32 {
+	largest := int64(1)<<(8*element.Bytes()) - 1
+	if element == syntax.S8 || element == syntax.S16 {
 		largest /= 2
 	}
 	return math.Float32bits(float32(max(value, -largest)) / float32(largest))
 }
 
 // blendIntegers rounds to a 16-bit integer, whatever the texels' width, and normalises that.
-func blendIntegers(taps *[8]tap, element launch.Type) uint32 {
+func blendIntegers(taps *[8]tap, element syntax.Type) uint32 {
 	var sum int64
 	for _, tap := range taps {
 		sum += tap.weight * int64(int32(tap.value))
 	}
 	switch element {
-	case launch.U8:
-		return normalised((sum*257+one/2)>>weightBits, launch.U16)
-	case launch.S8:
-		return normalised(sum+(sum>>4+sum>>12+4)>>3, launch.S16) // the hardware's way to scale by 128/127
+	case syntax.U8:
+		return normalised((sum*257+one/2)>>weightBits, syntax.U16)
+	case syntax.S8:
+		return normalised(sum+(sum>>4+sum>>12+4)>>3, syntax.S16) // the hardware's way to scale by 128/127
 	}
 	return normalised((sum+one/2)>>weightBits, element)
 }

@@ -5,15 +5,42 @@
 package texture
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
-// Texture is a described texture and its texels.
+// AddressMode says what a texture gives for a coordinate outside it.
+type AddressMode uint8
+
+// The address modes. Wrap and Mirror need normalised coordinates; the border is zero.
+const (
+	Clamp AddressMode = iota
+	Wrap
+	Mirror
+	Border
+)
+
+// Format says how texels lie packed in memory, x varying fastest, and how they are read.
+type Format struct {
+	Element  syntax.Type // of each channel
+	Dims     []int64     // texels, one to three sizes
+	Layers   int64       // zero unless it is layered
+	Channels int         // 1, 2 or 4
+	Address  [3]AddressMode
+
+	LinearFilter     bool
+	NormalizedCoords bool
+	NormalizedRead   bool // 8- and 16-bit integers read as floats in [0, 1] or [-1, 1]
+	LinearMemory     bool // bound to memory itself, as for tex1Dfetch, not to a copy in a CUDA array
+	Surface          bool // kernels read and write its bytes, and do not sample it
+}
+
+// Texture is texels in a format.
 type Texture struct {
-	*launch.Texture
+	*Format
 	Texels []byte
 }
 
@@ -53,13 +80,10 @@ func (t *Texture) Extent(axis int) int64 {
 	return t.Size(axis)
 }
 
-// Bytes returns how much of its buffer the texture covers.
-func (t *Texture) Bytes() int64 { return t.Count() * int64(t.Buffer.Type.Size()) }
-
 // Layer returns one of the texture's images, or the last if it has no such layer.
 func (t *Texture) Layer(index uint32) (image Texture, exists bool) {
 	layers := max(t.Layers, 1)
-	return Texture{t.Texture, t.Texels[min(int64(index), layers-1)*(int64(len(t.Texels))/layers):]}, int64(index) < layers
+	return Texture{t.Format, t.Texels[min(int64(index), layers-1)*(int64(len(t.Texels))/layers):]}, int64(index) < layers
 }
 
 // axes returns how many coordinates count. A 1-D array without layers is a 2-D one with a single row.
@@ -108,12 +132,12 @@ func (t *Texture) index(axis int, i int64) int64 {
 	switch mode := t.Address[axis]; {
 	case i >= 0 && i < size:
 		return i
-	case mode == launch.Wrap:
+	case mode == Wrap:
 		return (i%size + size) % size
-	case mode == launch.Mirror:
+	case mode == Mirror:
 		i = (i%(2*size) + 2*size) % (2 * size)
 		return min(i, 2*size-1-i)
-	case mode == launch.Border:
+	case mode == Border:
 		return outside
 	}
 	return min(max(i, 0), size-1)
@@ -124,12 +148,20 @@ func (t *Texture) stored(x, y, z int64) (c Color) {
 	if x == outside || y == outside || z == outside {
 		return c
 	}
-	first, element := int((z*t.Size(1)+y)*t.Size(0)+x)*t.Channels, t.Buffer.Type
+	size := t.Element.Bytes()
+	texel := t.Texels[int((z*t.Size(1)+y)*t.Size(0)+x)*t.Channels*size:]
 	for channel := range t.Channels {
-		if c[channel] = uint32(element.Get(t.Texels, first+channel)); element == launch.S8 {
-			c[channel] = uint32(int8(c[channel]))
-		} else if element == launch.S16 {
-			c[channel] = uint32(int16(c[channel]))
+		switch data := texel[channel*size:]; t.Element {
+		case syntax.U8:
+			c[channel] = uint32(data[0])
+		case syntax.S8:
+			c[channel] = uint32(int8(data[0]))
+		case syntax.U16, syntax.F16:
+			c[channel] = uint32(binary.LittleEndian.Uint16(data))
+		case syntax.S16:
+			c[channel] = uint32(int16(binary.LittleEndian.Uint16(data)))
+		default:
+			c[channel] = binary.LittleEndian.Uint32(data)
 		}
 	}
 	return c
@@ -139,9 +171,9 @@ func (t *Texture) stored(x, y, z int64) (c Color) {
 func (t *Texture) read(x, y, z int64) Color {
 	c := t.stored(x, y, z)
 	for channel, value := range c[:t.Channels] {
-		if element := t.Buffer.Type; t.NormalizedRead {
-			c[channel] = normalised(int64(int32(value)), element)
-		} else if element == launch.F16 {
+		if t.NormalizedRead {
+			c[channel] = normalised(int64(int32(value)), t.Element)
+		} else if t.Element == syntax.F16 {
 			c[channel] = widenHalf(value)
 		}
 	}
@@ -193,7 +225,7 @@ func (t *Texture) footprint(p *Place) (f footprint) {
 		at := (t.position(p, axis)+1)>>1 - one/2
 		low := at >> weightBits
 		f.texels[axis] = [2]int64{t.index(axis, low), t.index(axis, low+1)}
-		if t.Address[axis] != launch.Clamp || low >= 0 && low < t.Size(axis)-1 {
+		if t.Address[axis] != Clamp || low >= 0 && low < t.Size(axis)-1 {
 			f.fractions[axis] = at & (one - 1)
 		}
 	}
@@ -209,7 +241,7 @@ func (t *Texture) Gather(p *Place, channel int) (c Color) {
 	f := t.footprint(p)
 	for i, corner := range [4][2]int{{0, 1}, {1, 1}, {1, 0}, {0, 0}} {
 		c[i] = t.stored(f.texels[0][corner[0]], f.texels[1][corner[1]], 0)[channel]
-		if t.NormalizedRead || t.Buffer.Type == launch.F16 { // these are converted by the filter
+		if t.NormalizedRead || t.Element == syntax.F16 { // these are converted by the filter
 			c[i] = t.blend(&[8]tap{{value: c[i], weight: one, touched: true}})
 		}
 	}

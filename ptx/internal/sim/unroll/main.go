@@ -1,7 +1,7 @@
-// Command unroll writes the simulator's hot lane loops out in full, as unrolled.go.
+// Command unroll writes the simulator's hot lane loops, unrolled, as unrolled.go.
 //
-// Go does not unroll loops, and in WebAssembly every turn of one goes through a jump table, so
-// straight-line code is about twice as fast there.
+// Go does not unroll loops, and in WebAssembly every turn of one goes through a jump table, so a
+// loop over single lanes is about half as fast there.
 package main
 
 import (
@@ -14,12 +14,23 @@ import (
 	"strings"
 )
 
-const lanes = 32
+const (
+	lanes    = 32
+	unrolled = 8 // statements in each turn of a loop
+)
 
 // form is an instruction with a fast path. In its expression A, B and C are the sources in a lane,
 // P is its bit of a predicate source, and K is a second source that is a constant.
 type form struct {
 	name, result, sources, expression, mnemonics string
+}
+
+// inPairs has the forms that can work on two 32-bit lanes at once, and how.
+var inPairs = map[string]string{
+	"move32": "A", "not32": "^A", "and32": "A & B", "or32": "A | B", "xor32": "A ^ B",
+	"add32": "A + B - (A^B^(A+B))&(1<<32)", "sub32": "A - B + (A^B^(A-B))&(1<<32)",
+	"left32ByConstant":   "A << (K & 31) &^ ((1<<(K&31) - 1) << 32)",
+	"rightU32ByConstant": "A &^ ((1<<(K&31) - 1) << 32) >> (K & 31)",
 }
 
 func forms() []form {
@@ -46,9 +57,7 @@ func forms() []form {
 		{"divF32", "f32", "f32 f32", "A / B", "div.rn.f32"},
 		{"select64", "u64", "u64 u64 pred", "B ^ (A^B)&-P", "selp.b64 selp.u64 selp.s64 selp.f64"},
 		{"select32", "u32", "u32 u32 pred", "B ^ (A^B)&-uint32(P)", "selp.b32 selp.u32 selp.s32 selp.f32"},
-		{"add32ByConstant", "u32", "u32 u32", "A + K", "add.s32 add.u32"},
-		{"and32ByConstant", "u32", "u32 u32", "A & K", "and.b32"},
-		{"mulLow32ByConstant", "u32", "u32 u32", "A * K", "mul.lo.s32 mul.lo.u32"},
+		{"move32", "u32", "u32", "A", ""},
 	}
 	for _, width := range []int{32, 64} {
 		for _, f := range widthForms() {
@@ -79,162 +88,192 @@ func comparisons() (all []form) {
 	for _, t := range []string{"u32", "s32", "u64", "s64", "f32"} {
 		all = append(all, form{"less" + strings.ToUpper(t), "pred", t + " " + t, "A < B", "setp.lt." + t})
 	}
-	for _, t := range []string{"u32", "u64", "f32"} {
-		all = append(all, form{"equal" + strings.ToUpper(t), "pred", t + " " + t, "A == B", "setp.eq." + t})
-	}
-	return append(all, form{"atMostF32", "pred", "f32 f32", "A <= B", "setp.le.f32"})
+	return append(all,
+		form{"equal32", "pred", "u32 u32", "A == B", "setp.eq.u32 setp.eq.s32 setp.eq.b32"},
+		form{"equal64", "pred", "u64 u64", "A == B", "setp.eq.u64 setp.eq.s64 setp.eq.b64"},
+		form{"equalF32", "pred", "f32 f32", "A == B", "setp.eq.f32"},
+		form{"atMostF32", "pred", "f32 f32", "A <= B", "setp.le.f32"})
 }
 
 type writer struct{ bytes.Buffer }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.Buffer, format+"\n", args...) }
 
-func (w *writer) eachLane(text func(lane int) string) {
-	for lane := range lanes {
-		w.line("%s", text(lane))
+// loop writes a statement for each of count elements of some arrays, given as "name:type". In the
+// statement # is the element's index within its turn, and at is the turn's first.
+func (w *writer) loop(count int, arrays, statement, afterTurn string) {
+	var names, views []string
+	for array := range strings.FieldsSeq(arrays) {
+		name, element, _ := strings.Cut(array, ":")
+		names, views = append(names, name), append(views, fmt.Sprintf("(*[%d]%s)(unsafe.Pointer(&%s[at]))", unrolled, element, name))
+	}
+	if count > unrolled {
+		w.line("for at := 0; at < %d; at += %d {\n%s := %s", count, unrolled, strings.Join(names, ", "), strings.Join(views, ", "))
+		defer w.line("}")
+	}
+	for i := range min(count, unrolled) {
+		w.line("%s", strings.ReplaceAll(statement, "#", fmt.Sprint(i)))
+	}
+	if afterTurn != "" {
+		w.line("%s", afterTurn)
 	}
 }
 
-// element returns a lane of a view. A view of 32-bit values has two to a lane, and uses the low one.
-func element(name, t string, lane any) string {
-	if n, constant := lane.(int); constant && strings.HasSuffix(t, "32") {
-		lane = 2 * n
-	} else if strings.HasSuffix(t, "32") {
-		lane = "2*lane"
-	}
-	return fmt.Sprintf("%s[%v]", name, lane)
-}
+var (
+	placeholder = regexp.MustCompile(`\b[ABCPK]\b`)
+	goType      = strings.NewReplacer("u", "uint", "s", "int", "f", "float").Replace
+)
 
-var placeholder = regexp.MustCompile(`\b[ABCPK]\b`)
-
-func (f *form) at(lane any) string {
-	sources := strings.Fields(f.sources)
-	return placeholder.ReplaceAllStringFunc(f.expression, func(name string) string {
+func expand(expression, lane string) string {
+	return placeholder.ReplaceAllStringFunc(expression, func(name string) string {
 		switch name {
 		case "K":
 			return "k"
 		case "P":
-			return fmt.Sprintf("(c >> %v & 1)", lane)
+			return "uint64(c >> " + lane + " & 1)"
 		}
-		return element(strings.ToLower(name), sources[name[0]-'A'], lane)
+		return strings.ToLower(name) + "[" + lane + "]"
 	})
 }
 
 func (f *form) byConstant() bool { return strings.Contains(f.expression, "K") }
 
 func (w *writer) form(f *form) {
-	w.line("func %s(o fastOperands) RunFunc {\nreturn func(_ *Exec, mask uint32) {", f.name)
-	for i, t := range strings.Fields(f.sources) {
-		switch name := "abc"[i : i+1]; {
+	var names, views, rows, rowsInPairs []string
+	for i, t := range strings.Fields(f.result + " " + f.sources) {
+		switch name := "dabc"[i : i+1]; {
+		case i == 0 && t == "pred":
+			names, views = append(names, "holds"), append(views, "uint32(0)")
 		case t == "pred":
-			w.line("c := o.c.row()[0]")
-		case i == 1 && f.byConstant():
-			w.line("k := o.k")
+			names, views = append(names, name), append(views, "*x.pred(o.c)")
+		case i == 2 && f.byConstant():
+			names, views = append(names, "k"), append(views, "o.k")
 		default:
-			w.line("%s := as%s(o.%[1]s.row())", name, strings.ToUpper(t))
+			names, views, rows = append(names, name), append(views, "x."+t+"(o."+name+")"), append(rows, name+":"+goType(t))
+			rowsInPairs = append(rowsInPairs, name)
 		}
 	}
+	w.line("func %s(o fastOperands) RunFunc {\nreturn func(x *Exec, mask uint32) {\n%s := %s", f.name, strings.Join(names, ", "), strings.Join(views, ", "))
+	defer w.line("}\n}\n")
+	arrays, statement := strings.Join(rows, " "), "d[#] = "+expand(f.expression, "#")
 	if f.result == "pred" {
-		w.line("var holds uint32")
-		w.eachLane(func(lane int) string { return fmt.Sprintf("holds |= bit(%s) << %d", f.at(lane), lane) })
-		w.line("setPredicate(o.d.row(), holds^o.k, mask)")
-	} else {
-		w.assignments(f)
+		w.loop(lanes, arrays, fmt.Sprintf("holds |= bit(%s) << #", expand(f.expression, "#")), fmt.Sprintf("holds = bits.RotateLeft32(holds, -%d)", unrolled))
+		w.line("setPredicate(x.pred(o.d), holds^o.k, mask)")
+		return
 	}
-	w.line("}\n}\n")
+	mayBeNaN, inOneLane := f.result == "f32" && strings.HasPrefix(f.sources, "f32"), expand(f.expression, "lane")
+	if mayBeNaN {
+		inOneLane = "canonical(" + inOneLane + ")"
+	}
+	w.line("if mask != AllLanes {\nfor ; mask != 0; mask &= mask - 1 {\nlane := FirstLane(mask)\nd[lane] = %s\n}\nreturn\n}", inOneLane)
+	switch paired := inPairs[f.name]; {
+	case paired != "":
+		w.line("{\n%s := (*pairs)(unsafe.Pointer(%s))", strings.Join(rowsInPairs, ", "), strings.Join(rowsInPairs, ")), (*pairs)(unsafe.Pointer("))
+		w.loop(lanes/2, strings.ReplaceAll(arrays, "32", "64"), "d[#] = "+expand(paired, "#"), "")
+		w.line("}")
+	case mayBeNaN:
+		w.line("var sum float32 // a NaN in any lane makes it one")
+		w.loop(lanes, arrays, statement, "sum += "+sumOf(0, unrolled))
+		w.line("if sum != sum {\ncanonicalise(d)\n}")
+	case strings.Contains(f.sources, "pred"):
+		w.loop(lanes, arrays, statement, fmt.Sprintf("c = c >> %d >> 1", unrolled-1))
+	default:
+		w.loop(lanes, arrays, statement, "")
+	}
 }
 
-func (w *writer) assignments(f *form) {
-	mayBeNaN := f.result == "f32" && strings.HasPrefix(f.sources, "f32")
-	w.line("d := as%s(o.d.row())", strings.ToUpper(f.result))
-	w.line("if mask != AllLanes {\nfor ; mask != 0; mask &= mask - 1 {\nlane := FirstLane(mask)")
-	if mayBeNaN {
-		w.line("d[2*lane] = canonical(%s)", f.at("lane"))
-	} else {
-		w.line("%s = %s", element("d", f.result, "lane"), f.at("lane"))
-	}
-	w.line("}\nreturn\n}")
-	w.eachLane(func(lane int) string { return element("d", f.result, lane) + " = " + f.at(lane) })
-	if mayBeNaN {
-		w.line("// A NaN in any lane makes the sum one.\nif sum := %s; sum != sum {\ncanonicalise(d)\n}", sumOf(0, lanes))
-	}
-}
-
-// sumOf adds the lanes of d as a tree, whose additions can overlap.
+// sumOf adds elements of d as a tree, whose additions can overlap.
 func sumOf(first, count int) string {
 	if count == 1 {
-		return element("d", "f32", first)
+		return fmt.Sprintf("d[%d]", first)
 	}
 	return fmt.Sprintf("(%s + %s)", sumOf(first, count/2), sumOf(first+count/2, count/2))
 }
 
-func (w *writer) table(all []form, name string, byConstant bool) {
-	w.line("func %s(mnemonic string) fastForm {\nswitch mnemonic {", name)
+// spelling returns the Go for a mnemonic such as mul.lo.s32.
+func (f *form) spelling(mnemonic string) string {
+	title := func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+	parts, modifier := strings.Split(mnemonic, "."), "None"
+	types := parts[1:]
+	if !strings.ContainsAny(parts[1], "36") {
+		modifier, types = title(parts[1]), parts[2:]
+	}
+	return fmt.Sprintf("spelling{op.%s, mod.%s, syntax.%s, syntax.%s, %t}", title(parts[0]), modifier, title(types[0]), title(types[len(types)-1]), f.byConstant())
+}
+
+func (w *writer) table(all []form) {
+	w.line("func fastFormOf(s spelling) fastForm {\nswitch s {")
 	for _, f := range all {
-		if f.byConstant() == byConstant {
-			types := strings.ReplaceAll(strings.ToUpper(f.result+" "+f.sources), "PRED", "Pred")
-			w.line("case \"%s\":", strings.ReplaceAll(f.mnemonics, " ", `", "`))
-			w.line("return fastForm{%s, []syntax.Type{syntax.%s}}", f.name, strings.ReplaceAll(types, " ", ", syntax."))
+		var cases []string
+		for mnemonic := range strings.FieldsSeq(f.mnemonics) {
+			cases = append(cases, f.spelling(mnemonic))
+		}
+		if types := strings.ReplaceAll(strings.ToUpper(f.result+" "+f.sources), "PRED", "Pred"); cases != nil {
+			w.line("case %s:\nreturn fastForm{%s, []syntax.Type{syntax.%s}}", strings.Join(cases, ", "), f.name, strings.ReplaceAll(types, " ", ", syntax."))
 		}
 	}
 	w.line("}\nreturn fastForm{}\n}\n")
 }
 
-func (w *writer) perLane(doc, signature, prologue, statement, epilogue string) {
-	w.line("// %s\nfunc %s {%s", doc, signature, prologue)
-	w.eachLane(func(lane int) string { return strings.ReplaceAll(statement, "#", fmt.Sprint(lane)) })
-	w.line("%s}\n", epilogue)
+// helper is a function around one loop.
+type helper struct {
+	doc, signature            string
+	count                     int
+	arrays, before, statement string
+	after                     string
 }
 
-func (w *writer) helpers() {
-	w.perLane("fillAll sets every lane.", "fillAll(row *Row, value uint64)", "", "row[#] = value", "")
-	w.perLane("copyAll copies every lane.", "copyAll(to, from *Row)", "", "to[#] = from[#]", "")
-	w.perLane("measure returns the least and the greatest of the lanes, and their OR.", "measure(row *Row) (low, high, bits uint64)",
-		"\nlow = row[0]", "low, high, bits = min(low, row[#]), max(high, row[#]), bits|row[#]", "return low, high, bits\n")
-	const (
-		locals = "\nvar sum float64\nvar outer float32\nvar unsure uint32"
-		round  = " + float64(c[2*#])\nouter = float32(sum * (1 + 0x1p-52))\nd[2*#], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))"
-	)
-	w.perLane("fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.\n"+
-		"// It is if the double-precision sum rounds alike when moved a little either way.",
-		"fusedAwayFromTies(d, a, b, c *[2 * WarpSize]float32) bool", locals,
-		"sum = float64(float64(a[2*#])*float64(b[2*#]))"+round, "return unsure == 0\n")
-	w.perLane("loadAndFuse is fusedAwayFromTies, after loading a and b at offsets that have been checked.",
-		"loadAndFuse(d, a, b, c *[2 * WarpSize]float32, data *byte, aBase, bBase *Row, aDelta, bDelta uint64) bool", locals+"\nvar x, y float32",
-		"x, y = *(*float32)(unsafe.Add(unsafe.Pointer(data), aBase[#]+aDelta)), *(*float32)(unsafe.Add(unsafe.Pointer(data), bBase[#]+bDelta))\n"+
-			"a[2*#], b[2*#] = x, y\n"+
-			"sum = float64(float64(x)*float64(y))"+round, "return unsure == 0\n")
-	w.perLane("uniform reports whether all lanes are equal.", "uniform(row *Row) bool",
-		"\nfirst, differs := row[0], uint64(0)", "differs |= row[#] ^ first", "return differs == 0\n")
-	w.perLane("permute gives each lane the value of its source lane.", "permute(to, from *Row, sources *[WarpSize]uint8)",
-		"", "to[#] = from[sources[#]&31]", "")
-	w.perLane("offsetsWithin adds delta to each lane. Its result has the top bit set if any sum is not from 0 to last,\n"+
-		"// and otherwise is the OR of the sums.", "offsetsWithin(offsets, base *Row, delta, last uint64) uint64",
-		"\nvar all, room, offset uint64", "offset = base[#] + delta\noffsets[#], all, room = offset, all|offset, room|(last-offset)",
-		"return all | room&(1<<63)\n")
-	for _, width := range []int{8, 16, 32, 64} {
-		word := fmt.Sprintf("*(*uint%d)(unsafe.Add(unsafe.Pointer(data), base[#]+delta))", width)
-		signature := fmt.Sprintf("%d(row *Row, data *byte, base *Row, delta uint64)", width)
-		w.perLane(fmt.Sprintf("gather%d reads at offsets that have been checked.", width), "gather"+signature, "", "row[#] = "+convert(word, width, 64), "")
-		w.perLane(fmt.Sprintf("scatter%d writes at offsets that have been checked.", width), "scatter"+signature, "", word+" = "+convert("row[#]", 64, width), "")
-	}
+const (
+	moverSignature = "[M uint8 | uint16 | uint32 | uint64, R, B word](lanes, data, offsets unsafe.Pointer, delta uint64)"
+	moverViews     = "row, base := (*[WarpSize]R)(lanes), (*[WarpSize]B)(offsets)"
+	inMemory       = "*(*M)(unsafe.Add(data, uint64(base[#])+delta))"
+	runSignature   = "(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64)"
+)
+
+var helpers = []helper{
+	{"fillPairs sets every element.", "(row *pairs, value uint64)", lanes / 2, "row:uint64", "", "row[#] = value", ""},
+	{"copyPairs copies every element.", "(to, from *pairs)", lanes / 2, "to:uint64 from:uint64", "", "to[#] = from[#]", ""},
+	{"allPairsAre reports whether every element has a value.", "(row *pairs, value uint64) bool", lanes / 2, "row:uint64",
+		"var differs uint64", "differs |= row[#] ^ value", "return differs == 0"},
+	{"convertLanes copies a row to one of another width.", "[T, F word](to *[WarpSize]T, from *[WarpSize]F)", lanes, "to:T from:F", "", "to[#] = T(from[#])", ""},
+	{"extremes returns the least and the greatest of the lanes, and their OR.", "[T word](row *[WarpSize]T) (uint64, uint64, uint64)", lanes, "row:T",
+		"low, high, all := row[0], T(0), T(0)", "low, high, all = min(low, row[#]), max(high, row[#]), all|row[#]", "return uint64(low), uint64(high), uint64(all)"},
+	{"runsHaveStep reports whether the lanes of each run lie a step apart.", "[T word](row *[WarpSize]T, step T) bool", lanes, "row:T",
+		"var differs T", "differs |= row[#] - row[#/runLanes*runLanes] ^ #%runLanes*step", "return differs == 0"},
+	{"fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.\n" +
+		"// It is if the double-precision sum rounds alike when moved a little either way.", "(d, a, b, c *[WarpSize]float32) bool",
+		lanes, "d:float32 a:float32 b:float32 c:float32", "var sum float64\nvar outer float32\nvar unsure uint32",
+		"sum = float64(float64(a[#])*float64(b[#])) + float64(c[#])\nouter = float32(sum * (1 + 0x1p-52))\n" +
+			"d[#], unsure = outer, unsure|bit(outer != float32(sum*(1-0x1p-52)))", "return unsure == 0"},
+	{"permute gives each lane the value of its source lane.", "(to, from *[WarpSize]uint32, sources *[WarpSize]uint8)", lanes, "to:uint32 sources:uint8",
+		"", "to[#] = from[sources[#]&31]", ""},
+	{"offsetsWithin adds delta to each lane. Its result has the top bit set if any sum is not from 0 to last,\n// and otherwise is the OR of the sums.",
+		"[T word](offsets *Row, base *[WarpSize]T, delta, last uint64) uint64", lanes, "offsets:uint64 base:T", "var all, room, offset uint64",
+		"offset = uint64(base[#]) + delta\noffsets[#], all, room = offset, all|offset, room|(last-offset)", "return all | room&(1<<63)"},
+	{"gather is the mover that loads values of type M into lanes of type R.", moverSignature, lanes, "row:R base:B", moverViews, "row[#] = R(" + inMemory + ")", ""},
+	{"scatter is the mover that stores them.", moverSignature, lanes, "row:R base:B", moverViews, inMemory + " = M(row[#])", ""},
+	{"loadRuns is the runMover that loads consecutive words.", runSignature, 4, "", "", "copyRun(&row[#], (*[4]uint64)(s.run(data, #, delta)))", ""},
+	{"storeRuns is the runMover that stores them.", runSignature, 4, "", "", "copyRun((*[4]uint64)(s.run(data, #, delta)), &row[#])", ""},
+	{"broadcastRuns is the runMover that loads one word for each run.", runSignature, 4, "", "", "fillRun(&row[#], (*uint32)(s.run(data, #, delta)))", ""},
 }
 
-func convert(value string, from, to int) string {
-	if from == to {
-		return value
-	}
-	return fmt.Sprintf("uint%d(%s)", to, value)
+func (w *writer) helper(h helper) {
+	name, _, _ := strings.Cut(h.doc, " ")
+	w.line("%s", strings.TrimSpace(fmt.Sprintf("// %s\nfunc %s%s {\n%s", h.doc, name, h.signature, h.before)))
+	w.loop(h.count, h.arrays, h.statement, "")
+	w.line("%s}\n", h.after)
 }
 
 func main() {
+	const engine = "github.com/warpglass/warpglass/ptx/internal/"
 	var w writer
 	w.line("// Code generated by \"go run ./unroll\"; DO NOT EDIT.\n\npackage sim\n")
-	w.line("import (\n\"unsafe\"\n\n\"github.com/warpglass/warpglass/ptx/internal/front/syntax\"\n)\n")
+	w.line("import (\n\"math/bits\"\n\"unsafe\"\n\n%q\n%q\n%q\n)\n", engine+"front/syntax", engine+"ir/mod", engine+"ir/op")
 	all := forms()
-	w.table(all, "fastFormOf", false)
-	w.table(all, "fastFormByConstant", true)
-	w.helpers()
+	w.table(all)
+	for _, h := range helpers {
+		w.helper(h)
+	}
 	for i := range all {
 		w.form(&all[i])
 	}

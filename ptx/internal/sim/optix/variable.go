@@ -1,4 +1,4 @@
-package sim
+package optix
 
 import (
 	"encoding/binary"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
 // Before OptiX 7 a program meets the runtime through module variables. An rtBuffer is a one-byte
@@ -36,49 +37,48 @@ func semanticsOf(module *syntax.Module) map[string]string {
 }
 
 // bindSemantics gives the variables that a program reaches their launch index or size.
-func (k *Launch) bindSemantics(variables []*syntax.Variable) {
-	roles := semanticsOf(k.machine.module)
-	for _, v := range variables {
-		switch a := k.machine.variableOf[v]; {
-		case a == nil || a.Size > indexBytes:
+func (o *model) bindSemantics(k *sim.Launch) {
+	roles := semanticsOf(k.Program.Module.Module)
+	for _, v := range k.Program.Module.Variables {
+		switch a := k.Variable(v); {
+		case a == nil || a.Size > indexBytes || a.Space != syntax.Global && a.Space != syntax.Const:
 		case roles[v.Name] == "rtLaunchIndex":
-			a.holdsLaunchIndex = true
+			a.PerThread = writeLaunchIndex
 		case roles[v.Name] == "rtLaunchDim":
-			size, _ := binary.Append(nil, binary.LittleEndian, k.optix.Size)
-			k.writes = append(k.writes, globalWrite{a, size})
+			size := encode(o.Size)
+			a.Write(size[:])
 		}
 	}
 }
 
-// locateLaunchIndex leads each lane to an index of its own, as if the variable were local.
-func (x *Exec) locateLaunchIndex(p *place) {
-	o := x.Device.kernel.optix
-	if o == nil {
-		return
+func encode(index [3]uint32) (data [indexBytes]byte) {
+	for axis, at := range index {
+		binary.LittleEndian.PutUint32(data[4*axis:], at)
 	}
-	for lane := range WarpSize {
-		index, _ := x.Device.LaunchIndex(x.Warp, lane)
-		for axis, at := range index {
-			Put(o.indexes[lane*indexBytes+4*axis:], 4, uint64(at))
-		}
-	}
-	p.data, p.stride = o.indexes[:], indexBytes
+	return data
 }
 
-// bufferCall returns a call that concerns an rtBuffer, or a builtin without a run.
-func bufferCall(family string, _ int) builtin {
+func writeLaunchIndex(x *sim.Exec, lane int, data []byte) {
+	if o, _ := x.Launch.Runtime.(*model); o != nil && o.OptiX != nil {
+		index := encode(o.launchIndex(x, lane))
+		copy(data, index[:])
+	}
+}
+
+// bufferCall returns a call that concerns an rtBuffer, or nil.
+func (o *model) bufferCall(family string, _ int) sim.Builtin {
 	switch family {
 	case "_rt_buffer_get":
-		return returning(7, (*laneCall).bufferElement)
+		return returning(7, o.bufferElement)
 	case "_rt_buffer_get_size":
-		return builtin{1, func(c *laneCall) {
-			dims := c.rtBuffer().Dims
+		return sim.EachLane(1, func(c *sim.Call) {
+			dims := o.rtBuffer(c).Dims
 			for axis := range 4 {
-				c.setResult(axis, extentOf(dims, axis))
+				c.SetResult(axis, extentOf(dims, axis))
 			}
-		}}
+		})
 	}
-	return builtin{}
+	return nil
 }
 
 func extentOf(dims []int64, axis int) uint64 {
@@ -89,30 +89,29 @@ func extentOf(dims []int64, axis int) uint64 {
 }
 
 // rtBuffer returns the buffer whose variable the call's first argument points at.
-func (c *laneCall) rtBuffer() *launch.OptiXBuffer {
-	m, hint := c.Device, 0
-	variable, bound := find(m.globals, c.argument(0), &hint), m.kernel.optix.Buffers
+func (o *model) rtBuffer(c *sim.Call) *launch.OptiXBuffer {
+	variable, bound := o.device.Find(c.Argument(0)), o.Buffers
 	if variable == nil {
-		c.Failf(OutOfBounds, c.lane, "%#x is not the address of an rtBuffer", c.argument(0))
+		c.Failf(sim.OutOfBounds, c.Lane, "%#x is not the address of an rtBuffer", c.Argument(0))
 	}
 	i := slices.IndexFunc(bound, func(b launch.OptiXBuffer) bool { return b.Variable == variable.Name })
 	if i < 0 {
-		c.Failf(OutOfBounds, c.lane, "the rtBuffer %s has no memory: the launch must name it in optix.buffers", variable.Name)
+		c.Failf(sim.OutOfBounds, c.Lane, "the rtBuffer %s has no memory: the launch must name it in optix.buffers", variable.Name)
 	}
 	return &bound[i]
 }
 
 // bufferElement takes the variable, its number of dimensions, an element's size and then the indexes.
-func (c *laneCall) bufferElement() uint64 {
-	b := c.rtBuffer()
-	offset, stride := uint64(0), c.argument(2)
-	for axis := range int(min(c.argument(1), 3)) {
-		index, extent := c.argument(3+axis), extentOf(b.Dims, axis)
+func (o *model) bufferElement(c *sim.Call) uint64 {
+	b := o.rtBuffer(c)
+	offset, stride := uint64(0), c.Argument(2)
+	for axis := range int(min(c.Argument(1), 3)) {
+		index, extent := c.Argument(3+axis), extentOf(b.Dims, axis)
 		if index >= extent {
-			c.Failf(OutOfBounds, c.lane, "index %d in %c is outside the rtBuffer %s, whose size there is %d",
+			c.Failf(sim.OutOfBounds, c.Lane, "index %d in %c is outside the rtBuffer %s, whose size there is %d",
 				int64(index), "xyz"[axis], b.Variable, extent)
 		}
 		offset, stride = offset+index*stride, stride*extent
 	}
-	return c.Device.Buffer(b.Buffer).Address + offset
+	return o.device.Buffer(b.Buffer).Address + offset
 }

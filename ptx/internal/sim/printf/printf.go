@@ -1,4 +1,5 @@
-package sim
+// Package printf formats as C's printf does on a GPU.
+package printf
 
 import (
 	"bytes"
@@ -20,45 +21,28 @@ type conversion struct {
 	verb      byte
 }
 
-// printer formats one call of vprintf.
-type printer struct {
-	*laneCall
-	format    []byte
-	arguments uint64 // the address of the next one
-	count     int
+// Call is where a format's arguments come from and where its text goes.
+type Call struct {
+	PointerSize int
+	Next        func(size int) uint64       // takes the next argument
+	Text        func(address uint64) []byte // returns the string that a pointer leads to
+	Write       func(text string)
 }
 
-// printf returns the number of arguments, as the device's does.
-func (c *laneCall) printf() {
-	if c.argument(0) == 0 {
-		c.setResult(0, math.MaxUint32)
-		return
-	}
-	p := printer{laneCall: c, format: c.text(c.argument(0)), arguments: c.argument(1)}
-	for len(p.format) > 0 {
+type printer struct {
+	Call
+	format []byte // what is left of it
+}
+
+// Print writes a format, piece by piece.
+func Print(format []byte, call Call) {
+	for p := (printer{call, format}); len(p.format) > 0; {
 		plain, rest, found := bytes.Cut(p.format, []byte{'%'})
-		c.print(string(plain))
+		p.Write(string(plain))
 		if p.format = rest; found {
-			c.print(p.convert(p.parse()))
+			p.Write(p.convert(p.parse()))
 		}
 	}
-	c.setResult(0, uint64(p.count))
-}
-
-func (c *laneCall) print(text string) {
-	m := c.Device
-	if int64(len(m.output)+len(text)) > m.limits.Output {
-		c.Failf(OverLimit, c.lane, "the kernel has printed more than the output limit of %d bytes", m.limits.Output)
-	}
-	m.output = append(m.output, text...)
-}
-
-// next takes an argument, which lies at its natural alignment.
-func (p *printer) next(size int) uint64 {
-	address := alignUp(p.arguments, uint64(size))
-	p.arguments = address + uint64(size)
-	p.count++
-	return Get(p.peek(address, size), size)
 }
 
 // take consumes the format's leading characters that are among these.
@@ -71,7 +55,7 @@ func (p *printer) take(characters string) string {
 
 func (p *printer) number() int {
 	if p.take("*") != "" {
-		return min(max(int(int32(p.next(4))), -maxField), maxField)
+		return min(max(int(int32(p.Next(4))), -maxField), maxField)
 	}
 	n, _ := strconv.Atoi(p.take("0123456789"))
 	return min(n, maxField)
@@ -101,22 +85,21 @@ func (p *printer) parse() conversion {
 }
 
 func (p *printer) convert(c conversion) string {
-	pointerSize := p.Device.pointerSize
 	switch c.verb {
 	case 'd', 'i', 'u', 'o', 'x', 'X':
-		return c.integer(p.next(max(c.bits/8, 4)))
+		return c.integer(p.Next(max(c.bits/8, 4)))
 	case 'f', 'F', 'e', 'E', 'g', 'G', 'a', 'A':
-		return c.float(math.Float64frombits(p.next(8)))
+		return c.float(math.Float64frombits(p.Next(8)))
 	case 'c':
-		return c.pad("", string([]byte{byte(p.next(4))}), false)
+		return c.pad("", string([]byte{byte(p.Next(4))}), false)
 	case 's':
-		text := p.text(p.next(pointerSize))
+		text := p.Text(p.Next(p.PointerSize))
 		if c.precision >= 0 {
 			text = text[:min(c.precision, len(text))]
 		}
 		return c.pad("", string(text), false)
 	case 'p':
-		if address := p.next(pointerSize); address != 0 {
+		if address := p.Next(p.PointerSize); address != 0 {
 			return c.pad("0x", strconv.FormatUint(address, 16), true)
 		}
 		return c.pad("", "(nil)", false)
@@ -160,13 +143,14 @@ func (c conversion) inCase(text string) string {
 }
 
 func (c conversion) integer(value uint64) string {
-	value &= widthMask(c.bits)
+	keep := ^uint64(0) >> (64 - c.bits)
+	value &= keep
 	prefix, base := "", 10
 	switch c.verb {
 	case 'd', 'i':
 		negative := value>>(c.bits-1) != 0
 		if prefix = c.sign(negative); negative {
-			value = -value & widthMask(c.bits)
+			value = -value & keep
 		}
 	case 'o':
 		base = 8
