@@ -4,6 +4,7 @@ import "./style/shell.css";
 import "./style/code.css";
 import "./shell/editorSelection";
 import "./shell/intake";
+import "./shell/steps";
 import "./features";
 import { render } from "preact";
 import { openStartingText } from "./features/workspace";

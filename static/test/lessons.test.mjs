@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { runKernel } from "./support/flow.mjs";
 import { host } from "./support/host.mjs";
-import { assertAccessible, editorText, openPage, pageTest, program, ready, root, sendPaste, started } from "./support/suite.mjs";
+import { assertAccessible, editorText, openPage, pageTest, paste, program, ready, root, started } from "./support/suite.mjs";
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const unmet = (page) => page.locator(".lessons-checks [data-outcome=failed]");
@@ -84,11 +84,7 @@ pageTest("a verdict leads to the line and the launch that fail", { path: "#lesso
   await check(page, "Not yet");
   assert.match(await unmet(page).innerText(), /Valid PTX\s+Line 38: /);
 
-  await sendPaste(
-    page,
-    (await lessonFile("grids/solution.ptx")).replace("mad.lo.u32 %i, %blocks, %size, %i", "add.u32 %i, %i, 128"),
-  );
-  await page.getByText("The code has changed since this check").waitFor();
+  await paste(page, (await lessonFile("grids/solution.ptx")).replace("mad.lo.u32 %i, %blocks, %size, %i", "add.u32 %i, %i, 128"));
   await check(page, "That was on another launch");
   await button(page, "Use it here").click();
   await page.getByText("3 blocks of 32 threads").first().waitFor();

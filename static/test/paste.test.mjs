@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { inflateSync } from "node:zlib";
+import { button } from "./support/debugging.mjs";
 import { kernel, STORE } from "./support/kernels.mjs";
+import { kernel as logged } from "./support/logs.mjs";
 import { clickLine, corpus, editorText, pageTest, paste, sendPaste } from "./support/suite.mjs";
+import { pasteByKey, textIs, undo } from "./support/work.mjs";
 
 const fill = kernel("_Z4fillPj", STORE);
 const numbered = `fill.ptx on a forum\n\n${fill.replace(/^/gm, (_, at) => `${fill.slice(0, at).split("\n").length}\t`)}`;
@@ -26,23 +29,74 @@ pageTest("a wrapped paste is unwrapped, and the original and the earlier text ar
   assert.equal(await editorText(page), example);
 });
 
-pageTest(
-  "in the editor a few lines are inserted, and a module replaces the text",
-  { permissions: ["clipboard-write"] },
-  async (page) => {
-    async function pasteByKey(text) {
-      await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-      await page.keyboard.press("ControlOrMeta+v");
-    }
-    await clickLine(page, "mov.u32 %r7, 0;");
-    await pasteByKey("\nadd.s32 %r7, %r7, 40;\nadd.s32 %r7, %r7, 2;\n");
-    await page.locator(".cfg-node", { hasText: "%r7, 40" }).waitFor();
-    assert.match(await editorText(page), /collatz/);
-    await pasteByKey(fill);
-    await page.locator(".symbol-button", { hasText: "fill" }).waitFor();
-    assert.equal(await editorText(page), fill);
-  },
-);
+pageTest("a paste in the editor inserts, and offers to open what could stand alone", async (page) => {
+  await paste(page, fill);
+  const header = ".version 8.0\n.target sm_80\n.address_size 64\n";
+  await clickLine(page, ".address_size");
+  await pasteByKey(page, `\n${header}`);
+  await textIs(page, fill.replace("64\n", `64\n${header}\n`));
+  await undo(page);
+  await page.keyboard.press("ControlOrMeta+End");
+  await pasteByKey(page, kernel("second", STORE));
+  await textIs(page, fill + kernel("second", STORE));
+  await button(page, "Open it instead").click();
+  await textIs(page, kernel("second", STORE));
+  await undo(page);
+  await textIs(page, fill);
+});
+
+pageTest("a word replaces nothing, on any page, and Reference looks it up", async (page) => {
+  await paste(page, fill);
+  await sendPaste(page, "hello");
+  await button(page, "Open it anyway").waitFor();
+  await button(page, "Dismiss").click();
+  await button(page, "Compare…").click();
+  await sendPaste(page, "shuffle");
+  await page.getByText("That is not PTX").waitFor();
+  await page.getByRole("link", { name: "Reference" }).click();
+  await sendPaste(page, "shfl");
+  await page.waitForURL(/reference\/shfl/);
+  assert.equal(await editorText(page), fill);
+  await paste(page, kernel("whole", STORE));
+  await page.locator(".symbol-button", { hasText: "whole" }).waitFor();
+});
+
+pageTest("a source in Python joins the PTX that asks for it", async (page) => {
+  const located = `${fill.replace("  mul.wide", "  .loc 1 7 4\n$&")}.file 1 "/home/ada/source.py"\n`;
+  const python = (name) => `import triton
+import triton.language as tl
+
+
+@triton.jit
+def fill(out):
+    ${name} = tl.arange(0, 32)
+    tl.store(out + ${name}, ${name})
+`;
+  await paste(page, located);
+  await clickLine(page, "ret;");
+  await page.locator(".source-invitation").click({ position: { x: 20, y: 10 } });
+  await pasteByKey(page, python("offsets"));
+  await page.locator(".source-pane .source-tint", { hasText: "offsets = tl.arange" }).click();
+  await pasteByKey(page, python("lanes"));
+  await page.locator(".source-pane .source-tint", { hasText: "lanes = tl.arange" }).waitFor();
+  assert.equal(await editorText(page), located);
+});
+
+pageTest("the log's Compare box takes the next paste, and each comparison starts unswapped", async (page) => {
+  const compare = async () => {
+    await button(page, "Compare…").click();
+    await page.locator(".log-intake textarea:focus").waitFor();
+    await pasteByKey(page, logged("blur", 32));
+    await page.locator(".log-comparison tbody tr", { hasText: /worse.*32 → 96/ }).waitFor();
+  };
+  await paste(page, logged("blur", 96));
+  await compare();
+  await button(page, "Swap").click();
+  await page.locator(".log-comparison tbody tr", { hasText: "better" }).waitFor();
+  await button(page, "Stop comparing").click();
+  await compare();
+  assert.equal(await editorText(page), logged("blur", 96));
+});
 
 pageTest("files open by picker, whatever their encoding, and by drop", async (page) => {
   const buffer = Buffer.from(`\ufeff${fill.replaceAll("\n", "\r\n")}`, "utf16le");

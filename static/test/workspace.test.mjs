@@ -1,48 +1,11 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { deflateSync } from "node:zlib";
 import { isAt, openTab, press, says } from "./support/debugging.mjs";
 import { kernel, STORE } from "./support/kernels.mjs";
-import { clickLine, editorText, pageTest, paste, ready } from "./support/suite.mjs";
+import { editorText, pageTest, paste } from "./support/suite.mjs";
+import { linkTo, newTab, reloaded, type } from "./support/work.mjs";
 
 const mine = kernel("mine", STORE);
-
-function linkTo(page, fields) {
-  const json = JSON.stringify({ format: "warpglass-workspace", version: 1, ...fields });
-  return `${page.url().split("#")[0]}#share/${deflateSync(json).toString("base64url")}`;
-}
-
-/** Waits until the browser's store holds a text. */
-async function kept(page, wanted) {
-  const texts = () =>
-    page.evaluate(async () => {
-      const result = (request) => new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
-      return result((await result(indexedDB.open("warpglass"))).transaction("texts").objectStore("texts").getAll());
-    });
-  for (let tries = 0; !(await texts()).some(({ text }) => text.includes(wanted)); tries++) {
-    assert.ok(tries < 200, `${wanted} was never stored`);
-    await page.waitForTimeout(50);
-  }
-}
-
-async function type(page, comment) {
-  await clickLine(page, "ret;");
-  await page.keyboard.insertText(` // ${comment}`);
-  await kept(page, comment);
-}
-
-async function reloaded(page) {
-  await page.reload();
-  await ready(page);
-  return editorText(page);
-}
-
-async function newTab(page, url) {
-  const tab = await page.context().newPage();
-  await tab.goto(url);
-  await ready(tab);
-  return tab;
-}
 
 pageTest("work survives a reload, and two tabs keep their own", async (page) => {
   await paste(page, mine);

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/internal/rpc"
@@ -44,7 +45,7 @@ type symbol struct {
 
 type recognition struct {
 	Kind paste.Kind `json:"kind"`
-	// Whole tells a text that stands alone from one that may be meant as a part of the open one.
+	// Whole tells a text that stands alone from a word or a few lines.
 	Whole bool `json:"whole"`
 }
 
@@ -80,9 +81,9 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 		if err != nil {
 			return recognition{}, err
 		}
-		open := session.Document.Paste.Kind
-		other := pasted.Kind != open && pasted.Kind != paste.Unknown
-		return recognition{pasted.Kind, other || pasted.Kind == paste.Log || strings.Contains(pasted.Text.Clean, ".version")}, nil
+		marks := map[paste.Kind][]string{paste.PTX: {".entry", ".func"}, paste.CUDA: {"{"}}[pasted.Kind]
+		defines := slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(pasted.Text.Clean, mark) })
+		return recognition{pasted.Kind, defines || pasted.Kind == paste.Log}, nil
 	})
 	rpc.Handle(table, "demangle", func(symbols []string) ([]readableName, error) {
 		readable := make([]readableName, len(symbols))

@@ -16,7 +16,7 @@ function NoticeBar(): JSX.Element {
     notice.value = undefined;
   };
   useEffect(() => {
-    const timer = shown && !shown.action ? setTimeout(close, NOTICE_MS) : undefined;
+    const timer = shown && (!shown.action || shown.ofStep) ? setTimeout(close, NOTICE_MS) : undefined;
     return () => clearTimeout(timer);
   }, [shown]);
   return (

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../ui/words";
 import { diagnostics } from "./diagnostics";
-import { origin, replaced, undoOpening } from "./document";
+import { openReplaced, origin, replaced } from "./document";
 import { editor, offsetOf, revealLine } from "./editor";
 import { Slot } from "./Slot";
 import { scoped } from "./saved";
@@ -31,7 +31,7 @@ function Recognised(): JSX.Element {
           {title}
         </span>
         {replaced.value.length > 0 && (
-          <button type="button" class="quiet" title="Go back to the text that this one replaced" onClick={undoOpening}>
+          <button type="button" class="quiet" title="Go back to the text that this one replaced" onClick={openReplaced}>
             ↶ Back
           </button>
         )}

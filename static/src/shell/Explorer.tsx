@@ -6,7 +6,7 @@ import { preference } from "./preference";
 import { activePane, activePanel, type Pane, panels } from "./registry";
 import { Guarded, Slot } from "./Slot";
 import { Splitter } from "./Splitter";
-import { summary } from "./summary";
+import { openings, summary } from "./summary";
 
 /** Shares of the page's width, in percent. */
 const widths = { code: preference("codeWidth", 33), text: preference("textWidth", 30), details: preference("detailsWidth", 31) };
@@ -22,7 +22,7 @@ function Details(): JSX.Element {
     <>
       <Tabs label="Details" tabs={tabs} active={panel.id} onChoose={(id) => (activePanel.value = id)} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
-      <div class="panel" role="tabpanel" aria-label={panel.title} tabIndex={0} key={panel.id}>
+      <div class="panel" role="tabpanel" aria-label={panel.title} tabIndex={0} key={`${openings.value} ${panel.id}`}>
         <Guarded>
           <panel.View />
         </Guarded>
@@ -79,7 +79,7 @@ export function Explorer({ hidden }: { hidden: boolean }): JSX.Element {
             </section>
           </>
         ) : (
-          <section class="pane pane-whole" aria-label="Summary">
+          <section class="pane pane-whole" aria-label="Summary" key={openings.value}>
             <Slot name={kind.value as "log" | "cuda" | "unknown"} />
           </section>
         )}

@@ -5,10 +5,25 @@ import { batch, signal } from "@preact/signals";
 import { addEditorExtension, editorText, loadEditor } from "./editor";
 import { colours } from "./editorColours";
 import { call, callText, crash, messageOf } from "./engine";
-import { notify } from "./notices";
+import { type Revert, record } from "./history";
+import { notice, notify } from "./notices";
 import { goTo } from "./route";
 import { restoreState, type SavedState, savedState } from "./saved";
 import { openings, type Summary, summary } from "./summary";
+
+/** A workspace's place in the browser's store. */
+export interface Stored {
+  id: string;
+  /** Another after each change of the text or the work, so that a tab can tell when another has written here. */
+  revision: string;
+  /** The revision that this tab last read or wrote. */
+  written: string;
+  /** When it was last changed or chosen. */
+  savedAt: number;
+  changed: boolean;
+  /** The line that was last edited. */
+  lastEdit?: string;
+}
 
 /** A text with everything that the user did to it. */
 export interface Workspace {
@@ -18,17 +33,21 @@ export interface Workspace {
   original?: string;
   setAside?: string[];
   state: SavedState;
-  /** Its place in the browser's store, filled in when it is first saved. */
-  stored?: { id: string; revision: string; changed: boolean };
+  /** Who it came from: the user, the site (a lesson, an example, a served file), or another's link or workspace file. */
+  owner?: "user" | "site" | "other";
+  stored?: Stored;
 }
 
-export type Origin = Pick<Workspace, "title" | "original" | "setAside"> & Required<Pick<Workspace, "stored">>;
+export type Origin = Omit<Workspace, "text" | "state"> & { stored: Stored };
 
 export interface OpenOptions {
   /** A file's or an example's name. */
   title?: string;
   /** Values for saved signals. */
   state?: SavedState;
+  owner?: Workspace["owner"];
+  /** Gives what it takes over from the open text. The engine has read the new one, and the page still shows the old. */
+  inherit?(read: Summary): Promise<Partial<Workspace>>;
   /** Stay on the page that is showing, rather than go to the explorer. */
   stay?: boolean;
 }
@@ -46,8 +65,8 @@ let unread = false;
 let readingTime = 0;
 let timer: number | undefined;
 
-function unstored(): Origin["stored"] {
-  return { id: "", revision: "", changed: false };
+function unstored(): Stored {
+  return { id: "", revision: "", written: "", savedAt: 0, changed: false };
 }
 
 /** Opening takes several calls, between which no edit may reach the engine. */
@@ -73,21 +92,35 @@ export function textRead(): Promise<void> {
   }).catch((error) => notify(messageOf(error)));
 }
 
-function show({ text, state, ...from }: Workspace, read: Summary, history: Workspace[]): void {
+/** Shows a text that the engine has read. It gives the way back. */
+function show({ text, state, stored = unstored(), ...from }: Workspace, read: Summary, earlier: Workspace[]): Revert {
+  const [left, leftEarlier] = [currentWorkspace(), replaced.peek()];
   unread = false;
   batch(() => {
-    replaced.value = history.slice(-REMEMBERED);
-    origin.value = { stored: unstored(), ...from };
+    if (openings.peek()) notice.value = undefined;
+    replaced.value = earlier.slice(-REMEMBERED);
+    origin.value = { ...from, stored };
     summary.value = read;
     restoreState(state);
     openings.value++;
   });
   // By now the graph has been asked for, so the engine lays it out while the editor fills.
   loadEditor(text);
+  return () => {
+    goTo("");
+    return inTurn(async () => show(left, await readAsItIs(left), leftEarlier));
+  };
 }
 
-function withCurrent(): Workspace[] {
-  return summary.peek() ? [...replaced.peek(), currentWorkspace()] : [];
+function readAsItIs({ text }: Workspace): Promise<Summary> {
+  return call("open", {}, text);
+}
+
+/** Shows a text as a step of the history. */
+function replace(workspace: Workspace, read: Summary, earlier = [...replaced.peek(), currentWorkspace()]): void {
+  const first = !openings.peek();
+  const revert = show(workspace, read, first ? [] : earlier);
+  if (!first) record({ revert, what: "the opening of another text" });
 }
 
 async function succeeds(opening: Promise<void>, stay?: boolean): Promise<boolean> {
@@ -102,39 +135,33 @@ async function succeeds(opening: Promise<void>, stay?: boolean): Promise<boolean
 }
 
 /** Replaces the open text, in a way that can be undone. A failure is shown to the user and gives false. */
-export function openText(input: string | Uint8Array, { title = "", state = {}, stay }: OpenOptions = {}): Promise<boolean> {
+export function openText(input: string | Uint8Array, options: OpenOptions = {}): Promise<boolean> {
+  const { title = "", state = {}, owner = "user", inherit, stay } = options;
   const opening = inTurn(async () => {
     const read = await call<Summary>("open", { unwrap: true }, input);
     const given = typeof input === "string" ? input : await callText("text", { original: true });
-    const workspace = read.unwrapped ? { text: await callText("text"), original: given } : { text: given };
-    show({ title, state, setAside: read.setAside, ...workspace }, read, withCurrent());
+    const texts = read.unwrapped ? { text: await callText("text"), original: given } : { text: given };
+    const inherited = await inherit?.(read).catch(reportError);
+    replace({ title, state, owner, setAside: read.setAside, ...texts, ...inherited }, read);
   });
   return succeeds(opening, stay);
 }
 
-async function reopen(workspace: Workspace, history: () => Workspace[]): Promise<void> {
-  show(workspace, await call<Summary>("open", {}, workspace.text), history());
-}
-
-export function openWorkspace(workspace: Workspace, stay?: boolean): Promise<boolean> {
-  return succeeds(
-    inTurn(() => reopen(workspace, withCurrent)),
-    stay,
-  );
+export function openWorkspace(workspace: Workspace, stay?: boolean, earlier?: Workspace[]): Promise<boolean> {
+  const opening = inTurn(async () => replace(workspace, await readAsItIs(workspace), earlier));
+  return succeeds(opening, stay);
 }
 
 /** Opens a workspace unless something is open by then. */
 export function openFirst(workspace: Workspace): Promise<boolean> {
-  return succeeds(
-    inTurn(async () => (openings.peek() ? undefined : reopen(workspace, () => []))),
-    true,
-  );
+  const opening = inTurn(async () => (openings.peek() ? undefined : replace(workspace, await readAsItIs(workspace))));
+  return succeeds(opening, true);
 }
 
 /** Goes back to the text that the open one replaced. */
-export function undoOpening(): void {
+export function openReplaced(): void {
   const earlier = replaced.peek().at(-1);
-  if (earlier) void succeeds(inTurn(() => reopen(earlier, () => replaced.peek().slice(0, -1))));
+  if (earlier) void openWorkspace(earlier, false, replaced.peek().slice(0, -1));
 }
 
 addEditorExtension([

@@ -1,8 +1,8 @@
 // The one CodeMirror editor. It holds the open text.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { search, searchKeymap } from "@codemirror/search";
-import { EditorState, type Extension } from "@codemirror/state";
+import { type ChangeSpec, EditorState, type Extension, type TransactionSpec } from "@codemirror/state";
 import { drawSelection, EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { signal } from "@preact/signals";
 import { StyleModule } from "style-mod";
@@ -20,12 +20,11 @@ StyleModule.mount = (_root, modules) => {
 
 const extensions: Extension[] = [
   lineNumbers(),
-  history(),
   drawSelection(),
   highlightSpecialChars(),
   search({ top: true }),
   placeholder("Paste PTX, a ptxas build log or CUDA source here."),
-  keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+  keymap.of([...defaultKeymap, ...searchKeymap]),
   EditorState.tabSize.of(4),
   EditorView.contentAttributes.of({ "aria-label": "Code", tabindex: "0" }),
 ];
@@ -47,6 +46,33 @@ export const loadings = signal(0);
 export function loadEditor(text: string): void {
   editor.setState(EditorState.create({ doc: text, extensions }));
   loadings.value++;
+}
+
+const MOST_CHANGES = 50_000;
+const SPACE = /\s*/y;
+
+function skipSpace(text: string, at: number): number {
+  SPACE.lastIndex = at;
+  SPACE.test(text);
+  return SPACE.lastIndex;
+}
+
+/** Edits the text into another. It replaces only white space while only that differs, so marks stay with their code. */
+export function replaceText(text: string, more: TransactionSpec = {}): void {
+  const old = editorText();
+  let same = 0;
+  while (same < old.length && old[old.length - 1 - same] === text[text.length - 1 - same]) same++;
+  const [before, after] = [old.slice(0, old.length - same), text.slice(0, text.length - same)];
+  const changes: ChangeSpec[] = [];
+  let [i, j] = [0, 0];
+  while (changes.length < MOST_CHANGES) {
+    while (i < before.length && before[i] === after[j]) [i, j] = [i + 1, j + 1];
+    const [to, end] = [skipSpace(before, i), skipSpace(after, j)];
+    if (to === i && end === j) break;
+    changes.push({ from: i, to, insert: after.slice(j, end) });
+    [i, j] = [to, end];
+  }
+  editor.dispatch({ changes: [...changes, { from: i, to: before.length, insert: after.slice(j) }], ...more });
 }
 
 /** The offset of a line and column, both from 1, kept inside the text. */

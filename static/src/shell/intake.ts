@@ -1,10 +1,14 @@
-// Takes in what is pasted, dropped or picked.
+// Takes in what is pasted, dropped or picked. What a paste means depends on where it lands: a field or the editor
+// inserts it, and anywhere else it is offered to the takers and then opened.
 
 import { EditorView } from "@codemirror/view";
-import { openText, undoOpening } from "./document";
+import { openText } from "./document";
 import { addEditorExtension, editor } from "./editor";
 import { call, messageOf } from "./engine";
+import { announce, undo } from "./history";
 import { notify } from "./notices";
+import { pages } from "./registry";
+import { pageId } from "./route";
 import type { Kind } from "./summary";
 
 export interface Arrival {
@@ -13,48 +17,81 @@ export interface Arrival {
   /** Empty for a paste. */
   name: string;
   kind: Kind;
+  /** Whether it stands alone, as a module, a log or a source does and a few copied lines do not. */
+  whole: boolean;
+  /** "explorer", the id of another page, or "editor" if it takes the place of all the text there. */
+  place: string;
 }
+
+type Taker<T> = (arrival: T) => Promise<boolean> | boolean;
 
 /** The engine's limit, checked here too so that a huge file is never loaded. */
 const LARGEST = 64 * 2 ** 20;
-
 const START = 64 * 2 ** 10;
-const takers: ((arrival: Arrival) => Promise<boolean> | boolean)[] = [];
-const fileTakers: ((file: File) => Promise<boolean> | boolean)[] = [];
+/** A few words, as one copies to look them up. */
+const PHRASE = /^\s*[^\n]{1,120}\s*$/;
 
-/** Offers a feature each paste and file before it replaces the open text. It returns true if it took it. */
-export function addTaker(taker: (typeof takers)[number]): void {
-  takers.push(taker);
+const takers: { order: number; taker: Taker<Arrival> }[] = [];
+const fileTakers: Taker<File>[] = [];
+
+/** Offers a feature each paste and file before it is opened, lowest order first. It returns true if it took it. */
+export function addTaker(order: number, taker: Taker<Arrival>): void {
+  takers.push({ order, taker });
+  takers.sort((a, b) => a.order - b.order);
 }
 
 /** Offers a feature each file, of any size, before it is read. */
-export function addFileTaker(taker: (typeof fileTakers)[number]): void {
+export function addFileTaker(taker: Taker<File>): void {
   fileTakers.push(taker);
 }
 
-/** `whole` is false for what may be a part of the open text. */
-async function recognise(data: Arrival["data"]): Promise<{ kind: Kind; whole: boolean }> {
+async function recognise(data: Arrival["data"]): Promise<Pick<Arrival, "kind" | "whole">> {
   // Sending all of a large module takes longer than recognising it.
   if (await call<boolean>("opensModule", {}, data.slice(0, START))) return { kind: "ptx", whole: true };
   return call("recognise", {}, data);
 }
 
-async function take(data: Arrival["data"], name: string, insert?: () => void): Promise<void> {
+function placeOnShow(): string {
+  return pages.find(({ id }) => id === pageId.peek())?.id ?? "explorer";
+}
+
+async function take(data: Arrival["data"], name = "", place = placeOnShow()): Promise<void> {
   try {
-    const { kind, whole } = await recognise(data);
-    if (insert && !whole) return insert();
-    for (const taker of takers) if (await taker({ data, name, kind })) return;
+    const arrival = { data, name, place, ...(await recognise(data)) };
+    for (const { taker } of takers) if (await taker(arrival)) return;
     await openText(data, { title: name });
   } catch (error) {
     notify(messageOf(error));
   }
 }
 
+/** Says why something was not taken, without losing it. */
+export function decline({ data, name }: Arrival, why: string): true {
+  notify(why, { label: "Open it anyway", run: () => void openText(data, { title: name }) });
+  return true;
+}
+
+// A scrap of text is no reason to put the user's work away.
+addTaker(20, (arrival) => {
+  const { data, kind, whole, place } = arrival;
+  if (typeof data !== "string" || whole || place === "editor") return false;
+  const phrase = data.length < 1000 && PHRASE.test(data);
+  if (place === "explorer" && (kind !== "unknown" || !phrase)) return false;
+  const search = document.querySelector<HTMLInputElement>(".page input[type=search]");
+  if (!search || !phrase) return decline(arrival, "What you pasted is not a module, a build log or CUDA source.");
+  search.focus();
+  search.value = data.trim();
+  search.dispatchEvent(new Event("input"));
+  return true;
+});
+
 export async function takeFiles(files: File[]): Promise<void> {
+  const failures: string[] = [];
   // A module must be open before its source or log can join it.
   for (const file of files.toSorted((a, b) => Number(b.name.endsWith(".ptx")) - Number(a.name.endsWith(".ptx")))) {
-    await takeFile(file).catch((error) => notify(`${file.name}: ${messageOf(error)}`));
+    await takeFile(file).catch((error) => failures.push(`${file.name}: ${messageOf(error)}`));
   }
+  if (failures.length) notify(failures.join(" "));
 }
 
 async function takeFile(file: File): Promise<void> {
@@ -63,38 +100,38 @@ async function takeFile(file: File): Promise<void> {
   await take(new Uint8Array(await file.arrayBuffer()), file.name);
 }
 
-function inField({ target }: Event): boolean {
-  return target instanceof Element && target.closest("input, textarea, [contenteditable=true]") !== null;
-}
-
-function paste(event: ClipboardEvent, insert?: (text: string) => void): void {
+export function pasteOnPage(event: ClipboardEvent, place?: string): void {
   event.preventDefault();
   const [text, files] = [event.clipboardData?.getData("text/plain") ?? "", [...(event.clipboardData?.files ?? [])]];
-  if (text.trim()) void take(text, "", insert && (() => insert(text)));
+  if (text.trim()) void take(text, "", place);
   else if (files.length) void takeFiles(files);
   else notify("There is no text on the clipboard. Copy PTX, a ptxas build log or CUDA source, then paste again.");
 }
 
+/** The cursor is easily left in the editor by someone who means to open a text. */
+async function offerToOpen(text: string): Promise<void> {
+  const recognising = recognise(text).catch(() => undefined);
+  // The editor inserts the text once this handler has returned.
+  await new Promise((resolve) => setTimeout(resolve));
+  const { doc } = editor.state;
+  if (!(await recognising)?.whole || doc !== editor.state.doc) return;
+  announce("Pasted at the cursor.", { label: "Open it instead", run: () => undo().then(() => take(text)) });
+}
+
 addEditorExtension(
   EditorView.domEventHandlers({
-    paste(event) {
-      const { from, to } = editor.state.selection.main;
-      if (to - from === editor.state.doc.length) paste(event);
-      else if (/\S.*\n.*\n/.test(event.clipboardData?.getData("text/plain").slice(0, 100_000) ?? "")) {
-        paste(event, (text) =>
-          editor.dispatch(editor.state.replaceSelection(text), { userEvent: "input.paste", scrollIntoView: true }),
-        );
-      }
+    paste(event, { state: { selection, doc } }) {
+      const text = event.clipboardData?.getData("text/plain");
+      if (!text || selection.main.to - selection.main.from === doc.length) pasteOnPage(event, "editor");
+      else void offerToOpen(text);
     },
     drop: (event) => Boolean(event.dataTransfer?.files.length),
   }),
 );
 
 addEventListener("paste", (event) => {
-  if (!event.defaultPrevented && !inField(event)) paste(event);
-});
-addEventListener("keydown", (event) => {
-  if ((event.ctrlKey || event.metaKey) && event.key === "z" && !inField(event)) undoOpening();
+  const inField = event.target instanceof Element && event.target.matches(":read-write");
+  if (!event.defaultPrevented && !inField) pasteOnPage(event);
 });
 addEventListener("dragover", (event) => {
   if (event.dataTransfer?.types.includes("Files")) event.preventDefault();

@@ -5,6 +5,8 @@ import { signal } from "@preact/signals";
 export interface Notice {
   text: string;
   action?: { label: string; run(): void };
+  /** It speaks of the last step of the history, and goes with the next. */
+  ofStep?: boolean;
 }
 
 export const notice = signal<Notice | undefined>(undefined);

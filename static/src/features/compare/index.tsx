@@ -1,39 +1,38 @@
 // Two versions of a function side by side. One is in the open text; the other is there too, or in a second text.
 
-import { batch, signal } from "@preact/signals";
+import { batch } from "@preact/signals";
 import type { JSX } from "preact";
 import { replaced } from "../../shell/document";
-import { callText, messageOf } from "../../shell/engine";
-import { addTaker, takeFiles } from "../../shell/intake";
+import { callText } from "../../shell/engine";
+import { addTaker, decline, takeFiles } from "../../shell/intake";
 import { distinctNames } from "../../shell/names";
-import { notify } from "../../shell/notices";
 import { addPage } from "../../shell/registry";
-import { pageId } from "../../shell/route";
+import { saved, savedWork } from "../../shell/saved";
 import { currentFunction, selectFunction } from "../../shell/selection";
-import { openings, type Ref, type Summary, summary } from "../../shell/summary";
+import { type Ref, type Summary, summary } from "../../shell/summary";
 import { FileButton } from "../../ui/FileButton";
 import { useCall } from "../../ui/useCall";
 import { type Comparison, ComparisonView } from "./ComparisonView";
 import "./compare.css";
 
-const second = signal<{ title: string; text: string } | undefined>(undefined);
-const chosen = signal<Ref | undefined>(undefined);
-const openFirst = signal(true);
+const second = savedWork<{ title: string; text: string } | undefined>("compare.second", "comparison", undefined, (stored) => {
+  const { title, text } = (stored ?? {}) as Record<string, unknown>;
+  return typeof title === "string" && typeof text === "string";
+});
+const chosen = saved<Partial<Ref>>("compare.function", {});
+const openFirst = savedWork("compare.openFirst", "comparison", true);
 
 function setSecond(text: (typeof second)["value"], isOlder = false): void {
   batch(() => {
-    [second.value, chosen.value, openFirst.value] = [text, undefined, !isOlder];
+    [second.value, chosen.value, openFirst.value] = [text, {}, !isOlder];
   });
 }
 
-openings.subscribe(() => setSecond(undefined));
-
-addTaker(async ({ data, name, kind }) => {
-  if (pageId.peek() !== "compare" || kind !== "ptx" || !currentFunction.peek()) return false;
-  await callText("source.decode", {}, data).then(
-    (text) => setSecond({ title: name || "the pasted text", text }),
-    (error) => notify(messageOf(error)),
-  );
+addTaker(10, async (arrival) => {
+  const { data, name, kind, place } = arrival;
+  if (place !== "compare" || !currentFunction.peek()) return false;
+  if (kind !== "ptx") return decline(arrival, "That is not PTX, so it cannot be compared.");
+  setSecond({ title: name || "the pasted text", text: await callText("source.decode", {}, data) });
   return true;
 });
 
@@ -41,7 +40,7 @@ function functionsOf(read: Summary | undefined): Ref[] {
   return read?.symbols.filter(({ kind }) => kind !== "variable").map(({ module, name }) => ({ module, name })) ?? [];
 }
 
-const same = (a: Ref, b: Ref | undefined): boolean => a.module === b?.module && a.name === b.name;
+const same = (a: Ref, b: Partial<Ref> | undefined): boolean => a.module === b?.module && a.name === b.name;
 
 interface ChooserProps {
   label: string;

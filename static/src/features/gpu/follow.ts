@@ -1,11 +1,11 @@
 // Opens the file that "warpglass serve FILE" names, and again whenever it is rebuilt.
 
-import { edits, openText, origin } from "../../shell/document";
+import { edits } from "../../shell/document";
 import { notify } from "../../shell/notices";
 import { route } from "../../shell/route";
-import { savedState } from "../../shell/saved";
 import { openings } from "../../shell/summary";
 import { isLink } from "../workspace/format";
+import { openBuild } from "../workspace/rebuild";
 import { ask, followsFile, Locked, openSession } from "./server";
 
 interface FileState {
@@ -27,10 +27,8 @@ function progress(): string {
 let openedAt: string | undefined;
 
 async function open(title: string, content: string): Promise<void> {
-  // The launch and the selection carry over from the last build. Its log and its source would mislead.
-  const { "log.joined": _log, source: _source, ...state } = origin.peek().title === title ? savedState() : {};
   const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
-  if (await openText(bytes, { title, state, stay: true })) openedAt = progress();
+  if (await openBuild(bytes, { title, owner: "site", stay: true })) openedAt = progress();
 }
 
 async function show(name: string, { content, problem }: FileState, first: boolean): Promise<void> {

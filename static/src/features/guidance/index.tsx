@@ -50,7 +50,7 @@ function UnknownGuidance(): JSX.Element {
     <div class="prose guidance">
       <h2>{empty ? "Nothing to read yet" : "This is not PTX"}</h2>
       <p class="message">{summary.value?.advice}</p>
-      <p>Paste anywhere on this page, drop a file on it, or choose Open. Warpglass reads:</p>
+      <p>Paste anywhere outside the editor, drop a file on the page, or choose Open. Warpglass reads:</p>
       <ul>
         <li>PTX, whole or in part, from any compiler and in any wrapping</li>
         <li>build logs with ptxas or nvlink output</li>

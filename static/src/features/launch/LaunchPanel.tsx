@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { callText, messageOf } from "../../shell/engine";
+import { announce } from "../../shell/history";
 import { notify } from "../../shell/notices";
 import { openings, summary } from "../../shell/summary";
 import { download } from "../../ui/download";
@@ -11,7 +12,6 @@ import { LaunchFile } from "./LaunchFile";
 import { describe, LaunchForm, type Mistake, rowOf, type Section } from "./LaunchForm";
 import {
   ensureLaunch,
-  guessedSizes,
   infer,
   inference,
   keepLaunch,
@@ -41,10 +41,9 @@ const showsFile = signal(false);
 
 /** Replaces the kernel's launch, and offers the user's own back. */
 function replace(text: string | undefined, done: string): void {
-  const [key, before, sizes, opening] = [launchKey.peek(), ownLaunch.peek(), guessedSizes.peek(), openings.peek()];
+  const before = ownLaunch.peek();
   keepLaunch(text);
-  if (before !== undefined)
-    notify(done, { label: "Undo", run: () => opening === openings.peek() && keepLaunch(before, key, sizes) });
+  if (before !== undefined) announce(done);
 }
 
 async function open([file]: File[]): Promise<void> {

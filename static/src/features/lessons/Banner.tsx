@@ -4,7 +4,7 @@ import { pageId } from "../../shell/route";
 import { isSecondClick } from "../../ui/clicks";
 import { grade, stopGrading, underWay } from "./grading";
 import { Markup } from "./Markup";
-import { openCard } from "./work";
+import { borrowed, openCard } from "./work";
 
 /** Keeps the way back, and what to do, in sight while a lesson's kernel is in the explorer. */
 export function Banner(): JSX.Element | null {
@@ -15,7 +15,9 @@ export function Banner(): JSX.Element | null {
       <a href={`#lessons/${path}`}>← {lesson.title}</a>
       {card.exercise ? (
         <>
-          <span>Exercise: {card.title}</span>
+          <span>
+            Exercise: {card.title} {borrowed.value && <span class="tag warning">shared with you</span>}
+          </span>
           <button
             type="button"
             class="primary"

@@ -6,7 +6,7 @@ import { launchText, setLaunch } from "../launch/launch";
 import { allLessons, type Card, type Lesson } from "./course";
 import { type Check, grading, outdated, underWay } from "./grading";
 import { Markup } from "./Markup";
-import { openCard, openFresh, stateOf } from "./work";
+import { adopt, borrowed, openCard, openFresh, resume, stateOf } from "./work";
 
 const MARKS = { met: ["✓", "Met"], failed: ["✗", "Not met"], unknown: ["○", "Not checked"] };
 
@@ -52,6 +52,7 @@ function Summary({ lesson }: { lesson: Lesson }): JSX.Element {
   if (underWay.value) return <p class="message">Checking…</p>;
   if (!verdict) return <p class="muted">Edit the code, then press Check.</p>;
   if (outdated.value) return <p class="message">The code has changed since this check.</p>;
+  if (verdict.passed && borrowed.value) return <p class="message good">This answer passes.</p>;
   if (!verdict.passed) return <p class="message warning">Not yet. What is marked ✗ is still wrong.</p>;
   return (
     <p class="message good">
@@ -78,7 +79,9 @@ function Help({ card }: { card: Card }): JSX.Element {
           <button
             type="button"
             class="link"
-            onClick={() => openText(exercise?.solution ?? "", { title: `Solution: ${title}`, state: stateOf(card) })}
+            onClick={() =>
+              openText(exercise?.solution ?? "", { title: `Solution: ${title}`, state: stateOf(card), owner: "site" })
+            }
           >
             Open it by itself
           </button>
@@ -96,6 +99,19 @@ export function ExercisePanel(): JSX.Element | null {
   return (
     <div class="lessons-exercise" key={path}>
       <h3>{card.title}</h3>
+      {borrowed.value && (
+        <p class="message">
+          This answer was shared with you. It does not count as yours.{" "}
+          <button type="button" class="link" onClick={() => resume(card, path)}>
+            Open your own
+          </button>{" "}
+          or{" "}
+          <button type="button" class="link" title="Your version stays under Recent" onClick={adopt}>
+            make it yours
+          </button>
+          .
+        </p>
+      )}
       <Markup html={card.textHtml} />
       <div role="status">
         <Summary lesson={lesson} />
@@ -106,9 +122,11 @@ export function ExercisePanel(): JSX.Element | null {
         ))}
       </ul>
       <Help card={card} />
-      <button type="button" title="Your version stays under Recent" onClick={() => openFresh(card, path)}>
-        Start again
-      </button>
+      {!borrowed.value && (
+        <button type="button" title="Your version stays under Recent" onClick={() => openFresh(card, path, "user")}>
+          Start again
+        </button>
+      )}
     </div>
   );
 }

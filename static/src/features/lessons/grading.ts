@@ -1,13 +1,13 @@
 // Has the simulator grade the open text.
 
-import { computed, signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import { edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, messageOf } from "../../shell/engine";
 import { showPanel } from "../../shell/registry";
-import { openings } from "../../shell/summary";
+import { scoped } from "../../shell/saved";
 import { passed } from "./progress";
-import { EXERCISE_PANEL, openCard } from "./work";
+import { borrowed, EXERCISE_PANEL, openCard } from "./work";
 
 export interface Check {
   goal: string;
@@ -25,35 +25,32 @@ interface Verdict {
 
 /** With neither a verdict nor an error, it is under way. */
 interface Grading {
-  opening: number;
   edit: number;
   verdict?: Verdict;
   error?: string;
 }
 
-const latest = signal<Grading | undefined>(undefined);
-
-export const grading = computed(() => (latest.value?.opening === openings.value ? latest.value : undefined));
+export const grading = scoped<Grading | undefined>(undefined);
 export const underWay = computed(() => Boolean(grading.value && !grading.value.verdict && !grading.value.error));
 export const outdated = computed(() => Boolean(grading.value && grading.value.edit !== edits.value));
 
 export function stopGrading(): void {
-  latest.value = undefined;
+  grading.value = undefined;
 }
 
 export async function grade(): Promise<void> {
   const open = openCard.peek();
   if (!open?.card.exercise) return;
-  const mine = { opening: openings.peek(), edit: edits.peek() };
-  latest.value = mine;
+  const mine = { edit: edits.peek() };
+  grading.value = mine;
   showPanel(EXERCISE_PANEL);
   try {
     let verdict = await call<Verdict | null>("exercise.grade", open.card.exercise, editorText());
     while (!verdict && grading.peek() === mine) verdict = await call<Verdict | null>("exercise.more");
-    if (!verdict || latest.peek() !== mine) return;
-    latest.value = { ...mine, verdict };
-    if (verdict.passed) passed(open.path).value = true;
+    if (!verdict || grading.peek() !== mine) return;
+    grading.value = { ...mine, verdict };
+    if (verdict.passed && !borrowed.peek()) passed(open.path).value = true;
   } catch (error) {
-    if (latest.peek() === mine) latest.value = { ...mine, error: messageOf(error) };
+    if (grading.peek() === mine) grading.value = { ...mine, error: messageOf(error) };
   }
 }

@@ -2,14 +2,13 @@
 
 import type { Signal } from "@preact/signals";
 import { preference } from "../../shell/preference";
+import { SITE } from "../workspace/store";
 import { cardsOf, type Lesson, pathOf } from "./course";
 
-/** Courses on one host share the browser's storage. */
-const site = new URL(".", location.href).pathname;
 const known = new Map<string, Signal<boolean>>();
 
 export function passed(path: string): Signal<boolean> {
-  const flag = known.get(path) ?? preference(`passed.${site}${path}`, false);
+  const flag = known.get(path) ?? preference(`passed.${SITE}${path}`, false);
   known.set(path, flag);
   return flag;
 }

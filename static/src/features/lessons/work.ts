@@ -2,15 +2,14 @@
 
 import { EditorView } from "@codemirror/view";
 import { computed, signal } from "@preact/signals";
-import { openText, openWorkspace, origin, replaced } from "../../shell/document";
+import { currentWorkspace, openText, openWorkspace, origin, replaced, type Workspace } from "../../shell/document";
 import { editor, offsetOf } from "../../shell/editor";
-import { callText } from "../../shell/engine";
-import { addTaker } from "../../shell/intake";
 import { activePane } from "../../shell/registry";
 import { embedded, goTo } from "../../shell/route";
 import { type SavedState, saved } from "../../shell/saved";
 import { keyOf } from "../launch/launch";
-import { type Entry, listEntries, load } from "../workspace/store";
+import { currentEntries } from "../workspace/autosave";
+import { type Entry, load } from "../workspace/store";
 import { allLessons, type Card, cardsOf, type Lesson, pathOf } from "./course";
 
 export const EXERCISE_PANEL = "exercise";
@@ -25,12 +24,17 @@ export const openCard = computed((): { lesson: Lesson; card: Card; path: string 
   return lesson && card && { lesson, card, path };
 });
 
-/** The answers that this browser keeps, the newest first. */
+/** Whether the open text came from a link or a workspace file, and so is not the student's own answer. */
+export const borrowed = computed(() => origin.value.owner === "other");
+
+/** The student's own answers in this course, the newest first. */
 export const answers = signal<Entry[]>([]);
 
 export async function findAnswers(): Promise<void> {
-  const entries = embedded ? [] : await listEntries().catch(() => []);
-  answers.value = entries.filter(({ changed, state }) => changed && state.lesson);
+  const entries = embedded ? [] : await currentEntries();
+  answers.value = entries.filter(
+    ({ owner, changed, state }) => state.lesson && owner !== "other" && (changed || owner === "user"),
+  );
 }
 
 export function answerTo(path: string): Entry | undefined {
@@ -43,9 +47,10 @@ export function stateOf({ module, name, launch, source, names, panel }: Card): S
   return { function: { module, name }, launches: launch && { [key]: launch }, renames: names && { [key]: names }, source, panel };
 }
 
-export async function openFresh(card: Card, path?: string): Promise<void> {
+/** With the user as its owner, it takes the place of their answer at once. */
+export async function openFresh(card: Card, path?: string, owner: Workspace["owner"] = "site"): Promise<void> {
   const state = { ...stateOf(card), lesson: path, ...(card.exercise && { panel: EXERCISE_PANEL, line: firstTask(card) }) };
-  if (!(await openText(card.ptx, { title: card.source?.name ?? card.title, state }))) return;
+  if (!(await openText(card.ptx, { title: card.source?.name ?? card.title, state, owner }))) return;
   activePane.value = "code";
   // A compiler's preamble would fill the pane, and none of it is linked with the source.
   if (card.source) editor.dispatch({ effects: EditorView.scrollIntoView(offsetOf(card.line), { y: "start", yMargin: 24 }) });
@@ -58,19 +63,15 @@ function firstTask({ ptx }: Card): number {
 export async function resume(card: Card, path: string): Promise<void> {
   await findAnswers();
   const entry = answerTo(path);
-  if (openPath.peek() === path && (!entry || entry.id === origin.peek().stored.id)) return goTo("");
+  if (openPath.peek() === path && !borrowed.peek() && (!entry || entry.id === origin.peek().stored.id)) return goTo("");
   // An embedded page stores nothing, but remembers what it has replaced.
-  const workspace = entry ? await load(entry.id) : replaced.peek().findLast(({ state }) => state.lesson === path);
+  const workspace = entry
+    ? await load(entry.id)
+    : replaced.peek().findLast(({ state, owner }) => state.lesson === path && owner !== "other");
   await (workspace ? openWorkspace(workspace) : openFresh(card, path));
 }
 
-// A whole answer that is pasted or dropped from another editor stays in its exercise.
-addTaker(async ({ data, kind }) => {
-  const card = openCard.peek()?.card;
-  if (kind !== "ptx" || !card?.exercise) return false;
-  const insert = await callText("source.decode", { pasted: true }, data);
-  if (!insert.split(/[\s(]+/).includes(card.name)) return false;
-  editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert }, userEvent: "input.paste" });
-  goTo("");
-  return true;
-});
+/** Makes a copy of the open text the student's answer. */
+export function adopt(): void {
+  void openWorkspace({ ...currentWorkspace(), owner: "user", stored: undefined });
+}

@@ -8,7 +8,7 @@ import { count } from "../../ui/words";
 import { LogIntake } from "./LogIntake";
 import { LogLink } from "./links";
 import { SeverityTag, Some, wordsOf } from "./Messages";
-import { baselineText, type Reading, swapped } from "./state";
+import { type Reading, setBaseline, swapped } from "./state";
 import type { Change, Log, Message, Verdict } from "./types";
 import { VirtualTable } from "./VirtualTable";
 
@@ -20,7 +20,7 @@ function Choice({ close }: { close(): void }): JSX.Element {
   const previous = replaced.value.at(-1)?.text ?? "";
   const previousIsLog = useCall("log.decode", {}, [], previous).value !== undefined;
   function compareWith(text: string): void {
-    baselineText.value = text;
+    setBaseline(text);
     close();
   }
   return (
@@ -98,7 +98,7 @@ export function ComparisonCard(compared: Compared): JSX.Element {
         <button type="button" title="Take the later log as the earlier" onClick={() => (swapped.value = !swapped.value)}>
           Swap
         </button>
-        <button type="button" onClick={() => (baselineText.value = "")}>
+        <button type="button" onClick={() => setBaseline("")}>
           Stop comparing
         </button>
       </header>

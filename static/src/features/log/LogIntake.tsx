@@ -35,15 +35,9 @@ export function LogIntake({ label, onLog, children }: Props): JSX.Element {
     void take(event.clipboardData?.getData("text/plain") || event.clipboardData?.files[0]);
   }
   return (
-    <div class="log-intake">
-      <textarea
-        rows={3}
-        aria-label={label}
-        placeholder={label}
-        onPaste={paste}
-        onDrop={drop}
-        onChange={(event) => take(event.currentTarget.value)}
-      />
+    // biome-ignore lint/a11y/noStaticElementInteractions: a paste means the same on its buttons as in its field
+    <div class="log-intake" onPaste={paste} onDrop={drop}>
+      <textarea rows={3} aria-label={label} placeholder={label} onChange={(event) => take(event.currentTarget.value)} />
       {problem.value && (
         <p class="message error" role="alert">
           That cannot be used: {problem.value}

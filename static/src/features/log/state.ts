@@ -1,24 +1,24 @@
 // The logs that the page holds, and what the engine makes of them.
 
-import { effect, signal } from "@preact/signals";
+import { batch, effect, signal } from "@preact/signals";
 import { edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, crash, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
 import { showPanel } from "../../shell/registry";
-import { saved } from "../../shell/saved";
+import { savedWork, scoped } from "../../shell/saved";
 import { openings, summary } from "../../shell/summary";
 import type { Comparison, Contents, Fit, Joined, Log, Row, Summary } from "./types";
 
 export const isBlockSize = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1024;
 
 /** The threads per block that occupancy assumes. */
-export const blockSize = saved("log.block", 256, isBlockSize);
+export const blockSize = savedWork("log.block", "block size", 256, isBlockSize);
 /** The log that goes with the open PTX. */
-export const joinedText = saved("log.joined", "");
+export const joinedText = savedWork("log.joined", "build log", "");
 /** The log that the open one is compared with. It is the earlier of the two unless swapped. */
-export const baselineText = saved("log.baseline", "");
-export const swapped = saved("log.swapped", false);
+const baselineText = savedWork("log.baseline", "comparison", "");
+export const swapped = savedWork("log.swapped", "comparison", false);
 /** The count of edits at which the joined log's lines were right. */
 export const joinedAt = signal(0);
 
@@ -29,7 +29,14 @@ export interface Reading {
   compared?: { before: Log; after: Log; comparison: Comparison };
 }
 
-export const reading = signal<Reading>({});
+export const reading = scoped<Reading>({});
+
+/** Compares the open log with an earlier one, or with none. */
+export function setBaseline(text: string): void {
+  batch(() => {
+    [baselineText.value, swapped.value] = [text, false];
+  });
+}
 
 /** Joins a build log to the open PTX. */
 export function joinLog(text: string): void {
@@ -89,7 +96,6 @@ effect(() => {
 });
 
 openings.subscribe(() => {
-  reading.value = {};
   joinedAt.value = edits.peek();
 });
 crash.subscribe(() => held.clear());

@@ -34,7 +34,7 @@ export function FamilyHeading({ family: { id, title, example } }: { family: Fami
       <h3>
         <a href={`#reference/${FAMILY}${id}`}>{title}</a>
       </h3>
-      <button type="button" aria-label={`Open example: ${title}`} onClick={() => openText(example, { title })}>
+      <button type="button" aria-label={`Open example: ${title}`} onClick={() => openText(example, { title, owner: "site" })}>
         Open example
       </button>
     </div>

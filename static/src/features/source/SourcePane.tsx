@@ -10,6 +10,7 @@ import { openText } from "../../shell/document";
 import { addEditorExtension } from "../../shell/editor";
 import { colours } from "../../shell/editorColours";
 import { lineDecorations } from "../../shell/editorLines";
+import { pasteOnPage } from "../../shell/intake";
 import { selectLine } from "../../shell/selection";
 import { hovers } from "../explain/hovers";
 import { attachedSource, baseName, links, type SourceFile, selectedSourceLine } from "./source";
@@ -42,6 +43,8 @@ function selectItsPtx(sourceLine: number): void {
 }
 
 const extensions = [
+  // It cannot be edited, so a paste here is one on the page.
+  EditorView.domEventHandlers({ paste: (event) => pasteOnPage(event) }),
   lineNumbers(),
   drawSelection(),
   highlightSpecialChars(),

@@ -54,7 +54,7 @@ function Invitation(): JSX.Element | null {
   const [first] = sourceFiles.value ?? [];
   return first === undefined || attachedSource.value ? null : (
     <p class="source-invitation">
-      This PTX has line information. Paste, drop or{" "}
+      This PTX has line information. Click here and paste, drop or{" "}
       <FileButton class="link" onFiles={attachFile}>
         choose its source
       </FileButton>{" "}

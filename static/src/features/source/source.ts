@@ -5,7 +5,8 @@ import { openText, origin } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, callText } from "../../shell/engine";
 import { type Arrival, addTaker } from "../../shell/intake";
-import { saved } from "../../shell/saved";
+import { goTo } from "../../shell/route";
+import { savedWork } from "../../shell/saved";
 import { currentFunction, selectedLine } from "../../shell/selection";
 import { summary } from "../../shell/summary";
 import { following } from "../explain/answers";
@@ -22,7 +23,7 @@ interface Links {
   problem?: string;
 }
 
-export const attachedSource = saved<SourceFile | undefined>("source", undefined, (stored) => {
+export const attachedSource = savedWork<SourceFile | undefined>("source", "source", undefined, (stored) => {
   const { name, text } = (stored ?? {}) as Partial<SourceFile>;
   return typeof name === "string" && typeof text === "string";
 });
@@ -56,7 +57,8 @@ export async function attach({ data, name }: Pick<Arrival, "data" | "name">): Pr
 }
 
 /** Source joins PTX that has .loc lines, whichever of the two comes first. */
-addTaker(async ({ data, name, kind }) => {
+addTaker(50, async ({ data, name, kind, place }) => {
+  if (place === "editor") return false;
   const open = summary.peek()?.kind;
   if (open === "cuda" && kind === "ptx") {
     const located = /\.loc\s/.test(await callText("source.decode", {}, data));
@@ -64,7 +66,9 @@ addTaker(async ({ data, name, kind }) => {
   }
   if (open !== "ptx" || kind === "ptx" || kind === "log") return false;
   const files = (await call<string[]>("source.files")).map(baseName);
-  if (kind === "cuda" ? files.length === 0 : !name || !files.includes(name)) return false;
+  // A source may be in any language. A file of another language must have a name that the PTX gives.
+  if (kind === "cuda" || !name ? files.length === 0 : !files.includes(name)) return false;
   await attach({ data, name });
+  goTo("");
   return true;
 });

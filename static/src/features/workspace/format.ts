@@ -35,6 +35,7 @@ export function readWorkspace(json: string): Workspace {
     original: typeof original === "string" ? original : undefined,
     setAside: Array.isArray(setAside) ? setAside.map(String) : [],
     state: { ...(state as object) },
+    owner: "other",
   };
 }
 

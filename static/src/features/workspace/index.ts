@@ -6,15 +6,15 @@ import { addFileTaker, addTaker } from "../../shell/intake";
 import { notify } from "../../shell/notices";
 import { addToSlot } from "../../shell/registry";
 import { embedded, goTo, route } from "../../shell/route";
-import { startSaving } from "./autosave";
+import { lastWorkspace, startSaving } from "./autosave";
 import firstExample from "./first-example.ptx";
 import { isLink, looksLikeWorkspace, readLink, readWorkspace } from "./format";
 import { Recent } from "./Recent";
+import { openBuild } from "./rebuild";
 import { OpenInFull, Share } from "./Share";
-import { listEntries, load, TAB_ENTRY } from "./store";
 import "./workspace.css";
 
-const EXAMPLE: Workspace = { title: "Example. Paste your own anywhere.", text: firstExample, state: {} };
+const EXAMPLE: Workspace = { title: "Example. Paste your own anywhere.", text: firstExample, state: {}, owner: "site" };
 const LARGEST_FILE = 256 * 2 ** 20;
 const SNIFFED = 4096;
 
@@ -28,15 +28,9 @@ async function openLink(fragment: string): Promise<void> {
   }
 }
 
-async function lastWorkspace(): Promise<Workspace | undefined> {
-  const [own, entries] = [sessionStorage.getItem(TAB_ENTRY), await listEntries()];
-  const entry = entries.find(({ id }) => id === own) ?? entries[0];
-  return entry && load(entry.id);
-}
-
 /** Call it once every feature has registered. */
 export async function openStartingText(): Promise<void> {
-  if (!embedded) startSaving((title) => title === EXAMPLE.title);
+  if (!embedded) startSaving();
   const last = embedded ? undefined : await lastWorkspace().catch(() => undefined);
   if (last) await openFirst(last);
   if (isLink(route.peek())) await openLink(route.peek());
@@ -50,7 +44,7 @@ addFileTaker(async (file) => {
   await openWorkspace(readWorkspace(await file.text()));
   return true;
 });
-addTaker(async ({ data }) => {
+addTaker(0, async ({ data }) => {
   if (typeof data !== "string") return false;
   const fragment = data.slice(0, SNIFFED).match(/^\s*https?:[^\s#]+#/)
     ? data.slice(data.indexOf("#") + 1).replace(/\s/g, "")
@@ -60,6 +54,7 @@ addTaker(async ({ data }) => {
   else return false;
   return true;
 });
+addTaker(90, ({ data, name, kind }) => kind === "ptx" && openBuild(data, { title: name }).then(() => true));
 
 if (embedded) addToSlot("header", 10, OpenInFull);
 else {

@@ -1,23 +1,20 @@
 // The workspaces that this browser keeps. A text lies apart from its entry, since it is large and changes less often.
 
-import type { Workspace } from "../../shell/document";
+import type { Stored, Workspace } from "../../shell/document";
 
-export interface Entry extends Pick<Workspace, "title" | "state"> {
-  id: string;
-  /** Changes with each save, so a tab can tell that another has written here. */
-  revision: string;
-  savedAt: number;
-  /** The kernel's name or the kind of text, for the list. */
+/** Entries from before `site` and `owner` were noted lack them. */
+export interface Entry extends Pick<Workspace, "title" | "state" | "owner">, Omit<Stored, "written"> {
+  site?: string;
+  /** For the list: the kernel's name or the kind of text, and its size. */
   subject: string;
-  /** Whether the user has changed it. Only entries that they have not are ever dropped. */
-  changed: boolean;
+  size?: string;
 }
 
-type Texts = Pick<Workspace, "text" | "original" | "setAside">;
+export type Texts = Pick<Workspace, "text" | "original" | "setAside">;
 
-/** Where this tab notes the entry that it has open, for a reload. */
-export const TAB_ENTRY = "warpglass.1.entry";
-const UNCHANGED_KEPT = 20;
+/** Courses on one host share the browser's storage. */
+export const SITE = new URL(".", location.href).pathname;
+const PASSING_KEPT = 10;
 
 function result<T>(request: IDBRequest<T>): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -50,53 +47,65 @@ async function transact<T>(
   return (await Promise.all([work(transaction.objectStore("entries"), transaction.objectStore("texts")), done]))[0];
 }
 
-/** The newest first. */
+/** What the site gave and the user has not changed can be had again, and is kept only for reloads. */
+export function isPassing({ owner, changed }: Entry): boolean {
+  return owner === "site" && !changed;
+}
+
+/** This site's entries, the newest first. */
 export async function listEntries(): Promise<Entry[]> {
   const entries = await transact("readonly", (store) => result<Entry[]>(store.getAll()));
-  return entries.sort((a, b) => b.savedAt - a.savedAt);
+  return entries.filter(({ site = SITE }) => site === SITE).sort((a, b) => b.savedAt - a.savedAt);
 }
 
-export function load(id: string): Promise<Workspace | undefined> {
-  return transact("readonly", async (entries, texts) => {
-    const [entry, content] = await Promise.all([result<Entry | undefined>(entries.get(id)), result<Texts>(texts.get(id))]);
-    return (
-      entry && {
-        ...content,
-        title: entry.title,
-        state: entry.state,
-        stored: { id, revision: entry.revision, changed: entry.changed },
-      }
-    );
-  });
+type Kept = [Entry | undefined, Texts];
+
+function read(id: string, entries: IDBObjectStore, texts: IDBObjectStore): Promise<Kept> {
+  return Promise.all([result(entries.get(id)), result(texts.get(id))]);
 }
 
-export function remove(id: string): Promise<void> {
+export async function load(id: string): Promise<Workspace | undefined> {
+  const [entry, texts] = await transact("readonly", (...stores) => read(id, ...stores));
+  if (!entry) return undefined;
+  const { title, state, owner, revision, savedAt, changed, lastEdit } = entry;
+  return { ...texts, title, state, owner, stored: { id, revision, written: revision, savedAt, changed, lastEdit } };
+}
+
+/** Gives what it has removed. */
+export function remove(id: string): Promise<Kept> {
   return transact("readwrite", async (entries, texts) => {
+    const kept = await read(id, entries, texts);
     entries.delete(id);
     texts.delete(id);
+    return kept;
   });
 }
 
-function newId(): string {
-  return crypto.getRandomValues(new BigUint64Array(1)).join();
+/** A revision is a writer's name and a count. */
+function follows(revision: string, earlier: string): boolean {
+  const [[writer, count], [otherWriter, otherCount]] = [revision.split("."), earlier.split(".")];
+  return writer === otherWriter && Number(count) >= Number(otherCount);
 }
 
 /**
- * Saves over the entry of that id and revision. If there is none, perhaps because another tab has
- * saved there since, it makes a new one. Texts are asked for only when they must be written.
+ * Saves an entry that was last read or written as revision `base`, and gives its id. Work never goes over what
+ * another tab has saved since, or what may be another site's: it becomes a new entry. A mere change of view is
+ * then dropped, so that it hides nothing. Texts are asked for only when they must be written.
  */
-export async function save(draft: Omit<Entry, "savedAt">, textsChanged: boolean, content: () => Texts): Promise<Entry> {
-  const entry = await transact("readwrite", async (entries, texts) => {
-    const ours = (await result<Entry | undefined>(entries.get(draft.id)))?.revision === draft.revision;
-    const next = { ...draft, id: ours ? draft.id : newId(), revision: newId(), savedAt: Date.now() };
-    entries.put(next);
-    // A reload may come between the write and the news of it.
-    sessionStorage.setItem(TAB_ENTRY, next.id);
-    if (textsChanged || !ours) texts.put(content(), next.id);
-    return next;
+export async function save(entry: Entry, base: string, content: () => Texts, textChanged = true): Promise<string> {
+  const id = await transact("readwrite", async (entries, texts) => {
+    const kept = await result<Entry | undefined>(entries.get(entry.id));
+    if (kept && entry.revision === base) {
+      const viewed = kept.site ? { ...entry, savedAt: Math.max(entry.savedAt, kept.savedAt) } : { ...kept, state: entry.state };
+      if (kept.revision === base) entries.put(viewed);
+      return entry.id;
+    }
+    const ours = kept?.site && (kept.revision === base || follows(entry.revision, kept.revision));
+    const id = kept && !ours ? entry.revision : entry.id;
+    entries.put({ ...entry, id });
+    if (textChanged || !ours) texts.put(content(), id);
+    return id;
   });
-  if (entry.id !== draft.id) {
-    for (const { id } of (await listEntries()).filter(({ changed }) => !changed).slice(UNCHANGED_KEPT)) await remove(id);
-  }
-  return entry;
+  if (!base) for (const old of (await listEntries()).filter(isPassing).slice(PASSING_KEPT)) await remove(old.id);
+  return id;
 }

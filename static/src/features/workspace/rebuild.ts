@@ -1,0 +1,85 @@
+// Carries the user's work over to a new build of the open kernels.
+
+import { type OpenOptions, openText, origin, textRead } from "../../shell/document";
+import { editorText } from "../../shell/editor";
+import { call } from "../../shell/engine";
+import type { ReadableName } from "../../shell/names";
+import { notify } from "../../shell/notices";
+import { type SavedState, savedState, workLabels, workState } from "../../shell/saved";
+import { type ModuleSymbol, type Summary, summary } from "../../shell/summary";
+import type { Comparison } from "../compare/ComparisonView";
+import { type Breakpoint, breakpoints } from "../debugger/traps";
+import { keyOf } from "../launch/launch";
+
+type Pair = [before: ModuleSymbol, after: ModuleSymbol];
+
+/** Pairs functions by name. One whose parameters have changed is known by its demangled name, if that is unique. */
+async function pairUp(...builds: [Summary | undefined, Summary]): Promise<Pair[]> {
+  const [before = [], after = []] = builds.map((build) => build?.symbols.filter(({ kind }) => kind !== "variable"));
+  const byName = Map.groupBy(after, ({ name }) => name);
+  const pairs = before.flatMap((old): Pair[] => {
+    const twin = byName.get(old.name)?.find(({ module }) => module === old.module) ?? byName.get(old.name)?.[0];
+    return twin ? [[old, twin]] : [];
+  });
+  // Demangling a large module is slow, and worth it only for the sake of some work.
+  if (Object.keys(workState()).length === 0) return pairs;
+  const paired = new Set(pairs.flat());
+  const rest = [...before, ...after].filter((symbol) => !paired.has(symbol) && symbol.kind === "kernel");
+  const mangled = rest.map(({ name }) => name);
+  const names = await call<ReadableName[]>("demangle", mangled);
+  for (const [old, twin, third] of Map.groupBy(rest, (_, i) => names[i]?.short).values()) {
+    if (old && twin && !third && before.includes(old) && after.includes(twin)) pairs.push([old, twin]);
+  }
+  return pairs;
+}
+
+/** Moves each breakpoint to its instruction in the new build, or to the next one that is still there. */
+async function moveBreakpoints(pairs: Pair[]): Promise<Breakpoint[]> {
+  const moved = new Map<number, Breakpoint>();
+  for (const [other, open] of pairs) {
+    const inside = breakpoints.peek().filter(({ line }) => other.line <= line && line <= other.endLine);
+    if (inside.length === 0) continue;
+    const { rows } = await call<Comparison>("compare.functions", { open, other }, editorText());
+    for (const breakpoint of inside) {
+      const at = rows.findIndex(({ beforeLine = 0 }) => beforeLine >= breakpoint.line);
+      const line = rows.slice(at).find(({ afterLine }) => afterLine)?.afterLine;
+      if (line) moved.set(line, { ...breakpoint, line });
+    }
+  }
+  return [...moved.values()];
+}
+
+async function carry(pairs: Pair[]): Promise<SavedState> {
+  // The old build's log and source would mislead, and so would a place in its text or in its run.
+  const { "log.joined": _log, source: _source, line: _line, moment: _moment, ...state } = savedState();
+  const renamed = new Map(pairs.map((pair) => [keyOf(pair[0]), pair]));
+  function rekey([key, value]: [string, unknown]): [string, unknown] {
+    const [old, twin] = renamed.get(key) ?? [];
+    if (!old || !twin) return [key, value];
+    return [keyOf(twin), typeof value === "string" ? value.replaceAll(`"${old.name}"`, () => `"${twin.name}"`) : value];
+  }
+  // Launches and names are kept by their function's key.
+  for (const [key, value] of Object.entries(state)) {
+    if (value?.constructor === Object) state[key] = Object.fromEntries(Object.entries(value).map(rekey));
+  }
+  return { ...state, breakpoints: await moveBreakpoints(pairs) };
+}
+
+/** Opens PTX. If it has a kernel of the open text, or its file name, the launch, breakpoints and names go with it. */
+export async function openBuild(data: string | Uint8Array, options: OpenOptions): Promise<boolean> {
+  let state: SavedState = {};
+  await textRead();
+  const opened = await openText(data, {
+    ...options,
+    async inherit(read) {
+      const { title, owner } = origin.peek();
+      const pairs = await pairUp(summary.peek(), read);
+      if (!pairs.some(([{ kind }]) => kind === "kernel") && !(title && title === options.title)) return {};
+      state = await carry(pairs);
+      return owner === "other" ? { state, owner } : { state };
+    },
+  });
+  const kept = new Set([...workLabels].flatMap(([key, label]) => (Object.keys(state[key] ?? {}).length ? label : [])));
+  if (opened && kept.size) notify(`Kept your ${new Intl.ListFormat("en-GB").format(kept)} for this new build.`);
+  return opened;
+}
