@@ -26,3 +26,6 @@ func EncodeNPY(buffer Buffer) ([]byte, error) {
 	array := launch.Array{Type: t, Shape: buffer.Shape, Data: buffer.Data}
 	return array.NPY(), nil
 }
+
+// CheckBufferFile refuses a name whose ending shows that the file is neither .npy nor raw bytes.
+func CheckBufferFile(name string) error { return launch.CheckFileName(name) }

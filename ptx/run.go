@@ -45,9 +45,5 @@ type (
 // An error means that the run could not start, or that ctx ended it. A kernel that faults or gives
 // other values than expected is no error: its result has not Passed, and says why.
 func (d *Document) Run(ctx context.Context, options RunOptions) (*RunResult, error) {
-	job, err := run.Prepare(d.engine, options)
-	if err != nil {
-		return nil, err
-	}
-	return job.Run(ctx)
+	return run.Simulate(ctx, d.engine, options)
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/warpglass/warpglass/internal/child"
 )
 
 // Compile builds the page from the sources under root, which it only reads. It needs Go and Node.
@@ -54,7 +56,9 @@ func (b *builder) out(names ...string) string {
 }
 
 func (b *builder) run(dir string, env []string, program string, args ...string) error {
-	command := exec.Command(program, args...)
+	ctx, stop := child.Interruptible()
+	defer stop()
+	command := child.Command(ctx, program, args...)
 	command.Dir, command.Env = dir, append(os.Environ(), env...)
 	command.Stdout, command.Stderr = b.progress, b.progress
 	return command.Run()

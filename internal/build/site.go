@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/warpglass/warpglass/internal/wholefile"
 )
 
 // draftAssets is the assets folder's name in the sources. A built site names it after its
@@ -71,7 +73,7 @@ func (s Site) Write(dir string) error {
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(file, content, 0o644); err != nil {
+		if err := wholefile.Write(file, content); err != nil {
 			return err
 		}
 	}

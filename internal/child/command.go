@@ -5,7 +5,10 @@ package child
 import (
 	"bytes"
 	"context"
+	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 )
 
@@ -26,6 +29,15 @@ func (o *Output) Write(p []byte) (int, error) {
 
 // String returns what was kept.
 func (o *Output) String() string { return o.kept.String() }
+
+// Interruptible returns a context that ends when the program is told to, so that it can stop its children.
+func Interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
+}
 
 // Command is exec.CommandContext, except that the processes which the program starts end with it.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {

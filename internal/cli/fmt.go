@@ -3,7 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
+
+	"github.com/warpglass/warpglass/internal/wholefile"
 )
 
 func init() {
@@ -44,5 +45,5 @@ func (c *fmtCommand) Run(e *env) error {
 	case document.Unwrapped() != document.Text():
 		return failed(fmt.Errorf("%s holds more than PTX, which --write would lose; redirect the output to a new file instead", c.File))
 	}
-	return os.WriteFile(c.File, []byte(formatted), 0o600)
+	return wholefile.Write(c.File, []byte(formatted))
 }

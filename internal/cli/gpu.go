@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/warpglass/warpglass/internal/child"
+	"github.com/warpglass/warpglass/internal/wholefile"
 	"github.com/warpglass/warpglass/ptx"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
@@ -64,17 +66,11 @@ func (f *deviceFlags) save(c *gpu.Case) error {
 		if sameFile(path, file.origin) {
 			continue
 		}
-		if err := os.WriteFile(path, []byte(file.content), 0o644); err != nil {
+		if err := wholefile.Write(path, []byte(file.content)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func (f *deviceFlags) printDiagnostics(e *env, diagnostics []gpu.Diagnostic) {
@@ -104,7 +100,7 @@ func (c *gpuCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := interruptible()
+	ctx, stop := child.Interruptible()
 	defer stop()
 	result, err := gpu.Run(ctx, text, launch, options)
 	if err != nil {

@@ -3,13 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx"
@@ -20,17 +15,17 @@ func init() {
 }
 
 type runCommand struct {
-	File        string            `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Launch      string            `short:"l" xor:"launch,print" placeholder:"FILE" help:"A launch file. Without one, a launch is inferred."`
-	Kernel      string            `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first)."`
-	Module      int               `placeholder:"N" help:"The module, counting from 1, where several hold the kernel."`
-	PrintLaunch bool              `xor:"print" help:"Print the inferred launch file instead of running it."`
-	In          map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Read a buffer from a raw or .npy file."`
-	Out         map[string]string `mapsep:"none" placeholder:"BUFFER=FILE" help:"Write a buffer to a file after the run: .npy if its name ends so, otherwise raw."`
-	Seed        uint64            `placeholder:"N" help:"Run warps and blocks in another legal order."`
-	Check       bool              `help:"Also look for races, uninitialised values and misused barriers."`
-	Profile     bool              `help:"Count executions, divergence, sectors and bank conflicts on each line."`
-	JSON        bool              `help:"Print one JSON document."`
+	File        string       `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Launch      string       `short:"l" xor:"launch,print" placeholder:"FILE" help:"A launch file. Without one, a launch is inferred."`
+	Kernel      string       `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first, or with --check all)."`
+	Module      int          `placeholder:"N" help:"The module, counting from 1, where several hold the kernel."`
+	PrintLaunch bool         `xor:"print" help:"Print the inferred launch file instead of running it."`
+	In          []bufferFile `sep:"none" placeholder:"BUFFER=FILE" help:"Read a buffer from a raw or .npy file."`
+	Out         []bufferFile `sep:"none" placeholder:"BUFFER=FILE" help:"Write a buffer to a file after the run: .npy if its name ends so, otherwise raw."`
+	Seed        uint64       `placeholder:"N" help:"Run warps and blocks in another legal order."`
+	Check       bool         `help:"Also look for races, uninitialised values and misused barriers."`
+	Profile     bool         `help:"Count executions, divergence, sectors and bank conflicts on each line."`
+	JSON        bool         `help:"Print one JSON document."`
 	limitFlags  `group:"Limits:"`
 }
 
@@ -53,25 +48,14 @@ func (f limitFlags) limits() ptx.Limits {
 }
 
 func (*runCommand) Help() string {
-	return `Exits with 1 if the kernel faults, a checker has a finding, or a buffer differs from the launch file's "expect".
+	return `Exits with 1 if the kernel faults, a checker has a finding or could not check everything, or a buffer differs from the launch file's "expect".
 
 Examples:
 
 	warpglass run kernel.ptx
 	warpglass run kernel.ptx --check --profile
 	warpglass run kernel.ptx --kernel saxpy --print-launch > launch.json
-	warpglass run kernel.ptx --launch launch.json --in x=x.npy --out y=y.npy`
-}
-
-func (c *runCommand) Validate() error {
-	files := slices.AppendSeq(slices.Collect(maps.Values(c.In)), maps.Values(c.Out))
-	switch {
-	case slices.Contains(files, "-"), slices.Contains(files, ""):
-		return errors.New("--in and --out take the name of a file, as in --out y=y.npy")
-	case c.PrintLaunch && len(files) > 0:
-		return errors.New("--print-launch runs nothing, so it cannot go with --in or --out")
-	}
-	return nil
+	warpglass run kernel.ptx --launch launch.json --in in2=x.npy --out inout3=y.npy`
 }
 
 func (c *runCommand) Run(e *env) error {
@@ -89,17 +73,20 @@ func (c *runCommand) Run(e *env) error {
 	if c.PrintLaunch {
 		return c.printLaunch(e, document, options.Kernel)
 	}
+	folder := &launchFolder{dir: filepath.Dir(c.Launch), outputs: c.Out}
+	options.Files = folder
 	result, err := document.Run(context.Background(), options)
-	if err != nil {
+	if folder.refusal != nil {
+		return folder.refusal
+	} else if err != nil {
 		return c.cannotStart(e, document, err)
 	}
 	if c.JSON {
 		err = e.printJSON(result)
 	} else {
-		printRun(e, c.File, document, result)
-		printVerdict(e, c.Check, result)
+		c.print(e, document, result)
 	}
-	if err = errors.Join(err, c.writeBuffers(result)); err == nil && !result.Passed {
+	if err = cmp.Or(err, e.stdout.Flush(), writeBuffers(c.Out, result)); err == nil && !result.Passed {
 		return errFailed
 	}
 	return err
@@ -112,35 +99,16 @@ func (c *runCommand) options(e *env) (options ptx.RunOptions, err error) {
 	}
 	if options.Launch, err = e.readLaunch(c.Launch); err != nil {
 		return options, err
-	} else if c.Launch != "" {
-		options.Files = os.DirFS(filepath.Dir(c.Launch))
 	}
-	for name, path := range c.In {
-		if options.Inputs[name], err = readInput(path, options.Limits.Memory); err != nil {
+	for _, in := range c.In {
+		if options.Inputs[in.buffer] != nil {
+			return options, fmt.Errorf("--in names the buffer %q twice", in.buffer)
+		}
+		if options.Inputs[in.buffer], err = readInput(in.path, options.Limits.Memory); err != nil {
 			return options, err
 		}
 	}
 	return options, nil
-}
-
-// readInput reads a buffer's file, unless it is plainly past the memory limit.
-func readInput(path string, limit int64) ([]byte, error) {
-	const defaultLimit, header = 1 << 30, 1 << 16
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	limit = cmp.Or(limit, defaultLimit) + header
-	tooLarge := failed(fmt.Errorf("%s is larger than the memory limit; --max-memory raises it", path))
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, tooLarge
-	}
-	return data, err
 }
 
 func (c *runCommand) printLaunch(e *env, document *ptx.Document, kernel ptx.Ref) error {
@@ -172,25 +140,4 @@ func (c *runCommand) cannotStart(e *env, document *ptx.Document, cause error) er
 		Diagnostics: append(diagnostics, ptx.Diagnostic{Severity: "error", Message: cause.Error()}),
 	})
 	return cmp.Or(err, failed(cause))
-}
-
-func (c *runCommand) writeBuffers(result *ptx.RunResult) error {
-	for _, name := range slices.Sorted(maps.Keys(c.Out)) {
-		buffer, ok := result.Buffers[name]
-		if !ok {
-			return fmt.Errorf("--out: the launch has no buffer %q; it has %s", name, strings.Join(bufferNames(result), ", "))
-		} else if !result.Finished {
-			continue // half a result must not pass for a whole one
-		}
-		data, err := buffer.Data, error(nil)
-		if strings.EqualFold(filepath.Ext(c.Out[name]), ".npy") {
-			data, err = ptx.EncodeNPY(buffer)
-		}
-		if err != nil {
-			return err
-		} else if err := os.WriteFile(c.Out[name], data, 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -35,17 +35,13 @@ func printRunFindings(e *env, path string, document *ptx.Document, findings []pt
 }
 
 // printVerdict ends a checked run, so that finding nothing is not mistaken for not having looked.
-func printVerdict(e *env, checked bool, result *ptx.RunResult) {
-	if !checked {
-		return
-	}
-	for _, note := range result.Unchecked {
-		e.printf("%s\n", note)
-	}
+func printVerdict(e *env, result *ptx.RunResult) {
 	if n := len(result.Findings); n > 0 {
 		e.printf("%s.\n", plural(n, "finding"))
 	} else if len(result.Unchecked) > 0 {
-		e.printf("The check is incomplete, so it fails. Try a smaller launch.\n")
+		e.printf("The check is incomplete, so it fails.\n")
+	} else if result.Finished && result.Kernels != nil {
+		e.printf("The checkers found nothing in %d kernels, on these launches.\n", len(result.Kernels))
 	} else if result.Finished {
 		e.printf("The checkers found nothing on this launch.\n")
 	}

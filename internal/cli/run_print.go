@@ -9,7 +9,30 @@ import (
 	"github.com/warpglass/warpglass/ptx"
 )
 
-func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult) {
+func (c *runCommand) print(e *env, document *ptx.Document, result *ptx.RunResult) {
+	ofText := document.Diagnostics()
+	e.printf("%s", describeDiagnostics(c.File, document, errorsAmong(ofText)))
+	if result.Kernels == nil {
+		printRun(e, c.File, document, result, result.Diagnostics[len(ofText):])
+	}
+	var failing []string
+	for _, k := range result.Kernels {
+		e.printf("== %s, in module %d\n", k.Name, k.Module)
+		printRun(e, c.File, document, k.Result, k.Diagnostics)
+		e.printf("\n")
+		if !k.Passed {
+			failing = append(failing, k.Name)
+		}
+	}
+	if c.Check {
+		printVerdict(e, result)
+	}
+	if failing != nil {
+		e.printf("%d of %d kernels did not pass: %s\n", len(failing), len(result.Kernels), strings.Join(failing, ", "))
+	}
+}
+
+func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult, diagnostics []ptx.Diagnostic) {
 	if inferred := result.Inferred; inferred != nil {
 		e.printf("Inferred a launch for %s: %s. --print-launch shows it.\n", inferred.Kernel, inferred.Summary)
 		for _, note := range inferred.Notes {
@@ -22,11 +45,15 @@ func printRun(e *env, path string, document *ptx.Document, result *ptx.RunResult
 	}
 	printRunBuffers(e, result)
 	printProfile(e, result)
-	e.printf("%s", describeDiagnostics(path, document, errorsAmong(result.Diagnostics)))
-	for _, note := range result.Diagnostics[len(document.Diagnostics()):] {
-		if note.Severity == "note" {
-			e.printf("note: %s\n", note.Message)
+	for _, d := range diagnostics {
+		if d.Severity == "note" || d.Line == 0 {
+			e.printf("%s: %s\n", d.Severity, d.Message)
+		} else {
+			e.printf("%s", describeDiagnostics(path, document, []ptx.Diagnostic{d}))
 		}
+	}
+	for _, note := range result.Unchecked {
+		e.printf("%s\n", note)
 	}
 	printRunFindings(e, path, document, result.Findings)
 	if result.OverLimit {

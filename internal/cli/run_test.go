@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -81,4 +83,100 @@ func TestRunReadsWhatItWrites(t *testing.T) {
 	if got := strings.Join(result.Buffers["y"].First, " "); got != "16 40 -48" {
 		t.Errorf("after four doublings y is %s", got)
 	}
+}
+
+func TestOutNeverReplacesWhatARunIsMadeFrom(t *testing.T) {
+	const expected = "twelve bytes"
+	files := map[string]string{
+		"k.ptx": doublingKernel, "case/want.bin": expected,
+		"case/l.json": strings.Replace(doublingLaunch, `"count": 3`, `"count": 3, "expect": {"file": "want.bin"}`, 1),
+	}
+	workAmong(t, files)
+	for flags, want := range map[string]string{
+		"--out y=case/../case/want.bin":              "a file that the launch reads",
+		"--in y=case/want.bin --out y=case/want.bin": "a file that the launch reads",
+		"--out y=./k.ptx":                            "the PTX",
+		"--out y=case/l.json":                        "the launch file",
+		"--out x=a.bin --out y=./a.bin":              "the output of x",
+		"--out y=a.bin --out z=b.bin":                `no buffer "z"`,
+		"--in x=case/want.bin --in x=case/want.bin":  "twice",
+		"--in x=x.npz":                               "is a .npz file",
+		"--out y=y.csv":                              "is a .csv file",
+	} {
+		call("", "run k.ptx -l case/l.json "+flags).want(t, statusMisuse, want)
+	}
+	files["a.bin"] = ""
+	for name, want := range files {
+		if got, _ := os.ReadFile(name); string(got) != want {
+			t.Errorf("%s now holds %q", name, got)
+		}
+	}
+	call("", "run k.ptx -l case/l.json --out y=a.bin --out y=b.bin").want(t, statusFailed)
+	call("", "run k.ptx -l case/l.json --in x=a.bin --out y=a.bin").want(t, statusFailed, "4 10 -12")
+	call("", "run k.ptx -l case/l.json --in x=b.bin").want(t, statusFailed, "4 10 -12")
+}
+
+func npyOf(dtype string, count, size int) string {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d,), }\n", dtype, count)
+	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + strings.Repeat("\x00", count*size)
+}
+
+func TestAFileOfAnotherTypeThanTheKernelUsesIsRefused(t *testing.T) {
+	integers := strings.NewReplacer(".f32", ".s32").Replace(doublingKernel)
+	for _, c := range []struct {
+		kernel, dtype string
+		size          int
+		fields, want  string
+	}{
+		{doublingKernel, "<f8", 8, "", "x.npy holds f64, but twice uses it as f32"},
+		{doublingKernel, "<i8", 8, "", "holds s64, but twice uses it as f32"},
+		{doublingKernel, "<i4", 4, "", "holds s32, but twice uses it as f32"},
+		{doublingKernel, "|b1", 1, "", "holds bool, but twice uses it as f32"},
+		{integers, "<i8", 8, "", "holds s64, but twice uses it as s32"},
+		{integers, "<u4", 4, "", ""},
+		{doublingKernel, ">f4", 4, "", ""},
+		{doublingKernel, "<f8", 8, `, "type": "f64"`, ""},
+	} {
+		workAmong(t, map[string]string{
+			"x.npy":  npyOf(c.dtype, 12, c.size),
+			"l.json": strings.Replace(doublingLaunch, `"type": "f32", "values": [1, 2.5, -3]`, `"file": "x.npy"`+c.fields, 1),
+		})
+		call(c.kernel, "run - -l l.json").want(t, min(len(c.want), statusFailed), c.want)
+		if c.want != "" {
+			call(c.kernel, "gpu - -l l.json").want(t, statusFailed, c.want)
+		}
+	}
+}
+
+func TestCheckCoversEveryKernel(t *testing.T) {
+	clean, _, _ := strings.Cut(doublingKernel, ".entry forever")
+	const racy = ".entry racy() { .reg .b32 %r; mov.u32 %r, %tid.x; st.global.u32 [count], %r; ret; }"
+	call(clean+".entry idle() { ret; }", "run - --check").want(t, statusOK, "found nothing in 2 kernels")
+	call(clean+racy, "run - --check -k twice").want(t, statusOK)
+	call(clean+racy, "run -").want(t, statusOK)
+	call(clean+".entry broken() { rett; }", "run - --check").want(t, statusFailed, "error: the PTX cannot run")
+	call(clean+racy, "run - --check").want(t, statusFailed, ": race:", "1 of 2 kernels did not pass: racy")
+	var result struct {
+		Passed   bool
+		Buffers  map[string]any
+		Findings []any
+		Kernels  []struct {
+			Name   string
+			Passed bool
+		}
+	}
+	err := json.Unmarshal([]byte(call(clean+clean+racy, "run - --check --json").stdout), &result)
+	if err != nil || result.Passed || len(result.Buffers) != 2 || len(result.Findings) != 1 || fmt.Sprint(result.Kernels) != "[{twice true} {twice true} {racy false}]" {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestAnIncompleteCheckFails(t *testing.T) {
+	text := ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { .reg .pred %p; setp.eq.u32 %p, 0, 0;\n"
+	for i := range 3000 {
+		text += fmt.Sprintf("@%%p bra l%d;\nbar.sync 0;\nl%[1]d:\n", i)
+	}
+	text += "ret; }"
+	commandCase{text, "run - --check", statusFailed, "The check is incomplete", "found nothing"}.check(t)
+	call(text, "run - --check --json").want(t, statusFailed, `"passed": false`, `"unchecked": [ "k has so many barriers`)
 }

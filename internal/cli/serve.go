@@ -1,17 +1,15 @@
 package cli
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/warpglass/warpglass/internal/build"
+	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/web"
 )
 
@@ -41,18 +39,13 @@ func (c *serveCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := interruptible()
+	ctx, stop := child.Interruptible()
 	defer stop()
 	token := rand.Text()
 	if err := c.announce(e, listener.Addr().(*net.TCPAddr), token); err != nil {
 		return err
 	}
 	return web.Serve(ctx, listener, web.ServeOptions{Page: page, File: c.File, Token: token})
-}
-
-// interruptible returns a context that ends when the program is told to, so that it can stop its child processes.
-func interruptible() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 }
 
 func (c *serveCommand) checkFile() error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/ptx/gpu"
 )
 
@@ -51,7 +52,7 @@ func (c *verifyCommand) verify(e *env) (*gpu.Verification, error) {
 		return nil, err
 	}
 	options.Instructions = int64(c.MaxInstructions) * 1e6
-	ctx, stop := interruptible()
+	ctx, stop := child.Interruptible()
 	defer stop()
 	if c.Recorded == "" {
 		return gpu.Verify(ctx, text, launch, options)

@@ -115,7 +115,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 	if launch.AddressType(j.module).Size() != 8 {
 		return nil, errors.New("this module has 32-bit addresses, which no current driver runs; the simulator does")
 	}
-	return j, j.launch.Check(j.module)
+	return j, run.CheckLaunch(document, j.module, j.launch)
 }
 
 func (j *job) limits() sim.Limits {

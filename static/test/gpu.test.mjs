@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { deflateSync } from "node:zlib";
 import { host } from "./support/host.mjs";
 import { assertAccessible, clickLine, editorText, findProgram, openPage, paste, root, serve, started } from "./support/suite.mjs";
@@ -256,5 +257,24 @@ test("without the token the page works, less the file and the tools, and says wh
   await paste(page, SOURCE);
   await page.getByText(/cannot be compiled here.*whole address/).waitFor();
   await page.goto(server.address);
-  await page.getByText(/confidential|This server follows/).first().waitFor();
+  await page
+    .getByText(/confidential|This server follows/)
+    .first()
+    .waitFor();
+});
+
+test("a hangup ends the compiler with the server", { skip: process.platform === "win32" }, async () => {
+  const bin = join(scratch, "slow");
+  const pidFile = join(bin, "pid");
+  mkdirSync(bin);
+  writeFileSync(join(bin, "nvcc"), `#!/bin/sh\necho $$ > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; exec sleep 60\n`, {
+    mode: 0o755,
+  });
+  const server = await serve({ env: { PATH: `${bin}:${process.env.PATH}` } });
+  const { origin, searchParams } = new URL(server.address);
+  const headers = { Origin: origin, "X-Warpglass-Token": searchParams.get("token") };
+  const asked = fetch(`${origin}/api/compile`, { method: "POST", headers, body: '{"arch": "sm_80"}' }).catch(() => {});
+  while (!existsSync(pidFile)) await sleep(20);
+  await Promise.all([server.stop("SIGHUP"), asked]);
+  assert.throws(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0), /ESRCH/);
 });

@@ -123,3 +123,13 @@ pageTest("heat, edge counts and divergent branches show while the profile is ope
   await page.locator(".graph-count").first().waitFor({ state: "detached" });
   assert.deepEqual(await figures(page), []);
 });
+
+pageTest("an incomplete check is not called clean", async (page) => {
+  const skips = Array.from({ length: 3000 }, (_, i) => `@%p bra l${i};\nbar.sync 0;\nl${i}:`).join("\n");
+  const header = ".version 8.0\n.target sm_80\n.address_size 64";
+  await paste(page, `${header}\n.entry k() { .reg .pred %p; setp.eq.u32 %p, 0, 0;\n${skips}\nret; }`);
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await page.getByRole("button", { name: "Check incomplete" }).click({ timeout: 120_000 });
+  await page.getByText("k has so many barriers").waitFor();
+  assert.equal(await page.getByText("No findings.").count(), 0);
+});

@@ -26,6 +26,8 @@ type Contents struct {
 	Form  Form
 	Data  []byte
 	Path  string
+	// TypeFromFile is the type of the .npy file, if the launch names none itself.
+	TypeFromFile string
 
 	Start, Step uint64 // bits of f64 for a floating-point Type, otherwise two's complement
 	Min, Max    uint64 // bits of Type

@@ -222,12 +222,14 @@ func TestParamsAreLaidOutAsInC(t *testing.T) {
 func TestFiles(t *testing.T) {
 	data := []byte{1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0}
 	npy := (&Array{Type: S16, Shape: []int64{2, 3}, Data: data}).NPY()
+	header := npy[:len(npy)-len(data)]
 	files := fstest.MapFS{
 		"x.bin": {Data: data}, "in/x.npy": {Data: npy}, "short.npy": {Data: npy[:len(npy)-2]},
-		"big.npy":     {Data: bytes.Replace(npy, []byte("<i2"), []byte(">i2"), 1)},
-		"fortran.npy": {Data: bytes.Replace(npy, []byte("False"), []byte("True "), 1)},
+		"big.npy":     {Data: append(bytes.Replace(header, []byte("<i2"), []byte(">i2"), 1), 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6)},
+		"fortran.npy": {Data: append(bytes.Replace(header, []byte("False"), []byte("True "), 1), 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0)},
+		"npy.bin":     {Data: npy}, "x.txt": {Data: []byte("1 2\n")},
 	}
-	for _, buffer := range []string{`{"type": "s16", "file": "./x.bin"}`, `{"file": "in/x.npy"}`} {
+	for _, buffer := range []string{`{"type": "s16", "file": "./x.bin"}`, `{"file": "in/x.npy"}`, `{"file": "big.npy"}`, `{"file": "fortran.npy"}`, `{"type": "s16", "file": "npy.bin"}`} {
 		l := mustParse(t, withBuffer(buffer), Options{Files: files})
 		inline := mustParse(t, string(l.FormatInline()), Options{})
 		if b := inline.Buffers[0]; b.Type != S16 || !bytes.Equal(b.Bytes(), data) {
@@ -239,8 +241,8 @@ func TestFiles(t *testing.T) {
 		t.Errorf("an input gives %+v", replaced)
 	}
 	for name, want := range map[string]string{
-		"in/x.npy": "it holds s16, but the buffer's type is f32", "short.npy": "promises 12 bytes, but it holds 10", "big.npy": "little-endian",
-		"fortran.npy": "Fortran order", "../x.bin": "stay inside", "absent": "does not exist", "in": "not a plain file",
+		"in/x.npy": "it holds s16, but the buffer's type is f32", "short.npy": "promises 12 bytes, but it holds 10", "x.txt": "is text",
+		"x.npz": "is a .npz file", "x.CSV": "is a .csv file", "../x.bin": "stay inside", "absent": "does not exist", "in": "not a plain file",
 	} {
 		if _, err := Parse([]byte(withBuffer(`{"type": "f32", "file": "`+name+`"}`)), Options{Files: files}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", name, err, want)

@@ -46,7 +46,7 @@ func (p *parser) buffer(f field) {
 	p.buffers[b.Name] = b
 	kind, form := f.get("type"), f.oneOf(formFields)
 	b.Type = Type(kind.choice(typeNames...))
-	if !kind.present() && (!form.present() || form.key != "file" || !isNPY(form.text)) {
+	if !kind.present() && (!form.present() || form.key != "file" || !isNPY(form.text) && CheckFileName(form.text) == nil) {
 		kind.unexpected("one of " + strings.Join(typeNames, ", "))
 	}
 	if input, ok := p.Inputs[b.Name]; ok {
@@ -124,8 +124,11 @@ func (p *parser) contents(f field, c *Contents, typed bool) (shape []int64) {
 		c.Form, c.Data = Base64, f.base64()
 	case "file":
 		c.Form, c.Path = File, f.string("a file's name")
-		if c.Data = p.readFile(f); isNPY(c.Path) && p.err == nil {
+		c.Data = p.readFile(f)
+		if (isNPY(c.Path) || HasNPYMagic(c.Data)) && p.err == nil {
 			shape = f.npy(c, typed)
+		} else if strings.EqualFold(path.Ext(c.Path), ".txt") && c.Type.Size() > 1 {
+			f.failf(`%s is text, which would be taken for the bytes of %s; give the numbers as "values" or a .npy file`, shorten(c.Path), c.Type)
 		}
 	case "fill":
 		if c.Form = Repeat; f.kind != listNode {
@@ -180,6 +183,8 @@ func (f field) npy(c *Contents, typed bool) []int64 {
 	array, err := ReadNPY(c.Data)
 	if err == nil && typed {
 		err = array.ViewAs(c.Type)
+	} else {
+		c.TypeFromFile = array.Dtype
 	}
 	if err != nil {
 		f.failf("%s: %v", c.Path, err)
@@ -191,6 +196,8 @@ func (f field) npy(c *Contents, typed bool) []int64 {
 func (p *parser) readFile(f field) []byte {
 	if p.Files == nil {
 		f.failf(`this launch cannot read files; give the contents as "values" or "base64"`)
+	} else if err := CheckFileName(f.text); err != nil {
+		f.failf("%v", err)
 	}
 	if p.err != nil {
 		return nil

@@ -30,6 +30,15 @@ type Result struct {
 	WarpInstructions   int64                `json:"warpInstructions"`
 	Profile            *profile.Profile     `json:"profile,omitempty"`  // if it was asked for
 	Inferred           *Inferred            `json:"inferred,omitempty"` // the launch, if none was given
+	Kernels            []KernelResult       `json:"kernels,omitempty"`  // if several were checked
+}
+
+// Refused is the result of a run that could not start. The cause is its last diagnostic.
+func Refused(diagnostics []reading.Diagnostic, cause error) *Result {
+	return &Result{
+		Buffers: map[string]Buffer{}, Findings: []finding.Finding{}, Counters: map[string]int64{},
+		Diagnostics: append(slices.Clip(diagnostics), reading.Diagnostic{Severity: "error", Message: cause.Error()}),
+	}
 }
 
 // Buffer is a buffer after a run.

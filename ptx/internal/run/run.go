@@ -11,6 +11,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -69,7 +70,15 @@ func Prepare(d *reading.Document, options Options) (_ *Job, err error) {
 	if err := blockingError(d, j.Module, j.Launch.Steps); err != nil {
 		return nil, err
 	}
-	return j, j.Launch.Check(j.Module)
+	return j, CheckLaunch(d, j.Module, j.Launch)
+}
+
+// CheckLaunch reports the first way in which a launch does not fit its module.
+func CheckLaunch(d *reading.Document, m *syntax.Module, l *launch.Launch) error {
+	if err := l.Check(m); err != nil {
+		return err
+	}
+	return guess.CheckFileTypes(d.Decoded(m), l)
 }
 
 // blockingError returns the module's first error, unless it lies in the header or in a kernel that does not run.

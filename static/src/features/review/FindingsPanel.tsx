@@ -42,7 +42,7 @@ function Card({ finding }: { finding: Finding }): JSX.Element {
 
 function Results(): JSX.Element {
   const list = findings.value;
-  const clean = checking.value && review.value?.complete && list.length === 0;
+  const clean = checking.value && review.value?.complete && list.length + review.value.unchecked.length === 0;
   return (
     <>
       <Coverage />
@@ -73,7 +73,7 @@ function Results(): JSX.Element {
       </ol>
       {review.value?.unchecked.map((note) => (
         <p key={note} class="message warning">
-          {note}
+          <strong>The check is incomplete.</strong> {note}
         </p>
       ))}
     </>
@@ -100,10 +100,10 @@ export function FindingsPanel(): JSX.Element {
 
 export function FindingsStatus(): JSX.Element | null {
   const found = findings.value.length;
-  if (found > 0) {
+  if (found > 0 || (checking.value && review.value?.unchecked.length)) {
     return (
       <button type="button" class="link review-alarm" onClick={() => showPanel("findings")}>
-        {plural(found, "finding")}
+        {found > 0 ? plural(found, "finding") : "Check incomplete"}
       </button>
     );
   }

@@ -1,0 +1,83 @@
+package guess
+
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
+)
+
+// CheckFileTypes refuses a buffer that has its type from a .npy file, if a kernel plainly takes it
+// for another. NumPy makes float64 and int64 unasked.
+func CheckFileTypes(m *ir.Module, l *launch.Launch) error {
+	if !slices.ContainsFunc(l.Buffers, func(b *launch.Buffer) bool { return b.TypeFromFile != "" }) {
+		return nil
+	}
+	walked := map[string]*facts{}
+	for _, step := range l.Steps {
+		kernel := m.Module.Function(step.Kernel)
+		if walked[step.Kernel] == nil {
+			walked[step.Kernel] = gather(m, kernel, nil)
+		}
+		c, types := &typeCheck{facts: walked[step.Kernel], launch: l}, signature(kernel)
+		for i, arg := range step.Args {
+			if arg.Kind == launch.AddressValue {
+				c.scalarCell(kernel.Params[i], types[i])
+			}
+			c.value(&arg, c.regions[kernel.Params[i]], 0)
+		}
+		for _, global := range slices.Concat(l.Globals, step.Globals) {
+			for v, r := range c.regions {
+				if v.Name == global.Name {
+					c.value(&global.Value, r, 0)
+				}
+			}
+		}
+		if c.err != nil {
+			return c.err
+		}
+	}
+	return nil
+}
+
+type typeCheck struct {
+	*facts
+	launch *launch.Launch
+	err    error
+}
+
+// value follows the addresses in a value that the launch puts into a region.
+func (c *typeCheck) value(v *launch.Value, r *region, offset int64) {
+	for i := range v.Fields {
+		size, align := v.Fields[i].Layout(c.address)
+		offset = integer.RoundUp(offset, align)
+		c.value(&v.Fields[i], r, offset)
+		offset += size
+	}
+	address := r.cells[extent{offset, int64(c.address.Size())}]
+	if v.Kind != launch.AddressValue || address == nil || address.target == nil || c.err != nil {
+		return
+	}
+	if b := v.Buffer; b.Head != nil {
+		c.value(b.Head, address.target, -v.Offset)
+	} else if used := c.elementType(address.target); b.TypeFromFile != "" && misreads(address.target, used, b.Type) {
+		c.err = c.launch.MistypedFile(b, c.kernel.Name, used)
+	}
+}
+
+// misreads reports whether the code shows, beyond a guess, that elements of one type are used as another.
+func misreads(r *region, used, held launch.Type) bool {
+	alike := func(t launch.Type) bool {
+		return t == held || t.Size() == held.Size() && !held.IsFloat() && (!t.IsFloat() || t == launch.BF16) // NumPy has no bf16
+	}
+	shown := r.declared.typed || r.storedTyped && used.IsFloat()
+	for _, c := range r.cells {
+		if c.typed && alike(c.typ) && !r.declared.typed {
+			return false // a struct with a field of that type
+		}
+		shown = shown || c.typed && used.IsFloat()
+	}
+	inPieces := r.step > 0 && r.step < int64(held.Size())
+	return (shown || inPieces) && !alike(used)
+}
