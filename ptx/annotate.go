@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 )
 
@@ -29,7 +28,7 @@ type (
 // Annotations is what can be said about a function without running it. Its slices may be shared
 // with other results, so treat them as read-only.
 type Annotations struct {
-	analysis.Annotations
+	annotate.Annotations
 	// Remarks are the chosen layers, line by line.
 	Remarks []Remark `json:"remarks"`
 }

@@ -24,12 +24,12 @@ type splits struct {
 }
 
 func newSplits(f *Function) splits {
-	blocks := len(f.graph.Blocks)
+	blocks := len(f.Graph.Blocks)
 	s := splits{
-		joins: filled(blocks, int32(none)), under: filled(blocks, int32(none)), late: map[use]int32{},
-		parted: make([]bool, len(f.graph.Loops)), rank: make([]int32, blocks), budget: 50_000 + 32*len(f.values),
+		joins: nones(blocks), under: nones(blocks), late: map[use]int32{},
+		parted: make([]bool, len(f.Graph.Loops)), rank: make([]int32, blocks), budget: 50_000 + 32*len(f.Values),
 	}
-	for rank, block := range f.graph.Order {
+	for rank, block := range f.Graph.Order {
 		s.rank[block] = int32(rank)
 	}
 	return s
@@ -48,8 +48,8 @@ func (h *rankHeap) Pop() any {
 }
 
 // diverge records the consequences of a branch, given as its head value, going both ways.
-func (l *lanes) diverge(branch int32) {
-	g, from := l.graph, l.values[branch].block
+func (l *Lanes) diverge(branch int32) {
+	g, from := l.Graph, l.Values[branch].Block
 	rejoin := g.Blocks[from].Rejoin
 	if l.split.budget < 0 || len(g.Blocks[from].Succs) < 2 {
 		return
@@ -63,7 +63,8 @@ func (l *lanes) diverge(branch int32) {
 		switch earlier, reached := colours[e.To]; {
 		case e.Back && !around:
 		case !reached:
-			if colours[e.To] = colour; e.To != rejoin && !around {
+			colours[e.To] = colour
+			if e.To != rejoin && !around {
 				heap.Push(queue, l.split.rank[e.To])
 			}
 		case earlier != colour:
@@ -100,36 +101,36 @@ func (l *lanes) diverge(branch int32) {
 	}
 }
 
-func (l *lanes) leavesLoopOf(block int32, e cfg.Edge) bool {
-	loop := l.graph.Blocks[block].Loop
-	return loop != none && l.graph.InLoop(e.From, loop) && !l.graph.InLoop(e.To, loop)
+func (l *Lanes) leavesLoopOf(block int32, e cfg.Edge) bool {
+	loop := l.Graph.Blocks[block].Loop
+	return loop != none && l.Graph.InLoop(e.From, loop) && !l.Graph.InLoop(e.To, loop)
 }
 
-func (l *lanes) join(block, branch int32) {
+func (l *Lanes) join(block, branch int32) {
 	if l.split.joins[block] == none {
 		l.split.joins[block] = branch
-		for _, phi := range l.phis[block] {
-			l.dirty.add(phi)
+		for _, phi := range l.Phis[block] {
+			l.revisit(phi)
 		}
 	}
 }
 
 // part records that lanes leave a loop in different rounds.
-func (l *lanes) part(loop, branch int32) {
+func (l *Lanes) part(loop, branch int32) {
 	if !l.split.parted[loop] {
 		l.split.parted[loop] = true
-		l.markLate(l.graph.Loops[loop].Blocks, branch, func(block int32) bool { return l.graph.InLoop(block, loop) })
+		l.markLate(l.Graph.Loops[loop].Blocks, branch, func(block int32) bool { return l.Graph.InLoop(block, loop) })
 	}
 }
 
-func (l *lanes) markLate(blocks []int32, branch int32, inside func(block int32) bool) {
+func (l *Lanes) markLate(blocks []int32, branch int32, inside func(block int32) bool) {
 	for _, block := range blocks {
-		for v := l.spans[block].first; v < l.spans[block].end; v++ {
-			l.split.budget -= max(1, len(l.users[v])/8)
-			for _, user := range l.users[v] {
-				if !inside(l.values[user].block) {
+		for v := l.Spans[block].First; v < l.Spans[block].End; v++ {
+			l.split.budget -= max(1, len(l.Users[v])/8)
+			for _, user := range l.Users[v] {
+				if !inside(l.Values[user].Block) {
 					l.split.late[use{user, v}] = branch
-					l.dirty.add(user)
+					l.revisit(user)
 				}
 			}
 		}
@@ -140,20 +141,21 @@ func (l *lanes) markLate(blocks []int32, branch int32, inside func(block int32) 
 func (f *Function) between(from, rejoin int32, limit int) (blocks []int32, inside map[int32]bool) {
 	inside = map[int32]bool{}
 	for at, block := -1, from; ; block = blocks[at] {
-		for _, e := range f.graph.Blocks[block].Succs {
+		for _, e := range f.Graph.Blocks[block].Succs {
 			if e.To != rejoin && !inside[e.To] {
 				inside[e.To], blocks = true, append(blocks, e.To)
 			}
 		}
-		if at++; at == len(blocks) || len(blocks) > limit {
+		at++
+		if at == len(blocks) || len(blocks) > limit {
 			return blocks, inside
 		}
 	}
 }
 
 // untangle handles control flow that colours cannot follow: paths may meet anywhere before they rejoin.
-func (l *lanes) untangle(branch, rejoin int32) {
-	blocks, inside := l.between(l.values[branch].block, rejoin, len(l.graph.Blocks))
+func (l *Lanes) untangle(branch, rejoin int32) {
+	blocks, inside := l.between(l.Values[branch].Block, rejoin, len(l.Graph.Blocks))
 	for _, block := range blocks {
 		l.join(block, branch)
 	}
@@ -163,10 +165,11 @@ func (l *lanes) untangle(branch, rejoin int32) {
 	l.markLate(blocks, branch, func(block int32) bool { return inside[block] })
 }
 
-func (l *lanes) giveUp(branch int32) {
-	for _, block := range l.graph.Order {
+// giveUp makes every meeting of paths, and every value that leaves a block of a loop, vary.
+func (l *Lanes) giveUp(branch int32) {
+	for _, block := range l.Graph.Order {
 		l.join(block, branch)
-		if l.graph.Blocks[block].Loop != none {
+		if l.Graph.Blocks[block].Loop != none {
 			l.markLate([]int32{block}, branch, func(other int32) bool { return other == block })
 		}
 	}

@@ -7,49 +7,64 @@ package analysis
 import (
 	"math/big"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
-type division struct {
-	operator string // "/" or "%"
-	dividend int32
-	divisor  uint64
-	typ      syntax.Type
+// Division is a quotient or remainder by a constant, which the code computes without a div or rem.
+type Division struct {
+	Op       op.Code // op.Div or op.Rem
+	Dividend int32
+	Divisor  uint64
+	Type     syntax.Type
 }
 
 // product is (dividend × multiplier) >> shift, computed without overflow.
 type product struct {
-	dividend   term
+	dividend   Term
 	multiplier *big.Int
 	shift      uint
 	typ        syntax.Type
 }
 
-func (e *expressions) matchDivision(v int32) (division, bool) {
-	if e.origin[v] != v {
-		return division{}, false
+func (f *Function) findDivisions() map[int32]Division {
+	found := map[int32]Division{}
+	for v := range int32(len(f.Values)) { // a quotient comes before its remainder
+		t := f.Term(v)
+		if in := t.Instruction(); t.Value != v || in == nil || len(in.Operands) < 2 || !ir.IsPlainRegister(&in.Operands[0]) {
+			continue
+		}
+		if d, divides := matchDivision(t, found); divides {
+			found[v] = d
+		}
 	}
-	t := e.term(v)
-	switch t.instruction().Op {
-	case "sub", "mad":
-		return e.matchRemainder(t)
-	case "add":
+	return found
+}
+
+func matchDivision(t Term, earlier map[int32]Division) (Division, bool) {
+	switch t.Instruction().Op {
+	case op.Sub, op.Mad:
+		return matchRemainder(t, earlier)
+	case op.Add:
 		return matchSignedDivision(t)
-	case "shr", "mul":
+	case op.Shr, op.Mul:
 		if d, found := matchSignedHalving(t); found {
 			return d, true
 		}
-		if p, found := matchProduct(t); found && p.typ.Class() == syntax.Unsigned && t.kind().Class() != syntax.Signed {
+		if p, found := matchProduct(t); found && p.typ.Class() == syntax.Unsigned && t.Type().Class() != syntax.Signed {
 			return p.division(uint(p.typ.Bits()))
 		}
 	}
-	return division{}, false
+	return Division{}, false
 }
 
 // division returns the division that the product performs on magnitudes of some bits, if it is one.
-func (p product) division(bits uint) (division, bool) {
-	if p.multiplier.Sign() <= 0 || p.dividend.f == nil || p.dividend.value == none {
-		return division{}, false
+func (p product) division(bits uint) (Division, bool) {
+	if p.multiplier.Sign() <= 0 || p.dividend.f == nil || p.dividend.Value == none {
+		return Division{}, false
 	}
 	scale := new(big.Int).Lsh(big.NewInt(1), p.shift)
 	divisor := new(big.Int).Add(scale, p.multiplier)
@@ -60,20 +75,20 @@ func (p product) division(bits uint) (division, bool) {
 	worst := new(big.Int).Lsh(big.NewInt(1), bits)
 	worst.Sub(worst, new(big.Int).Mod(worst, divisor)).Sub(worst, big.NewInt(1))
 	proved := excess.Sign() > 0 && worst.Sign() > 0 && excess.Mul(excess, worst).Cmp(scale) < 0
-	return division{"/", p.dividend.value, divisor.Uint64(), p.typ}, proved && divisor.IsUint64()
+	return Division{op.Div, p.dividend.Value, divisor.Uint64(), p.typ}, proved && divisor.IsUint64()
 }
 
-func matchProduct(t term) (product, bool) {
+func matchProduct(t Term) (product, bool) {
 	var shift uint64
 	for range 3 {
-		count, fixed := t.arg(2).constant()
-		if !t.is("shr") || !fixed || count >= 64 {
+		count, fixed := t.Arg(2).Constant()
+		if !t.Is(op.Shr) || !fixed || count >= 64 {
 			break
 		}
-		shift, t = shift+count, t.arg(1).uncastProduct()
+		shift, t = shift+count, t.Arg(1).uncastProduct()
 	}
 	p, found := matchMultiplication(t)
-	if !found && t.is("add") {
+	if !found && t.Is(op.Add) {
 		p, found = matchLongMultiplier(t)
 	}
 	p.shift += uint(shift)
@@ -81,24 +96,24 @@ func matchProduct(t term) (product, bool) {
 }
 
 // uncastProduct looks through the narrowing of a wide product's high half.
-func (t term) uncastProduct() term {
-	if t.is("cvt") && t.uncast().is("shr") && t.uncast().arg(1).is("mul", "wide") && t.uncast().arg(2).equals(uint64(t.kind().Bits())) {
-		return t.uncast()
+func (t Term) uncastProduct() Term {
+	if t.Is(op.Cvt) && t.Uncast().Is(op.Shr) && t.Uncast().Arg(1).Is(op.Mul, mod.Wide) && t.Uncast().Arg(2).Equals(uint64(t.Type().Bits())) {
+		return t.Uncast()
 	}
 	return t
 }
 
-func matchMultiplication(t term) (product, bool) {
-	value, fixed := t.arg(2).constant()
-	if !fixed || !isInteger(t.kind()) || !t.is("mul", "hi") && !t.is("mul", "wide") {
+func matchMultiplication(t Term) (product, bool) {
+	value, fixed := t.Arg(2).Constant()
+	if !fixed || !t.Type().IsInteger() || !t.Is(op.Mul, mod.Hi) && !t.Is(op.Mul, mod.Wide) {
 		return product{}, false
 	}
-	width := t.kind().Bits()
-	p := product{t.arg(1), new(big.Int).SetUint64(truncate(value, width)), 0, t.kind()}
-	if t.kind().Class() == syntax.Signed {
-		p.multiplier.SetInt64(signExtend(value, width))
+	width := t.Type().Bits()
+	p := product{t.Arg(1), new(big.Int).SetUint64(integer.Truncate(value, width)), 0, t.Type()}
+	if t.Type().Class() == syntax.Signed {
+		p.multiplier.SetInt64(integer.SignExtend(value, width))
 	}
-	if t.is("mul", "hi") {
+	if t.Is(op.Mul, mod.Hi) {
 		p.shift = uint(width)
 	}
 	return p, true
@@ -106,10 +121,10 @@ func matchMultiplication(t term) (product, bool) {
 
 // matchLongMultiplier finds the forms for a multiplier of one bit more than a register:
 // high + x if signed, and ((x - high) >> 1) + high if not.
-func matchLongMultiplier(t term) (product, bool) {
-	for _, pair := range t.either() {
+func matchLongMultiplier(t Term) (product, bool) {
+	for _, pair := range t.Either() {
 		high, rest := pair[0], pair[1]
-		if high.uncastProduct().is("add") {
+		if high.uncastProduct().Is(op.Add) {
 			continue
 		}
 		p, found := matchShallowProduct(high.uncastProduct())
@@ -117,10 +132,10 @@ func matchLongMultiplier(t term) (product, bool) {
 			continue
 		}
 		p.multiplier.Add(p.multiplier, new(big.Int).Lsh(big.NewInt(1), p.shift))
-		if p.typ.Class() == syntax.Signed && rest.same(p.dividend) {
+		if p.typ.Class() == syntax.Signed && rest.Same(p.dividend) {
 			return p, true
 		}
-		if gap := rest.arg(1); rest.is("shr") && rest.arg(2).equals(1) && gap.is("sub") && gap.arg(1).same(p.dividend) && gap.arg(2).same(high) {
+		if gap := rest.Arg(1); rest.Is(op.Shr) && rest.Arg(2).Equals(1) && gap.Is(op.Sub) && gap.Arg(1).Same(p.dividend) && gap.Arg(2).Same(high) {
 			p.shift++
 			return p, true
 		}
@@ -128,65 +143,65 @@ func matchLongMultiplier(t term) (product, bool) {
 	return product{}, false
 }
 
-func matchShallowProduct(t term) (product, bool) {
-	count, _ := t.arg(2).constant()
-	if !t.is("shr") {
+func matchShallowProduct(t Term) (product, bool) {
+	count, _ := t.Arg(2).Constant()
+	if !t.Is(op.Shr) {
 		return matchMultiplication(t)
 	}
-	p, found := matchMultiplication(t.arg(1))
+	p, found := matchMultiplication(t.Arg(1))
 	p.shift += uint(min(count, 128))
 	return p, found
 }
 
 // matchSignedDivision finds a rounded-down quotient plus its own sign bit, which rounds it toward zero.
-func matchSignedDivision(t term) (division, bool) {
-	for _, pair := range t.either() {
-		quotient, sign := pair[0].uncast(), pair[1].uncast()
-		if !sign.is("shr") || sign.kind().Class() == syntax.Signed || !sign.arg(2).equals(uint64(sign.kind().Bits()-1)) {
+func matchSignedDivision(t Term) (Division, bool) {
+	for _, pair := range t.Either() {
+		quotient, sign := pair[0].Uncast(), pair[1].Uncast()
+		if !sign.Is(op.Shr) || sign.Type().Class() == syntax.Signed || !sign.Arg(2).Equals(uint64(sign.Type().Bits()-1)) {
 			continue
 		}
-		unshifted := quotient.same(sign.arg(1).uncast()) || quotient.is("shr") && quotient.arg(1).uncast().same(sign.arg(1).uncast())
+		unshifted := quotient.Same(sign.Arg(1).Uncast()) || quotient.Is(op.Shr) && quotient.Arg(1).Uncast().Same(sign.Arg(1).Uncast())
 		if p, found := matchProduct(quotient); found && unshifted && p.typ.Class() == syntax.Signed {
 			return p.division(uint(p.typ.Bits() - 1))
 		}
 	}
-	return division{}, false
+	return Division{}, false
 }
 
 // matchSignedHalving finds (x + bias) >> k, where the bias is 2^k - 1 for negative x alone.
-func matchSignedHalving(t term) (division, bool) {
-	k, fixed := t.arg(2).constant()
-	width := uint64(t.kind().Bits())
-	if !t.is("shr") || t.kind().Class() != syntax.Signed || !fixed || k == 0 || k >= width-1 || !t.arg(1).is("add") {
-		return division{}, false
+func matchSignedHalving(t Term) (Division, bool) {
+	k, fixed := t.Arg(2).Constant()
+	width := uint64(t.Type().Bits())
+	if !t.Is(op.Shr) || t.Type().Class() != syntax.Signed || !fixed || k == 0 || k >= width-1 || !t.Arg(1).Is(op.Add) {
+		return Division{}, false
 	}
-	for _, pair := range t.arg(1).either() {
+	for _, pair := range t.Arg(1).Either() {
 		x, bias := pair[0], pair[1]
-		sign := bias.arg(1)
-		spread := sign.is("shr") && sign.kind() == t.kind() && sign.arg(2).equals(width-1) && sign.arg(1).same(x)
-		if bias.is("shr") && bias.kind().Class() != syntax.Signed && bias.arg(2).equals(width-k) && (spread || k == 1 && sign.same(x)) {
-			return division{"/", x.value, 1 << k, t.kind()}, true
+		sign := bias.Arg(1)
+		spread := sign.Is(op.Shr) && sign.Type() == t.Type() && sign.Arg(2).Equals(width-1) && sign.Arg(1).Same(x)
+		if bias.Is(op.Shr) && bias.Type().Class() != syntax.Signed && bias.Arg(2).Equals(width-k) && (spread || k == 1 && sign.Same(x)) {
+			return Division{op.Div, x.Value, 1 << k, t.Type()}, true
 		}
 	}
-	return division{}, false
+	return Division{}, false
 }
 
 // matchRemainder finds x - (x/d)×d, also as one multiply-add with -d.
-func (e *expressions) matchRemainder(t term) (division, bool) {
-	x, multiple, sign := t.arg(1), t.arg(2), int64(1)
-	if t.is("mad") {
-		x, multiple, sign = t.arg(3), t, -1
+func matchRemainder(t Term, earlier map[int32]Division) (Division, bool) {
+	x, multiple, sign := t.Arg(1), t.Arg(2), int64(1)
+	if t.Is(op.Mad) {
+		x, multiple, sign = t.Arg(3), t, -1
 	}
-	factor, fixed := multiple.arg(2).constant()
-	if !fixed || !isInteger(t.kind()) || !multiple.is("mul", "lo") && (!t.is("mad", "lo") || sign >= 0) {
-		return division{}, false
+	factor, fixed := multiple.Arg(2).Constant()
+	if !fixed || !t.Type().IsInteger() || !multiple.Is(op.Mul, mod.Lo) && (!t.Is(op.Mad, mod.Lo) || sign >= 0) {
+		return Division{}, false
 	}
-	quotient := multiple.arg(1).uncast()
+	quotient := multiple.Arg(1).Uncast()
 	if quotient.f == nil {
-		return division{}, false
+		return Division{}, false
 	}
-	d, found := e.divisions[quotient.value]
-	found = found && d.operator == "/" && d.typ.Bits() == t.kind().Bits() && x.f != nil && d.dividend == x.value
-	d.operator = "%"
-	return d, found && sign*signExtend(factor, d.typ.Bits()) == int64(d.divisor)
+	d, found := earlier[quotient.Value]
+	found = found && d.Op == op.Div && d.Type.Bits() == t.Type().Bits() && x.f != nil && d.Dividend == x.Value
+	d.Op = op.Rem
+	return d, found && sign*integer.SignExtend(factor, d.Type.Bits()) == int64(d.Divisor)
 }

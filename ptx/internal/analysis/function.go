@@ -1,119 +1,78 @@
-// Package analysis works out what a function does without running it.
+// Package analysis works out facts about a function without running it. Package explain puts them into words.
 //
-// Each analysis has a file of its own. All of them read the same single-assignment view of the code, run
-// on first use and take near-linear time, so a caller pays only for the function and the layers it shows.
+// Each analysis has a file of its own. All of them read the function's single-assignment form, run
+// on first use and take near-linear time, so a caller pays only for the facts that it asks for.
 package analysis
 
 import (
+	"slices"
 	"sync"
 
-	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
-// none stands for no value, instruction, block or loop.
-const none = -1
+const none = ir.None
 
-// Options are what the user may add to the code.
+// Options say what is known of the launch.
 type Options struct {
 	// Block is the launch's block shape; all zeros if there is no launch.
 	Block [3]int
 	// BlockAssumed is set if that launch is only a guess.
 	BlockAssumed bool
-	// Renames maps a register ("%r1"), a parameter ("param3") or a variable to the user's name for it.
-	Renames map[string]string
 }
 
-// Module holds what the functions of one module share.
+// Module holds what the functions of one module share. It is not safe for concurrent use.
 type Module struct {
-	*syntax.Module
-	infos []isa.Info // by Mnemonic.ID, filled as functions ask
-	optix func() map[*syntax.Variable]OptiXVariable
+	*ir.Module
+	// OptiX returns the variables that stand for the runtime's own storage, in OptiX 6 and earlier.
+	OptiX func() map[*syntax.Variable]OptiXVariable
+	calls map[*syntax.Function][]Call
 }
 
 // NewModule prepares a module for analysis. It does no work in proportion to the module's code.
-func NewModule(module *syntax.Module) *Module {
-	m := &Module{Module: module, infos: make([]isa.Info, len(module.Mnemonics))}
-	m.optix = sync.OnceValue(m.findOptiXVariables)
+func NewModule(module *ir.Module) *Module {
+	m := &Module{Module: module, calls: map[*syntax.Function][]Call{}}
+	m.OptiX = sync.OnceValue(m.findOptiXVariables)
 	return m
-}
-
-func (m *Module) info(in *syntax.Instruction) isa.Info {
-	if m.infos[in.ID].Category == "" {
-		m.infos[in.ID] = isa.Describe(in.Mnemonic)
-	}
-	return m.infos[in.ID]
 }
 
 // Function is the analysis of one function. It is not safe for concurrent use.
 type Function struct {
-	module  *Module
-	fn      *syntax.Function
-	code    []syntax.Instruction
-	graph   *cfg.Graph
-	renames explain.Renames
-	shape   blockShape
+	*ir.Function
+	*ir.SSA // nil if the function is too large, and then only Module and Shape can be used
+	Module  *Module
+	Shape   BlockShape
 
-	live *liveness // nil if the function is past the limits
-	*ssa
-	roots     []root        // by value, found on first use
-	constants []constantUse // likewise
+	Inductions func() map[int32]Induction // by phi
+	Divisions  func() map[int32]Division  // by the value of the quotient or remainder
+	Certain    func() *Lanes              // for verdicts that must hold whatever the block's shape turns out to be
+	Likely     func() *Lanes              // for the known or else the assumed shape
+	Idioms     func() []Idiom
+	Accesses   func() []Access // in source order
 
-	expressions func() *expressions
-	inductions  func() map[int32]induction
-	certain     func() *lanes // for verdicts that must hold whatever the block's shape turns out to be
-	likely      func() *lanes // for the known or else the assumed shape
-	idioms      func() []idiom
-	accesses    func() []access
+	roots     []Root // by value, found on first use
+	constants func() []constantUse
 }
 
 // Analyse prepares the analysis of a function with a body.
-func (m *Module) Analyse(graph *cfg.Graph, options Options) *Function {
-	f := &Function{module: m, fn: graph.Function, code: graph.Function.Code, graph: graph, renames: options.Renames}
-	f.shape = shapeOf(f.fn, options)
-	if f.live = f.findLiveness(); f.live == nil {
+func (m *Module) Analyse(source *syntax.Function, options Options) *Function {
+	decoded := m.Decode(source)
+	f := &Function{Function: decoded, SSA: decoded.SSA(), Module: m, Shape: shapeOf(source, options)}
+	if f.SSA == nil {
 		return f
 	}
-	if f.ssa = f.buildSSA(); f.shape.assumed && f.shape.size[1] > 1 && !ValidShape(options.Block) {
+	if f.Shape.Assumed && f.Shape.Size[1] > 1 && !ValidShape(options.Block) {
 		f.narrowToTile()
 	}
-	f.expressions = sync.OnceValue(f.buildExpressions)
-	f.inductions = sync.OnceValue(f.findInductions)
-	f.likely = sync.OnceValue(func() *lanes { return f.solveLanes(f.shape.size) })
-	f.certain = f.likely
-	if f.shape.assumed {
-		f.certain = sync.OnceValue(func() *lanes { return f.solveLanes([3]int{}) })
+	f.Inductions, f.Divisions = sync.OnceValue(f.findInductions), sync.OnceValue(f.findDivisions)
+	f.Likely = sync.OnceValue(func() *Lanes { return f.solveLanes(f.Shape.Size) })
+	f.Certain = f.Likely
+	if f.Shape.Assumed {
+		f.Certain = sync.OnceValue(func() *Lanes { return f.solveLanes([3]int{}) })
 	}
-	f.idioms = sync.OnceValue(f.findIdioms)
-	f.accesses = sync.OnceValue(f.findAccesses)
+	f.Idioms, f.Accesses, f.constants = sync.OnceValue(f.findIdioms), sync.OnceValue(f.findAccesses), sync.OnceValue(f.findConstantUses)
 	return f
 }
 
-func (f *Function) info(i int32) isa.Info { return f.module.info(&f.code[i]) }
-
-func (f *Function) line(i int32) int { return f.module.Source.Line(f.code[i].Span.Start) }
-
-// carry is the number under which the carry flag is tracked like a register.
-func (f *Function) carry() int32 { return int32(len(f.fn.Registers)) }
-
-// eachRegister visits what instruction i reads and writes, its guard and the carry flag included.
-func (f *Function) eachRegister(i int32, visit func(reg int32, access isa.Access)) {
-	info := f.info(i)
-	info.EachRegister(&f.code[i], func(o *syntax.Operand, access isa.Access) { visit(o.Reg, access) })
-	if info.Flags.Has(isa.ReadsCarry) {
-		visit(f.carry(), isa.Read)
-	}
-	if info.Flags.Has(isa.WritesCarry) {
-		visit(f.carry(), isa.Write)
-	}
-}
-
-func filled[T any](n int, value T) []T {
-	s := make([]T, n)
-	for i := range s {
-		s[i] = value
-	}
-	return s
-}
+func nones(n int) []int32 { return slices.Repeat([]int32{none}, n) }

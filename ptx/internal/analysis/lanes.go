@@ -1,16 +1,18 @@
 package analysis
 
 // One fixed point gives every value a pattern, and both divergence and strides are read from it. It starts
-// from the hope that nothing varies and gives way only to evidence, which is what lets a loop counter stay uniform.
+// by taking every value as uniform and changes one only when an operand forces it, so a loop counter stays uniform.
 // Without a known block shape no offset can be written down, so whatever touches threadIdx simply varies.
 
 import (
 	"math/bits"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
@@ -18,46 +20,55 @@ import (
 // patternBudget bounds the per-thread offsets that one function may compute.
 const patternBudget = 1 << 21
 
-type lanes struct {
+// Lanes says how each value differs between the lanes of a warp, under one block shape.
+type Lanes struct {
 	*Function
 	patterns
 	size    [3]int
 	of      []pattern
-	cause   []int32 // by value: the operand or branch that first made it vary, or none for a source
-	sources []int32 // by value: one more than the end of its chain of causes, once asked
+	Cause   []int32 // by value: the operand or branch that first made it vary, or none for a source
+	sources []int32 // by value: the end of its chain of causes, once asked
 	changes []uint8
-	dirty   bitset
+	revisit func(v int32)
 	split   splits
 	locals  bool // a generic address may point into local memory
 }
 
-func (f *Function) solveLanes(size [3]int) *lanes {
-	n := len(f.values)
-	l := &lanes{
+func (f *Function) solveLanes(size [3]int) *Lanes {
+	n := len(f.Values)
+	l := &Lanes{
 		Function: f, patterns: patterns{threads: size[0] * size[1] * size[2], budget: patternBudget}, size: size,
-		of: make([]pattern, n), cause: filled(n, int32(none)), sources: make([]int32, n), changes: make([]uint8, n), dirty: bitsets(1, n)[0], split: newSplits(f),
+		of: make([]pattern, n), Cause: nones(n), sources: nones(n), changes: make([]uint8, n), split: newSplits(f),
 	}
-	l.locals = !f.fn.Entry || slices.ContainsFunc(f.fn.Locals, func(v *syntax.Variable) bool { return v.Space == syntax.Local })
-	for v := range int32(n) {
-		l.dirty.add(v)
-	}
-	for again := true; again; {
-		again = false
-		for w := range l.dirty {
-			for l.dirty[w] != 0 {
-				v := int32(w<<6 + bits.TrailingZeros64(l.dirty[w]))
-				l.dirty.remove(v)
-				l.update(v)
-				again = true
-			}
-		}
-	}
+	l.locals = !f.Entry || slices.ContainsFunc(f.Locals, func(v *syntax.Variable) bool { return v.Space == syntax.Local })
+	ir.Settle(n, func(v int32, revisit func(int32)) {
+		l.revisit = revisit
+		l.update(v)
+	})
 	return l
 }
 
-func (l *lanes) update(v int32) {
+// Uniform reports whether a value is the same in all lanes of a warp; for a branch, whether they go one way.
+func (l *Lanes) Uniform(v int32) bool { return l.of[v].uniform() }
+
+// Source follows a varying value's causes to their end. It remembers the answers, so a long chain is walked once.
+func (l *Lanes) Source(v int32) int32 {
+	var path []int32
+	for l.sources[v] == none {
+		l.sources[v], path = v, append(path, v)
+		if l.Cause[v] != none {
+			v = l.Cause[v]
+		}
+	}
+	for _, visited := range path {
+		l.sources[visited] = l.sources[v]
+	}
+	return l.sources[v]
+}
+
+func (l *Lanes) update(v int32) {
 	old, p := l.of[v], l.evaluate(v)
-	if l.values[v].kind == phiValue {
+	if l.Values[v].Kind == ir.PhiValue {
 		p = l.meet(old, p)
 		if l.changes[v] > 3 && p.state == regular && !p.equal(old) {
 			p.align = 0
@@ -67,51 +78,51 @@ func (l *lanes) update(v int32) {
 		return
 	}
 	if !p.uniform() && (old.state == unvisited || old.uniform()) {
-		l.cause[v] = l.findCause(v)
-		if l.isBranch(v) {
+		l.Cause[v] = l.findCause(v)
+		if l.IsBranch(v) {
 			l.diverge(v)
 		}
 	}
 	l.of[v] = p
 	l.changes[v]++
-	for _, user := range l.users[v] {
-		l.dirty.add(user)
+	for _, user := range l.Users[v] {
+		l.revisit(user)
 	}
 }
 
-// isBranch reports whether a value is the head of an instruction that chooses between ways on.
-func (f *Function) isBranch(v int32) bool {
-	val := &f.values[v]
-	return val.kind == headValue && f.info(val.instr).Flags.Has(isa.EndsBlock) && (f.code[val.instr].Guard != nil || f.code[val.instr].Op == "brx")
+// IsBranch reports whether a value is the head of an instruction that chooses between ways on.
+func (f *Function) IsBranch(v int32) bool {
+	val := &f.Values[v]
+	return val.Kind == ir.HeadValue && f.Code[val.Instr].Flags.Has(isa.EndsBlock) && (f.Code[val.Instr].Guard != nil || f.Code[val.Instr].Op == op.Brx)
 }
 
-func (l *lanes) findCause(v int32) int32 {
+func (l *Lanes) findCause(v int32) int32 {
 	cause := int32(none)
-	for _, arg := range l.values[v].args {
+	for _, arg := range l.Values[v].Args {
 		// Without a shape, threadIdx.y varies too; the better explanation is what would vary under a likely one.
-		if p := l.of[arg]; p.state != unvisited && !p.uniform() && (cause == none || l.threads == 0 && l.likely().of[cause].uniform()) {
+		if p := l.of[arg]; p.state != unvisited && !p.uniform() && (cause == none || l.threads == 0 && l.Likely().of[cause].uniform()) {
 			cause = arg
 		}
 	}
-	if val := &l.values[v]; cause != none && val.kind == headValue && val.reg != none && l.info(val.instr).Flags.Has(isa.ReadsMemory|isa.Calls) {
-		return none // the data decides, more than where it came from
+	if val := &l.Values[v]; cause != none && val.Kind == ir.HeadValue && val.Reg != none && l.Code[val.Instr].Flags.Has(isa.ReadsMemory|isa.Calls) {
+		return none // a load or call is a source of its own, even if its address varies
 	}
 	if cause != none {
 		return cause
 	}
-	for _, arg := range l.values[v].args {
+	for _, arg := range l.Values[v].Args {
 		if branch, late := l.split.late[use{v, arg}]; late {
 			return branch
 		}
 	}
-	if l.values[v].kind == phiValue {
-		return l.split.joins[l.values[v].block]
+	if l.Values[v].Kind == ir.PhiValue {
+		return l.split.joins[l.Values[v].Block]
 	}
 	return none
 }
 
 // seen returns the pattern of arg as user finds it.
-func (l *lanes) seen(user, arg int32) pattern {
+func (l *Lanes) seen(user, arg int32) pattern {
 	if len(l.split.late) > 0 && !l.of[arg].known() {
 		if _, late := l.split.late[use{user, arg}]; late {
 			return anyPattern
@@ -120,29 +131,29 @@ func (l *lanes) seen(user, arg int32) pattern {
 	return l.of[arg]
 }
 
-func (l *lanes) evaluate(v int32) pattern {
-	switch val := &l.values[v]; val.kind {
-	case headValue:
+func (l *Lanes) evaluate(v int32) pattern {
+	switch val := &l.Values[v]; val.Kind {
+	case ir.HeadValue:
 		return l.instruction(v)
-	case siblingValue:
-		if l.of[val.args[0]].uniform() {
+	case ir.SiblingValue:
+		if l.of[val.Args[0]].uniform() {
 			return uniformPattern(0)
 		}
-	case mergeValue:
-		return l.choose(v, val.args[1:], l.seen(v, val.args[0]).uniform())
-	case phiValue:
-		return l.choose(v, val.args, l.split.joins[val.block] == none)
+	case ir.MergeValue:
+		return l.choose(v, val.Args[1:], l.seen(v, val.Args[0]).uniform())
+	case ir.PhiValue:
+		return l.choose(v, val.Args, l.split.joins[val.Block] == none)
 	}
 	return anyPattern
 }
 
 // choose returns the pattern of a value that is one of several, given whether all lanes choose alike.
-func (l *lanes) choose(v int32, options []int32, alike bool) pattern {
+func (l *Lanes) choose(v int32, options []int32, alike bool) pattern {
 	var p pattern
 	sameValue := true
 	for _, option := range options {
 		q := l.seen(v, option)
-		sameValue = sameValue && l.origin[option] == l.origin[options[0]]
+		sameValue = sameValue && l.Origin[option] == l.Origin[options[0]]
 		if !alike && !sameValue && p.state != unvisited && q.state != unvisited && (!q.known() || !p.equal(q)) {
 			return anyPattern
 		}
@@ -152,14 +163,14 @@ func (l *lanes) choose(v int32, options []int32, alike bool) pattern {
 }
 
 // operand returns the pattern of a source operand or an address.
-func (l *lanes) operand(v int32, o *syntax.Operand) pattern {
+func (l *Lanes) operand(v int32, o *syntax.Operand) pattern {
 	kind := o.Kind
 	if kind == syntax.Address {
 		kind = o.Base
 	}
 	switch kind {
 	case syntax.Reg:
-		arg := l.read(v, o)
+		arg := l.Read(v, o)
 		if arg == none {
 			return anyPattern
 		}
@@ -185,11 +196,11 @@ func (l *lanes) operand(v int32, o *syntax.Operand) pattern {
 	return uniformPattern(0)
 }
 
-func (l *lanes) special(o *syntax.Operand) pattern {
+func (l *Lanes) special(o *syntax.Operand) pattern {
 	axis := slices.Index([]string{"x", "y", "z"}, o.Selector)
 	switch o.Name {
 	case "WARP_SZ":
-		return constantPattern(warpSize)
+		return constantPattern(WarpSize)
 	case "%tid":
 		if l.threads > 0 && axis >= 0 {
 			step := [3]int{1, l.size[0], l.size[0] * l.size[1]}[axis]
@@ -197,7 +208,7 @@ func (l *lanes) special(o *syntax.Operand) pattern {
 		}
 	case "%laneid":
 		if l.threads > 0 {
-			return l.tabulate(constantPattern(0), func(t int) int64 { return int64(t % warpSize) })
+			return l.tabulate(constantPattern(0), func(t int) int64 { return int64(t % WarpSize) })
 		}
 	case "%ntid":
 		if l.threads > 0 && axis >= 0 {
@@ -212,32 +223,32 @@ func (l *lanes) special(o *syntax.Operand) pattern {
 	return anyPattern
 }
 
-func (l *lanes) instruction(v int32) pattern {
-	val := &l.values[v]
-	in, info := &l.code[val.instr], l.info(val.instr)
-	if in.Guard != nil && (in.Guard.Kind != syntax.Reg || val.reg == none && !l.operand(v, in.Guard).uniform()) {
+func (l *Lanes) instruction(v int32) pattern {
+	val := &l.Values[v]
+	in := &l.Code[val.Instr]
+	if in.Guard != nil && (in.Guard.Kind != syntax.Reg || val.Reg == none && !l.operand(v, in.Guard).uniform()) {
 		return anyPattern
 	}
 	var buffer [4]pattern
 	sources, uniform := buffer[:0], true
 	for k := range in.Operands {
-		if info.Access(in, k)&isa.Read != 0 || in.Operands[k].Selector != "" {
+		if in.Access(k)&isa.Read != 0 || in.Operands[k].Selector != "" {
 			sources = append(sources, l.operand(v, &in.Operands[k]))
 			uniform = uniform && sources[len(sources)-1].uniform()
 		}
 	}
-	if info.Flags.Has(isa.ReadsCarry) {
-		uniform = uniform && l.seen(v, val.args[len(val.args)-1]).uniform()
+	if in.Flags.Has(isa.ReadsCarry) {
+		uniform = uniform && l.seen(v, val.Args[len(val.Args)-1]).uniform()
 	} else if p := l.arithmetic(v, in, sources); p.state == regular && (p.uniform() || !uniform) {
 		return p
 	}
 	switch {
-	case in.Op == "shfl":
+	case in.Op == op.Shfl:
 		// Every lane reads the same lane if the index is uniform and the warp is not cut into segments.
-		uniform = in.Has("idx") && len(sources) > 2 && sources[1].uniform() && sources[2].constant() && sources[2].base == warpSize-1
-	case info.Flags.Has(isa.UniformResult):
-		uniform = !info.Flags.Has(isa.WarpWide) || !in.Has("sync") || len(sources) > 0 && sources[len(sources)-1].uniform()
-	case info.Flags.Has(isa.VaryingResult), info.Flags.Has(isa.ReadsMemory) && l.readsPrivateData(v, in):
+		uniform = in.Has(mod.Idx) && len(sources) > 2 && sources[1].uniform() && sources[2].constant() && sources[2].base == WarpSize-1
+	case in.Flags.Has(isa.UniformResult):
+		uniform = !in.Flags.Has(isa.WarpWide) || !in.Has(mod.Sync) || len(sources) > 0 && sources[len(sources)-1].uniform()
+	case in.Flags.Has(isa.VaryingResult), in.Flags.Has(isa.ReadsMemory) && l.readsPrivateData(v, in):
 		uniform = false
 	}
 	if !uniform {
@@ -247,115 +258,115 @@ func (l *lanes) instruction(v int32) pattern {
 }
 
 // readsPrivateData reports whether lanes that load from one address may still get different values.
-func (l *lanes) readsPrivateData(v int32, in *syntax.Instruction) bool {
-	address := addressOperand(in)
-	switch in.Space() {
+func (l *Lanes) readsPrivateData(v int32, in *ir.Instruction) bool {
+	address := AddressOperand(in)
+	switch in.Space {
 	case syntax.Local:
 		return true
 	case syntax.Param:
-		return !l.fn.Entry || address == nil || !slices.Contains(l.fn.Params, l.root(v, address).variable)
+		return !l.Entry || address == nil || !slices.Contains(l.Params, l.RootOf(v, address).Variable)
 	case syntax.Generic:
-		if address != nil && l.locals && slices.Contains([]syntax.Space{syntax.Generic, syntax.Local}, l.root(v, address).space) {
+		if address != nil && l.locals && slices.Contains([]syntax.Space{syntax.Generic, syntax.Local}, l.RootOf(v, address).Space) {
 			return true
 		}
 	}
-	// OptiX 6 and earlier dress each ray's own data as global variables.
-	return len(l.module.optix()) > 0
+	// In OptiX 6 and earlier, a global variable may hold each ray's own data.
+	return len(l.Module.OptiX()) > 0
 }
 
 // arithmetic follows a pattern through an integer instruction with one result.
-func (l *lanes) arithmetic(v int32, in *syntax.Instruction, sources []pattern) pattern {
-	if len(sources) == 0 || len(sources) != len(in.Operands)-1 || !isPlainRegister(&in.Operands[0]) || in.Has("cc") {
+func (l *Lanes) arithmetic(v int32, in *ir.Instruction, sources []pattern) pattern {
+	if len(sources) == 0 || len(sources) != len(in.Operands)-1 || !ir.IsPlainRegister(&in.Operands[0]) || in.Has(mod.Cc) {
 		return anyPattern
 	}
-	known, plain := true, !in.Has("sat")
+	known, plain := true, !in.Has(mod.Sat)
 	for k, p := range sources {
 		o := &in.Operands[k+1]
 		known = known && p.known()
-		plain = plain && (o.Kind != syntax.Reg || isPlainRegister(o)) && o.Kind != syntax.Vector && o.Kind != syntax.Address
+		plain = plain && (o.Kind != syntax.Reg || ir.IsPlainRegister(o)) && o.Kind != syntax.Vector && o.Kind != syntax.Address
 	}
-	if plain && (isInteger(in.Type()) || in.Op == "mov") {
+	if plain && (in.Type().IsInteger() || in.Op == op.Mov) {
 		if p := l.linear(v, in, sources); p.state == regular && (p.known() || !known) {
 			return p
 		}
 	}
-	if known && in.Type().Class() != syntax.Float && alu.Handles(op.Named(in.Op)) {
+	if known && in.Type().Class() != syntax.Float && alu.Handles(in.Op) {
 		return l.compute(in, sources)
 	}
 	return anyPattern
 }
 
-func (l *lanes) linear(v int32, in *syntax.Instruction, s []pattern) pattern {
+func (l *Lanes) linear(v int32, in *ir.Instruction, s []pattern) pattern {
 	width, signed := in.Type().Bits(), in.Type().Class() == syntax.Signed
 	count := func() (int, bool) {
 		return int(s[1].base), len(s) == 2 && s[1].constant() && uint64(s[1].base) < uint64(width)
 	}
-	switch op := in.Op; {
-	case len(s) == 1 && op == "mov":
+	switch {
+	case len(s) == 1 && in.Op == op.Mov:
 		return s[0]
-	case len(s) == 1 && op == "cvta" && !s[0].known():
+	case len(s) == 1 && in.Op == op.Cvta && !s[0].known():
 		return s[0]
-	case isIntegerCast(in) && in.Types[1].Bits() <= width:
+	case IsIntegerCast(in) && in.Types[1].Bits() <= width:
 		return l.widen(s[0], in.Types[1].Bits(), in.Types[1].Class() == syntax.Signed)
-	case isIntegerCast(in) && width >= 32:
+	case IsIntegerCast(in) && width >= 32:
 		return s[0]
-	case len(s) == 1 && op == "neg":
+	case len(s) == 1 && in.Op == op.Neg:
 		return l.add(constantPattern(0), s[0], -1)
-	case len(s) == 1 && op == "not":
+	case len(s) == 1 && in.Op == op.Not:
 		return l.add(constantPattern(-1), s[0], -1)
 	case len(s) < 2:
-	case op == "add":
+	case in.Op == op.Add:
 		return l.add(s[0], s[1], 1)
-	case op == "sub":
+	case in.Op == op.Sub:
 		return l.add(s[0], s[1], -1)
-	case (op == "mul" || op == "mad" && len(s) == 3) && !in.Has("hi"):
+	case (in.Op == op.Mul || in.Op == op.Mad && len(s) == 3) && !in.Has(mod.Hi):
 		a, b := s[0], s[1]
-		if in.Has("wide") {
+		if in.Has(mod.Wide) {
 			a, b = l.widen(a, width, signed), l.widen(b, width, signed)
 		}
-		product := l.multiply(a, b, [2]int32{l.read(v, &in.Operands[1]), l.read(v, &in.Operands[2])})
-		if op == "mad" {
+		product := l.multiply(a, b, [2]int32{l.Read(v, &in.Operands[1]), l.Read(v, &in.Operands[2])})
+		if in.Op == op.Mad {
 			return l.add(product, s[2], 1)
 		}
 		return product
-	case op == "shl":
+	case in.Op == op.Shl:
 		if n, ok := count(); ok {
 			return l.multiply(s[0], constantPattern(1<<n), [2]int32{none, none})
 		}
 		if s[1].uniform() && !s[0].uniform() {
-			return l.multiply(s[0], uniformPattern(0), [2]int32{none, l.read(v, &in.Operands[2])})
+			return l.multiply(s[0], uniformPattern(0), [2]int32{none, l.Read(v, &in.Operands[2])})
 		}
 	case s[0].known() && s[1].known():
-	case op == "setp" && len(s) == 2:
-		operator := comparisonOperators[in.OneOf("lt", "le", "gt", "ge", "lo", "ls", "hi", "hs")]
+	case in.Op == op.Setp && len(s) == 2:
+		operator := Relations[in.OneOf(mod.Lt, mod.Le, mod.Gt, mod.Ge, mod.Lo, mod.Ls, mod.Hi, mod.Hs)]
 		if operator != "" && (l.comparesAlike(s[0], s[1], operator) || l.comparesAlike(s[1], s[0], mirrored[operator])) {
 			return uniformPattern(0)
 		}
-	case op == "shr":
+	case in.Op == op.Shr:
 		if n, ok := count(); ok {
 			return l.shiftRight(s[0], n)
 		}
-	case op == "and" || op == "or" || op == "xor":
-		return l.bitwise(op, s[0], s[1])
-	case op == "selp" && len(s) == 3 && s[2].uniform():
+	case in.Op.In(op.And, op.Or, op.Xor):
+		return l.bitwise(in.Op, s[0], s[1])
+	case in.Op == op.Selp && len(s) == 3 && s[2].uniform():
 		return l.meet(s[0], s[1])
 	}
 	return anyPattern
 }
 
 // compute runs an instruction for every thread, all its sources being known.
-func (l *lanes) compute(in *syntax.Instruction, sources []pattern) pattern {
-	op, err := alu.Decode(ir.Loose(in))
-	if err != nil || len(op.Dests) != 1 || len(op.Sources) != len(sources) {
+func (l *Lanes) compute(in *ir.Instruction, sources []pattern) pattern {
+	decoded, err := alu.Decode(in)
+	if err != nil || len(decoded.Dests) != 1 || len(decoded.Sources) != len(sources) {
 		return anyPattern
 	}
-	width := max(op.Dests[0].Type.Bits(), 32)
+	width := max(decoded.Dests[0].Type.Bits(), 32)
 	result := func(thread int) int64 {
 		var values alu.Values
 		for k, p := range sources {
-			values[k] = truncate(uint64(p.at(thread)), min(op.Sources[k].Type.Bits(), 64))
+			values[k] = integer.Truncate(uint64(p.at(thread)), min(decoded.Sources[k].Type.Bits(), 64))
 		}
-		return signExtend(op.Eval(values)[0], width)
+		return integer.SignExtend(decoded.Eval(values)[0], width)
 	}
 	if !slices.ContainsFunc(sources, func(p pattern) bool { return !p.constant() }) {
 		return constantPattern(result(0))

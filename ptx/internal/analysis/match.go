@@ -3,21 +3,29 @@ package analysis
 // Patterns are matched on values rather than on neighbouring lines, because compilers interleave unrelated
 // work and pass constants through registers. A term looks through copies, so a pattern need not mention them.
 
-import "github.com/warpglass/warpglass/ptx/internal/front/syntax"
+import (
+	"slices"
 
-// term is an operand followed to where it was made. The zero term matches nothing.
-type term struct {
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
+)
+
+// Term is an operand followed to where it was made. The zero term matches nothing.
+type Term struct {
 	f       *Function
-	value   int32           // none for an operand that is not a register
+	Value   int32           // none for an operand that is not a register
 	operand *syntax.Operand // the constant, special register or symbol that it stands for, if any
 }
 
-func (f *Function) term(v int32) term {
+// Term follows a value through copies.
+func (f *Function) Term(v int32) Term {
 	if v == none {
-		return term{}
+		return Term{}
 	}
-	t := term{f: f, value: f.origin[v]}
-	if in := t.instruction(); in != nil && in.Op == "mov" && len(in.Operands) == 2 && isPlainRegister(&in.Operands[0]) {
+	t := Term{f: f, Value: f.Origin[v]}
+	if in := t.Instruction(); in != nil && in.Op == op.Mov && len(in.Operands) == 2 && ir.IsPlainRegister(&in.Operands[0]) {
 		if source := &in.Operands[1]; source.Kind != syntax.Reg && source.Kind != syntax.Vector {
 			t.operand = source
 		}
@@ -25,79 +33,74 @@ func (f *Function) term(v int32) term {
 	return t
 }
 
-// instruction returns the instruction whose first result the term is, or nil.
-func (t term) instruction() *syntax.Instruction {
-	if t.f == nil || t.value == none || t.f.values[t.value].kind != headValue {
+// Instruction returns the instruction whose first result the term is, or nil.
+func (t Term) Instruction() *ir.Instruction {
+	if t.f == nil || t.Value == none || t.f.Values[t.Value].Kind != ir.HeadValue {
 		return nil
 	}
-	return &t.f.code[t.f.values[t.value].instr]
+	return &t.f.Code[t.f.Values[t.Value].Instr]
 }
 
-func (t term) index() int32 { return t.f.values[t.value].instr }
+func (t Term) index() int32 { return t.f.Values[t.Value].Instr }
 
-// is reports whether the term is made by an opcode with all these modifiers.
-func (t term) is(op string, modifiers ...string) bool {
-	in := t.instruction()
-	if in == nil || in.Op != op {
-		return false
-	}
-	for _, modifier := range modifiers {
-		if !in.Has(modifier) {
-			return false
-		}
-	}
-	return true
+// Is reports whether the term is made by an opcode with all these modifiers.
+func (t Term) Is(code op.Code, modifiers ...mod.Modifier) bool {
+	in := t.Instruction()
+	return in != nil && in.Op == code && !slices.ContainsFunc(modifiers, func(m mod.Modifier) bool { return !in.Has(m) })
 }
 
-func (t term) kind() syntax.Type {
-	if in := t.instruction(); in != nil {
+// Type returns the first type of the instruction that makes the term.
+func (t Term) Type() syntax.Type {
+	if in := t.Instruction(); in != nil {
 		return in.Type()
 	}
 	return syntax.NoType
 }
 
-// arg returns operand k of the instruction that makes the term.
-func (t term) arg(k int) term {
-	in := t.instruction()
+// Arg returns operand k of the instruction that makes the term.
+func (t Term) Arg(k int) Term {
+	in := t.Instruction()
 	if in == nil || k >= len(in.Operands) {
-		return term{}
+		return Term{}
 	}
 	switch o := &in.Operands[k]; {
-	case isPlainRegister(o):
-		return t.f.term(t.f.read(t.value, o))
+	case ir.IsPlainRegister(o):
+		return t.f.Term(t.f.Read(t.Value, o))
 	case o.Kind == syntax.Reg:
-		return term{}
+		return Term{}
 	default:
-		return term{f: t.f, value: none, operand: o}
+		return Term{f: t.f, Value: none, operand: o}
 	}
 }
 
-// either returns the two operands of a commutative instruction in both orders.
-func (t term) either() [2][2]term {
-	a, b := t.arg(1), t.arg(2)
-	return [2][2]term{{a, b}, {b, a}}
+// Either returns the two operands of a commutative instruction in both orders.
+func (t Term) Either() [2][2]Term {
+	a, b := t.Arg(1), t.Arg(2)
+	return [2][2]Term{{a, b}, {b, a}}
 }
 
-func (t term) constant() (uint64, bool) {
+// Constant returns the bits of a term that is a literal.
+func (t Term) Constant() (uint64, bool) {
 	if o := t.operand; o != nil && (o.Kind == syntax.Int || o.Kind == syntax.Float32 || o.Kind == syntax.Float64) {
 		return o.Value, true
 	}
-	if t.special() == "WARP_SZ" {
-		return warpSize, true
+	if t.Special() == "WARP_SZ" {
+		return WarpSize, true
 	}
 	return 0, false
 }
 
-func (t term) equals(n uint64) bool {
-	value, constant := t.constant()
+// Equals reports whether the term is the literal n.
+func (t Term) Equals(n uint64) bool {
+	value, constant := t.Constant()
 	return constant && value == n
 }
 
-// special returns the name of the special register that the term is, such as "%tid.x", or "".
-func (t term) special() string {
-	o := t.uncast().operand
-	if in := t.instruction(); o == nil && t.is("cvt") && len(in.Operands) == 2 {
-		o = &in.Operands[1]
+// Special returns the name of the special register that the term is, such as "%tid.x", or "".
+func (t Term) Special() string {
+	o := t.Uncast().operand
+	if o == nil && t.Is(op.Cvt) && len(t.Instruction().Operands) == 2 {
+		o = &t.Instruction().Operands[1]
 	}
 	if o == nil || o.Kind != syntax.Special {
 		return ""
@@ -108,29 +111,23 @@ func (t term) special() string {
 	return o.Name + "." + o.Selector
 }
 
-// uncast looks through conversions between integer types.
-func (t term) uncast() term {
+// Uncast looks through conversions between integer types.
+func (t Term) Uncast() Term {
 	for range 4 {
-		if in := t.instruction(); in == nil || !isIntegerCast(in) {
+		if in := t.Instruction(); in == nil || !IsIntegerCast(in) {
 			break
 		}
-		t = t.arg(1)
+		t = t.Arg(1)
 	}
 	return t
 }
 
-func (t term) same(other term) bool {
-	return t.f != nil && other.f != nil && t.value != none && t.value == other.value
+// Same reports whether two terms are one value.
+func (t Term) Same(other Term) bool {
+	return t.f != nil && other.f != nil && t.Value != none && t.Value == other.Value
 }
 
-func isInteger(t syntax.Type) bool {
-	return t >= syntax.B8 && t <= syntax.B64 || t >= syntax.U8 && t <= syntax.U64 || t >= syntax.S8 && t <= syntax.S64
+// IsIntegerCast reports whether an instruction only widens or narrows an integer.
+func IsIntegerCast(in *ir.Instruction) bool {
+	return in.Op == op.Cvt && len(in.Modifiers) == 0 && len(in.Types) == 2 && len(in.Operands) == 2 && in.Types[0].IsInteger() && in.Types[1].IsInteger()
 }
-
-func isIntegerCast(in *syntax.Instruction) bool {
-	return in.Op == "cvt" && len(in.Modifiers) == 2 && len(in.Types) == 2 && len(in.Operands) == 2 && isInteger(in.Types[0]) && isInteger(in.Types[1])
-}
-
-func signExtend(value uint64, width int) int64 { return int64(value<<(64-width)) >> (64 - width) }
-
-func truncate(value uint64, width int) uint64 { return value << (64 - width) >> (64 - width) }

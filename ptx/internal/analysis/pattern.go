@@ -7,10 +7,14 @@ package analysis
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 const (
-	warpSize = 32
+	// WarpSize is the number of lanes in a warp.
+	WarpSize = 32
 	// exactly is the alignment of an unknown part that is zero.
 	exactly = 64
 	// maxAlignment bounds the other alignments, so that loops settle quickly.
@@ -103,7 +107,8 @@ type patterns struct {
 
 // tabulate completes p with the offsets that a function gives, or gives up if the budget is spent.
 func (ps *patterns) tabulate(p pattern, offset func(thread int) int64) pattern {
-	if ps.budget -= ps.threads; ps.budget < 0 {
+	ps.budget -= ps.threads
+	if ps.budget < 0 {
 		return anyPattern
 	}
 	p.base, p.offsets = offset(0), nil
@@ -114,7 +119,7 @@ func (ps *patterns) tabulate(p pattern, offset func(thread int) int64) pattern {
 	for thread := 1; thread < ps.threads; thread++ {
 		x := offset(thread) - p.base
 		v.at[thread] = x
-		v.flat = v.flat && x == v.at[thread&^(warpSize-1)]
+		v.flat = v.flat && x == v.at[thread&^(WarpSize-1)]
 		zero = zero && x == 0
 	}
 	if !zero {
@@ -160,7 +165,8 @@ func (ps *patterns) multiply(a, b pattern, values [2]int32) pattern {
 		return anyPattern
 	case b.constant():
 		product := a
-		if product.base *= b.base; !a.known() {
+		product.base *= b.base
+		if !a.known() {
 			product.align = min(a.align+bits.TrailingZeros64(uint64(b.base)), maxAlignment)
 		}
 		if a.offsets == nil {
@@ -192,7 +198,7 @@ func (ps *patterns) within(p pattern, n int) bool {
 }
 
 // bitwise applies and, or or xor. That is possible where the known and the unknown parts have no bit in common.
-func (ps *patterns) bitwise(op string, a, b pattern) pattern {
+func (ps *patterns) bitwise(code op.Code, a, b pattern) pattern {
 	if a.known() {
 		a, b = b, a
 	}
@@ -202,9 +208,9 @@ func (ps *patterns) bitwise(op string, a, b pattern) pattern {
 	result := a
 	result.align, result.loose = min(a.align, b.align), a.loose || b.loose
 	switch below := b.known() && ps.within(b, a.align); {
-	case below && op == "and":
+	case below && code == op.And:
 		result = constantPattern(0)
-	case below, op == "and" && b.constant() && ^b.base>>a.align == 0:
+	case below, code == op.And && b.constant() && ^b.base>>a.align == 0:
 	case !ps.within(a, result.align):
 		return anyPattern
 	case b.constant() || !b.known() && ps.within(b, result.align):
@@ -215,10 +221,10 @@ func (ps *patterns) bitwise(op string, a, b pattern) pattern {
 		return anyPattern
 	}
 	return ps.tabulate(result, func(t int) int64 {
-		switch op {
-		case "and":
+		switch code {
+		case op.And:
 			return a.at(t) & b.at(t)
-		case "or":
+		case op.Or:
 			return a.at(t) | b.at(t)
 		}
 		return a.at(t) ^ b.at(t)
@@ -243,14 +249,14 @@ func (ps *patterns) widen(a pattern, width int, signed bool) pattern {
 	case a.state != regular || width >= 64:
 		return a
 	case !a.known():
-		a.base, a.loose = signExtend(uint64(a.base), width), a.loose || !a.offsets.isFlat()
+		a.base, a.loose = integer.SignExtend(uint64(a.base), width), a.loose || !a.offsets.isFlat()
 		return a
 	case ps.within(a, width-1):
 		return a
 	case signed:
-		return ps.tabulate(a, func(t int) int64 { return signExtend(uint64(a.at(t)), width) })
+		return ps.tabulate(a, func(t int) int64 { return integer.SignExtend(uint64(a.at(t)), width) })
 	}
-	return ps.tabulate(a, func(t int) int64 { return int64(truncate(uint64(a.at(t)), width)) })
+	return ps.tabulate(a, func(t int) int64 { return int64(integer.Truncate(uint64(a.at(t)), width)) })
 }
 
 // comparesAlike reports whether the lanes of each warp lie on one side of a bound. They do if the bound falls

@@ -8,16 +8,26 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
-// root is where an address started. The zero root is a plain number or an unknown pointer.
-type root struct {
-	variable *syntax.Variable
-	space    syntax.Space
+// Root is where an address started. The zero root is a plain number or an unknown pointer.
+type Root struct {
+	Variable *syntax.Variable
+	Space    syntax.Space
 }
 
-// addressOperand returns the instruction's first [address], or nil.
-func addressOperand(in *syntax.Instruction) *syntax.Operand {
+// AddressVariable returns the variable that the instruction's first [address] names, or nil.
+func AddressVariable(in *ir.Instruction) *syntax.Variable {
+	if address := AddressOperand(in); address != nil {
+		return address.Var
+	}
+	return nil
+}
+
+// AddressOperand returns the instruction's first [address], or nil.
+func AddressOperand(in *ir.Instruction) *syntax.Operand {
 	for k := range in.Operands {
 		if in.Operands[k].Kind == syntax.Address {
 			return &in.Operands[k]
@@ -26,17 +36,19 @@ func addressOperand(in *syntax.Instruction) *syntax.Operand {
 	return nil
 }
 
-func (f *Function) root(head int32, o *syntax.Operand) root {
+// RootOf returns the root of an operand of the instruction of head.
+func (f *Function) RootOf(head int32, o *syntax.Operand) Root {
 	if o.Kind == syntax.Symbol || o.Kind == syntax.Address && o.Base == syntax.Symbol {
-		return root{o.Var, o.Var.Space}
+		return Root{o.Var, o.Var.Space}
 	}
-	if v := f.read(head, o); v != none {
-		return f.rootOfValue(v)
+	if v := f.Read(head, o); v != none {
+		return f.RootOfValue(v)
 	}
-	return root{}
+	return Root{}
 }
 
-func (f *Function) rootOfValue(v int32) root {
+// RootOfValue returns the root of a value.
+func (f *Function) RootOfValue(v int32) Root {
 	if f.roots == nil {
 		f.findRoots()
 	}
@@ -45,41 +57,43 @@ func (f *Function) rootOfValue(v int32) root {
 
 // findRoots first trusts what enters each loop, then withdraws the roots that a back edge contradicts.
 func (f *Function) findRoots() {
-	f.roots = make([]root, len(f.values))
+	f.roots = make([]Root, len(f.Values))
 	var work []int32
-	for v := range int32(len(f.values)) {
-		if f.roots[v] = f.rootOf(v, v); f.values[v].kind == phiValue {
+	for v := range int32(len(f.Values)) {
+		f.roots[v] = f.deriveRoot(v, v)
+		if f.Values[v].Kind == ir.PhiValue {
 			work = append(work, v)
 		}
 	}
 	for len(work) > 0 {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
-		if old := f.roots[v]; old != (root{}) {
-			if f.roots[v] = meetRoots(old, f.rootOf(v, int32(len(f.values)))); f.roots[v] != old {
-				work = append(work, f.users[v]...)
+		if old := f.roots[v]; old != (Root{}) {
+			f.roots[v] = meetRoots(old, f.deriveRoot(v, int32(len(f.Values))))
+			if f.roots[v] != old {
+				work = append(work, f.Users[v]...)
 			}
 		}
 	}
 }
 
-func meetRoots(a, b root) root {
+func meetRoots(a, b Root) Root {
 	switch {
 	case a == b:
 		return a
-	case a.space == b.space:
-		return root{space: a.space}
+	case a.Space == b.Space:
+		return Root{Space: a.Space}
 	}
-	return root{}
+	return Root{}
 }
 
-// rootOf works out one value's root from those of its operands that are numbered below limit.
-func (f *Function) rootOf(v, limit int32) root {
-	val := &f.values[v]
-	if val.kind == phiValue {
-		var r root
+// deriveRoot works out one value's root from those of its operands that are numbered below limit.
+func (f *Function) deriveRoot(v, limit int32) Root {
+	val := &f.Values[v]
+	if val.Kind == ir.PhiValue {
+		var r Root
 		first := true
-		for _, arg := range val.args {
+		for _, arg := range val.Args {
 			if arg < limit && first {
 				r, first = f.roots[arg], false
 			} else if arg < limit {
@@ -88,30 +102,30 @@ func (f *Function) rootOf(v, limit int32) root {
 		}
 		return r
 	}
-	if val.kind != headValue || val.reg == none || len(f.code[val.instr].Operands) < 2 {
-		return root{}
+	if val.Kind != ir.HeadValue || val.Reg == none || len(f.Code[val.Instr].Operands) < 2 {
+		return Root{}
 	}
-	in := &f.code[val.instr]
-	first, last := f.root(v, &in.Operands[1]), f.root(v, &in.Operands[len(in.Operands)-1])
+	in := &f.Code[val.Instr]
+	first, last := f.RootOf(v, &in.Operands[1]), f.RootOf(v, &in.Operands[len(in.Operands)-1])
 	switch in.Op {
-	case "ld":
-		if in.Space() == syntax.Param && f.fn.Entry && in.Type().Bits() == max(f.module.AddressSize, 32) && slices.Contains(f.fn.Params, first.variable) {
-			return root{first.variable, syntax.Global}
+	case op.Ld:
+		if in.Space == syntax.Param && f.Entry && in.Type().Bits() == max(f.Module.AddressSize, 32) && slices.Contains(f.Params, first.Variable) {
+			return Root{first.Variable, syntax.Global}
 		}
-	case "cvta":
-		return root{first.variable, in.Space()}
-	case "mov", "cvt", "sub":
+	case op.Cvta:
+		return Root{first.Variable, in.Space}
+	case op.Mov, op.Cvt, op.Sub:
 		return first
-	case "mad":
+	case op.Mad:
 		return last
-	case "selp":
-		return meetRoots(first, f.root(v, &in.Operands[min(2, len(in.Operands)-1)]))
-	case "add", "or":
+	case op.Selp:
+		return meetRoots(first, f.RootOf(v, &in.Operands[min(2, len(in.Operands)-1)]))
+	case op.Add, op.Or:
 		// A 64-bit parameter may be a mere offset, so a variable outranks it.
-		if first == (root{}) || last != (root{}) && last.space != syntax.Global {
+		if first == (Root{}) || last != (Root{}) && last.Space != syntax.Global {
 			return last
 		}
 		return first
 	}
-	return root{}
+	return Root{}
 }

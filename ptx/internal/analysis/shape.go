@@ -4,25 +4,18 @@ package analysis
 // assumed is good enough for strides, which then say so, but never makes a branch uniform.
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 const maxThreads, usualThreads = 1024, 128
 
-// blockShape is the block that strides are worked out for.
-type blockShape struct {
-	size    [3]int
-	assumed bool
-	source  string
-}
-
-func (s blockShape) String() string {
-	text := fmt.Sprintf("%d×%d×%d", s.size[0], s.size[1], s.size[2])
-	return strings.TrimSuffix(strings.TrimSuffix(text, "×1"), "×1")
+// BlockShape is the block that strides are worked out for.
+type BlockShape struct {
+	Size     [3]int
+	Assumed  bool
+	Required bool // by .reqntid
 }
 
 // ValidShape reports whether a GPU can launch such a block.
@@ -30,9 +23,9 @@ func ValidShape(size [3]int) bool {
 	return slices.Min(size[:]) > 0 && slices.Max(size[:]) <= maxThreads && size[0]*size[1]*size[2] <= maxThreads
 }
 
-func shapeOf(fn *syntax.Function, options Options) blockShape {
+func shapeOf(fn *syntax.Function, options Options) BlockShape {
 	if ValidShape(options.Block) && !options.BlockAssumed {
-		return blockShape{size: options.Block, source: "from the launch"}
+		return BlockShape{Size: options.Block}
 	}
 	if d := fn.Directive("reqntid"); d != nil {
 		size := [3]int{1, 1, 1}
@@ -40,31 +33,31 @@ func shapeOf(fn *syntax.Function, options Options) blockShape {
 			size[axis] = int(min(d.Args[axis].Value, maxThreads+1))
 		}
 		if ValidShape(size) {
-			return blockShape{size: size, source: "from .reqntid"}
+			return BlockShape{Size: size, Required: true}
 		}
 	}
 	if ValidShape(options.Block) {
-		return blockShape{size: options.Block, assumed: true, source: "assumed"}
+		return BlockShape{Size: options.Block, Assumed: true}
 	}
 	size := [3]int{usualThreads, 1, 1}
-	if d := fn.Directive("maxntid"); d != nil && len(d.Args) > 0 && d.Args[0].Value >= warpSize && d.Args[0].Value <= maxThreads {
+	if d := fn.Directive("maxntid"); d != nil && len(d.Args) > 0 && d.Args[0].Value >= WarpSize && d.Args[0].Value <= maxThreads {
 		size[0] = int(d.Args[0].Value)
 	}
 	for i := range fn.Code {
 		for k := range fn.Code[i].Operands {
 			if o := &fn.Code[i].Operands[k]; o.Kind == syntax.Special && o.Name == "%tid" && o.Selector != "x" {
-				size = [3]int{warpSize, usualThreads / warpSize, 1}
+				size = [3]int{WarpSize, usualThreads / WarpSize, 1}
 			}
 		}
 	}
-	return blockShape{size: size, assumed: true, source: "assumed"}
+	return BlockShape{Size: size, Assumed: true}
 }
 
 // narrowToTile takes the width of an assumed 2-D block from an index such as blockIdx.x*16 + threadIdx.x.
 func (f *Function) narrowToTile() {
-	f.eachTerm(func(t term) {
-		if axis, width := globalIndex(t); axis == "x" && width > 0 && width < warpSize {
-			f.shape.size = [3]int{width, usualThreads / width, 1}
+	f.eachTerm(func(t Term) {
+		if axis, width := globalIndex(t); axis == "x" && width > 0 && width < WarpSize {
+			f.Shape.Size = [3]int{width, usualThreads / width, 1}
 		}
 	})
 }

@@ -6,12 +6,14 @@ package analysis
 import (
 	"math/bits"
 	"slices"
-	"strings"
+
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // mark is a constant operand, of one opcode or of any.
 type mark struct {
-	op    string
+	op    op.Code // op.Unknown for any
 	value uint64
 }
 
@@ -25,8 +27,8 @@ func constants(values ...uint64) []mark {
 
 type signature struct {
 	marks []mark
-	least int    // how many different marks make a match
-	tail  string // the opcodes that may follow the last mark
+	least int       // how many different marks make a match
+	tail  []op.Code // the opcodes that may follow the last mark
 }
 
 // largestGap is the most instructions that may stand between two marks of one match.
@@ -38,21 +40,18 @@ type constantUse struct {
 	value uint64
 }
 
-func (f *Function) constantUses() []constantUse {
-	if f.constants == nil {
-		f.constants = []constantUse{}
-		f.eachTerm(func(t term) {
-			for k := 1; k < len(t.instruction().Operands) && !t.is("mov"); k++ {
-				if value, fixed := t.arg(k).constant(); fixed && value > 16 {
-					f.constants = append(f.constants, constantUse{t.index(), truncate(value, max(t.kind().Bits(), 32))})
-				}
+func (f *Function) findConstantUses() (uses []constantUse) {
+	f.eachTerm(func(t Term) {
+		for k := 1; k < len(t.Instruction().Operands) && !t.Is(op.Mov); k++ {
+			if value, fixed := t.Arg(k).Constant(); fixed && value > 16 {
+				uses = append(uses, constantUse{t.index(), integer.Truncate(value, max(t.Type().Bits(), 32))})
 			}
-		})
-	}
-	return f.constants
+		}
+	})
+	return uses
 }
 
-func (s signature) find(f *Function) (found []idiom) {
+func (s signature) find(f *Function) (found []Idiom) {
 	var first, last int32
 	var seen uint
 	finish := func() {
@@ -61,12 +60,12 @@ func (s signature) find(f *Function) (found []idiom) {
 		}
 		seen = 0
 	}
-	for _, use := range f.constantUses() {
-		at := slices.IndexFunc(s.marks, func(m mark) bool { return m.value == use.value && (m.op == "" || m.op == f.code[use.instr].Op) })
+	for _, use := range f.constants() {
+		at := slices.IndexFunc(s.marks, func(m mark) bool { return m.value == use.value && (m.op == op.Unknown || m.op == f.Code[use.instr].Op) })
 		if at < 0 {
 			continue
 		}
-		if use.instr-last > largestGap || f.graph.BlockOf[use.instr] != f.graph.BlockOf[last] {
+		if use.instr-last > largestGap || f.Graph.BlockOf[use.instr] != f.Graph.BlockOf[last] {
 			finish()
 		}
 		if seen == 0 {
@@ -79,28 +78,28 @@ func (s signature) find(f *Function) (found []idiom) {
 }
 
 // extend adds the constant loads before a match, and the instructions of its tail that use its values.
-func (s signature) extend(f *Function, first, last int32) idiom {
-	block := &f.graph.Blocks[f.graph.BlockOf[first]]
+func (s signature) extend(f *Function, first, last int32) Idiom {
+	block := &f.Graph.Blocks[f.Graph.BlockOf[first]]
 	loadsConstant := func(i int32) bool {
-		_, fixed := f.term(f.head[i]).constant()
+		_, fixed := f.Term(f.Head[i]).Constant()
 		return fixed
 	}
 	for first > block.Start && loadsConstant(first-1) {
 		first--
 	}
-	tail := strings.Fields(s.tail)
+	tail := slices.Clone(s.tail)
 	for i := last + 1; i < block.End; i++ {
-		at := slices.Index(tail, f.code[i].Op)
-		follows := slices.ContainsFunc(f.values[f.head[i]].args, func(v int32) bool { return f.values[v].instr >= first && f.values[v].instr < i })
+		at := slices.Index(tail, f.Code[i].Op)
+		follows := slices.ContainsFunc(f.Values[f.Head[i]].Args, func(v int32) bool { return f.Values[v].Instr >= first && f.Values[v].Instr < i })
 		if at >= 0 && follows {
 			last, tail = i, slices.Delete(tail, at, at+1)
 		} else if !loadsConstant(i) {
 			break
 		}
 	}
-	match := idiom{folds: true}
+	var match Idiom
 	for i := first; i <= last; i++ {
-		match.instructions = append(match.instructions, i)
+		match.Instructions = append(match.Instructions, i)
 	}
 	return match
 }

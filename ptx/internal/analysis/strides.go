@@ -5,12 +5,15 @@ package analysis
 // active, so the figures describe the access pattern rather than one launch.
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 const (
@@ -29,25 +32,42 @@ const (
 	Unknown      = "unknown"
 )
 
-// Access says how a load, store, atomic or copy spreads over the lanes of a warp.
+// Access is an operand through which a load, store, atomic or copy names some bytes in each lane.
 type Access struct {
-	Line  int    `json:"line"`
-	Space string `json:"space"`
-	Bytes int    `json:"bytes"` // per lane
-	Kind  string `json:"kind"`
-	// Stride is the bytes from each lane to the next, if that is one constant.
-	Stride *int64 `json:"stride,omitempty"`
-	// Ways is how many times more sectors or shared-memory passes it takes than the same data would need at best.
-	Ways    int    `json:"ways,omitempty"`
-	Label   string `json:"label"`
-	Verdict string `json:"verdict"`
+	Instr   int32
+	Operand *syntax.Operand
+	*Spread // shared by accesses that spread alike
 }
 
-type access struct {
-	Access
-	instr int32
-	site
-	address pattern
+// Spread says how an access lies over the lanes of a warp.
+type Spread struct {
+	accessKey
+	Kind   string
+	Stride *int64 // the bytes from each lane to the next, if that is one constant
+	// Ways is how many times more sectors or shared-memory passes it takes than the same data would need at best.
+	Ways            int
+	Sectors, Needed int // of global memory
+}
+
+// accessKey is all that a Spread depends on. Unrolled code repeats a few of them many times.
+type accessKey struct {
+	Space         syntax.Space
+	Bytes         int   // per lane
+	Pitch         int32 // if HasRows: the value that the distance between rows grows with, or None
+	lanes         int
+	state         patternState
+	offsets, rows *vector
+}
+
+// Regular reports whether the lanes' addresses follow a known pattern.
+func (key accessKey) Regular() bool { return key.state == regular }
+
+// HasRows reports whether the lanes fall into rows whose distance is not known.
+func (key accessKey) HasRows() bool { return key.rows != nil }
+
+// Place returns a thread's row, and its offset in bytes from a start that the row's lanes share.
+func (key accessKey) Place(thread int) (row, offset int64) {
+	return key.rows.get(thread), key.offsets.get(thread)
 }
 
 // site is an operand through which each lane names some bytes.
@@ -57,102 +77,73 @@ type site struct {
 	bytes, lanes int
 }
 
-func sitesOf(in *syntax.Instruction) []site {
-	address := addressOperand(in)
+// AccessesElement reports whether an instruction is a load, store or atomic operation on one address.
+func AccessesElement(in *ir.Instruction) bool {
+	return in.Root.In(op.Ld, op.Ldu, op.St, op.Atom, op.Red)
+}
+
+func sitesOf(in *ir.Instruction) []site {
+	address := AddressOperand(in)
 	switch {
-	case address == nil || in.Space() == syntax.Param:
-	case slices.Contains([]string{"ld", "ldu", "st", "atom", "red"}, in.Op) && !in.Has("bulk"):
-		return []site{{address, in.Space(), max(in.Type().Bytes(), 1) * in.VectorLength(), warpSize}}
-	case (in.Op == "ldmatrix" || in.Op == "stmatrix") && in.Has("m8n8"):
+	case address == nil || in.Space == syntax.Param:
+	case AccessesElement(in) && !in.Has(mod.Bulk):
+		return []site{{address, in.Space, max(in.Type().Bytes(), 1) * in.Vector, WarpSize}}
+	case in.Op.In(op.Ldmatrix, op.Stmatrix) && in.Shape == ir.Shape{M: 8, N: 8}:
 		// Each tile has eight rows of 16 bytes, and takes their addresses from eight lanes.
-		return []site{{address, syntax.Shared, 16, 8 * map[string]int{"x1": 1, "x2": 2, "x4": 4}[in.OneOf("x1", "x2", "x4")]}}
-	case in.Op == "cp" && in.OneOf("ca", "cg") != "" && len(in.Operands) > 2 && in.Operands[2].Kind == syntax.Int:
+		return []site{{address, syntax.Shared, 16, 8 * map[mod.Modifier]int{mod.X1: 1, mod.X2: 2, mod.X4: 4}[in.OneOf(mod.X1, mod.X2, mod.X4)]}}
+	case in.Op == op.CpAsync && in.Has(mod.Ca, mod.Cg) && len(in.Operands) > 2 && in.Operands[2].Kind == syntax.Int:
 		bytes := int(min(max(in.Operands[2].Value, 1), 16))
-		return []site{{&in.Operands[1], syntax.Global, bytes, warpSize}, {address, syntax.Shared, bytes, warpSize}}
+		return []site{{&in.Operands[1], syntax.Global, bytes, WarpSize}, {address, syntax.Shared, bytes, WarpSize}}
 	}
 	return nil
 }
 
-func (f *Function) findAccesses() []access {
-	var accesses []access
-	l, judged := f.likely(), map[accessKey]Access{}
-	for i := range int32(len(f.code)) {
-		if f.head[i] == none {
+func (f *Function) findAccesses() (accesses []Access) {
+	l, spreads := f.Likely(), map[accessKey]*Spread{}
+	for i, head := range f.Head {
+		if head == none {
 			continue
 		}
-		for _, s := range sitesOf(&f.code[i]) {
-			root := f.root(f.head[i], s.operand)
-			if _, virtual := f.module.optix()[root.variable]; virtual {
+		for _, s := range sitesOf(&f.Code[i]) {
+			root := f.RootOf(head, s.operand)
+			if _, virtual := f.Module.OptiX()[root.Variable]; virtual {
 				continue // OptiX replaces these with its own storage
 			}
-			a := access{instr: i, site: s, address: l.operand(f.head[i], s.operand)}
-			if a.space == syntax.Generic {
-				a.space = root.space
+			address := l.operand(head, s.operand)
+			key := accessKey{cmp.Or(s.space, root.Space), s.bytes, address.pitch, s.lanes, address.state, address.offsets, address.rows}
+			if spreads[key] == nil {
+				spreads[key] = key.judge(l.threads)
 			}
-			key := accessKey{a.space, a.bytes, a.lanes, a.address.state, a.address.offsets, a.address.rows, a.address.pitch}
-			if _, done := judged[key]; !done {
-				judged[key] = f.judge(key, l.threads)
-			}
-			a.Access = judged[key]
-			if a.Line = f.line(i); a.Kind == Broadcast && f.info(i).Flags.Has(isa.Atomic) {
-				a.Label, a.Verdict = "one address", "every active lane updates the same address, so the updates cannot overlap"
-			}
-			accesses = append(accesses, a)
+			accesses = append(accesses, Access{int32(i), s.operand, spreads[key]})
 		}
 	}
 	return accesses
 }
 
-// accessKey is all that a verdict depends on. Unrolled code repeats a few of them many times.
-type accessKey struct {
-	space         syntax.Space
-	bytes, lanes  int
-	state         patternState
-	offsets, rows *vector
-	pitch         int32
-}
-
-func (f *Function) judge(key accessKey, threads int) Access {
-	a := Access{Space: key.space.String(), Bytes: key.bytes, Stride: key.stride(threads)}
-	set := func(kind, label, format string, args ...any) Access {
-		a.Kind, a.Label, a.Verdict = kind, label, fmt.Sprintf(format, args...)
-		return a
-	}
-	apart := "in a fixed pattern"
-	if a.Stride != nil {
-		apart = fmt.Sprintf("%d bytes apart", max(*a.Stride, -*a.Stride))
-	}
-	switch same := a.Stride != nil && *a.Stride == 0; {
-	case key.state != regular:
-		return set(Unknown, "stride unknown", "the address depends on data, a clamp or the path that each lane took, so only a run can tell")
-	case same && key.space == syntax.Local:
-		return set(Coalesced, "coalesced", "every lane uses the same slot of its own local memory, and the hardware interleaves those")
+func (key accessKey) judge(threads int) *Spread {
+	s := &Spread{accessKey: key, Kind: Coalesced, Stride: key.stride(threads)}
+	switch same := s.Stride != nil && *s.Stride == 0; {
+	case !key.Regular(), key.Space == syntax.Shared && key.HasRows():
+		s.Kind = Unknown
+	case same && key.Space == syntax.Local: // the hardware interleaves the lanes' local memories
 	case same:
-		return set(Broadcast, "broadcast", "every lane uses the same address")
-	case key.space == syntax.Local:
-		return set(Strided, "scattered", "lanes use different slots of their local memory, which the hardware cannot merge")
-	case key.space == syntax.Const:
-		return set(Strided, "serialised", "constant memory serves one address at a time, and lanes are %s", apart)
-	case key.space == syntax.Shared && key.rows != nil:
-		return set(Unknown, "banks unknown", "the banks depend on the value of %s", f.expressions().reference(key.pitch))
-	case key.space == syntax.Shared:
-		if a.Ways = key.worst(threads, key.conflictWays); a.Ways > 1 {
-			return set(BankConflict, fmt.Sprintf("%d-way bank conflict", a.Ways), "lanes are %s, so up to %d of them queue at one bank", apart, a.Ways)
+		s.Kind = Broadcast
+	case key.Space == syntax.Local, key.Space == syntax.Const:
+		s.Kind = Strided
+	case key.Space == syntax.Shared:
+		s.Kind, s.Ways = ConflictFree, key.worst(threads, key.conflictWays)
+		if s.Ways > 1 {
+			s.Kind = BankConflict
 		}
-		return set(ConflictFree, "no bank conflict", "lanes are %s, and no bank is asked for two different words at once", apart)
+	default:
+		s.Sectors = key.worst(threads, func(lanes []place) int { return distinct(lanes, sectorBytes, key.Bytes) })
+		s.Needed = key.worst(threads, key.sectorsNeeded)
+		s.Ways = s.Sectors / s.Needed
+		if s.Ways > 1 {
+			s.Kind = Strided
+		}
 	}
-	sectors := key.worst(threads, func(lanes []place) int { return distinct(lanes, sectorBytes, key.bytes) })
-	needed := key.worst(threads, key.sectorsNeeded)
-	switch a.Ways = sectors / needed; {
-	case a.Ways > 1 && key.rows != nil:
-		pitch := f.expressions().reference(key.pitch)
-		return set(Strided, "stride grows with "+pitch, "the distance between lanes grows with %s: unless that is small, a warp touches %d sectors of 32 bytes where %d would do", pitch, sectors, needed)
-	case a.Ways > 1 && a.Stride == nil:
-		return set(Strided, "scattered", "a warp touches %d sectors of 32 bytes where %d would do", sectors, needed)
-	case a.Ways > 1:
-		return set(Strided, fmt.Sprintf("stride %d B", *a.Stride), "lanes are %s, so a warp touches %d sectors of 32 bytes where %d would do", apart, sectors, needed)
-	}
-	return set(Coalesced, "coalesced", "lanes are %s and fill the %d sectors of 32 bytes that a warp touches", apart, sectors)
+	return s
 }
 
 func (key accessKey) stride(threads int) *int64 {
@@ -161,7 +152,7 @@ func (key accessKey) stride(threads int) *int64 {
 	}
 	stride := key.offsets.get(min(1, threads-1)) - key.offsets.get(0)
 	for t := 1; t < threads; t++ {
-		if t%warpSize != 0 && key.offsets.get(t)-key.offsets.get(t-1) != stride {
+		if t%WarpSize != 0 && key.offsets.get(t)-key.offsets.get(t-1) != stride {
 			return nil
 		}
 	}
@@ -174,7 +165,7 @@ type place struct{ row, offset int64 }
 // worst returns the largest measure of any warp.
 func (key accessKey) worst(threads int, measure func([]place) int) int {
 	result := 1
-	for first := 0; first < threads; first += warpSize {
+	for first := 0; first < threads; first += WarpSize {
 		lanes, lowest := make([]place, min(key.lanes, threads-first)), map[int64]int64{}
 		for lane := range lanes {
 			p := place{key.rows.get(first + lane), key.offsets.get(first + lane)}
@@ -208,7 +199,7 @@ func distinct(lanes []place, unit int64, bytes int) int {
 // into each warp, and is not blamed for each starting a sector of its own.
 func (key accessKey) sectorsNeeded(lanes []place) int {
 	const fewRows = 4
-	needed := (distinct(lanes, 1, 1)*key.bytes + sectorBytes - 1) / sectorBytes
+	needed := integer.DivUp(distinct(lanes, 1, 1)*key.Bytes, sectorBytes)
 	if rows := distinct(lanes, math.MaxInt64, 1); rows <= fewRows {
 		return max(needed, rows)
 	}
@@ -218,8 +209,8 @@ func (key accessKey) sectorsNeeded(lanes []place) int {
 // conflictWays returns the most words that one bank must serve at once. Wide accesses are served to a half or a
 // quarter of the warp at a time.
 func (key accessKey) conflictWays(lanes []place) int {
-	ways, words := 1, max(key.bytes/bankBytes, 1)
-	for group := range slices.Chunk(lanes, max(warpSize/words, 1)) {
+	ways, words := 1, max(key.Bytes/bankBytes, 1)
+	for group := range slices.Chunk(lanes, max(WarpSize/words, 1)) {
 		var asked [banks][]int64
 		for _, p := range group {
 			word := p.offset / bankBytes

@@ -10,7 +10,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // Words explains one instruction, directive, declaration or operand.
@@ -38,14 +41,20 @@ func (r Renames) Name(name string) string {
 	return name
 }
 
-// Instruction explains an instruction. For an opcode that it has no phrase for, it says so and returns false.
-func Instruction(in *syntax.Instruction, renames Renames) (Words, bool) {
-	template, known := phraseFor(in)
-	if !known {
-		return Words{Text: "`" + in.Op + "` is not an instruction that Warpglass knows"}, false
-	}
+// Instruction explains an instruction. One that has no phrase gets its summary from the instruction table.
+func Instruction(in *ir.Instruction, renames Renames) Words {
 	s := sentence{in, renames}
-	text := s.fill(template)
+	text := s.fill(phrasebook().Find(in))
+	switch {
+	case text == "" && in.Entry == nil:
+		name, _, _ := strings.Cut(in.Text, ".")
+		if in.Root != op.Unknown {
+			name = in.Text
+		}
+		return Words{Text: "`" + name + "` is not an instruction that Warpglass knows"}
+	case text == "":
+		text = s.summary()
+	}
 	if in.Guard != nil {
 		condition := " is true, "
 		if in.Guard.Not {
@@ -53,63 +62,31 @@ func Instruction(in *syntax.Instruction, renames Renames) (Words, bool) {
 		}
 		text = "if " + renames.Name(in.Guard.Name) + condition + text
 	}
-	return Words{Text: text, Details: s.details()}, true
+	return Words{Text: text, Details: s.details()}
 }
 
-// phrase is a template for the instructions that match its key: an opcode, then modifiers that must all be
-// present. In place of a modifier, "=N" asks for N operands, "float" for a floating-point first type, and
-// "{N" for a vector as operand N. The first phrase that matches is used.
-//
-// In the text, <0> is an operand, <name> a slot, [[…]] is dropped if an operand in it is absent, and a final →
+// In a phrase, <0> is an operand, <name> a slot, [[…]] is dropped if an operand in it is absent, and a final →
 // stands for ", into <0>".
-type phrase struct{ key, text string }
-
-var phrasesByOp = sync.OnceValue(func() map[string][]phrase {
-	byOp := map[string][]phrase{}
-	for _, p := range slices.Concat(arithmeticPhrases, videoPhrases(), memoryPhrases, controlPhrases, matrixPhrases) {
-		op, needs, _ := strings.Cut(p.key, ".")
-		byOp[op] = append(byOp[op], phrase{needs, p.text})
-	}
-	return byOp
+var phrasebook = sync.OnceValue(func() Phrasebook {
+	return NewPhrasebook(slices.Concat(arithmeticPhrases, videoPhrases(), memoryPhrases, controlPhrases, matrixPhrases))
 })
-
-func phraseFor(in *syntax.Instruction) (string, bool) {
-	for _, p := range phrasesByOp()[in.Op] {
-		if Matches(in, p.key) {
-			return p.text, true
-		}
-	}
-	return "", false
-}
-
-// Matches reports whether an instruction has what a phrase's key asks for after its opcode.
-func Matches(in *syntax.Instruction, needs string) bool {
-	for need := range strings.SplitSeq(needs, ".") {
-		var met bool
-		switch {
-		case need == "":
-			met = true
-		case need == "float":
-			met = in.Type().Class() == syntax.Float
-		case need[0] == '=':
-			met = len(in.Operands) == int(need[1]-'0')
-		case need[0] == '{':
-			at := int(need[1] - '0')
-			met = at < len(in.Operands) && in.Operands[at].Kind == syntax.Vector
-		default:
-			met = in.Has(need)
-		}
-		if !met {
-			return false
-		}
-	}
-	return true
-}
 
 // sentence fills a phrase for one instruction.
 type sentence struct {
-	*syntax.Instruction
+	*ir.Instruction
 	renames Renames
+}
+
+func (s sentence) summary() string {
+	text, sources := strings.ToLower(s.Entry.Summary[:1])+strings.TrimSuffix(s.Entry.Summary[1:], "."), s.Operands
+	var into string
+	if len(sources) > 0 && s.Access(0)&isa.Write != 0 {
+		sources, into = sources[1:], s.fill("→")
+	}
+	if len(sources) > 0 {
+		text += ", given " + operandList(sources, s.Type(), s.renames)
+	}
+	return text + into
 }
 
 func (s sentence) fill(template string) string {
@@ -156,7 +133,7 @@ func (s sentence) details() []Detail {
 		}
 	}
 	for _, modifier := range s.Modifiers {
-		add("."+modifier, Modifier(s.Op, modifier), "")
+		add("."+modifier.String(), describeModifier(s.Root, modifier), "")
 	}
 	for i := range s.Operands {
 		s.Operands[i].Walk(func(o *syntax.Operand) {
@@ -173,7 +150,7 @@ func (s sentence) details() []Detail {
 
 // operandType returns the type in which to read a literal at a position.
 func (s sentence) operandType(position int) syntax.Type {
-	if len(s.Types) > 1 && position > 0 && (s.Op == "cvt" || s.Op == "set") {
+	if len(s.Types) > 1 && position > 0 && s.Root.In(op.Cvt, op.Set) {
 		return s.Types[1]
 	}
 	return s.Type()

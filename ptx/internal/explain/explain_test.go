@@ -9,6 +9,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/explain/reference"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
@@ -35,7 +36,7 @@ func TestSentences(t *testing.T) {
 		"@!%p1 st.global.u32 [%rd1+4], %r20;":              "if %p1 is false, store count",
 	} {
 		module := parse(t, []byte(".version 8.0\n.target sm_80\n.entry k() { .reg .b32 %r<21>, %f<3>; .reg .b64 %rd1; .reg .pred %p1;\n"+code+"\n}"))[0]
-		if words, _ := Instruction(&module.Functions[0].Code[0], Renames{"%r20": "count"}); !strings.Contains(words.Text, want) {
+		if words := Instruction(&ir.NewModule(module).Decode(module.Functions[0]).Code[0], Renames{"%r20": "count"}); !strings.Contains(words.Text, want) {
 			t.Errorf("%s: got %q, want %q in it", code, words.Text, want)
 		}
 	}
@@ -60,13 +61,13 @@ func checkExplained(t *testing.T, name string, text []byte) (instructions int) {
 		}
 	}
 	for _, module := range parse(t, text) {
-		nodes := slices.Clone(module.Declarations)
+		nodes, decoded := slices.Clone(module.Declarations), ir.NewModule(module)
 		for _, fn := range module.Functions {
 			for i := range fn.Code {
-				in := &fn.Code[i]
-				words, known := Instruction(in, nil)
+				in := &decoded.Decode(fn).Code[i]
+				words := Instruction(in, nil)
 				named := len(in.Operands) == 0 || in.Operands[0].Kind != syntax.Reg || strings.Contains(words.Text, in.Operands[0].Name)
-				check(in.Text, words.Text, known && named)
+				check(in.Text, words.Text, in.Entry != nil && named)
 				for _, o := range in.Operands {
 					if o.Kind == syntax.Special {
 						check(o.Name, Special(o.Name, o.Selector), true)
@@ -90,12 +91,27 @@ func checkExplained(t *testing.T, name string, text []byte) (instructions int) {
 	return instructions
 }
 
-func TestEveryOpcodeHasAPhrase(t *testing.T) {
-	for _, op := range isa.Opcodes() {
-		if phrasesByOp()[op] == nil {
-			t.Errorf("%s has no phrase", op)
+func TestPhraseKeysAreInstructions(t *testing.T) {
+	for _, phrases := range phrasebook() {
+		for _, p := range phrases {
+			if p.Unknown != "" || !slices.ContainsFunc(isa.Entries(p.Root.String()), func(e *isa.Entry) bool { return e.DecodesAs == p.Op.String() }) {
+				t.Errorf("no instruction matches the key %s", p.Text)
+			}
 		}
 	}
+}
+
+func TestAnInstructionWithoutAPhraseGetsItsSummary(t *testing.T) {
+	module := parse(t, []byte("add.s32 %r1, %r2, 7;"))[0]
+	code := ir.NewModule(module).Decode(module.Functions[0]).Code
+	in, form := code[len(code)-1], ir.Form{Op: 255, Entry: &isa.Entry{Summary: "Blends two integers."}}
+	in.Form = &form
+	if got, want := Instruction(&in, nil).Text, "blends two integers, given %r2, 7, into %r1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestExamplesAreExplained(t *testing.T) {
 	for _, family := range isa.Families() {
 		checkExplained(t, family.ID, []byte(reference.Example(family.ID)))
 	}

@@ -1,16 +1,21 @@
 package explain
 
-import "strings"
+import (
+	"strings"
 
-// Modifier explains a modifier that qualifies an instruction, or returns "" if the sentence already covers it.
-func Modifier(op, modifier string) string {
-	if text, particular := modifiers[op+"."+modifier]; particular {
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
+)
+
+// describeModifier explains a modifier that qualifies an instruction, or returns "" if the sentence already covers it.
+func describeModifier(root op.Code, modifier mod.Modifier) string {
+	if text, particular := particularModifiers[usage{root, modifier}]; particular {
 		return text
 	}
-	if size, found := strings.CutPrefix(modifier, "L2::"); found && strings.HasSuffix(size, "B") {
+	if size, found := strings.CutPrefix(modifier.String(), "L2::"); found && strings.HasSuffix(size, "B") {
 		return "also fetch the surrounding " + strings.TrimSuffix(size, "B") + " bytes into the L2 cache"
 	}
-	if cache, priority, found := strings.Cut(modifier, "::"); found && evictions[priority] != "" {
+	if cache, priority, found := strings.Cut(modifier.String(), "::"); found && evictions[priority] != "" {
 		return "in the " + cache + " cache, " + evictions[priority]
 	}
 	return modifiers[modifier]
@@ -22,77 +27,91 @@ var evictions = map[string]string{
 	"no_allocate": "do not keep this line", "cache_hint": "follow the eviction policy in the last operand",
 }
 
-var modifiers = map[string]string{
-	"rn":  "round to nearest, ties to even",
-	"rna": "round to nearest, ties away from zero",
-	"rz":  "round toward zero",
-	"rm":  "round down, toward −∞",
-	"rp":  "round up, toward +∞",
-	"rs":  "round up or down at random, using the given bits",
+var modifiers = map[mod.Modifier]string{
+	mod.Rn:  "round to nearest, ties to even",
+	mod.Rna: "round to nearest, ties away from zero",
+	mod.Rz:  "round toward zero",
+	mod.Rm:  "round down, toward −∞",
+	mod.Rp:  "round up, toward +∞",
+	mod.Rs:  "round up or down at random, using the given bits",
 
-	"add.rn":    "round to nearest, ties to even; naming the rounding also stops ptxas fusing this with a multiply",
-	"mul.rn":    "round to nearest, ties to even; naming the rounding also stops ptxas fusing this with an add",
-	"ftz":       "subnormal numbers count as zero",
-	"noftz":     "subnormal numbers are kept",
-	"sat":       "clamp the result: a float to 0…1, an integer to its type's range",
-	"satfinite": "clamp what is too large to the largest finite value",
-	"relu":      "a negative result becomes zero",
-	"approx":    "a fast hardware estimate, a few bits less exact than IEEE rounding",
-	"full":      "fast division over the whole range, within 2 units in the last place",
-	"NaN":       "a NaN input gives NaN, rather than being ignored",
-	"xorsign":   "the result's sign is the XOR of the inputs' signs",
-	"abs":       "compare magnitudes",
-	"oob":       "the special out-of-bounds NaN gives zero",
-	"cc":        "record the carry for the next addc, subc or madc",
-	"po":        "add one more, as in averaging",
-	"shr7":      "shift the result right by 7",
-	"shr15":     "shift the result right by 15",
+	mod.Ftz:       "subnormal numbers count as zero",
+	mod.Noftz:     "subnormal numbers are kept",
+	mod.Sat:       "clamp the result: a float to 0…1, an integer to its type's range",
+	mod.Satfinite: "clamp what is too large to the largest finite value",
+	mod.Relu:      "a negative result becomes zero",
+	mod.Approx:    "a fast hardware estimate, a few bits less exact than IEEE rounding",
+	mod.Full:      "fast division over the whole range, within 2 units in the last place",
+	mod.NaN:       "a NaN input gives NaN, rather than being ignored",
+	mod.Xorsign:   "the result's sign is the XOR of the inputs' signs",
+	mod.Abs:       "compare magnitudes",
+	mod.Oob:       "the special out-of-bounds NaN gives zero",
+	mod.Cc:        "record the carry for the next addc, subc or madc",
+	mod.Po:        "add one more, as in averaging",
+	mod.Shr7:      "shift the result right by 7",
+	mod.Shr15:     "shift the result right by 15",
 
-	"uni":      "the compiler promises that all active lanes go the same way",
-	"vote.uni": "",
-	"aligned":  "every lane of the warp must run this same instruction",
-	"sync":     "the lanes involved wait for each other first",
-	"bar.sync": "", "barrier.sync": "",
+	mod.Uni:     "the compiler promises that all active lanes go the same way",
+	mod.Aligned: "every lane of the warp must run this same instruction",
+	mod.Sync:    "the lanes involved wait for each other first",
 
-	"volatile": "never merged, dropped or kept in a register by the compiler",
-	"weak":     "an ordinary access that orders nothing",
-	"relaxed":  "indivisible, but orders no other access",
-	"acquire":  "later accesses of this thread cannot move before it",
-	"release":  "earlier accesses of this thread cannot move after it",
-	"acq_rel":  "no access of this thread can move across it",
-	"sc":       "all such fences fall into one order that every thread agrees on",
-	"mmio":     "a device register: always performed, exactly as written",
-	"cta":      "synchronises with the threads of this block",
-	"cluster":  "synchronises with the threads of this cluster",
-	"gpu":      "synchronises with all threads on this GPU",
-	"sys":      "synchronises with other GPUs and the host too",
+	mod.Volatile: "never merged, dropped or kept in a register by the compiler",
+	mod.Weak:     "an ordinary access that orders nothing",
+	mod.Relaxed:  "indivisible, but orders no other access",
+	mod.Acquire:  "later accesses of this thread cannot move before it",
+	mod.Release:  "earlier accesses of this thread cannot move after it",
+	mod.AcqRel:   "no access of this thread can move across it",
+	mod.Sc:       "all such fences fall into one order that every thread agrees on",
+	mod.Mmio:     "a device register: always performed, exactly as written",
+	mod.Cta:      "synchronises with the threads of this block",
+	mod.Cluster:  "synchronises with the threads of this cluster",
+	mod.Gpu:      "synchronises with all threads on this GPU",
+	mod.Sys:      "synchronises with other GPUs and the host too",
 
-	"nc": "the data must not change while the kernel runs (__ldg, or const with __restrict__)",
-	"ca": "cache at every level",
-	"cg": "cache in L2 only, passing L1 by",
-	"cs": "streaming data, unlikely to be used again",
-	"lu": "the last use of this line",
-	"cv": "fetch again, even if cached",
-	"wb": "write back through the caches",
-	"wt": "write through to memory",
-	"v2": "two values move in one access, which must be aligned to their total size",
-	"v4": "four values move in one access, which must be aligned to their total size",
-	"v8": "eight values move in one access, which must be aligned to their total size",
+	mod.Nc: "the data must not change while the kernel runs (__ldg, or const with __restrict__)",
+	mod.Ca: "cache at every level",
+	mod.Cg: "cache in L2 only, passing L1 by",
+	mod.Cs: "streaming data, unlikely to be used again",
+	mod.Lu: "the last use of this line",
+	mod.Cv: "fetch again, even if cached",
+	mod.Wb: "write back through the caches",
+	mod.Wt: "write through to memory",
+	mod.V2: "two values move in one access, which must be aligned to their total size",
+	mod.V4: "four values move in one access, which must be aligned to their total size",
+	mod.V8: "eight values move in one access, which must be aligned to their total size",
 
-	"tex.v4": "all four channels are returned", "tex.v2": "", "tld4.v4": "", "mov.v2": "", "mov.v4": "",
-	"trap":       "an access outside the surface aborts the launch",
-	"suld.clamp": "an access outside the surface goes to its nearest edge",
-	"sust.clamp": "an access outside the surface goes to its nearest edge",
-	"zero":       "outside the surface, loads give zero and stores are dropped",
+	mod.Trap: "an access outside the surface aborts the launch",
+	mod.Zero: "outside the surface, loads give zero and stores are dropped",
 
-	"trans":              "each tile is transposed on the way",
-	"noinc":              "counts against the arrivals that the mbarrier already expects",
-	"noComplete":         "this arrival must not be the one that finishes the phase",
-	"multicast::cluster": "the same data or signal goes to several blocks of the cluster",
-	"im2col":             "the tile is unfolded into columns for a convolution",
-	"cta_group::1":       "works on this block's tensor memory",
-	"cta_group::2":       "works on the tensor memory of this block and its partner",
-	"block_scale":        "each block of elements is scaled by its own factor",
-	"ws":                 "the B matrix stays in the tensor core between operations",
-	"mma.popc":           "single-bit matrices: a product is a count of bits",
+	mod.Trans:            "each tile is transposed on the way",
+	mod.Noinc:            "counts against the arrivals that the mbarrier already expects",
+	mod.NoComplete:       "this arrival must not be the one that finishes the phase",
+	mod.MulticastCluster: "the same data or signal goes to several blocks of the cluster",
+	mod.Im2col:           "the tile is unfolded into columns for a convolution",
+	mod.CtaGroup1:        "works on this block's tensor memory",
+	mod.CtaGroup2:        "works on the tensor memory of this block and its partner",
+	mod.BlockScale:       "each block of elements is scaled by its own factor",
+	mod.Ws:               "the B matrix stays in the tensor core between operations",
+}
+
+type usage struct {
+	root     op.Code
+	modifier mod.Modifier
+}
+
+// particularModifiers replace the usual words on one opcode.
+var particularModifiers = map[usage]string{
+	{op.Add, mod.Rn}:       "round to nearest, ties to even; naming the rounding also stops ptxas fusing this with a multiply",
+	{op.Mul, mod.Rn}:       "round to nearest, ties to even; naming the rounding also stops ptxas fusing this with an add",
+	{op.Vote, mod.Uni}:     "",
+	{op.Bar, mod.Sync}:     "",
+	{op.Barrier, mod.Sync}: "",
+	{op.Tex, mod.V4}:       "all four channels are returned",
+	{op.Tex, mod.V2}:       "",
+	{op.Tld4, mod.V4}:      "",
+	{op.Mov, mod.V2}:       "",
+	{op.Mov, mod.V4}:       "",
+	{op.Suld, mod.Clamp}:   "an access outside the surface goes to its nearest edge",
+	{op.Sust, mod.Clamp}:   "an access outside the surface goes to its nearest edge",
+	{op.Mma, mod.Popc}:     "single-bit matrices: a product is a count of bits",
 }

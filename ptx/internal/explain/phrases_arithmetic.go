@@ -1,6 +1,6 @@
 package explain
 
-var arithmeticPhrases = []phrase{
+var arithmeticPhrases = [][2]string{
 	{"add.cc", "add <1> and <2> as <values>, remembering the carry→"},
 	{"add", "add <1> and <2> as <values>→"},
 	{"addc", "add <1>, <2> and the last carry as <values>→"},
@@ -90,22 +90,24 @@ var arithmeticPhrases = []phrase{
 }
 
 // videoPhrases covers the scalar video instructions and their two- and four-way SIMD forms.
-func videoPhrases() []phrase {
-	phrases := []phrase{
+func videoPhrases() [][2]string {
+	phrases := [][2]string{
 		{"vmad", "multiply the chosen parts of <1> and <2> and add <3>→"},
 		{"vshl", "shift the chosen part of <1> left by that of <2>[[, combining with <3>]]→"},
 		{"vshr", "shift the chosen part of <1> right by that of <2>[[, combining with <3>]]→"},
 	}
-	for _, action := range []phrase{
+	for _, action := range [][2]string{
 		{"vadd", "add <1> and <2>"}, {"vsub", "subtract <2> from <1>"}, {"vavrg", "average <1> and <2>"},
 		{"vabsdiff", "take the distance between <1> and <2>"}, {"vmin", "take the smaller of <1> and <2>"},
 		{"vmax", "take the larger of <1> and <2>"}, {"vset", "test whether <1> <compares> <2>"},
 	} {
-		phrases = append(phrases, phrase{action.key, action.text + ", using the chosen byte, half or word of each[[, and combine with <3>]]→"})
+		if action[0] != "vavrg" { // it has no scalar form
+			phrases = append(phrases, [2]string{action[0], action[1] + ", using the chosen byte, half or word of each[[, and combine with <3>]]→"})
+		}
 		for suffix, parts := range map[string]string{"2": " in each 16-bit half", "4": " in each of four bytes"} {
 			phrases = append(phrases,
-				phrase{action.key + suffix + ".add", action.text + parts + ", and add the results to <3>→"},
-				phrase{action.key + suffix, action.text + parts + ", taking unselected parts from <3>→"})
+				[2]string{action[0] + suffix + ".add", action[1] + parts + ", and add the results to <3>→"},
+				[2]string{action[0] + suffix, action[1] + parts + ", taking unselected parts from <3>→"})
 		}
 	}
 	return phrases

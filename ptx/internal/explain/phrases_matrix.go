@@ -1,18 +1,18 @@
 package explain
 
-var matrixPhrases = []phrase{
+var matrixPhrases = [][2]string{
 	{"ldmatrix", "as a warp, load <count> <shape> tile[[<s>]] from shared memory, each lane naming one row at <1>, spread over the lanes as mma wants them→"},
 	{"stmatrix", "as a warp, store <count> <shape> tile[[<s>]] from <1> to shared memory, each lane naming one row at <0>"},
 	{"movmatrix", "as a warp, transpose the <shape> tile that is spread over the lanes in <1>→"},
 	{"mma", "as a warp, multiply the [[<sparse>]]matrices <1> and <2> (<shape>; <types>) on the tensor cores and add <3>→"},
 	{"wmma.load", "as a warp, load the <shape> <fragment> matrix, <order>, from <space> at <1>[[ with <2> elements per line]]→"},
 	{"wmma.store", "as a warp, store the <shape> matrix in <1>, <order>, to <space> at <0>[[ with <2> elements per line]]"},
-	{"wmma", "as a warp, multiply the matrices <1> and <2> (<shape>; <types>) on the tensor cores and add <3>→"},
+	{"wmma.mma", "as a warp, multiply the matrices <1> and <2> (<shape>; <types>) on the tensor cores and add <3>→"},
 	{"wgmma.fence", "let the next warpgroup multiplications use the registers that were written before this point"},
 	{"wgmma.commit_group", "close the warpgroup's batch of multiplications so that it can be waited for"},
 	{"wgmma.wait_group", "wait until the warpgroup's batches of multiplications are done[[, except for the latest <0spared>]]"},
-	{"wgmma.{1", "as four warps, start multiplying the [[<sparse>]]matrix in <1> by the shared tile that <2> describes (<shape>; <types>), accumulating in <0>"},
-	{"wgmma", "as four warps, start multiplying the [[<sparse>]]shared tiles that <1> and <2> describe (<shape>; <types>), accumulating in <0>"},
+	{"wgmma.mma_async.{1", "as four warps, start multiplying the [[<sparse>]]matrix in <1> by the shared tile that <2> describes (<shape>; <types>), accumulating in <0>"},
+	{"wgmma.mma_async", "as four warps, start multiplying the [[<sparse>]]shared tiles that <1> and <2> describe (<shape>; <types>), accumulating in <0>"},
 
 	{"tcgen05.alloc", "reserve <1count> columns of tensor memory, and write their address to shared memory at <0>"},
 	{"tcgen05.dealloc", "free the <1count> columns of tensor memory at <0>"},

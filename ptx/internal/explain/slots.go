@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 )
 
 // slot returns the words for one of a phrase's slots, or "" if the instruction lacks what it needs.
@@ -20,7 +21,7 @@ func (s sentence) slot(name string) string {
 	case "values2":
 		return values(s.typeAt(1))
 	case "value":
-		return oneValue(s.Type(), s.VectorLength())
+		return oneValue(s.Type(), s.Vector)
 	case "value2":
 		return oneValue(s.typeAt(1), 1)
 	case "bits":
@@ -31,14 +32,12 @@ func (s sentence) slot(name string) string {
 		return s.spaceAt(0)
 	case "space2":
 		return s.spaceAt(1)
-	case "scope":
-		return scopes[s.OneOf("cta", "cluster", "gpu", "gl", "sys")]
 	case "unordered":
-		if s.OneOf("equ", "neu", "ltu", "leu", "gtu", "geu") != "" {
+		if s.Has(mod.Equ, mod.Neu, mod.Ltu, mod.Leu, mod.Gtu, mod.Geu) {
 			return ", or either is NaN"
 		}
 	case "s":
-		return map[bool]string{false: "s"}[s.Has("x1")]
+		return map[bool]string{false: "s"}[s.Has(mod.X1)]
 	case "table":
 		return s.lop3()
 	case "bytes":
@@ -55,7 +54,7 @@ func (s sentence) slot(name string) string {
 			return words
 		}
 	}
-	return choices[name][""]
+	return choices[name][mod.None]
 }
 
 // operandSlot reads "2" as an operand, and "2a" and "2b" as the parts of a pair or a tuple. "2kept" is absent
@@ -94,11 +93,12 @@ func (s sentence) typeAt(i int) syntax.Type {
 
 func (s sentence) spaceAt(n int) string {
 	for _, modifier := range s.Modifiers {
-		if space := syntax.SpaceNamed(modifier); space != syntax.Generic {
-			if n--; n >= 0 {
+		if space := syntax.SpaceNamed(modifier.String()); space != syntax.Generic {
+			n--
+			if n >= 0 {
 				continue
 			}
-			if modifier == "shared::cluster" {
+			if modifier == mod.SharedCluster {
 				return "the cluster's shared memory"
 			}
 			return spaceWords[space]
@@ -112,8 +112,6 @@ var spaceWords = [...]string{
 	syntax.Local: "local memory", syntax.Shared: "shared memory", syntax.Global: "global memory",
 	syntax.Const: "constant memory", syntax.Tex: "texture space",
 }
-
-var scopes = map[string]string{"cta": "block", "cluster": "cluster", "gpu": "GPU", "gl": "GPU", "sys": "whole system"}
 
 // typeNoun names one element of a type and says how many are packed in it.
 func typeNoun(t syntax.Type) (noun string, packed int) {
@@ -170,7 +168,7 @@ func (s sentence) lop3() string {
 
 // permutation lists the bytes that a prmt with a constant selector picks, lowest first.
 func (s sentence) permutation() string {
-	if len(s.Operands) < 4 || s.Operands[3].Kind != syntax.Int || len(s.Modifiers) > 1 {
+	if len(s.Operands) < 4 || s.Operands[3].Kind != syntax.Int || len(s.Modifiers) > 0 {
 		return ""
 	}
 	var picks []string
@@ -203,24 +201,20 @@ func (s sentence) call() string {
 	return text
 }
 
-// matrixShape turns a modifier such as m16n8k16 into the sizes of A and B.
+// matrixShape gives the sizes of the matrix that the instruction moves, or else those of A and B.
 func (s sentence) matrixShape() string {
-	for _, modifier := range s.Modifiers {
-		var m, n, k int
-		switch count, _ := fmt.Sscanf(modifier, "m%dn%dk%d", &m, &n, &k); {
-		case count == 2:
-			return fmt.Sprintf("%d×%d", m, n)
-		case count == 3 && s.Has("a"):
-			return fmt.Sprintf("%d×%d", m, k)
-		case count == 3 && s.Has("b"):
-			return fmt.Sprintf("%d×%d", k, n)
-		case count == 3 && s.OneOf("c", "d") != "":
-			return fmt.Sprintf("%d×%d", m, n)
-		case count == 3:
-			return fmt.Sprintf("%d×%d by %d×%d", m, k, k, n)
-		}
+	switch m, n, k := s.Shape.M, s.Shape.N, s.Shape.K; {
+	case n == 0:
+		return ""
+	case k == 0, s.Has(mod.C, mod.D):
+		return fmt.Sprintf("%d×%d", m, n)
+	case s.Has(mod.A):
+		return fmt.Sprintf("%d×%d", m, k)
+	case s.Has(mod.B):
+		return fmt.Sprintf("%d×%d", k, n)
+	default:
+		return fmt.Sprintf("%d×%d by %d×%d", m, k, k, n)
 	}
-	return ""
 }
 
 func (s sentence) matrixTypes() string {
@@ -235,59 +229,60 @@ func (s sentence) matrixTypes() string {
 	return fmt.Sprintf("%s inputs, %s sums", s.Types[1], s.Types[0])
 }
 
-// choices are the slots that a single modifier decides; "" is the wording when none is present.
-var choices = map[string]map[string]string{
+// choices are the slots that a single modifier decides; mod.None is the wording when none is present.
+var choices = map[string]map[mod.Modifier]string{
 	"compares": {
-		"eq": "equals", "ne": "differs from", "lt": "is less than", "le": "is at most", "gt": "is greater than",
-		"ge": "is at least", "lo": "is less than", "ls": "is at most", "hi": "is greater than", "hs": "is at least",
-		"equ": "equals", "neu": "differs from", "ltu": "is less than", "leu": "is at most", "gtu": "is greater than", "geu": "is at least",
-		"num": "is a number and so is", "nan": "is NaN or so is",
+		mod.Eq: "equals", mod.Ne: "differs from", mod.Lt: "is less than", mod.Le: "is at most", mod.Gt: "is greater than",
+		mod.Ge: "is at least", mod.Lo: "is less than", mod.Ls: "is at most", mod.Hi: "is greater than", mod.Hs: "is at least",
+		mod.Equ: "equals", mod.Neu: "differs from", mod.Ltu: "is less than", mod.Leu: "is at most", mod.Gtu: "is greater than", mod.Geu: "is at least",
+		mod.Num: "is a number and so is", mod.Nan: "is NaN or so is",
 	},
-	"combine": {"and": "AND", "or": "OR", "xor": "XOR"},
+	"scope":   {mod.Cta: "block", mod.Cluster: "cluster", mod.Gpu: "GPU", mod.Gl: "GPU", mod.Sys: "whole system"},
+	"combine": {mod.And: "AND", mod.Or: "OR", mod.Xor: "XOR"},
 	"fold": {
-		"add": "sum", "min": "minimum", "max": "maximum", "and": "bitwise AND", "or": "bitwise OR", "xor": "bitwise XOR",
-		"inc": "wrapping increment", "dec": "wrapping decrement",
+		mod.Add: "sum", mod.Min: "minimum", mod.Max: "maximum", mod.And: "bitwise AND", mod.Or: "bitwise OR", mod.Xor: "bitwise XOR",
+		mod.Inc: "wrapping increment", mod.Dec: "wrapping decrement",
 	},
 	"update": {
-		"add": "add", "min": "keep the smaller of the stored value and", "max": "keep the larger of the stored value and",
-		"and": "AND the stored value with", "or": "OR the stored value with", "xor": "XOR the stored value with",
-		"inc": "count up by one, wrapping to 0 after", "dec": "count down by one, wrapping from 0 to", "exch": "swap in",
+		mod.Add: "add", mod.Min: "keep the smaller of the stored value and", mod.Max: "keep the larger of the stored value and",
+		mod.And: "AND the stored value with", mod.Or: "OR the stored value with", mod.Xor: "XOR the stored value with",
+		mod.Inc: "count up by one, wrapping to 0 after", mod.Dec: "count down by one, wrapping from 0 to", mod.Exch: "swap in",
 	},
-	"half":  {"hi": "the high half", "": "the low half"},
-	"rough": {"approx": "approximately ", "full": "approximately "},
-	"whole": {"rni": "to the nearest whole number", "rzi": "toward zero to a whole number", "rmi": "down to a whole number", "rpi": "up to a whole number"},
+	"half":  {mod.Hi: "the high half", mod.None: "the low half"},
+	"rough": {mod.Approx: "approximately ", mod.Full: "approximately "},
+	"whole": {mod.Rni: "to the nearest whole number", mod.Rzi: "toward zero to a whole number", mod.Rmi: "down to a whole number", mod.Rpi: "up to a whole number"},
 	"class": {
-		"finite": "finite", "infinite": "infinite", "number": "a number, not NaN", "notanumber": "NaN",
-		"normal": "a normal number or zero", "subnormal": "subnormal",
+		mod.Finite: "finite", mod.Infinite: "infinite", mod.Number: "a number, not NaN", mod.Notanumber: "NaN",
+		mod.Normal: "a normal number or zero", mod.Subnormal: "subnormal",
 	},
-	"beyond": {"clamp": "counts past 32 are held at 32", "": "the count is taken modulo 32"},
+	"beyond": {mod.Clamp: "counts past 32 are held at 32", mod.None: "the count is taken modulo 32"},
 	"geometry": {
-		"1d": "1-D", "2d": "2-D", "3d": "3-D", "4d": "4-D", "5d": "5-D", "a1d": "layered 1-D", "a2d": "layered 2-D", "cube": "cube-map",
-		"acube": "layered cube-map", "2dms": "multisample 2-D", "a2dms": "layered multisample 2-D",
+		mod.Dim1d: "1-D", mod.Dim2d: "2-D", mod.Dim3d: "3-D", mod.Dim4d: "4-D", mod.Dim5d: "5-D", mod.A1d: "layered 1-D", mod.A2d: "layered 2-D", mod.Cube: "cube-map",
+		mod.Acube: "layered cube-map", mod.Dim2dms: "multisample 2-D", mod.A2dms: "layered multisample 2-D",
 	},
-	"channel": {"r": "red", "g": "green", "b": "blue", "a": "alpha"},
+	"channel": {mod.R: "red", mod.G: "green", mod.B: "blue", mod.A: "alpha"},
 	"property": {
-		"width": "width", "height": "height", "depth": "depth", "channel_data_type": "channel type", "channel_order": "channel order",
-		"normalized_coords": "use of normalised coordinates", "array_size": "layer count", "num_mipmap_levels": "mipmap count",
-		"num_samples": "sample count", "force_unnormalized_coords": "use of unnormalised coordinates", "filter_mode": "filter",
-		"addr_mode_0": "x address mode", "addr_mode_1": "y address mode", "addr_mode_2": "z address mode", "memory_layout": "memory layout",
+		mod.Width: "width", mod.Height: "height", mod.Depth: "depth", mod.ChannelDataType: "channel type", mod.ChannelOrder: "channel order",
+		mod.NormalizedCoords: "use of normalised coordinates", mod.ArraySize: "layer count", mod.NumMipmapLevels: "mipmap count",
+		mod.NumSamples: "sample count", mod.ForceUnnormalizedCoords: "use of unnormalised coordinates", mod.FilterMode: "filter",
+		mod.AddrMode0: "x address mode", mod.AddrMode1: "y address mode", mod.AddrMode2: "z address mode", mod.MemoryLayout: "memory layout",
 	},
 	"field": {
-		"global_address": "base address", "rank": "highest dimension", "box_dim": "tile size", "global_dim": "tensor size",
-		"global_stride": "byte stride", "element_stride": "element stride", "elemtype": "element type",
-		"interleave_layout": "interleaving", "swizzle_mode": "swizzle", "swizzle_atomicity": "swizzle granularity", "fill_mode": "out-of-bounds fill",
+		mod.GlobalAddress: "base address", mod.Rank: "highest dimension", mod.BoxDim: "tile size", mod.GlobalDim: "tensor size",
+		mod.GlobalStride: "byte stride", mod.ElementStride: "element stride", mod.Elemtype: "element type",
+		mod.InterleaveLayout: "interleaving", mod.SwizzleMode: "swizzle", mod.SwizzleAtomicity: "swizzle granularity", mod.FillMode: "out-of-bounds fill",
 	},
-	"count":    {"x1": "1", "x2": "2", "x4": "4", "x8": "8", "x16": "16", "x32": "32", "x64": "64", "x128": "128"},
-	"fragment": {"a": "A", "b": "B", "c": "accumulator", "d": "result"},
-	"order":    {"row": "row-major", "col": "column-major"},
-	"sparse":   {"sp": "sparse ", "sp::ordered_metadata": "sparse "},
-	"level":    {"L1": "L1", "": "L2"},
+	"count":    {mod.X1: "1", mod.X2: "2", mod.X4: "4", mod.X8: "8", mod.X16: "16", mod.X32: "32", mod.X64: "64", mod.X128: "128"},
+	"fragment": {mod.A: "A", mod.B: "B", mod.C: "accumulator", mod.D: "result"},
+	"order":    {mod.Row: "row-major", mod.Col: "column-major"},
+	"sparse":   {mod.Sp: "sparse ", mod.SpOrderedMetadata: "sparse "},
+	"level":    {mod.L1: "L1", mod.None: "L2"},
 	"kind": {
-		"kind::f16": "16-bit float", "kind::tf32": "tf32", "kind::f8f6f4": "8-, 6- or 4-bit float", "kind::i8": "8-bit integer",
-		"kind::mxf8f6f4": "block-scaled narrow float", "kind::mxf4": "block-scaled 4-bit float", "kind::mxf4nvf4": "block-scaled 4-bit float",
+		mod.KindF16: "16-bit float", mod.KindTf32: "tf32", mod.KindF8f6f4: "8-, 6- or 4-bit float", mod.KindI8: "8-bit integer",
+		mod.KindMxf8f6f4: "block-scaled narrow float", mod.KindMxf4: "block-scaled 4-bit float", mod.KindMxf4nvf4: "block-scaled 4-bit float",
 	},
 	"mode": {
-		"f4e": "a forward 4-byte window", "b4e": "a backward 4-byte window", "rc8": "one byte repeated", "rc16": "one half repeated",
-		"ecl": "a window clamped at the left edge", "ecr": "a window clamped at the right edge",
+		mod.F4e: "a forward 4-byte window", mod.B4e: "a backward 4-byte window", mod.Rc8: "one byte repeated", mod.Rc16: "one half repeated",
+		mod.Ecl: "a window clamped at the left edge", mod.Ecr: "a window clamped at the right edge",
 	},
 }

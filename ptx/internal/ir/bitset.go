@@ -32,3 +32,24 @@ func bitsets(count, size int) []bitset {
 	}
 	return sets
 }
+
+// Settle visits the values below count in order, and then each one that visit marks, until none is marked.
+// It is the work list of a fixed point over an SSA form.
+func Settle(count int, visit func(v int32, mark func(int32))) {
+	marked := bitsets(1, count)[0]
+	mark := marked.add
+	for v := range int32(count) {
+		mark(v)
+	}
+	for again := true; again; {
+		again = false
+		for w := range marked {
+			for marked[w] != 0 {
+				v := int32(w<<6 + bits.TrailingZeros64(marked[w]))
+				marked[w] &= marked[w] - 1
+				visit(v, mark)
+				again = true
+			}
+		}
+	}
+}

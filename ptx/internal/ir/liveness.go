@@ -14,7 +14,7 @@ import (
 // The largest function that gets an SSA form: instructions, blocks times registers that cross blocks, and nested loops.
 const (
 	MaxInstructions = 250_000
-	maxLivenessBits = 1 << 27
+	MaxLivenessBits = 1 << 27
 	MaxLoopDepth    = 200
 )
 
@@ -65,7 +65,7 @@ func (f *Function) findLiveness() *liveness {
 			l.crossing = append(l.crossing, reg)
 		}
 	}, func(_, _ int32) {})
-	if len(g.Blocks)*len(l.crossing) > maxLivenessBits {
+	if len(g.Blocks)*len(l.crossing) > MaxLivenessBits {
 		return nil
 	}
 	l.in, l.written = bitsets(len(g.Blocks), len(l.crossing)), bitsets(len(g.Blocks), len(l.crossing))

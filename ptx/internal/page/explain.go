@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 	"github.com/warpglass/warpglass/ptx/internal/explain/diff"
@@ -28,7 +27,7 @@ type explainRequest struct {
 
 // overview is a function's annotations, with counts in place of the long lists.
 type overview struct {
-	analysis.Annotations
+	annotate.Annotations
 	Counts  map[string]int    `json:"counts"`  // branches and accesses, by verdict
 	Profile []annotate.Remark `json:"profile"` // live registers, from the first line to the last
 }
@@ -64,7 +63,7 @@ func addExplainCalls(table rpc.Table, session *Session) {
 // profilePoints is how finely the live registers are charted.
 const profilePoints = 120
 
-func overviewOf(a analysis.Annotations) overview {
+func overviewOf(a annotate.Annotations) overview {
 	o := overview{Annotations: a, Counts: map[string]int{}}
 	for _, branch := range a.Branches {
 		o.Counts[map[bool]string{true: "divergent", false: "uniform"}[branch.Divergent]]++

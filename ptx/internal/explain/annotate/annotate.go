@@ -14,6 +14,8 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
+	"github.com/warpglass/warpglass/ptx/internal/explain/optix"
+	"github.com/warpglass/warpglass/ptx/internal/explain/pseudocode"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
@@ -70,19 +72,24 @@ type Function struct {
 }
 
 type analysed struct {
-	*analysis.Annotations
-	document *reading.Document
-	fn       *syntax.Function
-	options  analysis.Options
-	cache    *cache
-	analysis *analysis.Function // guarded by the cache's lock
+	*Annotations
+	document  *reading.Document
+	fn        *syntax.Function
+	options   Options
+	cache     *cache
+	describer describer // guarded by the cache's lock
 }
 
 // cache keeps a document's latest analyses, so that scrolling and switching layers cost nothing.
 type cache struct {
 	sync.Mutex
-	modules   map[*syntax.Module]*analysis.Module
+	modules   map[*syntax.Module]moduleFacts
 	functions map[*syntax.Function]*analysed
+}
+
+type moduleFacts struct {
+	*analysis.Module
+	variables []optix.Variable
 }
 
 type cacheKey struct{}
@@ -93,7 +100,8 @@ const cachedFunctions = 32
 // Find annotates the function that ref names.
 func Find(document *reading.Document, ref reading.Ref, options Options) (Function, error) {
 	module, fn, err := document.Find(ref)
-	if err = cmp.Or(err, options.check()); err != nil {
+	err = cmp.Or(err, options.check())
+	if err != nil {
 		return Function{}, err
 	}
 	return Of(document, module, fn, options), nil
@@ -102,7 +110,8 @@ func Find(document *reading.Document, ref reading.Ref, options Options) (Functio
 // Graph returns the graph of the function that ref names. With no layer to show, nothing is analysed.
 func Graph(document *reading.Document, ref reading.Ref, options Options) (*flowchart.Graph, error) {
 	module, fn, err := document.Find(ref)
-	if err = cmp.Or(err, options.check()); err != nil {
+	err = cmp.Or(err, options.check())
+	if err != nil {
 		return nil, err
 	}
 	g := flowchart.Describe(document.Source, document.Graph(fn))
@@ -118,22 +127,29 @@ func Of(document *reading.Document, module *syntax.Module, fn *syntax.Function, 
 		options.Layers = calmLayers
 	}
 	c := reading.Derived(document, cacheKey{}, func() *cache {
-		return &cache{modules: map[*syntax.Module]*analysis.Module{}, functions: map[*syntax.Function]*analysed{}}
+		return &cache{modules: map[*syntax.Module]moduleFacts{}, functions: map[*syntax.Function]*analysed{}}
 	})
 	c.Lock()
 	defer c.Unlock()
 	if a := c.functions[fn]; a != nil && a.options.Block == options.Block && a.options.BlockAssumed == options.BlockAssumed && maps.Equal(a.options.Renames, options.Renames) {
 		return Function{a, options.Layers}
 	}
-	if c.modules[module] == nil {
-		c.modules[module] = analysis.NewModule(module)
+	m, known := c.modules[module]
+	if !known {
+		m.Module = analysis.NewModule(document.Decoded(module))
+		m.variables = optix.Variables(m.Module)
+		c.modules[module] = m
 	}
 	if len(c.functions) >= cachedFunctions {
 		clear(c.functions)
 	}
-	a := &analysed{document: document, fn: fn, cache: c, options: analysis.Options{Block: options.Block, BlockAssumed: options.BlockAssumed, Renames: maps.Clone(options.Renames)}}
-	a.analysis = c.modules[module].Analyse(document.Graph(fn), a.options)
-	a.Annotations = a.analysis.Annotate()
+	options.Renames = maps.Clone(options.Renames)
+	d := describer{Function: m.Analyse(fn, analysis.Options{Block: options.Block, BlockAssumed: options.BlockAssumed})}
+	if d.SSA != nil {
+		d.cuda = pseudocode.New(d.Function, options.Renames)
+	}
+	a := &analysed{d.annotate(fn, options.Renames), document, fn, options, c, d}
+	a.OptiXVariables = m.variables
 	c.functions[fn] = a
 	return Function{a, options.Layers}
 }
@@ -150,9 +166,9 @@ func onLines[T any](items []T, line func(*T) int, first, last int) []T {
 	return items[from(first):from(max(last+1, first))]
 }
 
-func noteLine(n *analysis.Note) int               { return n.Line }
-func branchLine(b *analysis.Branch) int           { return b.Line }
-func accessLine(a *analysis.Access) int           { return a.Line }
-func runtimeCallLine(c *analysis.RuntimeCall) int { return c.Line }
-func blockLine(b *analysis.Block) int             { return b.FirstLine }
-func idiomLine(i *analysis.Idiom) int             { return i.Line }
+func noteLine(n *Note) int                          { return n.Line }
+func branchLine(b *Branch) int                      { return b.Line }
+func accessLine(a *Access) int                      { return a.Line }
+func runtimeCallLine(c *pseudocode.RuntimeCall) int { return c.Line }
+func blockLine(b *Block) int                        { return b.FirstLine }
+func idiomLine(i *Idiom) int                        { return i.Line }

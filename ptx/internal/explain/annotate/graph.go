@@ -51,7 +51,7 @@ func (f Function) noteLines(g *flowchart.Graph) {
 }
 
 func (f Function) markBranches(g *flowchart.Graph) {
-	branches := make(map[int]*analysis.Branch, len(f.Branches))
+	branches := make(map[int]*Branch, len(f.Branches))
 	for k, branch := range f.Branches {
 		branches[branch.Block] = &f.Branches[k]
 		addBadge(&g.Blocks[branch.Block], f.branchBadge(branch))
@@ -96,7 +96,7 @@ func (f Function) markBlock(block *flowchart.Block) {
 	first := block.Code[0].Line
 	// One badge speaks for a block's accesses: the most wasteful, or else the first whose stride is known.
 	if accesses := onLines(f.Accesses, accessLine, first, block.LastLine); len(accesses) > 0 {
-		addBadge(block, f.accessBadge(slices.MaxFunc(accesses, func(a, b analysis.Access) int { return waste(a) - waste(b) })))
+		addBadge(block, f.accessBadge(slices.MaxFunc(accesses, func(a, b Access) int { return waste(a) - waste(b) })))
 	}
 	if peak := f.Pressure; f.shows(Registers) && peak.PeakLine >= first && peak.PeakLine <= block.LastLine {
 		addBadge(block, flowchart.Badge{Text: fmt.Sprintf("peak: %d registers", peak.Peak), Tone: "info", Detail: "Live at once; an estimate before allocation."})
@@ -106,7 +106,7 @@ func (f Function) markBlock(block *flowchart.Block) {
 	}
 }
 
-func waste(a analysis.Access) int {
+func waste(a Access) int {
 	switch a.Kind {
 	case analysis.Unknown:
 		return 0
@@ -119,7 +119,7 @@ func waste(a analysis.Access) int {
 }
 
 // MixText writes a mix as "4 integer, 2 memory".
-func MixText(mix []analysis.Share) string {
+func MixText(mix []Share) string {
 	parts := make([]string, len(mix))
 	for k, share := range mix {
 		parts[k] = fmt.Sprint(share.Count, " ", share.Category)

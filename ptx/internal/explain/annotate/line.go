@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/explain/optix"
+	"github.com/warpglass/warpglass/ptx/internal/explain/pseudocode"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -16,19 +17,19 @@ const maxStatements = 8
 
 // Line is everything that is known about one line.
 type Line struct {
-	Statements []Statement            `json:"statements"`
-	Value      string                 `json:"value,omitempty"`
-	Live       int                    `json:"live,omitempty"`
-	Registers  []analysis.Register    `json:"registers,omitempty"`
-	Branches   []analysis.Branch      `json:"branches,omitempty"`
-	Accesses   []analysis.Access      `json:"accesses,omitempty"`
-	Arguments  []analysis.Argument    `json:"arguments,omitempty"` // of a call into OptiX
-	Idioms     []analysis.Idiom       `json:"idioms,omitempty"`
-	Advice     []analysis.Advice      `json:"advice,omitempty"`
-	Loop       *analysis.Loop         `json:"loop,omitempty"` // the innermost around it
-	Block      *analysis.Block        `json:"block,omitempty"`
-	Variable   analysis.OptiXVariable `json:"variable,omitzero"`
-	Flow       *Flow                  `json:"flow,omitempty"` // of a whole block
+	Statements []Statement           `json:"statements"`
+	Value      string                `json:"value,omitempty"`
+	Live       int                   `json:"live,omitempty"`
+	Registers  []Register            `json:"registers,omitempty"`
+	Branches   []Branch              `json:"branches,omitempty"`
+	Accesses   []Access              `json:"accesses,omitempty"`
+	Arguments  []pseudocode.Argument `json:"arguments,omitempty"` // of a call into OptiX
+	Idioms     []Idiom               `json:"idioms,omitempty"`
+	Advice     []Advice              `json:"advice,omitempty"`
+	Loop       *pseudocode.Loop      `json:"loop,omitempty"` // the innermost around it
+	Block      *Block                `json:"block,omitempty"`
+	Variable   optix.Variable        `json:"variable,omitzero"`
+	Flow       *Flow                 `json:"flow,omitempty"` // of a whole block
 }
 
 // IsLabel reports whether the line holds nothing but a label.
@@ -42,7 +43,7 @@ func PlainLine(document *reading.Document, line int, renames explain.Renames) Li
 // Line explains a line of the function's module.
 func (f Function) Line(line int) Line {
 	l := PlainLine(f.document, line, f.renames())
-	if at := slices.IndexFunc(f.OptiXVariables, func(v analysis.OptiXVariable) bool { return v.Line == line }); at >= 0 {
+	if at := slices.IndexFunc(f.OptiXVariables, func(v optix.Variable) bool { return v.Line == line }); at >= 0 {
 		l.Variable = f.OptiXVariables[at]
 	}
 	if line < f.FirstLine || line > f.LastLine {
@@ -55,7 +56,7 @@ func (f Function) Line(line int) Line {
 			break
 		}
 	}
-	if at := slices.IndexFunc(f.Loops, func(loop analysis.Loop) bool { return loop.Line == line }); at >= 0 {
+	if at := slices.IndexFunc(f.Loops, func(loop pseudocode.Loop) bool { return loop.Line == line }); at >= 0 {
 		l.Loop = &f.Loops[at]
 	}
 	if notes := onLines(f.Notes, noteLine, line, line); len(notes) > 0 {
@@ -76,7 +77,7 @@ func (f Function) Line(line int) Line {
 			l.Advice = append(l.Advice, advice)
 		}
 	}
-	if blocks := onLines(f.Blocks, func(b *analysis.Block) int { return b.LastLine }, line, f.LastLine); len(blocks) > 0 && blocks[0].FirstLine <= line {
+	if blocks := onLines(f.Blocks, func(b *Block) int { return b.LastLine }, line, f.LastLine); len(blocks) > 0 && blocks[0].FirstLine <= line {
 		l.Block = &blocks[0]
 	}
 	return l
@@ -89,7 +90,7 @@ func (f Function) describeInstruction(l *Line, instr int32) {
 	}
 	f.cache.Lock()
 	defer f.cache.Unlock()
-	l.Registers = f.analysis.Registers(instr)
+	l.Registers = f.describer.registers(instr)
 }
 
 // Hover is a few words on one word of a line.

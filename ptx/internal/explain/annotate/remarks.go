@@ -8,7 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // Remark is what stands in the margin of one line.
@@ -31,21 +31,22 @@ func (f Function) Remarks(first, last int) []Remark {
 	}
 	for _, note := range onLines(f.Notes, noteLine, first, last) {
 		r := &remarks[note.Line-first]
-		if r.Text = cmp.Or(f.noteText(note), r.Text); f.shows(Registers) {
+		r.Text = cmp.Or(f.noteText(note), r.Text)
+		if f.shows(Registers) {
 			r.Live = max(r.Live, note.Live)
 			r.Peak = r.Live == f.Pressure.Peak && r.Live > 0
 		}
 	}
 	if f.shows(Words) {
-		for _, in := range onLines(f.fn.Code, f.instructionLine, first, last) {
+		for _, in := range onLines(f.describer.Code, f.instructionLine, first, last) {
 			if r := &remarks[f.instructionLine(&in)-first]; r.Text == "" && in.Span.End > in.Span.Start {
-				words, _ := explain.Instruction(&in, f.renames())
-				r.Text = words.Text
+				r.Text = explain.Instruction(&in, f.renames()).Text
 			}
 		}
 	}
 	for _, idiom := range onLines(f.Idioms, idiomLine, first, last) {
-		if badge(idiom.Line, f.idiomBadge(idiom)); f.shows(Idioms) && f.shows(Values) {
+		badge(idiom.Line, f.idiomBadge(idiom))
+		if f.shows(Idioms) && f.shows(Values) {
 			r := &remarks[idiom.Line-first]
 			r.Text = cmp.Or(r.Text, idiom.Detail)
 		}
@@ -63,7 +64,8 @@ func (f Function) Remarks(first, last int) []Remark {
 		}
 	}
 	for _, block := range onLines(f.Blocks, blockLine, first, last) {
-		if r := &remarks[block.FirstLine-first]; f.shows(Mix) {
+		if f.shows(Mix) {
+			r := &remarks[block.FirstLine-first]
 			r.Text = joined("block: "+MixText(block.Mix), r.Text)
 		}
 	}
@@ -73,18 +75,18 @@ func (f Function) Remarks(first, last int) []Remark {
 	return slices.DeleteFunc(remarks, func(r Remark) bool { return r.Text == "" && r.Badges == nil && r.Live == 0 })
 }
 
-func (f Function) instructionLine(in *syntax.Instruction) int {
+func (f Function) instructionLine(in *ir.Instruction) int {
 	return f.document.Source.Line(in.Span.Start)
 }
 
-func (f Function) noteText(note analysis.Note) string {
+func (f Function) noteText(note Note) string {
 	if f.shows(Steps) || note.Key && f.shows(Values) {
 		return note.Text
 	}
 	return ""
 }
 
-func (f Function) idiomBadge(idiom analysis.Idiom) flowchart.Badge {
+func (f Function) idiomBadge(idiom Idiom) flowchart.Badge {
 	if !f.shows(Idioms) {
 		return flowchart.Badge{}
 	}
@@ -92,7 +94,7 @@ func (f Function) idiomBadge(idiom analysis.Idiom) flowchart.Badge {
 }
 
 // accessBadge leaves out an unknown stride, which says nothing at a glance.
-func (f Function) accessBadge(access analysis.Access) flowchart.Badge {
+func (f Function) accessBadge(access Access) flowchart.Badge {
 	if !f.shows(Memory) || access.Kind == analysis.Unknown {
 		return flowchart.Badge{}
 	}
@@ -103,7 +105,7 @@ func (f Function) accessBadge(access analysis.Access) flowchart.Badge {
 	return badge
 }
 
-func (f Function) branchBadge(branch analysis.Branch) flowchart.Badge {
+func (f Function) branchBadge(branch Branch) flowchart.Badge {
 	switch {
 	case !f.shows(Divergence):
 		return flowchart.Badge{}

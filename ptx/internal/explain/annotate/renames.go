@@ -5,8 +5,8 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
+	"github.com/warpglass/warpglass/ptx/internal/explain/pseudocode"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -56,7 +56,7 @@ func CheckRename(document *reading.Document, ref reading.Ref, renames explain.Re
 
 func ownNames(fn *syntax.Function) (own []string) {
 	for k, param := range fn.Params {
-		own = append(own, analysis.ParameterName(fn, k), param.Name)
+		own = append(own, pseudocode.ParameterName(param, k), param.Name)
 	}
 	for _, v := range slices.Concat(fn.Returns, fn.Locals) {
 		own = append(own, v.Name)

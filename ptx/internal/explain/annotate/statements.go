@@ -1,6 +1,6 @@
 package annotate
 
-// A line is explained from the syntax tree alone, so this works on any function, however large or broken.
+// A line is explained from its own statements alone, so this works on any function, however large or broken.
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -57,14 +56,14 @@ func Statements(document *reading.Document, first, last int, renames explain.Ren
 }
 
 func collect(document *reading.Document, first, last int, renames explain.Renames, limit int) []Statement {
-	c := collector{text: document.Source, span: spanOf(document.Source, first, last), renames: renames, limit: limit, statements: []Statement{}}
+	c := collector{document: document, span: spanOf(document.Source, first, last), renames: renames, limit: limit, statements: []Statement{}}
 	EachDeclaration(document, first, last, func(_ *syntax.Module, node syntax.Node) { c.node(node) })
 	slices.SortStableFunc(c.statements, func(a, b Statement) int { return cmp.Compare(a.at, b.at) })
 	return c.statements
 }
 
 type collector struct {
-	text       *source.Text
+	document   *reading.Document
 	span       source.Span
 	renames    explain.Renames
 	limit      int
@@ -74,7 +73,7 @@ type collector struct {
 
 func (c *collector) add(at source.Span, name string, words explain.Words, instr int) {
 	if at.End > max(at.Start, c.span.Start) && at.Start < c.span.End && words.Text != "" && len(c.statements) < c.limit {
-		c.statements = append(c.statements, Statement{c.text.Line(at.Start), names.Short(name), words, name, at.Start, c.fn, int32(instr)})
+		c.statements = append(c.statements, Statement{c.document.Source.Line(at.Start), names.Short(name), words, name, at.Start, c.fn, int32(instr)})
 	}
 }
 
@@ -109,15 +108,11 @@ func (c *collector) function(fn *syntax.Function) {
 		c.node(statement.Node)
 	}
 	from, to = overlapping(fn.Code, func(in syntax.Instruction) source.Span { return in.Span }, c.span)
-	entries := map[*syntax.Mnemonic]*isa.Entry{}
 	for i := from; i < to && len(c.statements) < c.limit; i++ {
-		in := &fn.Code[i]
-		words, _ := explain.Instruction(in, c.renames)
-		if entries[in.Mnemonic] == nil {
-			entries[in.Mnemonic] = isa.Lookup(in.Mnemonic)
-		}
-		if entry := entries[in.Mnemonic]; entry != nil {
-			words.Manual = entry.URL()
+		in := &c.document.Function(fn).Code[i]
+		words := explain.Instruction(in, c.renames)
+		if in.Entry != nil {
+			words.Manual = in.Entry.URL()
 		}
 		c.add(in.Span, in.Text, words, i)
 	}

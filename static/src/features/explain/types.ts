@@ -1,4 +1,4 @@
-// What the engine says about the code (ptx/internal/analysis and annotate). An empty list may arrive as null.
+// What the engine says about the code (ptx/internal/explain/annotate). An empty list may arrive as null.
 
 export interface Badge {
   text: string;

@@ -1,4 +1,4 @@
-package analysis
+package pseudocode
 
 // An address is shown as array[index]. It is flattened into a sum of scaled terms; the one unscaled term that
 // is a pointer becomes the array, and the rest, divided by the size of an element, the index. Flattening stops
@@ -9,7 +9,11 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
+	"github.com/warpglass/warpglass/ptx/internal/explain/optix"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // maxTerms bounds the length of a flattened address, and maxFlattening the work of getting there.
@@ -29,13 +33,13 @@ type sum struct {
 	steps    int
 }
 
-func (e *expressions) flatten(s *sum, n *node, scale int64) {
+func (e *Expressions) flatten(s *sum, n *node, scale int64) {
 	s.steps++
 	if n.op == opRegister && e.names[n.value] == "" && !e.renamed(n.value) && e.isPointerSum(n.value) && s.steps < maxFlattening {
 		n = e.full[n.value]
 	}
 	value, isConstant := n.integer()
-	switch open := len(s.terms) < maxTerms && isInteger(n.typ); {
+	switch open := len(s.terms) < maxTerms && n.typ.IsInteger(); {
 	case isConstant:
 		s.constant += value * scale
 	case n.op == opWindow, n.op == opCast && n.typ.Bits() == n.from.Bits(), n.op == opCast && n.visible().op == opSymbol:
@@ -93,13 +97,13 @@ func sharedScale(n *node) int64 {
 }
 
 // isPointerSum reports whether a value that was too large to write in place is worth opening up for an address.
-func (e *expressions) isPointerSum(v int32) bool {
+func (e *Expressions) isPointerSum(v int32) bool {
 	n := e.full[v]
 	return (n.op == "+" || n.op == "*" || n.op == "-" || n.op == opWindow) && e.current(n)
 }
 
 // pointerRank says how surely a term is the pointer of its sum; zero for not at all.
-func (e *expressions) pointerRank(t scaled) int {
+func (e *Expressions) pointerRank(t scaled) int {
 	n := t.node.visible()
 	switch {
 	case t.scale != 1:
@@ -110,7 +114,7 @@ func (e *expressions) pointerRank(t scaled) int {
 		return 0
 	case n.op == opInput && n.value != none:
 		return 3
-	case n.op == opRegister && e.rootOfValue(n.value) != root{}:
+	case n.op == opRegister && e.RootOfValue(n.value) != analysis.Root{}:
 		return 2
 	case n.op == opRegister, n.op == opElement, n.op == opSelect:
 		return 1
@@ -119,9 +123,9 @@ func (e *expressions) pointerRank(t scaled) int {
 }
 
 // element returns the element of a type that an access addresses, or nil.
-func (e *expressions) element(v int32, typ syntax.Type, address *syntax.Operand) *node {
+func (e *Expressions) element(v int32, typ syntax.Type, address *syntax.Operand) *node {
 	s := sum{constant: int64(address.Value)}
-	switch base := e.read(v, address); {
+	switch base := e.Read(v, address); {
 	case address.Base == syntax.Symbol:
 		s.terms = []scaled{{&node{op: opSymbol, name: address.Name, size: 1}, 1}}
 	case base != none:
@@ -153,17 +157,17 @@ func (e *expressions) element(v int32, typ syntax.Type, address *syntax.Operand)
 	}
 	n := operation(opElement, typ, pointer.node, add(syntax.S64, index, constant(uint64(s.constant/size), syntax.S64)))
 	n.value, n.bits = v, uint64(size)
-	if variable := e.root(v, address).variable; len(terms) == 0 && s.constant == 0 && pointer.node.op == opSymbol && variable != nil &&
-		variable.Size() == int64(typ.Bytes()*e.code[e.values[v].instr].VectorLength()) {
+	if variable := e.RootOf(v, address).Variable; len(terms) == 0 && s.constant == 0 && pointer.node.op == opSymbol && variable != nil &&
+		variable.Size() == int64(typ.Bytes()*e.Code[e.Values[v].Instr].Vector) {
 		n.name = variable.Name // the whole variable needs no index
-	} else if len(terms) == 0 && pointer.node.op == opSymbol && variable != nil && variable.Space == syntax.Const && e.isOptiX() {
+	} else if len(terms) == 0 && pointer.node.op == opSymbol && variable != nil && variable.Space == syntax.Const && optix.IsProgram(e.Function.Function.Function) {
 		n.name = fmt.Sprintf("%s.at%d", e.symbolName(variable.Name), s.constant) // the launch parameters are a struct
 	}
 	return n
 }
 
 // noteIndex records the registers that an index mentions, so that their own notes are shown.
-func (e *expressions) noteIndex(n *node) {
+func (e *Expressions) noteIndex(n *node) {
 	if n.op == opRegister {
 		e.indices[n.value] = true
 	}
@@ -173,10 +177,10 @@ func (e *expressions) noteIndex(n *node) {
 }
 
 // nameComponents calls the results of loading a whole OptiX vector, which never changes, pixelID.x and so on.
-func (e *expressions) nameComponents(v int32, in *syntax.Instruction, place *node) {
-	if length := in.VectorLength(); in.Op == "ld" && place.name != "" && len(e.module.optix()) > 0 && length > 1 && length <= 4 {
-		for k, result := range e.results(e.values[v].instr) {
-			e.christen(result, e.symbolName(place.name)+"."+"xyzw"[k%4:k%4+1])
+func (e *Expressions) nameComponents(v int32, in *ir.Instruction, place *node) {
+	if in.Op == op.Ld && place.name != "" && len(e.Module.OptiX()) > 0 && in.Vector > 1 && in.Vector <= 4 {
+		for k, result := range e.Results(e.Values[v].Instr) {
+			e.giveName(result, e.symbolName(place.name)+"."+"xyzw"[k%4:k%4+1])
 		}
 	}
 }

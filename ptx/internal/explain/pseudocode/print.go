@@ -1,4 +1,4 @@
-package analysis
+package pseudocode
 
 // Expressions are printed as a CUDA programmer would type them: products tight, sums spaced, and brackets
 // wherever C's precedence is easy to misremember, as between a shift, a mask and a comparison.
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -60,7 +62,7 @@ func precedence(n *node) int {
 }
 
 // tight writes n, in brackets if it binds more loosely than least.
-func (e *expressions) tight(n *node, least int) string {
+func (e *Expressions) tight(n *node, least int) string {
 	n = n.visible()
 	text := e.text(n)
 	if precedence(n) < least || n.op == opConstant && least >= multiplying && strings.Contains(text, "/") {
@@ -69,12 +71,12 @@ func (e *expressions) tight(n *node, least int) string {
 	return text
 }
 
-func (e *expressions) text(n *node) string {
+func (e *Expressions) text(n *node) string {
 	switch n = n.visible(); n.op {
 	case opConstant:
 		return constantText(n, false)
 	case opRegister:
-		return e.name(n.value)
+		return e.NameOf(n.value)
 	case opInput:
 		return e.renames.Name(n.name)
 	case opSymbol:
@@ -103,12 +105,12 @@ func (e *expressions) text(n *node) string {
 	return e.binary(n)
 }
 
-func (e *expressions) binary(n *node) string {
+func (e *Expressions) binary(n *node) string {
 	a, b, p := n.args[0].visible(), n.args[1].visible(), precedence(n)
 	regroups := a.op == n.op && p != comparing && p != shifting
 	left, right := p, p+1
 	switch {
-	case n.op == "+" && isInteger(n.typ):
+	case n.op == "+" && n.typ.IsInteger():
 		return e.tight(a, adding) + e.addend(b, adding)
 	case n.op == "+":
 		return e.tight(a, adding) + e.addend(b, multiplying)
@@ -117,7 +119,8 @@ func (e *expressions) binary(n *node) string {
 	case n.op == "*":
 		return e.tight(a, multiplying) + "*" + e.tight(b, unary)
 	case p == bitwise || p == shifting:
-		if left, right = unary, unary; regroups {
+		left, right = unary, unary
+		if regroups {
 			left = p
 		}
 		if p == bitwise && b.op == opConstant {
@@ -130,7 +133,8 @@ func (e *expressions) binary(n *node) string {
 	case p == comparing:
 		left, right = adding, adding
 	case p == either || p == both:
-		if left, right = comparing, comparing; regroups {
+		left, right = comparing, comparing
+		if regroups {
 			left = p
 		}
 		if b.op == n.op {
@@ -151,7 +155,7 @@ func wrapsOnPurpose(n *node) bool {
 }
 
 // addend writes " + n", or " - 1" rather than " + -1".
-func (e *expressions) addend(n *node, least int) string {
+func (e *Expressions) addend(n *node, least int) string {
 	text := e.tight(n, least)
 	if magnitude, negative := strings.CutPrefix(text, "-"); negative && n.visible().op == opConstant {
 		return " - " + magnitude
@@ -159,7 +163,7 @@ func (e *expressions) addend(n *node, least int) string {
 	return " + " + text
 }
 
-func (e *expressions) elementText(n *node) string {
+func (e *Expressions) elementText(n *node) string {
 	if n.name != "" {
 		return e.symbolName(n.name)
 	}
@@ -170,7 +174,7 @@ func (e *expressions) elementText(n *node) string {
 	return array + "[" + index + "]"
 }
 
-func (e *expressions) list(args []*node) string {
+func (e *Expressions) list(args []*node) string {
 	texts := make([]string, len(args))
 	for k, arg := range args {
 		texts[k] = e.text(arg)
@@ -186,17 +190,17 @@ func constantText(n *node, mask bool) string {
 		return explain.Float(n.bits, width)
 	case width == 0 || width > 64:
 		return strconv.FormatInt(int64(n.bits), 10)
-	case n.typ.Class() == syntax.Float, mask && truncate(n.bits, width) > 255:
-		return fmt.Sprintf("%#x", truncate(n.bits, width))
-	case n.typ.Class() == syntax.Unsigned && signExtend(n.bits, width) < -4096:
-		return strconv.FormatUint(truncate(n.bits, width), 10)
+	case n.typ.Class() == syntax.Float, mask && integer.Truncate(n.bits, width) > 255:
+		return fmt.Sprintf("%#x", integer.Truncate(n.bits, width))
+	case n.typ.Class() == syntax.Unsigned && integer.SignExtend(n.bits, width) < -4096:
+		return strconv.FormatUint(integer.Truncate(n.bits, width), 10)
 	default:
-		return strconv.FormatInt(signExtend(n.bits, width), 10)
+		return strconv.FormatInt(integer.SignExtend(n.bits, width), 10)
 	}
 }
 
 // symbolName returns the user's name for a variable, or the last part of its demangled one.
-func (e *expressions) symbolName(symbol string) string {
+func (e *Expressions) symbolName(symbol string) string {
 	if renamed := e.renames[symbol]; renamed != "" {
 		return renamed
 	}
@@ -212,43 +216,62 @@ func (e *expressions) symbolName(symbol string) string {
 	return e.symbols[symbol]
 }
 
-// name returns what a value is called where it is mentioned.
-func (e *expressions) name(v int32) string {
-	if e.values[v].reg == none {
+// NameOf returns what a value is called where it is mentioned.
+func (e *Expressions) NameOf(v int32) string {
+	if e.Values[v].Reg == none {
 		return "?"
 	}
 	if name := e.names[v]; name != "" && !e.renamed(v) {
 		return name
 	}
-	return e.registerName(e.values[v].reg)
+	return e.RegisterName(e.Values[v].Reg)
 }
 
-// reference returns a value's expression if it is short, and otherwise its name.
-func (e *expressions) reference(v int32) string {
+// Reference returns a value's expression if it is short, and otherwise its name.
+func (e *Expressions) Reference(v int32) string {
 	switch {
 	case v == none:
 		return "a value of the launch"
 	case e.names[v] != "" || e.renamed(v) || e.full[v].size > inlineFloats:
-		return e.name(v)
+		return e.NameOf(v)
 	}
 	return e.text(e.full[v])
 }
 
-// note returns the expression of an instruction's result, or "" if there is nothing to add to its name.
-func (e *expressions) note(v int32) string {
+// Note returns the expression of an instruction's result, or "" if there is nothing to add to its name.
+func (e *Expressions) Note(v int32) string {
 	if n := e.full[v]; e.notes[v] == "" && (n.op != opRegister || n.value != v) {
 		e.notes[v] = e.text(n)
 	}
 	return e.notes[v]
 }
 
-// assignment writes a value with its name, as i += 1 where it can.
-func (e *expressions) assignment(v int32) string {
-	name, text := e.name(v), e.note(v)
+// Assignment writes a value with its name, as i += 1 where it can.
+func (e *Expressions) Assignment(v int32) string {
+	name, text := e.NameOf(v), e.Note(v)
 	n := e.full[v].visible()
-	if rest, continues := strings.CutPrefix(text, name+" "); continues && isInteger(n.typ) && len(n.args) == 2 && comparisons[n.op] == "" && e.text(n.args[0]) == name {
+	if rest, continues := strings.CutPrefix(text, name+" "); continues && n.typ.IsInteger() && len(n.args) == 2 && analysis.Opposites[n.op] == "" && e.text(n.args[0]) == name {
 		operator, operand, _ := strings.Cut(rest, " ")
 		return name + " " + operator + "= " + operand
 	}
 	return name + " = " + text
+}
+
+// Otherwise returns the opposite of a branch's condition.
+func (e *Expressions) Otherwise(branch int32) string { return e.text(negate(e.full[branch])) }
+
+// Condition returns the condition under which a branch is taken; for brx.idx, its index.
+func (e *Expressions) Condition(branch int32) string { return e.text(e.full[branch]) }
+
+// Element returns the element that the load, store or atomic of a head value addresses, or "".
+func (e *Expressions) Element(head int32) string {
+	if place := e.places[head]; place != nil {
+		return e.text(place)
+	}
+	return ""
+}
+
+// Division writes a division by a constant as its source had it.
+func (e *Expressions) Division(d analysis.Division) string {
+	return fmt.Sprintf("%s %s %d", e.tight(e.short(e.Term(d.Dividend), d.Type), unary), operators[d.Op], d.Divisor)
 }

@@ -1,12 +1,12 @@
-package analysis
+package pseudocode
 
 import (
 	"math"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
-	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -22,13 +22,13 @@ type evaluator struct {
 
 func (ev *evaluator) recorded(v int32) uint64 {
 	if ev.history[v] == nil {
-		return ev.x.Frame.Register(ev.values[v].reg, 0, ev.lane)
+		return ev.x.Frame.Register(ev.Values[v].Reg, 0, ev.lane)
 	}
 	return ev.history[v][ev.lane]
 }
 
 func (ev *evaluator) special(name string) uint64 {
-	size, thread := ev.shape.size, ev.x.Warp.Index*warpSize+ev.lane
+	size, thread := ev.Shape.Size, ev.x.Warp.Index*analysis.WarpSize+ev.lane
 	base, axis, _ := strings.Cut(name, ".")
 	a := max(strings.Index("xyz", axis), 0)
 	switch base {
@@ -39,7 +39,7 @@ func (ev *evaluator) special(name string) uint64 {
 	case "blockIdx":
 		return uint64(ev.x.Block.ID[a])
 	case "gridDim":
-		return uint64(ev.grid[a])
+		return uint64(ev.x.Launch.Grid[a])
 	case "lane":
 		return uint64(ev.lane)
 	}
@@ -66,9 +66,9 @@ func (ev *evaluator) symbol(name string) uint64 {
 
 func extend(value uint64, t syntax.Type) uint64 {
 	if t.Class() == syntax.Signed {
-		return uint64(signExtend(value, t.Bits()))
+		return uint64(integer.SignExtend(value, t.Bits()))
 	}
-	return truncate(value, t.Bits())
+	return integer.Truncate(value, t.Bits())
 }
 
 func truth(b bool) uint64 {
@@ -94,17 +94,21 @@ func (ev *evaluator) eval(n *node) uint64 {
 		args[k] = ev.eval(arg)
 	}
 	if n.in != nil {
-		op, err := alu.Decode(ir.Loose(n.in))
-		if ev.failed = ev.failed || err != nil; err != nil {
+		if ev.decoded[n.in] == nil {
+			ev.decoded[n.in], _ = alu.Decode(n.in)
+		}
+		decoded := ev.decoded[n.in]
+		if decoded == nil {
+			ev.failed = true
 			return 0
 		}
-		for k, slot := range op.Sources {
-			args[k] = truncate(args[k], slot.Type.Bits())
+		for k, slot := range decoded.Sources {
+			args[k] = integer.Truncate(args[k], slot.Type.Bits())
 			args[k] ^= truth(slot.Operand != nil && slot.Operand.Not) // the tree already holds the negation
 		}
-		return op.Eval(args)[0]
+		return decoded.Eval(args)[0]
 	}
-	if comparisons[n.op] != "" {
+	if analysis.Opposites[n.op] != "" {
 		return truth(compare(n, args[0], args[1]))
 	}
 	return applyOperator(n, args[0], args[1], args[2])
@@ -165,8 +169,12 @@ func applyOperator(n *node, a, b, c uint64) uint64 {
 	switch {
 	case y == 0:
 		return math.MaxUint64
+	case signed && n.op == "/":
+		return uint64(int64(x) / int64(y))
 	case signed:
-		return map[string]uint64{"/": uint64(int64(x) / int64(y)), "%": uint64(int64(x) % int64(y))}[n.op]
+		return uint64(int64(x) % int64(y))
+	case n.op == "/":
+		return x / y
 	}
-	return map[string]uint64{"/": x / y, "%": x % y}[n.op]
+	return x % y
 }

@@ -1,17 +1,24 @@
-package analysis
-
+// Package pseudocode writes single values and instructions as CUDA, for the notes beside the code.
+//
 // A value is shown as a tree built from the trees of its operands, as long as they are small; a large operand,
 // or one that mentions a register which has since been overwritten, is called by its register's name instead.
 // That bounds both the work and the length of a note. Conversions between integers stay in the tree, so that
 // it computes exactly what the register holds, but are not printed: CUDA source would leave them implicit too.
+package pseudocode
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
+
+const none = ir.None
 
 // The operators that are not spelled as in C.
 const (
@@ -47,8 +54,8 @@ type node struct {
 	size     int
 	flushes  bool // a comparison that takes subnormals as zero
 	args     []*node
-	variable *syntax.Variable    // that a symbol names
-	in       *syntax.Instruction // for an operation whose exact meaning is that of an instruction
+	variable *syntax.Variable // that a symbol names
+	in       *ir.Instruction  // for an operation whose exact meaning is that of an instruction
 }
 
 func operation(op string, typ syntax.Type, args ...*node) *node {
@@ -67,10 +74,10 @@ func constant(bits uint64, typ syntax.Type) *node {
 }
 
 func (n *node) integer() (int64, bool) {
-	if n.op != opConstant || !isInteger(n.typ) {
+	if n.op != opConstant || !n.typ.IsInteger() {
 		return 0, false
 	}
-	return signExtend(n.bits, n.typ.Bits()), true
+	return integer.SignExtend(n.bits, n.typ.Bits()), true
 }
 
 func (n *node) is(want int64) bool {
@@ -86,15 +93,16 @@ func (n *node) visible() *node {
 	return n
 }
 
-type expressions struct {
-	*Function
-	full       []*node           // by value; for a branch, its condition
-	notes      []string          // by value: the same in writing, once asked for
-	places     map[int32]*node   // by head value: the element that a load, store or atomic addresses
-	names      map[int32]string  // the values called x, y, i and so on
-	arguments  map[int32][]*node // by head value: what a store, atomic or call is given
-	lasting    map[int32]bool    // those whose name outlives their register
-	divisions  map[int32]division
+// Expressions writes the values of one function. It is not safe for concurrent use.
+type Expressions struct {
+	*analysis.Function
+	renames    explain.Renames
+	full       []*node                    // by value; for a branch, its condition
+	notes      []string                   // by value: the same in writing, once asked for
+	places     map[int32]*node            // by head value: the element that a load, store or atomic addresses
+	names      map[int32]string           // the values called x, y, i and so on
+	arguments  map[int32][]*node          // by head value: what a store, atomic or call is given
+	lasting    map[int32]bool             // those whose name outlives their register
 	intrinsics map[int32]string           // by head value
 	indices    map[int32]bool             // the values that an element's index calls by name
 	passed     map[*syntax.Variable]*node // what was stored in a call's parameter; nil if it took several stores
@@ -109,85 +117,85 @@ type expressions struct {
 	symbols    map[string]string // demangled
 }
 
-func (f *Function) buildExpressions() *expressions {
-	e := &expressions{
-		Function: f, full: make([]*node, len(f.values)), places: map[int32]*node{}, names: map[int32]string{},
-		lasting: map[int32]bool{}, divisions: map[int32]division{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
-		shadowed: make([]int32, len(f.values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
-		notes: make([]string, len(f.values)), reserved: map[string]bool{}, byHand: map[string]bool{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
+// New builds the expressions of a function that has an SSA form.
+func New(f *analysis.Function, renames explain.Renames) *Expressions {
+	e := &Expressions{
+		Function: f, renames: renames, full: make([]*node, len(f.Values)), places: map[int32]*node{}, names: map[int32]string{},
+		lasting: map[int32]bool{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
+		shadowed: make([]int32, len(f.Values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
+		notes: make([]string, len(f.Values)), reserved: map[string]bool{}, byHand: map[string]bool{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
-	for k, param := range f.fn.Params {
-		e.parameters[param] = ParameterName(f.fn, k)
+	for k, param := range f.Params {
+		e.parameters[param] = ParameterName(param, k)
 	}
 	e.reserveNames()
 	e.nameInductions()
-	for v := range int32(len(f.values)) {
-		val := &f.values[v]
-		if e.at = v; v == f.spans[val.block].first {
+	for v := range int32(len(f.Values)) {
+		val := &f.Values[v]
+		e.at = v
+		if v == f.Spans[val.Block].First {
 			e.lastChange = v
 		}
-		if val.kind == headValue {
-			e.full[v] = e.translate(v, &f.code[val.instr])
+		if val.Kind == ir.HeadValue {
+			e.full[v] = e.translate(v, &f.Code[val.Instr])
 		}
 		if e.full[v] == nil {
 			e.full[v] = e.register(v)
-		} else if axis := globalIndexAxis(f.term(v)); axis != "" && f.origin[v] == v {
+		} else if axis := analysis.GlobalIndexAxis(f.Term(v)); axis != "" && f.Origin[v] == v {
 			e.nameGlobalIndex(v, axis)
 		}
-		if val.kind != entryValue && val.reg != none {
-			e.shadowed[val.shadows] = max(e.shadowed[val.shadows], f.spans[val.block].scopeEnd)
+		if val.Kind != ir.EntryValue && val.Reg != none {
+			e.shadowed[val.Shadows] = max(e.shadowed[val.Shadows], f.Spans[val.Block].ScopeEnd)
 		}
 	}
 	return e
 }
 
-func (e *expressions) register(v int32) *node { return &node{op: opRegister, value: v, size: 1} }
+func (e *Expressions) register(v int32) *node { return &node{op: opRegister, value: v, size: 1} }
 
 // holdsFloat reports whether n is the name of a register that is declared as a float.
-func (e *expressions) holdsFloat(n *node) bool {
-	if n.op != opRegister || e.values[n.value].reg == none || e.values[n.value].reg == e.carry() {
+func (e *Expressions) holdsFloat(n *node) bool {
+	if n.op != opRegister || e.Values[n.value].Reg == none || e.Values[n.value].Reg == e.Carry() {
 		return false
 	}
-	typ := e.fn.Registers[e.values[n.value].reg].Decl.Type
+	typ := e.Registers[e.Values[n.value].Reg].Decl.Type
 	return typ == syntax.F32 || typ == syntax.F64
 }
 
-func (e *expressions) registerName(reg int32) string {
-	if reg == e.carry() {
-		return "carry"
-	}
-	return e.renames.Name(e.fn.Registers[reg].Name)
+// RegisterName returns what the user calls a register.
+func (e *Expressions) RegisterName(reg int32) string {
+	return e.renames.Name(e.Function.RegisterName(reg))
 }
 
-func (e *expressions) renamed(v int32) bool {
-	reg := e.values[v].reg
-	return reg != none && reg != e.carry() && e.renames[e.fn.Registers[reg].Name] != ""
+func (e *Expressions) renamed(v int32) bool {
+	reg := e.Values[v].Reg
+	return reg != none && reg != e.Carry() && e.renames[e.Registers[reg].Name] != ""
 }
 
 // current reports whether everything that n mentions still has the value that it had when n was computed.
-func (e *expressions) current(n *node) bool {
+func (e *Expressions) current(n *node) bool {
 	switch {
 	case n.op == opRegister:
 		return e.shadowed[n.value] <= e.at || e.lasting[n.value]
-	case n.op == opElement && n.value < e.lastChange && e.code[e.values[n.value].instr].Space() != syntax.Const:
+	case n.op == opElement && n.value < e.lastChange && e.Code[e.Values[n.value].Instr].Space != syntax.Const:
 		return false
 	}
 	return !slices.ContainsFunc(n.args, func(arg *node) bool { return !e.current(arg) })
 }
 
 // use returns how the value being built refers to v.
-func (e *expressions) use(v int32) *node {
+func (e *Expressions) use(v int32) *node {
 	n, limit := e.full[v], inlineIntegers
 	switch {
-	case n.typ == syntax.Pred || comparisons[n.op] != "":
+	case n.typ == syntax.Pred || analysis.Opposites[n.op] != "":
 		limit = inlinePredicates
-	case n.typ.Class() == syntax.Float && n.op != opElement, len(e.users[v]) > 1 && n.typ.Bits() < 64:
+	case n.typ.Class() == syntax.Float && n.op != opElement, len(e.Users[v]) > 1 && n.typ.Bits() < 64:
 		limit = inlineFloats
 	}
-	if len(e.users[v]) == 1 && e.code[e.values[e.at].instr].Op == "st" {
-		limit = max(limit, inlineStored/e.code[e.values[e.at].instr].VectorLength())
+	if len(e.Users[v]) == 1 && e.Code[e.Values[e.at].Instr].Root == op.St {
+		limit = max(limit, inlineStored/e.Code[e.Values[e.at].Instr].Vector)
 	}
-	if n.op == opElement && len(e.users[v]) > 1 || e.shuffles && e.isPartialSum(v) {
+	if n.op == opElement && len(e.Users[v]) > 1 || e.shuffles && e.IsPartialSum(v) {
 		limit = 0
 	}
 	if n.op != opRegister && (e.names[v] != "" || e.renamed(v) || n.size > limit) || !e.current(n) {
@@ -196,14 +204,8 @@ func (e *expressions) use(v int32) *node {
 	return n
 }
 
-// isPartialSum reports whether a value is a step of a shuffle reduction, which says nothing when written out.
-func (e *expressions) isPartialSum(v int32) bool {
-	_, _, combines := combinesShuffle(e.term(v))
-	return combines && e.origin[v] == v
-}
-
 // operand returns a source operand read as a type, or nil if it cannot be written as an expression.
-func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
+func (e *Expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 	switch o.Kind {
 	case syntax.Int:
 		return constant(o.Value, typ)
@@ -216,7 +218,7 @@ func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 		return constant(o.Value, syntax.F64)
 	case syntax.Special:
 		if o.Name == "WARP_SZ" {
-			return constant(warpSize, typ)
+			return constant(analysis.WarpSize, typ)
 		}
 		if name := explain.CUDAName(o.Name, o.Selector); name[0] != '%' {
 			return &node{op: opInput, name: name, value: none, size: 1}
@@ -224,7 +226,7 @@ func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 	case syntax.Symbol:
 		return e.symbol(o, typ)
 	case syntax.Reg:
-		v := e.read(e.at, o)
+		v := e.Read(e.at, o)
 		if v == none || o.Selector != "" || o.Minus || o.Value != 0 {
 			return nil
 		}
@@ -232,7 +234,7 @@ func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 			return negate(e.use(v))
 		}
 		n := e.use(v)
-		if e.holdsFloat(n) && isInteger(typ) && typ.Class() != syntax.Bits {
+		if e.holdsFloat(n) && typ.IsInteger() && typ.Class() != syntax.Bits {
 			return bitCast(n, typ)
 		}
 		return reinterpret(n, typ)
@@ -240,7 +242,7 @@ func (e *expressions) operand(o *syntax.Operand, typ syntax.Type) *node {
 	return nil
 }
 
-func (e *expressions) symbol(o *syntax.Operand, typ syntax.Type) *node {
+func (e *Expressions) symbol(o *syntax.Operand, typ syntax.Type) *node {
 	n := &node{op: opSymbol, typ: typ, name: o.Name, variable: o.Var, size: 1}
 	if name := e.parameters[o.Var]; name != "" {
 		n.name = "&" + name
@@ -256,9 +258,9 @@ func reinterpret(n *node, typ syntax.Type) *node {
 		return constant(n.bits, typ)
 	case n.op == opRegister || n.op == opInput || n.op == opElement || n.op == opConstant || n.op == opSelect || typ == syntax.Pred:
 		return n
-	case wantsFloat && isInteger(n.typ):
+	case wantsFloat && n.typ.IsInteger():
 		return bitCast(n, typ)
-	case isFloat && isInteger(typ) && typ.Class() != syntax.Bits:
+	case isFloat && typ.IsInteger() && typ.Class() != syntax.Bits:
 		return bitCast(n, typ)
 	}
 	return n
@@ -284,9 +286,9 @@ func asBits(n *node, typ syntax.Type) *node {
 func cast(n *node, to, from syntax.Type) *node {
 	if value, ok := n.integer(); ok {
 		if from.Class() == syntax.Signed {
-			return constant(uint64(signExtend(uint64(value), from.Bits())), to)
+			return constant(uint64(integer.SignExtend(uint64(value), from.Bits())), to)
 		}
-		return constant(truncate(uint64(value), from.Bits()), to)
+		return constant(integer.Truncate(uint64(value), from.Bits()), to)
 	}
 	if n.op == opCast && n.args[0].op == opCast && n.args[0].args[0].op == opCast {
 		return nil // casts cost no size, so their depth needs a bound of its own
@@ -354,12 +356,9 @@ func multiply(typ syntax.Type, a, b *node) *node {
 	return operation("*", typ, a, b)
 }
 
-// comparisons maps each comparison to its opposite.
-var comparisons = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-
 // negate returns the opposite of a condition, without a "!" where that is exact.
 func negate(n *node) *node {
-	switch opposite := comparisons[n.op]; {
+	switch opposite := analysis.Opposites[n.op]; {
 	case n.op == "!":
 		return n.args[0]
 	case n.op == opConstant:
@@ -368,7 +367,7 @@ func negate(n *node) *node {
 		return operation("||", syntax.Pred, negate(n.args[0]), negate(n.args[1]))
 	case n.op == "||":
 		return operation("&&", syntax.Pred, negate(n.args[0]), negate(n.args[1]))
-	case opposite != "" && (isInteger(n.typ) || n.op == "==" || n.op == "!="): // NaN fails both < and >=
+	case opposite != "" && (n.typ.IsInteger() || n.op == "==" || n.op == "!="): // NaN fails both < and >=
 		flipped := *n
 		flipped.op = opposite
 		return &flipped
@@ -376,7 +375,7 @@ func negate(n *node) *node {
 	return operation("!", syntax.Pred, n)
 }
 
-func (e *expressions) parameter(v int32, address *syntax.Operand) *node {
+func (e *Expressions) parameter(v int32, address *syntax.Operand) *node {
 	name := e.parameters[address.Var]
 	if name == "" || address.Base != syntax.Symbol {
 		return nil

@@ -1,4 +1,4 @@
-package analysis
+package pseudocode
 
 import (
 	"flag"
@@ -70,4 +70,17 @@ func TestRandomProgramsAgainstSimulator(t *testing.T) {
 	if total.calledUniform < *programs/2 {
 		t.Errorf("too few branches were called uniform to prove anything: %+v", total)
 	}
+}
+
+// kernel wraps a body, with a pointer in %rd1, a number in %r1, and the labels TOP and DONE around it.
+func kernel(body string) string {
+	return `.version 8.7
+.target sm_90a
+.address_size 64
+.visible .entry k(.param .u64 k_param_0, .param .u32 k_param_1) {
+.reg .pred %p<9>; .reg .b32 %r<40>; .reg .b64 %rd<20>; .reg .f32 %f<20>; .reg .f64 %fd<9>;
+.shared .align 16 .b8 tile[16384];
+ld.param.u64 %rd1, [k_param_0]; ld.param.u32 %r1, [k_param_1];
+TOP:
+` + body + "\nDONE:\nret;\n}\n"
 }

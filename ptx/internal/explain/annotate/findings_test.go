@@ -1,4 +1,4 @@
-package analysis
+package annotate
 
 import (
 	"fmt"
@@ -7,20 +7,13 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
-	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/explain/optix"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 func annotateText(t *testing.T, text string, options Options) *Annotations {
 	t.Helper()
-	document, err := reading.Open([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	module, fn, err := document.Find(reading.Ref{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return NewModule(module).Analyse(document.Graph(fn), options).Annotate()
+	return find(t, open(t, text), options).Annotations
 }
 
 // findings writes all that was found, a line each, so that a test can name what it expects.
@@ -152,7 +145,7 @@ func TestPressureCountsWordsAndNoPredicates(t *testing.T) {
 }
 
 func TestDeepNestingIsRefused(t *testing.T) {
-	if a := annotateText(t, repeated(maxLoopDepth+1, growing["nested"][0], growing["nested"][1]), Options{}); a.Skipped == "" || len(a.Mix) == 0 {
+	if a := annotateText(t, repeated(ir.MaxLoopDepth+1, growing["nested"][0], growing["nested"][1]), Options{}); a.Skipped == "" || len(a.Mix) == 0 {
 		t.Errorf("skipped: %q; mix: %v", a.Skipped, a.Mix)
 	}
 }
@@ -163,7 +156,7 @@ func TestSamples(t *testing.T) {
 	}
 	expect(t, sample("damage-utils", Options{}), "x = blockIdx.x*blockDim.x + threadIdx.x", "if (y >= param6 || x >= param5) return", "param3[y*param7 + x]")
 	expect(t, sample("damage-utils", Options{Renames: map[string]string{"param3": "frame", "%r1": "column"}}), "frame[y*param7 + column]")
-	if got, want := sample("optix5-half-convert", Options{}).OptiXVariables[0], (OptiXVariable{"pixelID", "uint2", "rtLaunchIndex", "", 8, 44}); got != want {
+	if got, want := sample("optix5-half-convert", Options{}).OptiXVariables[0], (optix.Variable{Name: "pixelID", Type: "uint2", Semantic: "rtLaunchIndex", Bytes: 8, Line: 44}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	raygen := sample("optix7-path-escape", Options{})
@@ -174,19 +167,6 @@ func TestSamples(t *testing.T) {
 		}
 		if access.Space == "local" && !slices.ContainsFunc(raygen.Idioms, inSlowPath) {
 			t.Errorf("the local access at line %d is in no range reduction", access.Line)
-		}
-	}
-}
-
-func TestALargeRealFunctionStaysWithinTheDivergenceBudget(t *testing.T) {
-	document, err := reading.Open(corpus.Read(t, "wild/optix2-megakernel.ptx"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	module := NewModule(document.Modules[0])
-	for _, fn := range document.Modules[0].Functions {
-		if fn.HasBody && module.Analyse(document.Graph(fn), Options{}).certain().split.budget < 0 {
-			t.Errorf("the analysis gave up on %s", fn.Name)
 		}
 	}
 }

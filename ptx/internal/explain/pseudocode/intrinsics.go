@@ -1,20 +1,23 @@
-package analysis
+package pseudocode
 
 // Warp, barrier, copy, texture and matrix instructions have no C operator. Each is written as the call that a
 // CUDA programmer knows it by, or failing that as a short statement, with its operands as expressions.
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 )
 
-// intrinsics are tried in order; a key is as for explain's phrases. In the text, $1 is an operand, $1a the first
+// In an intrinsic's text, $1 is an operand, $1a the first
 // part of a bracketed one and $1b the rest, $s the matrix shape and $g the geometry.
-var intrinsics = []struct{ key, text string }{
-	{"bar.warp", "__syncwarp()"},
+var intrinsics = [][2]string{
+	{"bar.warp.sync", "__syncwarp()"},
 	{"bar.sync.=1", "__syncthreads()"},
 	{"bar.sync", "barrier $0: wait for $1 threads"},
 	{"bar.arrive", "barrier $0: arrive, of $1 threads"},
@@ -53,18 +56,17 @@ var intrinsics = []struct{ key, text string }{
 	{"mbarrier.try_wait", "try_wait($1)"},
 	{"mbarrier.test_wait.parity", "test_wait($1, parity: $2)"},
 	{"mbarrier.test_wait", "test_wait($1)"},
-	{"cp.mbarrier", "arrive($0) when the copies land"},
-	{"cp.bulk.commit_group", "cp_async_bulk_commit_group()"},
-	{"cp.bulk.wait_group.read", "cp_async_bulk_wait_group_read($0)"},
-	{"cp.bulk.wait_group", "cp_async_bulk_wait_group($0)"},
-	{"cp.commit_group", "__pipeline_commit()"},
-	{"cp.wait_group", "__pipeline_wait_prior($0)"},
-	{"cp.wait_all", "wait for all copies"},
-	{"cp.prefetch", ""},
-	{"cp.reduce", ""},
-	{"cp.tensor.bulk_group", "tma_store($0a, $0b, $1)"},
-	{"cp.tensor", "tma_load($0, $1a, $1b)"},
-	{"cp", "memcpy_async($0, $1, $2)"},
+	{"cp.async.mbarrier.arrive", "arrive($0) when the copies land"},
+	{"cp.async.bulk.commit_group", "cp_async_bulk_commit_group()"},
+	{"cp.async.bulk.wait_group.read", "cp_async_bulk_wait_group_read($0)"},
+	{"cp.async.bulk.wait_group", "cp_async_bulk_wait_group($0)"},
+	{"cp.async.commit_group", "__pipeline_commit()"},
+	{"cp.async.wait_group", "__pipeline_wait_prior($0)"},
+	{"cp.async.wait_all", "wait for all copies"},
+	{"cp.async.bulk.tensor.bulk_group", "tma_store($0a, $0b, $1)"},
+	{"cp.async.bulk.tensor", "tma_load($0, $1a, $1b)"},
+	{"cp.async", "memcpy_async($0, $1, $2)"},
+	{"cp.async.bulk", "memcpy_async($0, $1, $2)"},
 
 	{"ldmatrix", "$0 = load_matrix($1)"},
 	{"stmatrix", "store_matrix($0, $1)"},
@@ -72,7 +74,7 @@ var intrinsics = []struct{ key, text string }{
 	{"mma", "D = A×B + C ($s)"},
 	{"wmma.load", "load_matrix_sync($1)"},
 	{"wmma.store", "store_matrix_sync($0)"},
-	{"wmma", "D = A×B + C ($s)"},
+	{"wmma.mma", "D = A×B + C ($s)"},
 	{"wgmma.mma_async", "start D += A×B ($s)"},
 	{"wgmma.commit_group", "warpgroup_commit()"},
 	{"wgmma.wait_group", "warpgroup_wait_prior($0)"},
@@ -81,6 +83,7 @@ var intrinsics = []struct{ key, text string }{
 	{"tcgen05.mma", "start D += A×B in tensor memory"},
 	{"tcgen05.commit", "arrive($0) when the tensor cores finish"},
 	{"tcgen05.ld", "$0 = tensor memory"},
+	{"tcgen05.ld.red", "$0 = tensor memory"},
 	{"tcgen05.st.=2", "tensor memory = $1"},
 
 	{"tex", "tex$g($1a, $1b)"},
@@ -89,40 +92,30 @@ var intrinsics = []struct{ key, text string }{
 	{"sust", "surf$gwrite($1, $0a, $0b)"},
 }
 
-var intrinsicsByOp = sync.OnceValue(func() map[string][][2]string {
-	byOp := map[string][][2]string{}
-	for _, row := range intrinsics {
-		op, needs, _ := strings.Cut(row.key, ".")
-		byOp[op] = append(byOp[op], [2]string{needs, row.text})
-	}
-	return byOp
-})
+var intrinsicBook = sync.OnceValue(func() explain.Phrasebook { return explain.NewPhrasebook(intrinsics) })
 
-var geometries = map[string]string{
-	"1d": "1D", "2d": "2D", "3d": "3D", "a1d": "1DLayered", "a2d": "2DLayered", "cube": "Cubemap", "acube": "CubemapLayered",
+var geometries = map[mod.Modifier]string{
+	mod.Dim1d: "1D", mod.Dim2d: "2D", mod.Dim3d: "3D", mod.A1d: "1DLayered", mod.A2d: "2DLayered", mod.Cube: "Cubemap", mod.Acube: "CubemapLayered",
 }
 
 // describeIntrinsic writes the text now, while the operands read as they do at this instruction.
-func (e *expressions) describeIntrinsic(v int32, in *syntax.Instruction) {
-	for _, row := range intrinsicsByOp()[in.Op] {
-		if explain.Matches(in, row[0]) {
-			e.intrinsics[v] = e.fillIntrinsic(v, in, row[1])
-			return
-		}
+func (e *Expressions) describeIntrinsic(v int32, in *ir.Instruction) {
+	if template := intrinsicBook().Find(in); template != "" {
+		e.intrinsics[v] = e.fillIntrinsic(v, in, template)
 	}
 }
 
 // fillIntrinsic returns "" if the instruction lacks an operand that the template names.
-func (e *expressions) fillIntrinsic(v int32, in *syntax.Instruction, template string) string {
+func (e *Expressions) fillIntrinsic(v int32, in *ir.Instruction, template string) string {
 	pieces := strings.Split(template, "$")
 	for k, piece := range pieces[1:] {
 		var text string
 		slot, rest := piece[0], piece[1:]
 		switch at := int(slot - '0'); {
 		case slot == 's':
-			text = matrixShape(in)
+			text = fmt.Sprintf("%d×%d×%d", in.Shape.M, in.Shape.N, in.Shape.K)
 		case slot == 'g':
-			text = geometries[in.OneOf("1d", "2d", "3d", "a1d", "a2d", "cube", "acube")]
+			text = geometries[in.OneOf(mod.Dim1d, mod.Dim2d, mod.Dim3d, mod.A1d, mod.A2d, mod.Cube, mod.Acube)]
 		case at >= len(in.Operands):
 			return ""
 		case strings.HasPrefix(rest, "a") || strings.HasPrefix(rest, "b"):
@@ -130,7 +123,8 @@ func (e *expressions) fillIntrinsic(v int32, in *syntax.Instruction, template st
 			if len(items) < 2 {
 				return ""
 			}
-			if text = e.argument(v, in, &items[0]); rest[0] == 'b' {
+			text = e.argument(v, in, &items[0])
+			if rest[0] == 'b' {
 				text = e.argument(v, in, &items[len(items)-1])
 			}
 			rest = rest[1:]
@@ -142,17 +136,8 @@ func (e *expressions) fillIntrinsic(v int32, in *syntax.Instruction, template st
 	return strings.Join(pieces, "")
 }
 
-func matrixShape(in *syntax.Instruction) string {
-	for _, modifier := range in.Modifiers {
-		if len(modifier) > 1 && modifier[0] == 'm' && modifier[1] >= '0' && modifier[1] <= '9' {
-			return strings.NewReplacer("m", "", "n", "×", "k", "×").Replace(modifier)
-		}
-	}
-	return ""
-}
-
 // argument writes an operand as an expression, and an address as a pointer plus bytes.
-func (e *expressions) argument(v int32, in *syntax.Instruction, o *syntax.Operand) string {
+func (e *Expressions) argument(v int32, in *ir.Instruction, o *syntax.Operand) string {
 	switch o.Kind {
 	case syntax.Address:
 		if place := e.element(v, syntax.B8, o); place != nil {

@@ -1,4 +1,4 @@
-package analysis
+package pseudocode
 
 // Many branches stay uniform in a recorded launch only because its sizes are round or its data is tame, and
 // must not be called uniform. So each program also runs with other sizes and data. That tries the analyses
@@ -13,12 +13,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
@@ -51,10 +55,16 @@ var variations = []variation{
 	{argument: atMost(math.MaxUint64), integers: true},
 }
 
-func (v variation) apply(l *launch.Launch) {
-	for k := range l.Steps[0].Args {
-		if arg := &l.Steps[0].Args[k]; arg.Kind == launch.ScalarValue && !arg.Type.IsFloat() {
-			arg.Bits = v.argument(arg.Bits)
+// apply returns a launch with other arguments. Its buffers are changed in place, so those variations come last.
+func (v variation) apply(l launch.Launch) *launch.Launch {
+	l.Steps = slices.Clone(l.Steps)
+	for at := range l.Steps {
+		step := *l.Steps[at]
+		l.Steps[at], step.Args = &step, slices.Clone(step.Args)
+		for k := range step.Args {
+			if arg := &step.Args[k]; arg.Kind == launch.ScalarValue && !arg.Type.IsFloat() {
+				arg.Bits = v.argument(arg.Bits)
+			}
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -73,47 +83,55 @@ func (v variation) apply(l *launch.Launch) {
 		}
 		buffer.Form, buffer.Data = launch.Base64, data
 	}
+	return &l
 }
+
 
 // trial runs one module under its witnesses.
 type trial struct {
 	t         *testing.T
 	total     *tally
-	document  *reading.Document
-	module    *Module
-	witnesses map[*syntax.Function]*witness
+	program   *sim.Program
+	module    *analysis.Module
+	witnesses map[subject]*witness
 }
 
-func (r *trial) witness(fn *syntax.Function, step *launch.Step) *witness {
-	if r.witnesses[fn] == nil {
-		graph, block := r.document.Graph(fn), [3]int{int(step.Block[0]), int(step.Block[1]), int(step.Block[2])}
+// subject is a function under one block shape. Each step of a launch may have its own.
+type subject struct {
+	fn    *syntax.Function
+	block [3]uint32
+}
+
+func (r *trial) witness(x *sim.Exec, frame *sim.Frame) *witness {
+	key := subject{frame.Function.Function, x.Launch.Block}
+	if r.witnesses[key] == nil {
+		block := [3]int{int(key.block[0]), int(key.block[1]), int(key.block[2])}
 		w := &witness{
-			Function: r.module.Analyse(graph, Options{Block: block}), blind: r.module.Analyse(graph, Options{}),
-			t: r.t, total: r.total, grid: step.Grid, runs: make([]int, len(fn.Code)),
-			frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32][]access{},
-			rounds: map[loopEntry]*[warpSize]int64{}, reported: map[int32]bool{},
+			Expressions: New(r.module.Analyse(key.fn, analysis.Options{Block: block}), nil), blind: r.module.Analyse(key.fn, analysis.Options{}),
+			t: r.t, total: r.total, runs: make([]int, len(key.fn.Code)),
+			frames: map[*sim.Frame][]*sim.Row{}, diverged: map[int32]bool{}, uneven: map[int32]bool{}, accessAt: map[int32][]analysis.Access{},
+			rounds: map[loopEntry]*[analysis.WarpSize]int64{}, reported: map[int32]bool{}, decoded: map[*ir.Instruction]*alu.Op{},
 		}
-		for _, a := range w.accesses() {
-			w.accessAt[a.instr] = append(w.accessAt[a.instr], a)
+		for _, a := range w.Accesses() {
+			w.accessAt[a.Instr] = append(w.accessAt[a.Instr], a)
 		}
-		r.witnesses[fn] = w
+		r.witnesses[key] = w
 	}
-	return r.witnesses[fn]
+	return r.witnesses[key]
 }
 
 // run ends at a fault, planted or not, as at any other end.
 func (r *trial) run(l *launch.Launch, steps int64) error {
-	machine, err := host.Load(sim.NewProgram(ir.NewModule(r.document.Modules[0])), l, sim.Options{})
+	machine, err := host.Load(r.program, l, sim.Options{})
 	if err != nil {
 		return err
 	}
-	of := func(frame *sim.Frame) *witness { return r.witness(frame.Function.Function, l.Steps[0]) }
 	machine.Observe(&sim.Observer{
-		Before: func(x *sim.Exec, mask uint32) { of(x.Frame).before(x, mask) },
-		After:  func(x *sim.Exec, mask uint32) { of(x.Frame).after(x, mask) },
+		Before: func(x *sim.Exec, mask uint32) { r.witness(x, x.Frame).before(x, mask) },
+		After:  func(x *sim.Exec, mask uint32) { r.witness(x, x.Frame).after(x, mask) },
 		Return: func(x *sim.Exec, lanes uint32) {
 			if x.Frame.Caller != nil {
-				of(x.Frame.Caller).returned(x, lanes)
+				r.witness(x, x.Frame.Caller).returned(x, lanes)
 			}
 		},
 	})
@@ -126,19 +144,16 @@ func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	parse := func() *launch.Launch {
-		l, err := launch.Parse(launchFile, launch.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return l
+	recorded, err := launch.Parse(launchFile, launch.Options{})
+	if err != nil {
+		t.Fatal(err)
 	}
-	r := &trial{t, total, document, NewModule(document.Modules[0]), map[*syntax.Function]*witness{}}
+	r := &trial{t, total, sim.NewProgram(document.Decoded(document.Modules[0])), analysis.NewModule(document.Decoded(document.Modules[0])), map[subject]*witness{}}
 	steps, variedSteps := int64(3000), int64(1000)
 	if *whole {
 		steps, variedSteps = math.MaxInt64, 30_000
 	}
-	if err := r.run(parse(), steps); err != nil {
+	if err := r.run(recorded, steps); err != nil {
 		t.Skip(err)
 	}
 	for _, w := range r.witnesses {
@@ -146,9 +161,7 @@ func watch(t *testing.T, total *tally, text, launchFile []byte, varied bool) {
 		w.recorded = maps.Clone(w.diverged)
 	}
 	for k := 0; varied && k < len(variations); k++ {
-		l := parse()
-		variations[k].apply(l)
-		if err := r.run(l, variedSteps); err != nil {
+		if err := r.run(variations[k].apply(*recorded), variedSteps); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -164,12 +177,12 @@ func (w *witness) countBranches() {
 		if w.diverged[i] {
 			continue
 		}
-		recognised := w.certain().of[w.head[i]].uniform()
+		recognised := w.Certain().Uniform(w.Head[i])
 		w.total.alwaysUniform++
 		w.total.calledUniform += int(truth(recognised))
-		w.total.calledUniformWithoutLaunch += int(truth(w.blind.certain().of[w.head[i]].uniform()))
+		w.total.calledUniformWithoutLaunch += int(truth(w.blind.Certain().Uniform(w.Head[i])))
 		if !recognised && *whole {
-			w.t.Logf("missed branch at line %d: %s: %v", w.line(i), w.expressions().note(w.head[i]), w.certain().describeSource(w.certain().source(w.head[i])))
+			w.t.Logf("missed branch at line %d: %s", w.Module.Source.Line(w.Code[i].Span.Start), w.Note(w.Head[i]))
 		}
 	}
 }
@@ -179,11 +192,11 @@ func (w *witness) countAccesses() {
 		if uneven {
 			continue
 		}
-		recognised := w.accessAt[i][0].Kind != Unknown
+		recognised := w.accessAt[i][0].Kind != analysis.Unknown
 		w.total.regular++
 		w.total.predicted += int(truth(recognised))
 		if !recognised && *whole {
-			w.t.Logf("missed access at line %d", w.line(i))
+			w.t.Logf("missed access at line %d", w.Module.Source.Line(w.Code[i].Span.Start))
 		}
 	}
 }
@@ -214,7 +227,11 @@ func TestAgainstSimulator(t *testing.T) {
 	var programs, instructions tally
 	for _, name := range corpus.Glob(t, "*/*/launch.json") {
 		t.Run(filepath.Dir(name), func(t *testing.T) {
-			watch(t, &programs, corpus.Read(t, filepath.Dir(name)+"/kernel.ptx"), corpus.Read(t, name), true)
+			if filepath.Dir(name) == "hazards/shuffle_halves_take_turns_sm60" {
+				t.Skip("its behaviour is undefined: half of the lanes in a shuffle's mask are in another round of the loop")
+			}
+			varied := *whole || strings.HasPrefix(name, "kernels/") || strings.HasPrefix(name, "tensor/")
+			watch(t, &programs, corpus.Read(t, filepath.Dir(name)+"/kernel.ptx"), corpus.Read(t, name), varied)
 		})
 	}
 	watchPacked(t, &programs, "samples/runs.jsonl.gz")

@@ -1,4 +1,4 @@
-package analysis
+package annotate
 
 import (
 	"fmt"
@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/internal/testkit/corpus"
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
+	"github.com/warpglass/warpglass/ptx/internal/explain/pseudocode"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
 
@@ -22,7 +25,12 @@ func benchmarkFirstKernel(b *testing.B, text string) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		NewModule(module).Analyse(document.Graph(fn), Options{}).Annotate()
+		facts := analysis.NewModule(ir.NewModule(module)).Analyse(fn, analysis.Options{})
+		d := describer{Function: facts}
+		if facts.SSA != nil {
+			d.cuda = pseudocode.New(facts, nil)
+		}
+		d.annotate(fn, nil)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(fn.Code)), "ns/instruction")
 }
