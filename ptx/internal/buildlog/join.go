@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -44,7 +45,8 @@ func Join(log *Log, text *source.Text, modules []*syntax.Module) Joined {
 				continue
 			}
 			line, list := text.Line(f.Span.Start), records[f.Name]
-			if starts[f.Name] = cmp.Or(starts[f.Name], line); list == nil {
+			starts[f.Name] = cmp.Or(starts[f.Name], line)
+			if list == nil {
 				list = records[names.Full(f.Name)] // the log may have been through a demangler
 			}
 			if list != nil {
@@ -95,7 +97,7 @@ func closestTo(arch string, records []entry) entry {
 func figuresOf(e entry, block int) string {
 	var parts []string
 	if e.Registers != nil {
-		parts = append(parts, count(*e.Registers, "register"))
+		parts = append(parts, words.Count(*e.Registers, "register"))
 	}
 	if n := value(e.Shared); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d B shared", n))

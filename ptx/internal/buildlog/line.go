@@ -73,7 +73,8 @@ func (r *record) readOrigin(text string) bool {
 		if at := strings.LastIndex(place, ", line "); at >= 0 {
 			r.tool = "ptxas"
 			r.sourceLine, _ = strconv.Atoi(place[at+len(", line "):])
-			if r.prefix, r.source, found = cutLast(place[:at], "ptxas "); !found {
+			r.prefix, r.source, found = cutLast(place[:at], "ptxas ")
+			if !found {
 				r.prefix, r.source = "", strings.TrimSpace(place[:at])
 			}
 			return true
@@ -101,7 +102,8 @@ func findFigures(line string) (record, bool) {
 		}
 	}
 	if at < 0 {
-		if at = strings.Index(line, "Used "); at < 0 || !isUsage(line[at:]) {
+		at = strings.Index(line, "Used ")
+		if at < 0 || !isUsage(line[at:]) {
 			return record{}, false
 		}
 	}

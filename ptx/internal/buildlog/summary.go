@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -130,7 +131,7 @@ func verdict(log *Log, s Summary) string {
 		return "The log shows no errors and no kernels. To get each kernel's figures, build with nvcc -Xptxas -v."
 	}
 	if s.Warnings > 0 {
-		return fmt.Sprintf("The log shows no errors and %s.", count(s.Warnings, "warning"))
+		return fmt.Sprintf("The log shows no errors and %s.", words.Count(s.Warnings, "warning"))
 	}
 	return "The log shows no errors or warnings."
 }
@@ -151,7 +152,7 @@ func spillFinding(log *Log, heavy []entry) string {
 		case !gives(log, spills):
 			return ""
 		case unknown > 0:
-			return "The log has no figures for the spills of " + count(unknown, "function") + ". No other function spills registers."
+			return "The log has no figures for the spills of " + words.Count(unknown, "function") + ". No other function spills registers."
 		}
 		return "No function spills registers."
 	}
@@ -197,7 +198,7 @@ func occupancyFinding(log *Log) string {
 	}
 	slices.SortStableFunc(order, func(a, b string) int { return counts[b] - counts[a] })
 	for i, state := range order {
-		kernels := count(counts[state], "kernel")
+		kernels := words.Count(counts[state], "kernel")
 		switch state {
 		case occupancy.Unlimited:
 			order[i] = "full for " + kernels
@@ -221,12 +222,5 @@ func mixFinding(log *Log) string {
 		return ""
 	}
 	return fmt.Sprintf("Parallel jobs wrote over one another, so the figures of %s are matched by order and may be swapped. Build with make --output-sync or Ninja to be sure.",
-		count(uncertain, "function"))
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
+		words.Count(uncertain, "function"))
 }

@@ -206,6 +206,13 @@ func addCompareCalls(table rpc.Table, session *Session) {
 		}
 		return summarise(d, false), nil
 	})
+	rpc.HandleData(table, "compare.twin", func(open reading.Ref, data []byte) (reading.Ref, error) {
+		d, err := choose(data)
+		if err != nil {
+			return open, err
+		}
+		return diff.Twin(session.Document, open, d)
+	})
 	rpc.HandleData(table, "compare.functions", func(request struct {
 		Open, Other reading.Ref
 		OpenFirst   bool

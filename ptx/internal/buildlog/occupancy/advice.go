@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+
+	"github.com/warpglass/warpglass/internal/integer"
+	"github.com/warpglass/warpglass/internal/words"
 )
 
 // Report is a kernel's occupancy with its causes in figures and in words.
@@ -69,7 +72,7 @@ func cause(a Arch, q Query, r Result) string {
 	case r.WarpsPerSM == a.Warps:
 		return "Occupancy is full: every warp slot of the SM is in use."
 	}
-	return fmt.Sprintf("Limited by %s: an SM has room for %s of %d threads.", r.Limit, count(r.BlocksPerSM, "block"), q.Block)
+	return fmt.Sprintf("Limited by %s: an SM has room for %s of %d threads.", r.Limit, words.Count(r.BlocksPerSM, "block"), q.Block)
 }
 
 // nextThreshold lowers registers and shared memory, each no further than it must, to fit another block.
@@ -83,10 +86,10 @@ func nextThreshold(a Arch, q Query) *Threshold {
 	}
 	var cuts []string
 	if n := q.Registers - to.Registers; n > 0 {
-		cuts = append(cuts, fmt.Sprintf("%s (%d)", count(n, "fewer register"), to.Registers))
+		cuts = append(cuts, fmt.Sprintf("%s (%d)", words.Count(n, "fewer register"), to.Registers))
 	}
 	if n := q.Shared - to.Shared; n > 0 {
-		cuts = append(cuts, fmt.Sprintf("%s less shared memory (%d)", count(n, "byte"), to.Shared))
+		cuts = append(cuts, fmt.Sprintf("%s less shared memory (%d)", words.Count(n, "byte"), to.Shared))
 	}
 	gain := "one more block"
 	if then > now+1 {
@@ -126,8 +129,8 @@ func headroom(a Arch, q Query) string {
 }
 
 func partialWarp(q Query) string {
-	if idle := roundUp(q.Block, warpSize) - q.Block; idle > 0 && q.Block < MaxBlock {
-		return fmt.Sprintf("A block's last warp has %s; a multiple of 32 threads wastes none.", count(idle, "idle lane"))
+	if idle := integer.RoundUp(q.Block, warpSize) - q.Block; idle > 0 && q.Block < MaxBlock {
+		return fmt.Sprintf("A block's last warp has %s; a multiple of 32 threads wastes none.", words.Count(idle, "idle lane"))
 	}
 	return ""
 }
@@ -141,11 +144,4 @@ func optIn(a Arch, q Query) string {
 
 func percent(a Arch, q Query) string {
 	return fmt.Sprintf("%d%%", (100*warps(a, q)+a.Warps/2)/a.Warps)
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }

@@ -120,7 +120,8 @@ func Find(name string) (Arch, error) {
 	number = strings.Replace(strings.TrimRight(number, "af"), ".", "", 1)
 	known := make([]string, len(models))
 	for i, m := range models {
-		if known[i] = fmt.Sprintf("sm_%d", m.sm); known[i] == "sm_"+number {
+		known[i] = fmt.Sprintf("sm_%d", m.sm)
+		if known[i] == "sm_"+number {
 			return model(i), nil
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/warpglass/warpglass/internal/integer"
 )
 
 // Query is a kernel's needs on one architecture.
@@ -141,15 +143,15 @@ func byRegisters(a Arch, q Query) int {
 	if a.Name == "sm_60" {
 		spread = 4
 	}
-	perWarp := roundUp(q.Registers*warpSize, a.RegisterUnit)
-	if q.Registers > a.RegistersPerThread || perWarp*roundUp(warpsPerBlock(q), spread) > a.RegistersPerBlock {
+	perWarp := integer.RoundUp(q.Registers*warpSize, a.RegisterUnit)
+	if q.Registers > a.RegistersPerThread || perWarp*integer.RoundUp(warpsPerBlock(q), spread) > a.RegistersPerBlock {
 		return 0
 	}
 	return a.Registers / a.Partitions / perWarp * a.Partitions / warpsPerBlock(q)
 }
 
 func byShared(a Arch, q Query) int {
-	switch given := roundUp(q.Shared+a.SharedReserved, a.SharedUnit); {
+	switch given := integer.RoundUp(q.Shared+a.SharedReserved, a.SharedUnit); {
 	case q.Shared > a.SharedPerBlock:
 		return 0
 	case given > 0:
@@ -168,6 +170,4 @@ func blocks(a Arch, q Query) int {
 
 func warps(a Arch, q Query) int { return blocks(a, q) * warpsPerBlock(q) }
 
-func warpsPerBlock(q Query) int { return roundUp(q.Block, warpSize) / warpSize }
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+func warpsPerBlock(q Query) int { return integer.RoundUp(q.Block, warpSize) / warpSize }

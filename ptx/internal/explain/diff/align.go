@@ -52,7 +52,8 @@ func furthestPath(a, b []int32) ([]match, match) {
 				x, y = x+1, y+1
 			}
 			// Among equals, the path nearest the diagonal has the most left to match.
-			if row[r] = x; x >= 0 && (x+y > end.a+end.b || x+y == end.a+end.b && min(x, y) > min(end.a, end.b)) {
+			row[r] = x
+			if x >= 0 && (x+y > end.a+end.b || x+y == end.a+end.b && min(x, y) > min(end.a, end.b)) {
 				end, endEdits, endRemovals = match{x, y}, edits, r
 			}
 		}

@@ -17,7 +17,8 @@ func longestCommon(a, b []int32) int {
 	for _, x := range a {
 		before := slices.Clone(row)
 		for j, y := range b {
-			if row[j+1] = max(row[j], before[j+1]); x == y {
+			row[j+1] = max(row[j], before[j+1])
+			if x == y {
 				row[j+1] = before[j] + 1
 			}
 		}

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
@@ -34,12 +35,10 @@ func functionsOf(document *reading.Document) (all []function) {
 	return all
 }
 
-// CompareAll pairs functions by name, and then by name without parameters. If that leaves one of a
+// pair matches functions by name, and then by name without parameters. If that leaves one of a
 // kind on each side, it was renamed.
-func CompareAll(before, after *reading.Document) *Report {
-	r := &Report{Functions: []*Comparison{}, OnlyBefore: []string{}, OnlyAfter: []string{}, Elsewhere: Elsewhere(before, after)}
-	olds, nows := functionsOf(before), functionsOf(after)
-	partners := make([]function, len(olds))
+func pair(olds, nows []function) (partners, added []function) {
+	partners = make([]function, len(olds))
 	for _, key := range []func(function) string{
 		func(f function) string { return f.Name + " " + f.module.Arch() },
 		func(f function) string { return f.Name },
@@ -62,6 +61,29 @@ func CompareAll(before, after *reading.Document) *Report {
 	if i := slices.Index(partners, function{}); i >= 0 && len(nows) == 1 && nows[0].Entry == olds[i].Entry && !slices.Contains(partners[i+1:], function{}) {
 		partners[i], nows = nows[0], nil
 	}
+	return partners, nows
+}
+
+// Twin returns the version of a function in another document, or else that document's first kernel.
+func Twin(document *reading.Document, ref reading.Ref, other *reading.Document) (reading.Ref, error) {
+	_, fn, refErr := document.Find(ref)
+	module, twin, err := other.Find(reading.Ref{})
+	if refErr != nil || err != nil {
+		return reading.Ref{}, cmp.Or(refErr, err)
+	}
+	olds := functionsOf(document)
+	partners, _ := pair(olds, functionsOf(other))
+	if partner := partners[slices.IndexFunc(olds, func(f function) bool { return f.Function == fn })]; partner.Function != nil {
+		module, twin = partner.module.Module.Module, partner.Function
+	}
+	return reading.Ref{Module: slices.Index(other.Modules, module) + 1, Name: twin.Name}, nil
+}
+
+// CompareAll compares every function with its version in a later document.
+func CompareAll(before, after *reading.Document) *Report {
+	r := &Report{Functions: []*Comparison{}, OnlyBefore: []string{}, OnlyAfter: []string{}, Elsewhere: Elsewhere(before, after)}
+	olds := functionsOf(before)
+	partners, added := pair(olds, functionsOf(after))
 	for i, old := range olds {
 		if partners[i].Function == nil {
 			r.OnlyBefore = append(r.OnlyBefore, old.Name)
@@ -69,7 +91,7 @@ func CompareAll(before, after *reading.Document) *Report {
 			r.Functions = append(r.Functions, compare(old, partners[i]))
 		}
 	}
-	for _, now := range nows {
+	for _, now := range added {
 		r.OnlyAfter = append(r.OnlyAfter, now.Name)
 	}
 	return r

@@ -43,8 +43,15 @@ func (s *Slot) Find(name string) *Choice {
 // Forms returns the ways to write the instruction.
 func (e *Entry) Forms() []*Form {
 	e.read.Do(func() {
+		e.takes = map[string]bool{}
 		for _, line := range e.lines {
-			e.forms = append(e.forms, readForm(e, line))
+			form := readForm(e, line)
+			e.forms = append(e.forms, form)
+			for _, slot := range form.Slots {
+				for _, choice := range slot.Choices {
+					e.takes[choice.Name] = true
+				}
+			}
 		}
 	})
 	return e.forms

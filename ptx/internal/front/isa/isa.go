@@ -39,6 +39,7 @@ type Entry struct {
 	ignored  []string // modifiers that ptxas lets pass without heeding them
 	read     sync.Once
 	forms    []*Form
+	takes    map[string]bool // the modifiers of all forms
 }
 
 // URL returns the address of the entry's section in the manual.

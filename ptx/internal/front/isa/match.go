@@ -142,7 +142,7 @@ func resolve(m *syntax.Mnemonic) resolution {
 func search(m *syntax.Mnemonic) []Signature {
 	var signatures []Signature
 	for _, e := range Entries(m.Op) {
-		if !e.namedBy(m) {
+		if !e.namedBy(m) || !e.mayTake(m) {
 			continue
 		}
 		for _, form := range e.Forms() {
@@ -152,6 +152,17 @@ func search(m *syntax.Mnemonic) []Signature {
 		}
 	}
 	return signatures
+}
+
+// mayTake spares a misspelt mnemonic the search through every form.
+func (e *Entry) mayTake(m *syntax.Mnemonic) bool {
+	e.Forms()
+	for i, modifier := range m.Modifiers {
+		if !e.takes[modifier] && !e.ignores(m, i) {
+			return false
+		}
+	}
+	return true
 }
 
 // signatures returns one signature for each choice of the optional operands, the shortest first.

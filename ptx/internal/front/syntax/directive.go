@@ -257,7 +257,7 @@ var foreignWords = map[string]string{
 
 func (p *parser) didYouMean(word string, known []string) string {
 	meant := foreignWords[word]
-	if meant == "" && !p.list.Full() && !slices.Contains(known, word) {
+	if meant == "" && p.list.WantsHints() && !slices.Contains(known, word) {
 		meant = spelling.Closest(word, slices.Values(known))
 	}
 	if meant == "" {

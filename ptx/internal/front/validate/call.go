@@ -3,6 +3,7 @@ package validate
 import (
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
@@ -24,7 +25,8 @@ func (c *checker) call(in *syntax.Instruction) {
 	}
 	callee, p := c.callee(site)
 	if p == nil && callee != nil && !callee.Damaged && declared {
-		if p = c.arguments(in, site.Returns, callee.Returns, "result"); p == nil {
+		p = c.arguments(in, site.Returns, callee.Returns, "result")
+		if p == nil {
 			p = c.arguments(in, site.Args, callee.Params, "argument")
 		}
 	}
@@ -86,7 +88,7 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 		wanted = wanted[:last]
 	}
 	if len(given) != len(wanted) {
-		return problemf(in.Span, "%s has %s, but this call has %d", c.quote(in.CallSite().Target.Span), counted(len(wanted), noun), len(given))
+		return problemf(in.Span, "%s has %s, but this call has %d", c.quote(in.CallSite().Target.Span), words.Count(len(wanted), noun), len(given))
 	}
 	for i := range given {
 		switch o, size := &given[i], wanted[i].Size(); {
@@ -99,7 +101,7 @@ func (c *checker) arguments(in *syntax.Instruction, given []syntax.Operand, want
 			return problemf(o.Span, "a parameter cannot be passed on as it is; load %s into a register first", c.quote(o.Span))
 		case o.Selector != "" || size == 0 || o.Var.Type == syntax.NoType || o.Var.Inferred:
 		case o.Var.Size() != size:
-			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), counted(int(o.Var.Size()), "byte"), noun, i+1, size)
+			return problemf(o.Span, "%s has %s, but %s %d of the function has %d", c.quote(o.Span), words.Count(int(o.Var.Size()), "byte"), noun, i+1, size)
 		case (o.Var.Dims == nil) != (wanted[i].Dims == nil):
 			return problemf(o.Span, "%s and %s %d of the function must both be arrays, or neither", c.quote(o.Span), noun, i+1)
 		case o.Var.Dims != nil && o.Var.Alignment() != wanted[i].Alignment():

@@ -98,7 +98,7 @@ func problemf(span syntax.Span, format string, args ...any) *problem {
 // unknownf reports what the table does not know, which in a newer version of PTX may well be right.
 func (c *checker) unknownf(span syntax.Span, format string, args ...any) {
 	if c.version > syntax.Latest {
-		c.list.Addf(diagnostic.Warning, span, "%s (as of PTX %s; this module is newer)", fmt.Sprintf(format, args...), syntax.Latest)
+		c.list.Addf(diagnostic.Warning, span, format+" (as of PTX %s; this module is newer)", append(args, syntax.Latest)...)
 		return
 	}
 	c.list.Errorf(span, format, args...)
@@ -152,11 +152,4 @@ func oneOf(prefix string, names []string) string {
 		return prefix + strings.Join(names, "")
 	}
 	return prefix + strings.Join(names[:last], ", "+prefix) + " or " + prefix + names[last]
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

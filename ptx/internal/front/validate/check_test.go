@@ -188,6 +188,7 @@ var shapes = map[string]func(n int) string{
 	"scopes":     func(n int) string { return inKernel("8.0", numbered("{ .reg .b32 t#; mov.b32 t#, 0; }\n", n)) },
 	"undeclared": func(n int) string { return inKernel("8.0", numbered(".reg .b32 a#a; mov.b32 b#b, 0;\n", n)) },
 	"mnemonics":  func(n int) string { return inKernel("8.0", numbered("cvt.x#.f32 %r1, %r1;\n", n)) },
+	"opcodes":    func(n int) string { return inKernel("9.9", numbered("f#.s32 %r1, %r1;\n", n)) },
 	"one line":   func(n int) string { return inKernel("8.0", ".const .b8 a[] = {"+strings.Repeat("1, 2, 3, ", n)+"4};") },
 	"fragment":   func(n int) string { return numbered("add.s32 %r#, %s#, 1;\n", n) },
 }
@@ -229,4 +230,20 @@ func FuzzCheck(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestMistakesCostLittleMoreThanCode(t *testing.T) {
+	cost := func(version, line string) uint64 {
+		text := inKernel(version, numbered(line+"\n", 2000))
+		read(text)
+		return allocatedBy(func() { read(text) })
+	}
+	good := cost("8.0", "add.s32 %r1, %r2, #;")
+	for _, line := range []string{"f#.s32 %r1, %r2, 1;", "cvt.x#.f32.s32 %r1, %r2;", "add.s32 %r1, %x#y, 1;"} {
+		for _, version := range []string{"8.0", "9.9"} {
+			if bad := cost(version, line); bad > 12*good {
+				t.Errorf("%s in PTX %s takes %d times the memory of good code", line, version, bad/good)
+			}
+		}
+	}
 }

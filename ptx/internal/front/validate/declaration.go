@@ -3,6 +3,7 @@ package validate
 import (
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
 )
@@ -58,7 +59,8 @@ func (c *checker) parameterBytes(kernel *syntax.Function) {
 	}
 	var bytes int64
 	for _, v := range kernel.Params {
-		if bytes += min(v.Size(), limit+1); bytes > limit {
+		bytes += min(v.Size(), limit+1)
+		if bytes > limit {
 			c.unknownf(v.Span, "a kernel's parameters can take %d bytes%s; pass a pointer instead", limit, remedy)
 			return
 		}
@@ -148,7 +150,7 @@ func (c *checker) initialiser(v *syntax.Variable, init *syntax.Operand, lengths 
 		return problemf(init.Span, "the values of an array or a vector go in braces")
 	case lengths[0] > 0 && int64(len(init.Items)) > lengths[0]:
 		return problemf(init.Items[lengths[0]].Span, "'%s' has room for %s here, but is given %d",
-			syntax.Shorten(v.Name), counted(int(lengths[0]), "value"), len(init.Items))
+			syntax.Shorten(v.Name), words.Count(int(lengths[0]), "value"), len(init.Items))
 	}
 	for i := range init.Items {
 		if p := c.initialiser(v, &init.Items[i], lengths[1:]); p != nil {

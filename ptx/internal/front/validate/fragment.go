@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -43,12 +44,12 @@ func (c *checker) completeFragment() {
 	}
 	for _, noun := range []string{"register", "parameter", "variable", "function", "exit label"} {
 		if n := done.counts[noun]; n > 0 {
-			parts = append(parts, counted(n, noun))
+			parts = append(parts, words.Count(n, noun))
 		}
 	}
 	note := "this is a fragment without a header; inferred: " + strings.Join(parts, ", ")
 	if n := done.counts["input"]; n > 0 {
-		note += fmt.Sprintf(". To run it, %s read before being written become the kernel's parameters", counted(n, "register"))
+		note += fmt.Sprintf(". To run it, %s read before being written become the kernel's parameters", words.Count(n, "register"))
 	}
 	c.list.Addf(diagnostic.Note, c.firstLine(m.Span), "%s", note)
 }
@@ -77,7 +78,8 @@ func (c *checker) inferHeader() (syntax.Version, isa.Arch) {
 	for _, need := range needs {
 		version = max(version, need.Version)
 		if !need.RunsOn(arch) {
-			if arch = need.Archs[0]; arch.Suffix != "" {
+			arch = need.Archs[0]
+			if arch.Suffix != "" {
 				arch.Suffix = "a"
 			}
 		}

@@ -71,9 +71,6 @@ func mnemonicSpan(in *syntax.Instruction) syntax.Span {
 
 func (c *checker) unknownMnemonic(in *syntax.Instruction, r *rule) {
 	if r.wrong == nil {
-		if c.guessWork -= 1000; c.guessWork < 0 && c.version > syntax.Latest {
-			return
-		}
 		r.wrong = c.explain(in.Mnemonic)
 	}
 	c.unknownf(syntax.Span{Start: in.MnemonicAt + r.wrong.span.Start, End: in.MnemonicAt + r.wrong.span.End}, "%s", r.wrong.message)

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/text/spelling"
 )
 
 // rule is what the table says of one mnemonic in this module.
@@ -83,11 +83,13 @@ var foreignWords = map[string]string{
 	"gte": "ge", "lte": "le", "i8": "s8", "i16": "s16", "i32": "s32", "i64": "s64", "int": "s32", "float": "f32", "double": "f64",
 }
 
+var opcodes = sync.OnceValue(isa.Opcodes)
+
 func (c *checker) guess(word string, candidates []string) string {
 	if meant := foreignWords[strings.ToLower(word)]; meant != "" && (meant == "bar.sync" || slices.Contains(candidates, meant)) {
 		return meant
 	}
-	return spelling.Closest(word, slices.Values(candidates))
+	return c.closest(word, slices.Values(candidates))
 }
 
 func didYouMean(prefix, meant string) string {
@@ -110,7 +112,7 @@ func modifierSpan(m *syntax.Mnemonic, index int) syntax.Span {
 func (c *checker) explain(m *syntax.Mnemonic) *problem {
 	if isa.Entries(m.Op) == nil {
 		return problemf(syntax.Span{End: int32(len(m.Op))}, "'%s' is not a PTX instruction%s",
-			syntax.Shorten(m.Op), didYouMean("", c.guess(m.Op, isa.Opcodes())))
+			syntax.Shorten(m.Op), didYouMean("", c.guess(m.Op, opcodes())))
 	}
 	whole, text := syntax.Span{End: int32(len(m.Text))}, syntax.Shorten(m.Text)
 	nearest := c.nearestFits(m)
@@ -157,7 +159,7 @@ func reason(m *syntax.Mnemonic, modifier string) string {
 // types than of other modifiers, so changing a type counts for more.
 func (c *checker) nearestFits(m *syntax.Mnemonic) []isa.Fit {
 	const longestMnemonic = 32
-	if len(m.Modifiers) > longestMnemonic {
+	if len(m.Modifiers) > longestMnemonic || !c.list.WantsHints() {
 		return nil
 	}
 	var nearest []isa.Fit
@@ -170,7 +172,8 @@ func (c *checker) nearestFits(m *syntax.Mnemonic) []isa.Fit {
 			fit := form.Fit(m)
 			cost := 2 * len(fit.Missing)
 			for _, index := range fit.Extra {
-				if cost += 3; !orderless(m.Modifiers[index]) {
+				cost += 3
+				if !orderless(m.Modifiers[index]) {
 					cost += 3
 				}
 			}

@@ -38,7 +38,7 @@ func (c *checker) undeclared(o *syntax.Operand, isLabel bool) {
 	c.reported[name] = true
 	short := syntax.Shorten(name)
 	if isLabel && name[0] != '%' {
-		c.list.Errorf(o.Span, "there is no label '%s' in this function%s", short, didYouMean("", spelling.Closest(name, c.labels())))
+		c.list.Errorf(o.Span, "there is no label '%s' in this function%s", short, didYouMean("", c.closest(name, c.labels())))
 		return
 	}
 	if meant := cudaNames[strings.ToLower(strings.TrimPrefix(name, "%"))]; meant != "" {
@@ -57,7 +57,7 @@ func (c *checker) undeclared(o *syntax.Operand, isLabel bool) {
 			return
 		}
 	}
-	hint := didYouMean("", spelling.Closest(name, c.names(name[len(stem):])))
+	hint := didYouMean("", c.closest(name, c.names(name[len(stem):])))
 	switch {
 	case name[0] == '%' && err == nil:
 		c.reported[stem+"<>"] = true
@@ -67,6 +67,13 @@ func (c *checker) undeclared(o *syntax.Operand, isLabel bool) {
 	default:
 		c.list.Errorf(o.Span, "'%s' is not declared%s", short, hint)
 	}
+}
+
+func (c *checker) closest(word string, candidates iter.Seq[string]) string {
+	if !c.list.WantsHints() {
+		return ""
+	}
+	return spelling.Closest(word, candidates)
 }
 
 func (c *checker) line(v *syntax.Variable) int { return c.module.Source.Line(v.NameSpan.Start) }
@@ -112,23 +119,18 @@ func (c *checker) labels() iter.Seq[string] {
 
 // names yields whatever an operand could have meant; a range offers its member with the given number.
 func (c *checker) names(number string) iter.Seq[string] {
-	var names []string
-	for v := range c.variables() {
-		if !v.IsRange {
-			names = append(names, v.Name)
-		} else if n, err := strconv.ParseInt(number, 10, 64); err == nil && n < v.Range {
-			names = append(names, v.Name+number)
+	return func(yield func(string) bool) {
+		n, err := strconv.ParseInt(number, 10, 64)
+		for v := range c.variables() {
+			if !v.IsRange && !yield(v.Name) || v.IsRange && err == nil && n < v.Range && !yield(v.Name+number) {
+				return
+			}
 		}
-	}
-	for _, f := range c.module.Functions {
-		if !c.spend() {
-			return slices.Values(names)
+		for _, f := range c.module.Functions {
+			if !c.spend() || !yield(f.Name) {
+				return
+			}
 		}
-		names = append(names, f.Name)
+		slices.Values(special.Names())(yield)
 	}
-	c.guessWork -= 100
-	if c.guessWork > 0 {
-		names = append(names, special.Names()...)
-	}
-	return slices.Values(names)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -49,7 +50,7 @@ func (c *checker) operand(in *syntax.Instruction, o *syntax.Operand, want *isa.O
 	case o.Kind == syntax.Vector || isVector(o):
 		return c.vector(in, o, want, written)
 	case want.Count > 0 && !want.Leeway.Has(isa.MayLackBraces|isa.MayBePadded) && (in.Op != "mov" || written):
-		return c.mismatch(in, o, fmt.Sprintf("%s in braces", counted(want.Count, "register")))
+		return c.mismatch(in, o, fmt.Sprintf("%s in braces", words.Count(want.Count, "register")))
 	}
 	return c.value(in, o, want, written)
 }
@@ -190,7 +191,7 @@ func (c *checker) vector(in *syntax.Instruction, o *syntax.Operand, want *isa.Op
 	case want.Count == 0:
 		return c.mismatch(in, o, "a single value")
 	default:
-		return problemf(o.Span, "%s needs %s here, not %d", in.Text, counted(want.Count, "element"), length)
+		return problemf(o.Span, "%s needs %s here, not %d", in.Text, words.Count(want.Count, "element"), length)
 	}
 	if o.Kind != syntax.Vector {
 		return c.value(in, o, &element, written)

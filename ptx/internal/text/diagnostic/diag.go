@@ -58,5 +58,8 @@ func (l *List) Errorf(span source.Span, format string, args ...any) {
 // HasErrors reports whether any error was recorded.
 func (l *List) HasErrors() bool { return l.errors > 0 }
 
-// Full reports whether further errors would be dropped, so that costly hints can be skipped.
+// WantsHints reports whether there are still so few messages that each is worth the search for what was meant.
+func (l *List) WantsHints() bool { return len(l.Items) < 50 }
+
+// Full reports whether further errors would be dropped.
 func (l *List) Full() bool { return l.errors >= Limit }

@@ -64,7 +64,8 @@ func withoutSignature(full string) (string, string) {
 			}
 			folded, at = append(folded, name[at:end]...), end-1
 		case c == '<' || c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				folded = append(append(folded, c), "…"...)
 			}
 		case (c == '>' || c == '}') && depth > 0:

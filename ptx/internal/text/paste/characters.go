@@ -22,7 +22,8 @@ func plainCharacters(text string) *rewrite {
 	var found []string
 	kept := 0
 	for at := 0; at < len(text); {
-		if at = skipOrdinary(text, at); at == len(text) {
+		at = skipOrdinary(text, at)
+		if at == len(text) {
 			break
 		}
 		size, plain, name := plainCharacter(text[at:])
@@ -81,7 +82,8 @@ func plainCharacter(text string) (size int, plain, name string) {
 	case c == '\x1b':
 		return escapeLength(text), "", "terminal colour codes"
 	case c == '\r':
-		if size = skip(text, 0, func(c byte) bool { return c == '\r' }); size == len(text) || text[size] == '\n' {
+		size = skip(text, 0, func(c byte) bool { return c == '\r' })
+		if size == len(text) || text[size] == '\n' {
 			return size, "", ""
 		}
 		return size, strings.Repeat("\n", size), "unusual line breaks"
@@ -152,7 +154,8 @@ func hasMarkup(text string) bool {
 			return true
 		}
 		if startsPTX(trimLeft(code)) == statement {
-			if seen++; seen == sampleSize {
+			seen++
+			if seen == sampleSize {
 				break
 			}
 		}
@@ -167,7 +170,8 @@ func plainMarkup(text string) (size int, plain string) {
 		if size > len(text) || text[size-1] != ';' {
 			return 0, ""
 		}
-		if plain = html.UnescapeString(text[:size]); utf8.RuneCountInString(plain) != 1 || len(plain) > size {
+		plain = html.UnescapeString(text[:size])
+		if utf8.RuneCountInString(plain) != 1 || len(plain) > size {
 			return 0, ""
 		}
 		return size, plain

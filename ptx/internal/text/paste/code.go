@@ -150,7 +150,8 @@ func classifyLoose(s string) class {
 	case "{", "}", "};", "@@DWARF":
 		return directive
 	case "version", "target", "address_size", "visible", "entry", "func", "extern", "global":
-		if rest = trim(rest); hasAnyPrefix(rest, ".", "sm_") || rest != "" && isDigit(rest[0]) && len(rest) <= 4 {
+		rest = trim(rest)
+		if hasAnyPrefix(rest, ".", "sm_") || rest != "" && isDigit(rest[0]) && len(rest) <= 4 {
 			return directive
 		}
 	case "ret", "exit", "bra", "call":
@@ -174,7 +175,8 @@ func isSentence(s string) bool {
 	for at := skip(s, 0, isSpace); at < len(s) && s[at] != '/' && s[at] != '"'; at = skip(s, at, isSpace) {
 		end := skip(s, at, func(c byte) bool { return isLetter(c) || c == '\'' })
 		if end > at && (end == len(s) || isSpace(s[end]) || end+1 == len(s) && strings.IndexByte(".?!:", s[end]) >= 0) {
-			if words++; words == 3 {
+			words++
+			if words == 3 {
 				return true
 			}
 		} else {

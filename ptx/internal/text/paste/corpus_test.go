@@ -38,7 +38,7 @@ func TestWrappingsComeOffCompilerOutput(t *testing.T) {
 			continue
 		}
 		for how, wrap := range anyCode {
-			if r := read(t, wrap(strings.TrimSpace(text)+"\n")); words(r.Text.Clean) != words(text) {
+			if r := read(t, wrap(strings.TrimSpace(text)+"\n")); squeezed(r.Text.Clean) != squeezed(text) {
 				t.Errorf("%s, %s: got %s %q", name, how, r.Kind, r.Notes)
 			}
 		}

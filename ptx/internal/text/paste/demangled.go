@@ -84,7 +84,8 @@ func (r *renamer) renameIn(l line) {
 				r.put(short[:min(len(short), len(name))], l.start+at)
 				r.kept = l.start + at + len(name)
 			}
-			if at += max(len(name), 1); last {
+			at += max(len(name), 1)
+			if last {
 				return
 			}
 		}
@@ -130,7 +131,8 @@ func (r *renamer) shorten(name string) string {
 	short, known := r.bySignature[name[:end]]
 	if !known {
 		short = functionName(name[:end])
-		if r.overloads[short]++; r.overloads[short] > 1 {
+		r.overloads[short]++
+		if r.overloads[short] > 1 {
 			short += "$" + strconv.Itoa(r.overloads[short])
 		}
 		r.bySignature[name[:end]] = short

@@ -41,7 +41,7 @@ func TestDemangledNamesBecomeShortOnes(t *testing.T) {
 		call.uni (retval0), operator, ( param0 ); }
 		.visible .entry sum$3() { ret; } .visible .entry plain() { ret; }`
 	r := read(t, demangledListing)
-	if r.Kind != PTX || words(r.Text.Clean) != words(want) {
+	if r.Kind != PTX || squeezed(r.Text.Clean) != squeezed(want) {
 		t.Errorf("got %s\n%s", r.Kind, r.Text.Clean)
 	}
 	checkResult(t, r)

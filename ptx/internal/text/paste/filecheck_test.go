@@ -33,10 +33,10 @@ define void @f() {
 		"; RUN: llc < %s | FileCheck %s \\\n; RUN: --check-prefixes=CHECK,sm-80\n" + generated:                          strings.Replace(first, "70", "80", 1),
 		"# PTX-DAG: ld.u32 [[A:%r[0-9]+]], [[[P]]];\n# PTX-COUNT-2: add.{{s|u}}32 %r{{[0-9]+}},\n# PTX-SAME: [[A]], 1;": "ld.u32 %A, [%P]; add.s32 %r0, %A, 1;",
 		"CHECK{LITERAL}: mov.b64 %rd1, {%r1, %r2};\nCHECK-NEXT: ret;\n":                                                 "mov.b64 %rd1, {%r1, %r2}; ret;",
-		"// CHECK: ret;\n// CHECK: exit;\n" + module:                                                                    words("// CHECK: ret;\n// CHECK: exit;\n" + module),
+		"// CHECK: ret;\n// CHECK: exit;\n" + module:                                                                    squeezed("// CHECK: ret;\n// CHECK: exit;\n" + module),
 	} {
 		r := read(t, text)
-		if got := words(r.Text.Clean); r.Kind != PTX || got != want {
+		if got := squeezed(r.Text.Clean); r.Kind != PTX || got != want {
 			t.Errorf("%s\ngot %s %q, want %q", text, r.Kind, got, want)
 		}
 		checkResult(t, r)

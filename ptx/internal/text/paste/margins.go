@@ -268,7 +268,10 @@ func dropFillerLines(text string) *rewrite {
 		if !isFiller(l.text) {
 			r.keep(l.start, l.next)
 			run = 0
-		} else if run++; run > usual && (run-usual)%2 == 1 && !strings.Contains(l.text, "-") {
+			continue
+		}
+		run++
+		if run > usual && (run-usual)%2 == 1 && !strings.Contains(l.text, "-") {
 			r.keep(l.end(), l.next) // the row of a blank line
 		}
 	}

@@ -17,7 +17,7 @@ func read(t testing.TB, text string) Result {
 	return r
 }
 
-func words(text string) string { return strings.Join(strings.Fields(text), " ") }
+func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 var lineEnds = strings.NewReplacer("\r", "\n")
 
@@ -56,7 +56,7 @@ func TestWrappingsComeOff(t *testing.T) {
 			for name, wrap := range wrappings {
 				t.Run(code.name+"/"+name, func(t *testing.T) {
 					r := read(t, wrap(code.text))
-					if r.Kind != code.kind || words(r.Text.Clean) != words(code.text) {
+					if r.Kind != code.kind || squeezed(r.Text.Clean) != squeezed(code.text) {
 						t.Fatalf("got %s %q\n%s", r.Kind, r.Notes, r.Text.Clean)
 					}
 					if r.Text.Clean != r.Text.Given && len(r.Notes) == 0 {
@@ -143,7 +143,7 @@ func TestPartsAreJoined(t *testing.T) {
 			"mov.u32 %r1, 1;\nadd.s32 %r1, %r1, 2;\nret;\n",
 		},
 	} {
-		if got := read(t, c.text).Text.Clean; words(got) != words(c.want) {
+		if got := read(t, c.text).Text.Clean; squeezed(got) != squeezed(c.want) {
 			t.Errorf("%s: got\n%s", name, got)
 		}
 	}
@@ -178,7 +178,7 @@ func TestAdviceNamesWhatItIs(t *testing.T) {
 		"\t.text\n\t.file \"a.c\"\nmain:\n\tpushq %rbp\n\tret\n":             "CPU",
 		"#include <stdio.h>\nint main() { return 0; }\n":                     "without a CUDA kernel",
 		`{"version": 1, "kernel": "k"}`:                                      "launch file",
-		words(module):                                                        "line breaks",
+		squeezed(module):                                                     "line breaks",
 		"What does the .entry directive do, and is ld.param.u64 slow?":       "no PTX",
 	} {
 		if r := read(t, text); r.Kind != Unknown || !strings.Contains(r.Advice, want) {

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/warpglass/warpglass/internal/words"
 )
 
 // A stretch is a run of lines from one of certain code to another. Nothing inside it is ever set
@@ -53,7 +55,8 @@ func withoutQuotations(text string, stretches []stretch) []stretch {
 		if s.first == version {
 			depth, s.to = 0, s.from+moduleLength(body)
 		}
-		if kept = append(kept, s); len(stretches) > 1 {
+		kept = append(kept, s)
+		if len(stretches) > 1 {
 			depth += braceDepth(text[s.from:min(len(text), s.to+closingBraces(text[s.to:]))])
 		}
 	}
@@ -132,7 +135,8 @@ type commentFinder struct {
 func (f *commentFinder) open(at int) bool {
 	if !f.unclosed {
 		n := strings.Index(f.text[at+2:], "*/")
-		if f.unclosed = n < 0; !f.unclosed {
+		f.unclosed = n < 0
+		if !f.unclosed {
 			f.end = at + n + 4
 		}
 	}
@@ -178,7 +182,8 @@ type markFinder [len(marks)]int
 func (f *markFinder) next(text string, from int) int {
 	for i, mark := range marks {
 		if f[i] < from {
-			if f[i] = from + strings.Index(text[from:], mark); f[i] < from {
+			f[i] = from + strings.Index(text[from:], mark)
+			if f[i] < from {
 				f[i] = len(text)
 			}
 		}
@@ -239,7 +244,8 @@ func (s *stretch) growDown(text string, classify func(string) class) {
 		if c == foreign && (depth <= 0 || !isCutShort(trim(l.text))) || c == plausible && closed {
 			return
 		}
-		if s.to = l.next; c != neutral {
+		s.to = l.next
+		if c != neutral {
 			depth += braceDepth(l.text)
 			closed = depth <= 0 && (closed || strings.Contains(l.text, "}"))
 		}
@@ -270,7 +276,7 @@ func keepStretches(text string, stretches []stretch) *rewrite {
 	var parts []string
 	for i, n := range []int{before, between, after} {
 		if n > 0 {
-			parts = append(parts, countLines(n)+[]string{" before", " between the parts of", " after"}[i])
+			parts = append(parts, words.Count(n, "line")+[]string{" before", " between the parts of", " after"}[i])
 		}
 	}
 	if parts == nil {

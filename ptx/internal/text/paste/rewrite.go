@@ -2,7 +2,6 @@ package paste
 
 import (
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
@@ -138,11 +137,4 @@ func containsAny(text string, parts ...string) bool {
 		}
 	}
 	return false
-}
-
-func countLines(n int) string {
-	if n == 1 {
-		return "1 line"
-	}
-	return strconv.Itoa(n) + " lines"
 }

@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"iter"
+	"math/bits"
 	"strings"
 )
 
@@ -12,16 +13,27 @@ const longest = 40
 // Closest returns the first of the candidates that are fewest slips away from word, or "" if none is near.
 // A slip is a letter added, dropped or changed, or two letters swapped; case does not count.
 func Closest(word string, candidates iter.Seq[string]) string {
-	best, fewest := "", min((len(word)+2)/3, 3)+1
+	best, fewest, letters := "", min((len(word)+2)/3, 3)+1, lettersOf(word)
 	for candidate := range candidates {
 		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= fewest {
 			continue
+		}
+		if bits.OnesCount64(letters&^lettersOf(candidate)) >= fewest {
+			continue // a slip brings in one new letter at most
 		}
 		if n := slips(strings.ToLower(word), strings.ToLower(candidate)); n < fewest {
 			best, fewest = candidate, n
 		}
 	}
 	return best
+}
+
+// lettersOf returns a set in which a letter is the same in either case.
+func lettersOf(word string) (set uint64) {
+	for _, c := range []byte(word) {
+		set |= 1 << ((c | 0x20) % 64)
+	}
+	return set
 }
 
 func slips(a, b string) int {

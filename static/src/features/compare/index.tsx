@@ -95,8 +95,9 @@ function ComparePage(): JSX.Element {
   const [open, text] = [currentFunction.value, second.value?.text ?? ""];
   const outline = useCall<Summary>("compare.outline", {}, [summary.value], text);
   const others = functionsOf(outline.value);
-  const twin = others.find((ref) => (text ? ref.name === open?.name : !same(ref, open)));
-  const other = others.find((ref) => same(ref, chosen.value)) ?? twin ?? (text ? others[0] : undefined);
+  const twin = useCall<Ref>("compare.twin", text ? open : undefined, [summary.value], text).value;
+  const other =
+    others.find((ref) => same(ref, chosen.value)) ?? others.find((ref) => (text ? same(ref, twin) : !same(ref, open)));
   const asked = open && other && { open, other, openFirst: openFirst.value };
   const answer = useCall<Comparison>("compare.functions", asked, [summary.value], text);
   const choosers = [
