@@ -50,5 +50,4 @@ pageTest("a kernel is paired across a change of type, and what it uses is compar
   await page.locator(".compare-changed", { hasText: /helper.*has changed/ }).waitFor();
   await page.getByRole("table", { name: "Other declarations" }).getByText("idle = 3").waitFor();
   await assertAccessible(page);
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/logsx/compare.png" });
 });

@@ -11,13 +11,11 @@ for (const [name, log, tone, text] of [
   pageTest(name, async (page) => {
     await paste(page, log);
     await page.locator(`.log-verdict.${tone}`, { hasText: text }).waitFor();
-    if (process.env.SHOT) await page.screenshot({ path: `/tmp/logsx/${name.split(" ")[1]}.png` });
   });
 }
 
 pageTest("a lone line of usage gets its figures", async (page) => {
   await paste(page, "Used 72 registers");
   await page.locator(".log-functions").waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/logsx/lone.png" });
   await page.locator(".log-functions tbody", { hasText: "72" }).waitFor();
 });
