@@ -131,7 +131,7 @@ pageTest("a breakpoint takes a condition, and stays on its line through edits", 
   await page.getByLabel("Condition of the breakpoint").fill("%r4 = 1");
   await says(page, 'write "=="');
   await assertAccessible(page);
-  await page.getByLabel("Condition of the breakpoint").fill("%r4 > 10000");
+  await page.getByLabel("Condition of the breakpoint").fill("%r4 > 10000.5f");
   await page.keyboard.press("Escape");
   await clickLine(page, ".target");
   await page.keyboard.type("\n\n");
@@ -150,12 +150,54 @@ pageTest("a value is followed back through a shuffle and shared memory, and a ce
   await button(page, "Where did this come from?").click();
   for (const input of ["%r10 = 15625", "%r9 = 15625 in lane 2", "tile[61] = 15625"]) await button(page, input).click();
   await shows(page, "from thread 61 of block 1");
+  await button(page, "Go back to that moment").last().click();
   await isAt(page, "st.shared");
   await assertAccessible(page);
   await press(page, "Continue");
   await says(page, "thread 0 is about to leave 15625 in y[64]");
   await page.getByLabel("Memory on show").selectOption("shared tile");
   await page.getByRole("gridcell", { name: "16129" }).waitFor();
+});
+
+pageTest("asking where a value came from leaves the moment, and Memory says when it shows an earlier one", async (page) => {
+  await openMirror(page);
+  await press(page, "Run");
+  for (const [value, answer] of [
+    ["15625", "y[64] = 15625 from thread 0 of block 1"],
+    ["16129", "y[66] = 16129 from thread 2 of block 1"],
+  ]) {
+    await page.getByRole("gridcell", { name: `0 → ${value}` }).click();
+    await button(page, "Where did this come from?").click();
+    await shows(page, answer);
+    await says(page, "Finished after");
+  }
+  await button(page, "Go back to that moment").click();
+  await shows(page, /Memory at step \d+, before the run's end/);
+  await button(page, "Where did this come from?").click();
+  await shows(page, /No instruction had written it yet at step \d+/);
+  await button(page, "Go to the end").click();
+  await page.getByRole("gridcell", { name: "0 → 16129" }).waitFor();
+});
+
+pageTest("an instruction's result and operands come first, in view, and the result is its own", async (page) => {
+  const many = [1, 2, 3, 4].map((i) => `mov.u64 %w${i}, -${i}000000000000000;`).join("\n");
+  await paste(page, kernel(`.reg .b64 %w<5>;\n${many}\nmov.u32 %r1, %tid.x;\nsub.s32 %r1, %r1, 29;`));
+  await press(page, "Step");
+  await runTo(page, "sub.s32");
+  const table = page.getByRole("grid", { name: "Registers by lane" });
+  await table.getByRole("gridcell", { name: "-29", exact: true }).waitFor();
+  const cells = table.locator("tbody tr").nth(3).locator("td");
+  assert.match(await table.locator("thead th").nth(1).innerText(), /%r1\s+s32 · result/);
+  assert.deepEqual([await cells.nth(0).innerText(), await cells.nth(1).innerText()], ["-26", "3"]);
+  const [operand, pane] = await Promise.all([cells.nth(1).boundingBox(), page.locator(".pane-details").boundingBox()]);
+  assert.ok(operand.x + operand.width <= pane.x + pane.width);
+});
+
+pageTest("an int that a kernel without a C++ name stores is shown with its sign", async (page) => {
+  const body = "ld.param.u64 %rd1, [out];\nmov.u32 %r1, 1;\nsub.s32 %r1, %r1, 30;\nst.global.u32 [%rd1], %r1;";
+  await paste(page, kernel(body).replace("k()", "k(.param .u64 out)"));
+  await press(page, "Run");
+  await page.getByRole("gridcell", { name: "0 → -29" }).waitFor();
 });
 
 pageTest("local and constant memory and printed text are shown", async (page) => {

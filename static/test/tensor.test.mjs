@@ -52,6 +52,16 @@ pageTest("a tensor copy shows where its tile lands, and its mbarrier follows the
   await barrier(/full 0 even .*0 of 1 4096/);
 });
 
+pageTest("after a run has finished, the Warp panel leads to the mma's picture", async (page) => {
+  await openWithLaunch(page, testdata("tiles.ptx"), testdata("tiles.json"));
+  await press(page, "Run");
+  await says(page, "Finished after");
+  await openTab(page, "Warp");
+  await button(page, "Run to the next mma").click();
+  await isAt(page, "mma.sync");
+  await cell(layout(page), "A", 9, 12).waitFor();
+});
+
 pageTest("tcgen05 is drawn, and running it says that it is not simulated", async (page) => {
   await paste(
     page,

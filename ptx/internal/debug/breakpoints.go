@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -32,7 +33,7 @@ type traps struct {
 }
 
 type breakpoint struct {
-	function *syntax.Function
+	function *ir.Function
 	pc       int32
 	holds    condition
 }
@@ -92,12 +93,12 @@ func (d *Debugger) addWatchpoint(w Watchpoint) error {
 }
 
 // instructionAt returns the first instruction of a function that ends at or after a line of it.
-func (d *Debugger) instructionAt(line int) (fn *syntax.Function, pc int32, ok bool) {
+func (d *Debugger) instructionAt(line int) (fn *ir.Function, pc int32, ok bool) {
 	text := d.job.Document.Source
 	for _, fn := range d.job.Module.Functions {
 		if fn.HasBody && text.Line(fn.Span.Start) <= line {
 			if i := sort.Search(len(fn.Code), func(i int) bool { return text.Line(fn.Code[i].Span.End-1) >= line }); i < len(fn.Code) {
-				return fn, int32(i), true
+				return d.module.Decode(fn), int32(i), true
 			}
 		}
 	}
@@ -109,7 +110,7 @@ func (t *traps) arm(d *Debugger, s *search) bool {
 	if len(t.breakpoints) > 0 {
 		s.Before = func(x *sim.Exec, _ uint32) {
 			for i := range t.breakpoints {
-				if b := &t.breakpoints[i]; b.pc == x.PC && b.function == x.Frame.Function.Function && s.concerns(x) {
+				if b := &t.breakpoints[i]; b.pc == x.PC && b.function == x.Frame.Function.Decoded && s.concerns(x) {
 					b.check(d, s, x)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -58,7 +58,7 @@ type condition func(thread) number
 
 // vocabulary is what a condition may mention besides the thread's position.
 type vocabulary struct {
-	function *syntax.Function // its registers
+	function *ir.Function // its registers
 	types    []valueType
 	watched  *launch.Type // "value"
 }
@@ -75,7 +75,7 @@ func parseCondition(text string, known vocabulary) (condition, error) {
 	if len(text) > maxCondition {
 		return nil, fmt.Errorf("a condition may have at most %d characters", maxCondition)
 	}
-	token := regexp.MustCompile(`%?[A-Za-z_$][\w$.]*|[\d.]+[eE][-+]\d+|[\d.][\w.]*|[=!<>]=|&&|\|\||<<|>>|\S`)
+	token := regexp.MustCompile(`%?[A-Za-z_$][\w$.]*|[\d.]+[eE][-+]\w+|[\d.][\w.]*|[=!<>]=|&&|\|\||<<|>>|\S`)
 	p := &conditionParser{known, token.FindAllString(text, -1)}
 	if len(p.tokens) == 0 {
 		return nil, nil
@@ -146,7 +146,7 @@ func (p *conditionParser) operand() (condition, error) {
 }
 
 func literal(token string) (number, bool) {
-	if n, err := strconv.ParseUint(token, 0, 64); err == nil {
+	if n, err := strconv.ParseUint(strings.TrimRight(token, "uUlL"), 0, 64); err == nil {
 		return whole(n), true
 	}
 	for _, t := range []launch.Type{launch.F64, launch.F32} {
@@ -158,10 +158,9 @@ func literal(token string) (number, bool) {
 }
 
 func (p *conditionParser) name(token string) condition {
-	if p.function != nil {
-		if reg := slices.IndexFunc(p.function.Registers, func(r syntax.Register) bool { return r.Name == token }); reg >= 0 {
-			typ := p.types[reg].Type
-			return func(t thread) number { return numberOf(typ, t.Frame.Register(int32(reg), 0, t.lane)) }
+	for reg, typ := range p.types {
+		if p.function.RegisterName(int32(reg)) == token {
+			return func(t thread) number { return numberOf(typ.Type, t.Frame.Register(int32(reg), 0, t.lane)) }
 		}
 	}
 	if token == "value" && p.watched != nil {

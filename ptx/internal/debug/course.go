@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -30,7 +30,7 @@ type Stretch struct {
 	Depth   int    `json:"depth"`
 	Barrier bool   `json:"barrier"` // it ends at one
 
-	function    *syntax.Function
+	function    *ir.Function
 	pc, endPC   int32
 	startsBlock bool
 }
@@ -94,8 +94,9 @@ func (d *Debugger) trace() *course {
 	var found []Stretch
 	var effort int64
 	s.Before = func(x *sim.Exec, _ uint32) {
-		if effort++; id.runs(x) {
-			found = extend(found, d.stretchAt(x))
+		effort++
+		if id.runs(x) {
+			found = extend(found, stretchAt(x))
 		}
 	}
 	for c.from > 0 && !s.bounded && len(c.Stretches) < courseReach && effort < courseEffort {
@@ -138,16 +139,16 @@ func (c *course) keep(found []Stretch, first, end int) {
 	c.Stretches = append([]Stretch{}, found[first:end]...)
 }
 
-func (d *Debugger) stretchAt(x *sim.Exec) Stretch {
+func stretchAt(x *sim.Exec) Stretch {
 	g, step := x.Frame.Function.Graph, x.Device.Steps()
 	return Stretch{
 		Step: step, Last: step, Count: 1, Mask: x.Active, Live: x.Warp.Live, Depth: x.Frame.Depth,
-		Barrier:  d.infos[x.Instruction().ID].Flags.Has(isa.Barrier),
-		function: g.Function, pc: x.PC, endPC: x.PC, startsBlock: g.Blocks[g.BlockOf[x.PC]].Start == x.PC,
+		Barrier:  x.Decoded().Flags.Has(isa.Barrier),
+		function: x.Frame.Function.Decoded, pc: x.PC, endPC: x.PC, startsBlock: g.Blocks[g.BlockOf[x.PC]].Start == x.PC,
 	}
 }
 
-// extend appends stretches, the first to the last of those before if it merely carries on.
+// extend appends stretches, and joins the two at the seam if they are one.
 func extend(stretches []Stretch, more ...Stretch) []Stretch {
 	if n := len(stretches); n > 0 && len(more) > 0 {
 		a, b := &stretches[n-1], &more[0]
@@ -167,7 +168,7 @@ func (d *Debugger) edges(past []Stretch) []Edge {
 		return edges
 	}
 	for _, s := range w.Splits {
-		if s.Instruction() == nil {
+		if s.Decoded() == nil {
 			continue
 		}
 		g := s.Frame.Function.Graph

@@ -9,8 +9,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -30,8 +29,8 @@ type Debugger struct {
 	*history
 	at stop
 
-	infos    []isa.Info
-	types    map[*syntax.Function][]valueType
+	module   *ir.Module
+	types    map[*ir.Function][]valueType
 	traps    traps
 	previous registerCopy // as shown before the latest move
 	origin   *Origin      // the answer, if that move was a question
@@ -41,7 +40,7 @@ type Debugger struct {
 	resume  func() (struct{}, bool) // the move under way
 	cancel  func()
 	reached int64 // the step at which it last gave way; a view may have moved the machine since
-	carry   bool  // stopping it keeps the ground that it has covered
+	keeps   bool  // if it is stopped, the moment becomes that step
 }
 
 // New starts a run, at the moment before its first instruction.
@@ -52,7 +51,7 @@ func newDebugger(job *run.Job, limit int64) (*Debugger, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Debugger{history: h, infos: isa.DescribeAll(job.Module), types: map[*syntax.Function][]valueType{}}
+	d := &Debugger{history: h, module: job.Document.Decoded(job.Module), types: map[*ir.Function][]valueType{}}
 	d.at = d.following(WarpID{Block: -1}, "")
 	return d, nil
 }
@@ -82,7 +81,7 @@ type stopped struct{}
 // gives way between chunks of steps.
 func (d *Debugger) begin(move func() stop) {
 	d.Abandon()
-	d.previous, d.origin, d.carry, d.reached = d.copyRegisters(), nil, false, 0
+	d.previous, d.origin, d.keeps, d.reached = d.copyRegisters(), nil, false, 0
 	var yield func(struct{}) bool
 	resume, cancel := iter.Pull(func(y func(struct{}) bool) {
 		defer func() {
@@ -100,7 +99,8 @@ func (d *Debugger) begin(move func() stop) {
 	d.resume = func() (struct{}, bool) {
 		defer func(idle func()) { d.breathe = idle }(d.breathe)
 		d.breathe = func() {
-			if d.reached = d.step(); !yield(struct{}{}) {
+			d.reached = d.step()
+			if !yield(struct{}{}) {
 				panic(stopped{})
 			}
 		}
@@ -135,7 +135,7 @@ func (d *Debugger) Stop() {
 	}
 	d.Abandon()
 	d.at.reason, d.origin = "Stopped.", nil
-	if d.carry && d.reached > d.at.Step {
+	if d.keeps && d.reached > d.at.Step {
 		d.seek(d.reached)
 		d.at = d.following(WarpID{Block: -1}, "Stopped.")
 	}
@@ -170,7 +170,7 @@ func (d *Debugger) following(preferred WarpID, reason string) stop {
 }
 
 // line returns the line of a function's instruction, or of its closing brace.
-func (d *Debugger) line(fn *syntax.Function, pc int32) int {
+func (d *Debugger) line(fn *ir.Function, pc int32) int {
 	if int(pc) < len(fn.Code) {
 		return d.job.Document.Source.Line(fn.Code[pc].Span.Start)
 	}

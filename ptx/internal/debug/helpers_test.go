@@ -2,6 +2,7 @@ package debug
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -124,10 +125,11 @@ func (s session) expect(m Move, part string) *State {
 func (s session) register(name string) Register {
 	s.tb.Helper()
 	columns := s.Registers(RegisterQuery{Pinned: []string{name}}).Columns
-	if len(columns) == 0 || columns[0].Name != name {
+	i := slices.IndexFunc(columns, func(r Register) bool { return r.Name == name && !r.Result })
+	if i < 0 {
 		s.tb.Fatalf("there is no register %s", name)
 	}
-	return columns[0]
+	return columns[i]
 }
 
 func equal[T comparable](tb testing.TB, what string, got, want T) {

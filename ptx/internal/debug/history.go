@@ -16,7 +16,7 @@ const HistoryLimit = 256 << 20
 
 const (
 	firstSpacing   = 2048    // steps between checkpoints, doubled whenever they have to be thinned
-	easySpacing    = 1 << 15 // still replayed in milliseconds, so a long run gets there early and saves less often
+	easySpacing    = 1 << 15 // replays in milliseconds, so a long run widens to it early and saves less often
 	fewCheckpoints = 64
 	maxCheckpoints = 4096
 	chunk          = 1024    // steps between looks at the clock
@@ -77,13 +77,14 @@ type history struct {
 	frontier    int64 // how far the run has ever got
 	ended       bool  // the frontier is the run's end
 	checkpoints []*checkpoint
-	// waypoint is one more, made shortly before the end of the latest long replay, so that the next steps there need none.
-	waypoint *checkpoint
-	nearby   int64
-	spacing  int64
-	bytes    int64
-	limit    int64
-	breathe  func() // called between chunks of work
+	// waypoints are extra checkpoints that keep the next replays short: one from shortly before
+	// the end of the latest long replay, and one from the start of the latest look ahead.
+	waypoints [2]*checkpoint
+	nearby    int64
+	spacing   int64
+	bytes     int64
+	limit     int64
+	breathe   func() // called between chunks of work
 }
 
 func newHistory(job *run.Job, limit int64) (*history, error) {
@@ -134,8 +135,10 @@ func (h *history) segment(step int64) int {
 func (h *history) seek(step int64) {
 	for h.step() != h.clamp(step) {
 		from := h.checkpoints[h.segment(step)]
-		if w := h.waypoint; w != nil && from.step < w.step && w.step <= step {
-			from = w
+		for _, w := range h.waypoints {
+			if w != nil && from.step < w.step && w.step <= step {
+				from = w
+			}
 		}
 		if h.step() > step || h.step() < from.step {
 			h.restore(from)
@@ -146,8 +149,9 @@ func (h *history) seek(step int64) {
 		if marks {
 			until = mark
 		}
-		if h.advance(until, nil); marks && h.step() == mark {
-			h.setWaypoint()
+		h.advance(until, nil)
+		if marks && h.step() == mark {
+			h.setWaypoint(0)
 		}
 		if h.step() != h.clamp(step) {
 			h.breathe()
@@ -156,10 +160,11 @@ func (h *history) seek(step int64) {
 }
 
 // setWaypoint makes one where the machine stands, if the limit leaves room for it.
-func (h *history) setWaypoint() {
+func (h *history) setWaypoint(which int) {
 	pair := []*sim.Snapshot{h.checkpoints[h.segment(h.step())].snapshot, h.machine.Snapshot()}
-	if h.waypoint = nil; h.bytes+sim.SnapshotBytes(pair)-sim.SnapshotBytes(pair[:1]) <= h.limit {
-		h.waypoint = &checkpoint{step: h.step(), snapshot: pair[1]}
+	h.waypoints[which] = nil
+	if h.bytes+sim.SnapshotBytes(pair)-sim.SnapshotBytes(pair[:1]) <= h.limit {
+		h.waypoints[which] = &checkpoint{step: h.step(), snapshot: pair[1]}
 	}
 }
 
@@ -215,7 +220,7 @@ func (h *history) recorder(warps *warpSet) *sim.Observer {
 }
 
 func (h *history) save() {
-	h.waypoint = nil
+	clear(h.waypoints[:])
 	pair := []*sim.Snapshot{h.checkpoints[len(h.checkpoints)-1].snapshot, h.machine.Snapshot()}
 	h.bytes += sim.SnapshotBytes(pair) - sim.SnapshotBytes(pair[:1])
 	h.checkpoints = append(h.checkpoints, &checkpoint{step: h.frontier, snapshot: pair[1]})
@@ -225,7 +230,8 @@ func (h *history) save() {
 	if h.bytes <= h.limit && len(h.checkpoints) <= maxCheckpoints {
 		return
 	}
-	for h.thin(); h.bytes > h.limit; {
+	h.thin()
+	for h.bytes > h.limit {
 		h.thin()
 	}
 	runtime.GC() // or the page's memory, which never shrinks, would grow to several times the limit

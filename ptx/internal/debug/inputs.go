@@ -7,7 +7,9 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -19,49 +21,49 @@ type explanation struct {
 	when  Moment // just before the instruction
 	asked Place
 	write *write
-	in    *syntax.Instruction
+	in    *ir.Instruction
 	frame *sim.Frame
 }
 
 func (d *Debugger) explain(at Moment, asked Place, w *write) *Origin {
 	d.seek(at.Step)
 	warp, here := d.machine.Next()
-	in, k := here.Instruction(), d.machine.Launch()
+	in, k := here.Decoded(), d.machine.Launch()
 	e := &explanation{Debugger: d, when: at, asked: asked, write: w, in: in, frame: here.Frame, Origin: Origin{
-		Name: w.name, Value: w.value, Line: d.lineOf(here), Inputs: []Input{},
+		Name: w.name, Value: w.value, Line: d.lineOf(here), At: at, Inputs: []Input{},
 		Instruction: strings.Join(strings.Fields(d.job.Document.Source.Slice(in.Span)), " "),
 		Thread:      fmt.Sprintf("thread %s of block %s", d.threadName(at.Warp, at.Lane), coordinates(warp.Block.ID, k.Grid)),
 	}}
 	e.addRegisters()
-	if d.infos[in.ID].Flags.Has(isa.ReadsMemory) {
+	if in.Flags.Has(isa.ReadsMemory) {
 		e.addMemory()
 	}
 	return &e.Origin
 }
 
 func (e *explanation) addRegisters() {
-	in, info := e.in, e.infos[e.in.ID]
-	if info.Flags.Has(isa.Returns|isa.EndsThread) && e.frame.Function.Entry {
+	in, fn := e.in, e.frame.Function.Decoded
+	if in.Flags.Has(isa.Returns|isa.EndsThread) && fn.Entry {
 		e.Note = "It is the ray's payload as this program leaves it. Step back to see where the program sets it."
 	}
-	if info.Flags.Has(isa.Returns) {
-		for reg, r := range e.frame.Function.Registers {
-			if slices.Contains(e.frame.Function.Returns, r.Decl) {
-				e.addRegister(slot{reg: int32(reg)}, e.when.Lane, "")
+	if in.Flags.Has(isa.Returns) {
+		for reg := range fn.Carry() {
+			if declaredAmong(fn.Returns, fn, reg) {
+				e.addRegister(slot{reg: reg}, e.when.Lane, "")
 			}
 		}
 	}
 	for i := range in.Operands {
 		o, lane, role := &in.Operands[i], e.when.Lane, ""
 		switch {
-		case info.Access(in, i)&isa.Read == 0:
+		case in.Access(i)&isa.Read == 0:
 			continue
 		case o.Kind == syntax.Address:
 			role = "address"
-		case in.Op == "shfl" && i == 1 && len(in.Operands) > 3:
-			lane, _ = sim.ShuffleSource(mod.Named(in.OneOf("up", "down", "bfly", "idx")), lane, e.scalar(&in.Operands[2]), e.scalar(&in.Operands[3]))
+		case in.Op == op.Shfl && i == 1 && len(in.Operands) > 3:
+			lane, _ = sim.ShuffleSource(in.OneOf(mod.Up, mod.Down, mod.Bfly, mod.Idx), lane, e.scalar(&in.Operands[2]), e.scalar(&in.Operands[3]))
 			role = fmt.Sprintf("in lane %d", lane)
-		case in.Op == "st" && o.Kind == syntax.Vector && len(o.Items) > 0:
+		case in.Op == op.St && o.Kind == syntax.Vector && len(o.Items) > 0:
 			o = &o.Items[min(int(e.write.element)/in.Type().Bytes(), len(o.Items)-1)]
 		}
 		o.Walk(func(o *syntax.Operand) {
@@ -70,10 +72,13 @@ func (e *explanation) addRegisters() {
 			}
 		})
 	}
+	if slices.Contains(in.Uses, fn.Carry()) {
+		e.addRegister(slot{reg: fn.Carry()}, e.when.Lane, "")
+	}
 	if in.Guard != nil {
 		e.addRegister(slot{reg: in.Guard.Reg}, e.when.Lane, "guard")
 	}
-	if info.Flags.Has(isa.WarpWide) && in.Op != "shfl" && in.Op != "ldmatrix" {
+	if in.Flags.Has(isa.WarpWide) && !in.Op.In(op.Shfl, op.Ldmatrix) {
 		e.Note = "The other lanes of the warp take part in this instruction with their own operands."
 	}
 }
@@ -103,7 +108,7 @@ func (e *explanation) result() (index int, t launch.Type) {
 		index = max(slices.IndexFunc(items, func(o syntax.Operand) bool { return o.Kind == syntax.Reg && o.Reg == e.asked.Register }), 0)
 	}
 	loaded, _ := valueTypeOf(e.in.Type())
-	if held := e.typesOf(e.frame.Function.Function)[e.asked.Register]; held.bytes() == loaded.bytes() || e.in.Op == "ldmatrix" {
+	if held := e.typesOf(e.frame.Function.Decoded)[e.asked.Register]; held.bytes() == loaded.bytes() || e.in.Op == op.Ldmatrix {
 		return index, held.Type
 	}
 	return index, loaded.Type
@@ -112,10 +117,11 @@ func (e *explanation) result() (index int, t launch.Type) {
 // source returns the lane whose address led to the value, and the value's byte within that access.
 func (e *explanation) source(index int) (lane int, offset int64) {
 	const matrixRows, lanesPerRow = 8, 4
-	switch lane = e.when.Lane; {
-	case e.in.Op == "ldmatrix" && e.in.Has("trans"):
+	lane = e.when.Lane
+	switch {
+	case e.in.Op == op.Ldmatrix && e.in.Has(mod.Trans):
 		return matrixRows*index + lane%lanesPerRow*2, int64(lane / lanesPerRow * 2)
-	case e.in.Op == "ldmatrix":
+	case e.in.Op == op.Ldmatrix:
 		return matrixRows*index + lane/lanesPerRow, int64(lane % lanesPerRow * 4)
 	case e.asked.Space == syntax.RegSpace.String():
 		return lane, int64(index * min(e.in.Type().Bytes(), 8))
@@ -143,7 +149,8 @@ func (e *explanation) addMemory() {
 		if a.Owner != nil {
 			at.Block = a.Owner.Index
 		}
-		if read = (region{}); within < int64(a.Size) && offset+int64(t.Size()) <= int64(a.Allocation.Size) {
+		read = region{}
+		if within < int64(a.Size) && offset+int64(t.Size()) <= int64(a.Allocation.Size) {
 			read = region{a.Allocation, a.Start}
 			input = Input{Name: elementName(a.Allocation, offset, t), Place: memoryPlace(at, read, offset, t)}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
@@ -119,15 +120,19 @@ func (d *Debugger) elementType(a *sim.Allocation) launch.Type {
 	if a.Buffer != nil {
 		return a.Buffer.Type
 	}
-	if v := a.Variable; v != nil && v.Type != syntax.B8 {
+	if v := a.Variable; v != nil && v.Type == syntax.U32 {
+		return launch.S32 // compilers declare an int so
+	} else if v != nil && v.Type == syntax.U64 && a.Space != syntax.Param {
+		return launch.S64
+	} else if v != nil && v.Type != syntax.B8 {
 		t, _ := valueTypeOf(v.Type)
 		return t.Type
 	}
-	fn := d.machine.Launch().Entry
+	fn := d.module.Decode(d.machine.Launch().Entry)
 	for pc := range fn.Code {
 		in := &fn.Code[pc]
-		data := slices.Index([]string{"ld", "st"}, in.Op)
-		if data < 0 || in.Space() != a.Space || len(in.Operands) < 2 || a.Space == syntax.Param {
+		data := slices.Index([]op.Code{op.Ld, op.St}, in.Op)
+		if data < 0 || in.Space != a.Space || len(in.Operands) < 2 || a.Space == syntax.Param {
 			continue
 		}
 		t, _ := valueTypeOf(in.Type())
@@ -225,7 +230,8 @@ func (d *Debugger) Cells(q MemoryQuery) (*Cells, error) {
 	}
 	if size := o.count * o.typ.Size(); o.before != nil {
 		comparison := launch.Compare(o.typ, o.now[:size], o.before[:size], nil, 1)
-		if c.Changed = comparison.Differing; c.Changed > 0 {
+		c.Changed = comparison.Differing
+		if c.Changed > 0 {
 			c.First = comparison.First[0].Index
 		}
 	}
@@ -242,9 +248,11 @@ func (d *Debugger) Plot(q MemoryQuery) ([]float64, error) {
 		for _, data := range [][]byte{o.now, o.before} {
 			low, high := math.NaN(), math.NaN()
 			for i := part * o.count / parts; data != nil && i < (part+1)*o.count/parts; i++ {
-				if x := o.typ.Float(o.typ.Get(data, i)); math.IsNaN(low) && x-x == 0 {
+				if x := o.typ.Float(o.typ.Get(data, i)); math.IsNaN(x) || math.IsInf(x, 0) {
+					continue
+				} else if math.IsNaN(low) {
 					low, high = x, x
-				} else if x-x == 0 {
+				} else {
 					low, high = min(low, x), max(high, x)
 				}
 			}

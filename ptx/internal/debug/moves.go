@@ -2,22 +2,25 @@ package debug
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
 // Move is a command that changes the moment.
 type Move struct {
-	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line or one of Others),
+	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line),
+	// "any" (to the next of Lines, or else the run's first),
 	// "seek" (to Step), "moment" (to Step, Block, Warp and Lane), "warp" (to Kernel, Block and Warp),
-	// "lane" (to Lane) or "origin" (of Place).
+	// "lane" (to Lane) or "origin" (of Place, which only asks).
 	Kind     string `json:"kind"`
 	Backward bool   `json:"backward"`
 	Line     int    `json:"line"`
-	Others   []int  `json:"others"` // further lines of the same function
+	Lines    []int  `json:"lines"`
 	Place    Place  `json:"place"`
 	Moment
 }
@@ -33,7 +36,9 @@ func (d *Debugger) Begin(m Move) error {
 	case "step", "over", "out", "barrier":
 		move = func() stop { return d.stepWarp(m.Kind, m.Backward) }
 	case "line":
-		move = func() stop { return d.toLine(m.Line, m.Others, m.Backward) }
+		move = func() stop { return d.toLines([]int{m.Line}, m.Backward, false) }
+	case "any":
+		move = func() stop { return d.toLines(m.Lines, false, true) }
 	case "seek":
 		move = func() stop { return d.toStep(m.Step) }
 	case "moment":
@@ -46,13 +51,16 @@ func (d *Debugger) Begin(m Move) error {
 	case "lane":
 		move = func() stop { return stop{Moment: Moment{d.at.Step, d.at.WarpID, laneOrAny(m.Lane)}} }
 	case "origin":
-		move = func() stop { return d.toOrigin(m.Place) }
+		move = func() stop {
+			d.origin = d.originOf(m.Place)
+			return d.at
+		}
 	default:
 		return fmt.Errorf("there is no move %q", m.Kind)
 	}
 	previous := d.previous
 	d.begin(move)
-	if m.Kind == "lane" {
+	if m.Kind == "lane" || m.Kind == "origin" {
 		d.previous = previous // no time passes, so the marks stay
 	}
 	return nil
@@ -75,7 +83,7 @@ func laneOrAny(lane int) int {
 func (d *Debugger) stay(reason string) stop { return stop{d.at.Moment, reason} }
 
 func (d *Debugger) toStep(step int64) stop {
-	d.carry = true
+	d.keeps = true
 	d.seek(max(step, 0))
 	return d.following(d.at.WarpID, "")
 }
@@ -102,16 +110,17 @@ func (d *Debugger) proceed(backward bool) stop {
 }
 
 func (d *Debugger) runOn(from, skip int64) stop {
-	d.carry = true
+	d.keeps = true
 	s := newSearch(false, nil)
-	if s.skip = skip; d.traps.arm(d, s) && d.find(s, from) {
+	s.skip = skip
+	if d.traps.arm(d, s) && d.find(s, from) {
 		return s.stop
 	}
 	return d.toStep(theEnd)
 }
 
 // goal tells whether a warp has got where a move is to take it.
-type goal func(x *sim.Exec) bool
+type goal func(x *sim.Exec, executing uint32) bool
 
 func (d *Debugger) stepWarp(kind string, backward bool) stop {
 	here := d.split()
@@ -121,14 +130,14 @@ func (d *Debugger) stepWarp(kind string, backward bool) stop {
 	if !backward && here == nil {
 		return d.leaveFinishedWarp()
 	}
-	reached := goal(func(*sim.Exec) bool { return true })
+	reached := goal(func(*sim.Exec, uint32) bool { return true })
 	if kind == "barrier" {
-		reached = func(x *sim.Exec) bool { return d.infos[x.Instruction().ID].Flags.Has(isa.Barrier) }
+		reached = func(x *sim.Exec, _ uint32) bool { return x.Decoded().Flags.Has(isa.Barrier) }
 	} else if here != nil && kind != "step" {
 		depth, lanes := here.Frame.Depth, here.Mask
-		reached = func(x *sim.Exec) bool { return x.Frame.Depth <= depth }
+		reached = func(x *sim.Exec, _ uint32) bool { return x.Frame.Depth <= depth }
 		if kind == "out" {
-			reached = func(x *sim.Exec) bool { return x.Frame.Depth < depth && x.Active&lanes != 0 }
+			reached = func(x *sim.Exec, _ uint32) bool { return x.Frame.Depth < depth && x.Active&lanes != 0 }
 		}
 	}
 	to, found := d.followWarp(reached, backward)
@@ -169,10 +178,11 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 		if leaving && x.Active&lanes != 0 {
 			s.skip = last
 		}
-		if leaving = false; breakpoints != nil {
+		leaving = false
+		if breakpoints != nil {
 			breakpoints(x, mask)
 		}
-		if reached(x) {
+		if reached(x, mask) {
 			s.hit(x, anyLane, "")
 		}
 	}
@@ -195,42 +205,42 @@ func (d *Debugger) followWarp(reached goal, backward bool) (to stop, found bool)
 	return d.following(id, ""), false
 }
 
-// toLine runs to the next time that the warp, or failing that any warp, comes to a line.
-func (d *Debugger) toLine(line int, others []int, backward bool) stop {
-	fn, pc, ok := d.instructionAt(line)
-	if !ok {
-		return d.stay(fmt.Sprintf("Line %d is not in the code of a function.", line))
-	}
-	wanted := make([]bool, len(fn.Code)+1)
-	wanted[pc] = true
-	for _, other := range others {
-		if in, at, ok := d.instructionAt(other); ok && in == fn {
-			wanted[at] = true
+// toLines runs to the next time that the warp, or failing that any warp, comes to one of some lines.
+// With anywhere a lane has to execute the line, and the search goes on from the run's start, as it does after the end.
+func (d *Debugger) toLines(lines []int, backward, anywhere bool) stop {
+	wanted, line := map[*ir.Instruction]bool{}, 0
+	for _, given := range slices.Backward(lines) {
+		fn, pc, ok := d.instructionAt(given)
+		if !ok {
+			return d.stay(fmt.Sprintf("Line %d is not in the code of a function.", given))
 		}
+		wanted[&fn.Code[pc]], line = true, d.line(fn, pc)
 	}
-	reached := goal(func(x *sim.Exec) bool { return x.Frame.Function.Function == fn && wanted[x.PC] })
-	from, skip := d.at.Step, d.at.Step
+	reached := goal(func(x *sim.Exec, executing uint32) bool { return wanted[x.Decoded()] && (executing != 0 || !anywhere) })
+	again := anywhere
 	if d.split() != nil || backward {
 		if to, found := d.followWarp(reached, backward); found {
 			return to
 		}
 	} else if d.machine.Status() != sim.Running {
-		from, skip = 0, -1
+		again = true
 	}
 	s := newSearch(backward, nil)
-	s.skip, s.Before = skip, func(x *sim.Exec, _ uint32) {
-		if reached(x) {
+	s.skip, s.Before = d.at.Step, func(x *sim.Exec, mask uint32) {
+		if reached(x, mask) {
 			s.hit(x, anyLane, "")
 		}
 	}
-	if d.find(s, from) {
+	if d.find(s, d.at.Step) || again && d.find(s, 0) {
 		return s.stop
 	}
-	when := "after"
+	when := " after this moment"
 	if backward {
-		when = "before"
+		when = " before this moment"
+	} else if again {
+		when = " at any other moment"
 	}
-	return d.stay(fmt.Sprintf("No warp comes to line %d %s this moment.", d.line(fn, pc), when))
+	return d.stay(fmt.Sprintf("No warp comes to line %d%s.", line, when))
 }
 
 func (d *Debugger) checkWarp(id WarpID) error {
@@ -250,7 +260,8 @@ func (d *Debugger) checkWarp(id WarpID) error {
 
 // toWarp looks at another warp: at this moment if its block is running, and otherwise at its start.
 func (d *Debugger) toWarp(id WarpID) stop {
-	if d.seek(d.at.Step); d.warp(id) != nil {
+	d.seek(d.at.Step)
+	if d.warp(id) != nil {
 		return stop{Moment: Moment{d.at.Step, id, anyLane}}
 	}
 	return d.firstStepOf(id)

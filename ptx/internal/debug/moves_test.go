@@ -135,6 +135,8 @@ func TestBreakpoints(t *testing.T) {
 		"%tid.x == 37 && blockIdx.x == 1": {WarpID: WarpID{Block: 1, Warp: 1}, Lane: 5},
 		"%r4 > 1e4":                       {WarpID: WarpID{Block: 1, Warp: 1}, Lane: 5},
 		"%r4 == 0f41100000":               {Lane: 3},
+		"%r4 == 4.5f * 2 && %r4 > 1e-3F":  {Lane: 3},
+		"%r1 & 4u && %r1 / 2ull == 3":     {Lane: 6},
 		"!%p1 && lane % 8 == 7":           {Lane: 7},
 		"%r3 & 0x80 != 0 && -%r1 < -2":    {WarpID: WarpID{Block: 2}, Lane: 3},
 	} {
@@ -181,5 +183,6 @@ func TestStepsIntoOptiXPrograms(t *testing.T) {
 	payload := s.register("%r2")
 	equal(t, "the payloads", strings.Join(payload.Values[:4], " "), "2 1 2 2")
 	payload.Place.Lane = 1
-	equal(t, "the program that gave lane 1 its payload", s.do(Move{Kind: "origin", Place: payload.Place}).Stack[0].Function, "__closesthit__one")
+	at := s.do(Move{Kind: "origin", Place: payload.Place}).Origin.At
+	equal(t, "the program that gave lane 1 its payload", s.do(Move{Kind: "moment", Moment: at}).Stack[0].Function, "__closesthit__one")
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -27,7 +28,7 @@ type Place struct {
 }
 
 func registerPlace(at Moment, f *sim.Frame, s slot) Place {
-	return Place{Moment: at, Space: syntax.RegSpace.String(), Name: s.name(f.Function.Function), Depth: f.Depth, Register: s.reg, Part: s.part}
+	return Place{Moment: at, Space: syntax.RegSpace.String(), Name: s.name(f.Function.Decoded), Depth: f.Depth, Register: s.reg, Part: s.part}
 }
 
 func memoryPlace(at Moment, r region, offset int64, t launch.Type) Place {
@@ -39,6 +40,7 @@ type Origin struct {
 	Name        string  `json:"name"`  // of the place that was asked about
 	Value       string  `json:"value"` // empty if nothing wrote it
 	Line        int     `json:"line"`  // zero if no instruction wrote it
+	At          Moment  `json:"at"`    // just before that instruction
 	Instruction string  `json:"instruction"`
 	Thread      string  `json:"thread"` // in words
 	Note        string  `json:"note"`
@@ -57,27 +59,29 @@ type Input struct {
 type write struct {
 	name, value string
 	element     int64 // the byte of the lane's access at which the place starts
-	none        bool  // the search has only met the call that began the register's frame
+	none        bool  // the search reached the start of the register's call without a write
 }
 
-// toOrigin goes back to the last instruction that wrote a place.
-func (d *Debugger) toOrigin(p Place) stop {
+// originOf finds the last instruction that wrote a place.
+func (d *Debugger) originOf(p Place) *Origin {
 	s, w, space := newSearch(true, nil), &write{name: p.Name}, syntax.SpaceNamed(p.Space)
 	d.seek(max(p.Step, 0))
 	if f := d.frameOf(p); space == syntax.RegSpace && f != nil {
 		w.value = d.registerText(f, slot{p.Register, p.Part}, p.Lane)
-		d.watchRegister(s, p, w, slices.Contains(f.Function.Params, f.Function.Registers[p.Register].Decl))
+		d.watchRegister(s, p, w, declaredAmong(f.Function.Params, f.Function.Decoded, p.Register))
 	} else if space != syntax.RegSpace && laneOrAny(p.Lane) != anyLane && d.step() == p.Step {
 		d.watchMemory(s, p, w)
 	} else {
-		return d.stay("That value does not exist at its moment.")
+		return &Origin{Name: p.Name, Note: "That value does not exist at its moment.", Inputs: []Input{}}
 	}
 	if space == syntax.Const || space == syntax.Param || !d.find(s, p.Step) || w.none {
-		d.origin = &Origin{Name: w.name, Note: unwritten(space), Inputs: []Input{}}
-		return d.stay("")
+		return &Origin{Name: w.name, Note: d.unwritten(space, p.Step), Inputs: []Input{}}
 	}
-	d.origin = d.explain(s.stop.Moment, p, w)
-	return s.stop
+	return d.explain(s.stop.Moment, p, w)
+}
+
+func declaredAmong(variables []*syntax.Variable, fn *ir.Function, reg int32) bool {
+	return reg != fn.Carry() && slices.Contains(variables, fn.Registers[reg].Decl)
 }
 
 // frameOf returns the call that holds a register, in the machine as it stands, or nil.
@@ -90,30 +94,26 @@ func (d *Debugger) frameOf(p Place) *sim.Frame {
 	for f != nil && f.Depth != p.Depth {
 		f = f.Caller
 	}
-	if f == nil || !slices.Contains(slotsOf(f.Function.Function), slot{p.Register, p.Part}) {
+	if f == nil || !slices.Contains(d.slotsOf(f.Function.Decoded), slot{p.Register, p.Part}) {
 		return nil
 	}
 	return f
 }
 
-func unwritten(space syntax.Space) string {
+func (d *Debugger) unwritten(space syntax.Space, step int64) string {
+	never := "No instruction wrote it"
+	if step < d.clamp(theEnd) {
+		never = fmt.Sprintf("No instruction had written it yet at step %d", step)
+	}
 	switch space {
 	case syntax.Param:
 		return "It is an argument, given by the launch."
 	case syntax.Const:
 		return "It is constant memory, filled by the module or the launch."
 	case syntax.Global:
-		return "No instruction had written it: it held this value when the run began."
+		return never + ": it held this value when the run began."
 	}
-	return "No instruction had written it. It is zero here, but could be anything on a GPU."
-}
-
-func (d *Debugger) writes(in *syntax.Instruction, s slot) (found bool) {
-	d.infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-		part, selected := selectedPart(o)
-		found = found || o.Reg == s.reg && access&isa.Write != 0 && (!selected || part == s.part)
-	})
-	return found
+	return never + ". It is zero here, but could be anything on a GPU."
 }
 
 // selectedPart returns the element of a vector register that an operand such as %v.y names.
@@ -130,14 +130,14 @@ func (d *Debugger) watchRegister(s *search, p Place, w *write, isParameter bool)
 	s.only = &p.WarpID
 	s.boundByStartOf(d.history, p.WarpID)
 	s.After = func(x *sim.Exec, mask uint32) {
-		if mine(x, mask) && x.Frame.Depth == p.Depth && d.writes(x.Instruction(), wanted) && s.hit(x, p.Lane, "") {
+		if mine(x, mask) && x.Frame.Depth == p.Depth && wanted.writtenBy(x.Decoded()) && s.hit(x, p.Lane, "") {
 			w.none = false
 		}
 	}
 	s.Return = func(x *sim.Exec, lanes uint32) {
 		f := x.Frame
 		if mine(x, lanes) && f.Depth == p.Depth+1 && int(x.PC) < len(f.Function.Code) &&
-			d.writes(&f.Caller.Function.Code[f.CallPC], wanted) && s.hit(x, p.Lane, "") {
+			wanted.writtenBy(&f.Caller.Function.Decoded.Code[f.CallPC]) && s.hit(x, p.Lane, "") {
 			w.none = false
 		}
 	}
@@ -150,7 +150,7 @@ func (d *Debugger) watchRegister(s *search, p Place, w *write, isParameter bool)
 }
 
 func (d *Debugger) registerText(f *sim.Frame, s slot, lane int) string {
-	return d.text(d.typesOf(f.Function.Function)[s.reg], f.Register(s.reg, s.part, lane), false)
+	return d.text(d.typesOf(f.Function.Decoded)[s.reg], f.Register(s.reg, s.part, lane), false)
 }
 
 func (d *Debugger) watchMemory(s *search, p Place, w *write) {
@@ -189,10 +189,10 @@ func (d *Debugger) watchMemory(s *search, p Place, w *write) {
 	}
 	// A function of the runtime, such as malloc, puts its result in a .param variable without an access.
 	s.only, s.After = &p.WarpID, func(x *sim.Exec, mask uint32) {
-		if mask>>p.Lane&1 == 0 || !p.runs(x) || x.Instruction().Op != "call" {
+		if mask>>p.Lane&1 == 0 || !p.runs(x) || x.Decoded().Op != op.Call {
 			return
 		}
-		for _, result := range x.Instruction().CallSite().Returns {
+		for _, result := range x.Decoded().CallSite().Returns {
 			for _, a := range x.Frame.Function.Variables {
 				if start := x.Frame.Base + a.Address; a.Variable == result.Var && uint64(first)-start < a.Size {
 					note(x, region{a, start}, nil, p.Lane, first)

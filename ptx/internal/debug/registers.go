@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -28,7 +29,7 @@ type RegisterQuery struct {
 // Registers is one call's registers across the warp.
 type Registers struct {
 	Threads []string `json:"threads"` // the %tid of each lane
-	// Columns are the pinned registers, those that have just changed, and those that the instruction uses.
+	// Columns are the instruction's results and operands, then the pinned registers and those that have just changed.
 	Columns  []Register `json:"columns"`
 	List     []Register `json:"list"`
 	Unlisted int        `json:"unlisted"`
@@ -38,10 +39,10 @@ type Registers struct {
 type Register struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type"`
-	Result  bool     `json:"result"`  // the current instruction writes it
+	Result  bool     `json:"result"`  // Values are those that the current instruction is about to write
 	Changed uint32   `json:"changed"` // the lanes in which the latest move changed it
 	Place   Place    `json:"place"`   // of lane 0
-	Values  []string `json:"values"`  // by lane; empty for one that is not in the call
+	Values  []string `json:"values"`  // by lane; empty for one that is not in the call, or gets no result
 	Was     []string `json:"was"`     // likewise, for the changed lanes
 	Summary string   `json:"summary"`
 }
@@ -52,26 +53,42 @@ type slot struct {
 	part int
 }
 
-func partsOf(r syntax.Register) int { return max(r.Decl.Vector, 1) * max(r.Decl.Type.Bits()/64, 1) }
-
-func slotsOf(fn *syntax.Function) (slots []slot) {
-	for reg, r := range fn.Registers {
-		for part := range partsOf(r) {
-			slots = append(slots, slot{int32(reg), part})
+func (d *Debugger) slotsOf(fn *ir.Function) (slots []slot) {
+	for reg := range int32(len(d.typesOf(fn))) {
+		parts := 1
+		if reg != fn.Carry() {
+			parts = max(fn.Registers[reg].Decl.Vector, 1) * max(fn.Registers[reg].Decl.Type.Bits()/64, 1)
+		}
+		for part := range parts {
+			slots = append(slots, slot{reg, part})
 		}
 	}
 	return slots
 }
 
-func (s slot) name(fn *syntax.Function) string {
-	switch r := fn.Registers[s.reg]; {
-	case r.Decl.Type == syntax.B128:
-		return r.Name + [...]string{" low", " high"}[s.part%2]
-	case r.Decl.Vector > 1 && s.part < 4:
-		return r.Name + "." + "xyzw"[s.part:s.part+1]
+func (s slot) name(fn *ir.Function) string {
+	switch name := fn.RegisterName(s.reg); {
+	case s.reg != fn.Carry() && fn.Registers[s.reg].Decl.Type == syntax.B128:
+		return name + [...]string{" low", " high"}[s.part%2]
+	case s.reg != fn.Carry() && fn.Registers[s.reg].Decl.Vector > 1 && s.part < 4:
+		return name + "." + "xyzw"[s.part:s.part+1]
 	default:
-		return r.Name
+		return name
 	}
+}
+
+// writtenBy narrows an instruction's Defs to the elements that operands such as %v.y name.
+func (s slot) writtenBy(in *ir.Instruction) bool {
+	if !slices.Contains(in.Defs, s.reg) {
+		return false
+	}
+	var parts []int
+	in.EachRegister(func(o *syntax.Operand, access isa.Access) {
+		if part, selected := selectedPart(o); selected && o.Reg == s.reg && access&isa.Write != 0 {
+			parts = append(parts, part)
+		}
+	})
+	return parts == nil || slices.Contains(parts, s.part)
 }
 
 func (s slot) row(f *sim.Frame) (row sim.Row) {
@@ -88,7 +105,7 @@ type registerCopy struct {
 }
 
 type frameCopy struct {
-	function *syntax.Function
+	function *ir.Function
 	lanes    uint32
 	rows     []sim.Row // by slot
 }
@@ -98,8 +115,8 @@ func (d *Debugger) copyRegisters() registerCopy {
 	copied := registerCopy{d.at.WarpID, map[int]frameCopy{}}
 	if here := d.split(); here != nil {
 		for f := here.Frame; f != nil && len(copied.frames) < 2; f = f.Caller {
-			frame := frameCopy{function: f.Function.Function, lanes: f.Lanes}
-			slots := slotsOf(frame.function)
+			frame := frameCopy{function: f.Function.Decoded, lanes: f.Lanes}
+			slots := d.slotsOf(frame.function)
 			frame.rows = make([]sim.Row, len(slots))
 			for i, s := range slots {
 				frame.rows[i] = s.row(f)
@@ -125,20 +142,35 @@ func (d *Debugger) frame(up int) (f *sim.Frame, pc int32) {
 // Registers returns registers of the warp that is looked at.
 func (d *Debugger) Registers(q RegisterQuery) *Registers {
 	r := &Registers{Threads: []string{}, Columns: []Register{}, List: []Register{}}
+	results, resultLanes := d.results()
 	f, pc := d.frame(q.Up)
 	if f == nil {
 		return r
+	} else if q.Up > 0 {
+		results = nil
 	}
 	for lane := range sim.WarpSize {
 		r.Threads = append(r.Threads, d.threadName(d.at.Warp, lane))
 	}
-	fn := f.Function.Function
-	v := registerView{Debugger: d, frame: f, hex: q.Hex, slots: slotsOf(fn), pc: pc}
+	fn := f.Function.Decoded
+	v := registerView{Debugger: d, frame: f, fn: fn, hex: q.Hex, slots: d.slotsOf(fn)}
 	if before := d.previous.frames[f.Depth]; d.previous.warp == d.at.WarpID && before.function == fn {
 		v.before = before
 	}
-	for _, i := range v.columns(q.Pinned) {
-		r.Columns = append(r.Columns, v.column(i))
+	for i, s := range v.slots {
+		if row := results[s]; row != nil && resultLanes != 0 && len(r.Columns) < maxColumns {
+			result := v.describe(i)
+			result.Result, result.Changed, result.Values, result.Was = true, 0, v.texts(i, *row, resultLanes), []string{}
+			r.Columns = append(r.Columns, result)
+		}
+	}
+	for _, i := range v.columns(int(pc), q.Pinned, minColumns-len(r.Columns)) {
+		column := v.describe(i)
+		column.Values, column.Was = v.texts(i, v.slots[i].row(f), f.Lanes), []string{}
+		if column.Changed != 0 {
+			column.Was = v.texts(i, v.before.rows[i], column.Changed)
+		}
+		r.Columns = append(r.Columns, column)
 	}
 	for i, s := range v.slots {
 		if !q.List || !strings.Contains(s.name(fn), q.Filter) {
@@ -157,15 +189,14 @@ func (d *Debugger) Registers(q RegisterQuery) *Registers {
 type registerView struct {
 	*Debugger
 	frame  *sim.Frame
+	fn     *ir.Function
 	hex    bool
 	slots  []slot
 	before frameCopy
-	pc     int32
 }
 
-// columns picks the slots that matter at an instruction.
-func (v *registerView) columns(pinned []string) (picked []int) {
-	fn, pc := v.frame.Function.Function, v.pc
+// columns picks the slots whose present values matter at an instruction.
+func (v *registerView) columns(pc int, pinned []string, least int) (picked []int) {
 	pick := func(limit int, wanted func(i int) bool) {
 		for i := 0; i < len(v.slots) && len(picked) < limit; i++ {
 			if wanted(i) && !slices.Contains(picked, i) {
@@ -173,24 +204,19 @@ func (v *registerView) columns(pinned []string) (picked []int) {
 			}
 		}
 	}
-	for _, name := range pinned {
-		pick(maxColumns, func(i int) bool { return v.slots[i].name(fn) == name })
+	pickAll := func(limit int, registers []int32) {
+		for _, reg := range registers {
+			pick(limit, func(i int) bool { return v.slots[i].reg == reg })
+		}
 	}
+	if pc < len(v.fn.Code) {
+		pickAll(maxColumns, v.fn.Code[pc].Uses)
+	}
+	pick(len(picked)+maxColumns, func(i int) bool { return len(pinned) > 0 && slices.Contains(pinned, v.slots[i].name(v.fn)) })
 	pick(len(picked)+maxChangedColumns, func(i int) bool { return v.changed(i) != 0 })
-	pickOperands := func(in *syntax.Instruction, wanted isa.Access, limit int) {
-		v.infos[in.ID].EachRegister(in, func(o *syntax.Operand, access isa.Access) {
-			if access&wanted != 0 {
-				pick(limit, func(i int) bool { return v.slots[i].reg == o.Reg })
-			}
-		})
-	}
-	if int(pc) < len(fn.Code) {
-		pickOperands(&fn.Code[pc], isa.Read, maxColumns)
-		pickOperands(&fn.Code[pc], isa.Write, maxColumns)
-	}
 	// Where that leaves room, the results of the instructions above give some context.
-	for above := pc - 1; above >= 0 && len(picked) < minColumns; above-- {
-		pickOperands(&fn.Code[above], isa.Write, minColumns)
+	for above := pc - 1; above >= 0 && len(picked) < least; above-- {
+		pickAll(least, v.fn.Code[above].Defs)
 	}
 	return picked
 }
@@ -207,31 +233,21 @@ func (v *registerView) changed(i int) (lanes uint32) {
 	return lanes & v.before.lanes & v.frame.Lanes
 }
 
-func (v *registerView) typeOf(i int) valueType {
-	return v.typesOf(v.frame.Function.Function)[v.slots[i].reg]
-}
+func (v *registerView) typeOf(i int) valueType { return v.typesOf(v.fn)[v.slots[i].reg] }
 
 func (v *registerView) describe(i int) Register {
-	s, code := v.slots[i], v.frame.Function.Code
-	return Register{
-		Name: s.name(v.frame.Function.Function), Type: v.typeOf(i).String(), Changed: v.changed(i),
-		Result: int(v.pc) < len(code) && v.writes(&code[v.pc], s),
-		Place:  registerPlace(Moment{v.at.Step, v.at.WarpID, 0}, v.frame, s),
-	}
+	place := registerPlace(Moment{v.at.Step, v.at.WarpID, 0}, v.frame, v.slots[i])
+	return Register{Name: place.Name, Type: v.typeOf(i).String(), Changed: v.changed(i), Place: place}
 }
 
-func (v *registerView) column(i int) Register {
-	r := v.describe(i)
-	r.Values, r.Was = make([]string, sim.WarpSize), make([]string, sim.WarpSize)
-	for lane, value := range v.slots[i].row(v.frame) {
-		if v.frame.Lanes>>lane&1 != 0 {
-			r.Values[lane] = v.text(v.typeOf(i), value, v.hex)
-		}
-		if r.Changed>>lane&1 != 0 {
-			r.Was[lane] = v.text(v.typeOf(i), v.before.rows[i][lane], v.hex)
+func (v *registerView) texts(i int, row sim.Row, lanes uint32) []string {
+	texts := make([]string, sim.WarpSize)
+	for lane, value := range row {
+		if lanes>>lane&1 != 0 {
+			texts[lane] = v.text(v.typeOf(i), value, v.hex)
 		}
 	}
-	return r
+	return texts
 }
 
 // summary puts a register's lanes in one line: a value that all share, or the first two and the last.

@@ -12,7 +12,7 @@ type search struct {
 
 	found bool
 	stop  stop
-	// bounded is set by the observer when nothing lies beyond: the step going forward, the segment going back.
+	// bounded is set by the observer to end the search: going forward after this step, going back after this segment.
 	bounded bool
 }
 

@@ -86,7 +86,8 @@ func (d *Debugger) State() *State {
 		s.Kernels = append(s.Kernels, Kernel{names.Short(k.Entry.Name), launch.Dim(k.Grid).Count(), k.WarpsPerBlock()})
 	}
 	for _, step := range d.job.Launch.Steps {
-		if s.Entries = append(s.Entries, step.Kernel); step.OptiX != nil {
+		s.Entries = append(s.Entries, step.Kernel)
+		if step.OptiX != nil {
 			s.Entries = append(s.Entries, step.OptiX.Miss, step.OptiX.ClosestHit)
 		}
 	}
@@ -107,13 +108,13 @@ func (d *Debugger) State() *State {
 	if here := d.split(); here != nil {
 		s.Line, s.Active, s.Guarded = d.lineOf(here), here.Mask, guardedOff(here)
 		for f, pc := here.Frame, here.PC; f != nil; f, pc = f.Caller, f.CallPC {
-			s.Stack = append(s.Stack, Call{names.Short(f.Function.Name), d.line(f.Function.Function, pc), f.Depth})
+			s.Stack = append(s.Stack, Call{names.Short(f.Function.Name), d.line(f.Function.Decoded, pc), f.Depth})
 		}
 	}
 	return s
 }
 
-func (d *Debugger) lineOf(s *sim.Split) int { return d.line(s.Frame.Function.Function, s.PC) }
+func (d *Debugger) lineOf(s *sim.Split) int { return d.line(s.Frame.Function.Decoded, s.PC) }
 
 func waitsFor(s *sim.Split) string {
 	if s.Wait == sim.AtRejoin {
@@ -123,7 +124,7 @@ func waitsFor(s *sim.Split) string {
 }
 
 func guardedOff(s *sim.Split) (lanes uint32) {
-	in := s.Instruction()
+	in := s.Decoded()
 	if in == nil || in.Guard == nil || !in.Guard.UsesRegister() {
 		return 0
 	}
@@ -167,7 +168,8 @@ func (d *Debugger) describePeer(w *sim.Warp) Peer {
 				missing |= 1 << other.Index
 			}
 		}
-		switch missing &^= w.Block.Barriers[shown.Barrier].Arrived; bits.OnesCount32(missing) {
+		missing &^= w.Block.Barriers[shown.Barrier].Arrived
+		switch bits.OnesCount32(missing) {
 		case 0:
 		case 1:
 			status = fmt.Sprintf("waits at %s, which warp %s has not reached", shown.WaitsFor(), laneList(missing))
@@ -184,7 +186,8 @@ func laneList(mask uint32) string {
 	for rest := uint64(mask); rest != 0; {
 		first := bits.TrailingZeros64(rest)
 		length := bits.TrailingZeros64(^(rest >> first))
-		if rest &^= 1<<(first+length) - 1; length == 1 {
+		rest &^= 1<<(first+length) - 1
+		if length == 1 {
 			parts = append(parts, fmt.Sprint(first))
 		} else {
 			parts = append(parts, fmt.Sprintf("%d–%d", first, first+length-1))

@@ -2,11 +2,12 @@ package debug
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -34,7 +35,7 @@ func (t valueType) bytes() int {
 	return t.Size()
 }
 
-// valueTypeOf returns the type that a PTX type names. Untyped bits are not meaningful, and read as signed.
+// valueTypeOf returns the type that a PTX type names, and false for plain bits, which are read as signed.
 func valueTypeOf(t syntax.Type) (_ valueType, meaningful bool) {
 	switch t {
 	case syntax.Pred:
@@ -55,31 +56,46 @@ func valueTypeOf(t syntax.Type) (_ valueType, meaningful bool) {
 	return valueType{Type: signed}, false
 }
 
-// typesOf returns a type for each of a function's registers. Compilers declare most as plain bits,
-// so the instructions that use a register have to tell.
-func (d *Debugger) typesOf(fn *syntax.Function) []valueType {
+// How much a hint at a register's type counts, from the weakest up.
+const (
+	noHint       = iota
+	usedUnsigned // or declared so, which compilers do for int too
+	usedSigned
+	usedAsFloat
+	computed
+	declared
+)
+
+// typesOf returns a type for each of a function's registers, and for the carry flag if it is used.
+// Compilers declare most as plain bits, so the instructions that use a register have to tell.
+func (d *Debugger) typesOf(fn *ir.Function) []valueType {
 	if types := d.types[fn]; types != nil {
 		return types
 	}
-	const declared = 100
 	types, weights := make([]valueType, len(fn.Registers)), make([]int, len(fn.Registers))
 	for i, r := range fn.Registers {
 		var meaningful bool
-		if types[i], meaningful = valueTypeOf(r.Decl.Type); meaningful {
+		types[i], meaningful = valueTypeOf(r.Decl.Type)
+		if r.Decl.Type.Class() == syntax.Unsigned {
+			weights[i] = usedUnsigned
+		} else if meaningful {
 			weights[i] = declared
 		}
 	}
 	for pc := range fn.Code {
 		in := &fn.Code[pc]
-		info := d.infos[in.ID]
+		if in.Flags.Has(isa.ReadsCarry|isa.WritesCarry) && len(types) == len(fn.Registers) {
+			types = append(types, valueType{Type: launch.U8})
+		}
 		for i := range in.Operands {
-			t, weight := typeOfOperand(in, info, i)
+			t, weight := typeOfOperand(in, i)
 			in.Operands[i].Walk(func(o *syntax.Operand) {
 				if o.Kind != syntax.Reg || weight <= weights[o.Reg] {
 					return
 				}
 				size := types[o.Reg].bytes()
-				if t.pair = t.pair || t.IsFloat() && size == 4 && t.Size() == 2 && info.Category == isa.Tensor; t.bytes() == size {
+				t.pair = t.pair || t.IsFloat() && size == 4 && t.Size() == 2 && in.Category == isa.Tensor
+				if t.bytes() == size {
 					types[o.Reg], weights[o.Reg] = t, weight
 				}
 			})
@@ -91,37 +107,39 @@ func (d *Debugger) typesOf(fn *syntax.Function) []valueType {
 }
 
 // typeOfOperand returns what an instruction takes an operand for, and how much that says.
-func typeOfOperand(in *syntax.Instruction, info isa.Info, i int) (valueType, int) {
+func typeOfOperand(in *ir.Instruction, i int) (valueType, int) {
 	if len(in.Types) == 0 {
-		return valueType{}, 0
+		return valueType{}, noHint
 	}
-	named, written := in.Types[len(in.Types)-1], info.Access(in, i)&isa.Write != 0
-	if written || info.Category == isa.Tensor {
+	source, written := in.Types[len(in.Types)-1], in.Access(i)&isa.Write != 0
+	named := source
+	if written || in.Category == isa.Tensor {
 		named = in.Types[min(i, len(in.Types)-1)]
 	}
 	t, meaningful := valueTypeOf(named)
-	switch moves := info.Category == isa.Move || info.Category == isa.Memory; {
+	truncates := in.Op == op.Cvt && source.Class() == syntax.Unsigned && in.Type().Bits() < source.Bits()
+	switch moves := in.Category == isa.Move || in.Category == isa.Memory || in.Flags.Has(isa.Atomic) || truncates; {
 	case !meaningful || t.predicate:
-		return t, 0
+		return t, noHint
 	case written && !moves:
-		return t, 5
+		return t, computed
 	case t.IsFloat():
-		return t, 4
+		return t, usedAsFloat
 	case t.IsSigned():
-		return t, 3
+		return t, usedSigned
 	case !moves:
-		return t, 2
+		return t, usedUnsigned
 	}
-	return t, 0 // compilers move signed values as unsigned
+	return t, noHint // compilers move signed values as unsigned
 }
 
 // spreadFloats carries floating-point types along the instructions that only copy bits.
-func spreadFloats(fn *syntax.Function, types []valueType, weights []int) {
+func spreadFloats(fn *ir.Function, types []valueType, weights []int) {
 	const rounds = 3
 	for range rounds {
 		for pc := range fn.Code {
 			in := &fn.Code[pc]
-			if len(in.Operands) < 2 || !slices.Contains([]string{"mov", "selp", "shfl"}, in.Op) {
+			if len(in.Operands) < 2 || !in.Op.In(op.Mov, op.Selp, op.Shfl) {
 				continue
 			}
 			a, b := &in.Operands[0], &in.Operands[1]
@@ -131,9 +149,9 @@ func spreadFloats(fn *syntax.Function, types []valueType, weights []int) {
 			if a.Kind != syntax.Reg || b.Kind != syntax.Reg || types[a.Reg].bytes() != types[b.Reg].bytes() {
 				continue
 			}
-			if weights[a.Reg] == 0 && types[b.Reg].IsFloat() {
+			if weights[a.Reg] == noHint && types[b.Reg].IsFloat() {
 				types[a.Reg] = types[b.Reg]
-			} else if weights[b.Reg] == 0 && types[a.Reg].IsFloat() {
+			} else if weights[b.Reg] == noHint && types[a.Reg].IsFloat() {
 				types[b.Reg] = types[a.Reg]
 			}
 		}

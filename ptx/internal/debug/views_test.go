@@ -16,7 +16,7 @@ func TestRegistersHaveTheirOwnTypeAndMarkChanges(t *testing.T) {
 	equal(t, "the type", squared.Type, "f32")
 	equal(t, "the changed lanes", squared.Changed, oddLanes&^2) // one squared is one
 	equal(t, "lane 3", squared.Was[3]+" → "+squared.Values[3], "3 → 9")
-	equal(t, "lane 3 in hexadecimal", s.Registers(RegisterQuery{Hex: true}).Columns[0].Values[3], "0x41100000")
+	equal(t, "lane 3 in hexadecimal", s.Registers(RegisterQuery{Hex: true}).Columns[1].Values[3], "0x41100000")
 	summaries := map[string]string{}
 	for _, r := range s.Registers(RegisterQuery{List: true}).List {
 		summaries[r.Name] = r.Summary
@@ -57,7 +57,7 @@ func TestMemory(t *testing.T) {
 
 func TestAValueIsFollowedThroughShufflesSharedMemoryAndCalls(t *testing.T) {
 	s := start(t, mirror, mirrorLaunch)
-	s.do(Move{Kind: "run"})
+	end := s.do(Move{Kind: "run"}).Moment
 	cells, _ := s.Cells(MemoryQuery{Space: "global", Name: "y", Type: "f32"})
 	place := cells.Place
 	place.Offset = 4 * 64
@@ -74,7 +74,9 @@ func TestAValueIsFollowedThroughShufflesSharedMemoryAndCalls(t *testing.T) {
 		state := s.do(Move{Kind: "origin", Place: place})
 		o := state.Origin
 		equal(t, "the origin", fmt.Sprintf("%s = %s by %s: %s", o.Name, o.Value, o.Thread, o.Instruction), hop.origin)
-		equal(t, "the line that the debugger is at", state.Line, o.Line)
+		equal(t, "the moment after asking", state.Moment, end)
+		equal(t, "the line at the origin's moment", s.do(Move{Kind: "moment", Moment: o.At}).Line, o.Line)
+		end = s.do(Move{Kind: "continue"}).Moment
 		i := slices.IndexFunc(o.Inputs, func(i Input) bool { return i.Name == hop.next })
 		if i < 0 {
 			t.Fatalf("%s is not among the inputs %v", hop.next, o.Inputs)
@@ -82,7 +84,7 @@ func TestAValueIsFollowedThroughShufflesSharedMemoryAndCalls(t *testing.T) {
 		place = o.Inputs[i].Place
 	}
 	last := s.do(Move{Kind: "origin", Place: place}).Origin
-	equal(t, "the end of the trail", last.Name+": "+last.Note, "x[125]: No instruction had written it: it held this value when the run began.")
+	equal(t, "the end of the trail", last.Name+": "+last.Note, "x[125]: No instruction had written it yet at step 73: it held this value when the run began.")
 }
 
 func TestARegisterThatWasNeverWrittenSaysSo(t *testing.T) {
@@ -166,4 +168,48 @@ func TestOriginsOfEveryKindOfWrite(t *testing.T) {
 	if got := s.trail("ret;", "%rd2", 3); !strings.HasSuffix(got, " call") {
 		t.Errorf("the trail of a block from malloc is %s", got)
 	}
+}
+
+func TestColumnsStartWithResultsAndOperands(t *testing.T) {
+	const text = `.version 8.0
+.target sm_80
+.address_size 64
+.global .u32 total;
+.func (.reg .b32 %y) twice(.reg .b32 %x) { add.s32 %y, %x, %x; ret; }
+.entry k(.param .u32 n) {
+	.reg .pred %p;
+	.reg .b32 %r<9>;
+	.reg .u32 %u;
+	.reg .b64 %rd;
+	mov.u32 %r1, %tid.x;
+	add.s32 %r1, %r1, -32;
+	sub.s32 %u, %r1, 1;
+	cvt.s64.s32 %rd, %r1;
+	cvt.u32.u64 %r2, %rd;
+	setp.lt.s32 %p, %r1, 10;
+	@!%p add.s32 %r3, %r1, 7;
+	bar.red.popc.u32 %r4, 0, %p;
+	call (%r5), twice, (%r1);
+	add.cc.u32 %r6, %r4, -1;
+	addc.u32 %r7, 0, 0;
+	shfl.sync.idx.b32 %r8, %r1, 1, 31, -1;
+	st.global.u32 [total], %r8;
+	ret;
+}`
+	s := start(t, text, `{"version": 1, "kernel": "k", "grid": [1], "block": [64], "args": [{"s32": -1}]}`)
+	for _, c := range [][2]string{
+		{"-32", "%r1→-29 %r1=3"}, {"sub.s32", "%u→-30 %r1=-29"}, {"cvt.u32", "%r2→-29 %rd=-29"}, {"@!%p", "%p=true %r1=-29"},
+		{"bar.red", "%r4→42 %p=true"}, {"call (", "%r5→-58 %r1=-29"}, {"add.cc", "%r6→41 carry→1 %r4=42"}, {"addc", "%r7→1 carry=1"},
+		{"shfl", "%r8→-31 %r1=-29"},
+	} {
+		before, got := s.runTo(c[0]), ""
+		for _, r := range s.Registers(RegisterQuery{Pinned: []string{"%r3"}}).Columns {
+			got += r.Name + map[bool]string{true: "→", false: "="}[r.Result] + r.Values[3] + " "
+		}
+		if !strings.HasPrefix(got, c[1]+" %r3=0") || s.State().Moment != before.Moment {
+			t.Errorf("at %s the columns are %s, want %s first", c[0], got, c[1])
+		}
+	}
+	equal(t, "the carry's trail", s.trail("ret;\n}", "%r7", 3), "%r7=1 addc.u32, carry=1 add.cc.u32, %r4=42 bar.red.popc.u32, %p=true setp.lt.s32, %r1=-29 add.s32, %r1=3 mov.u32")
+	equal(t, "the variables' types", s.Regions()[0].Type+" "+s.Regions()[1].Type, "s32 s32")
 }

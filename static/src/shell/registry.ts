@@ -34,7 +34,7 @@ export type SlotName =
   | "graph"
   | "runBar"
   | "runStatus" // in the run bar, after what it says of the moment
-  | "warp" // in the Warp panel, above the registers, while the warp has an instruction to execute
+  | "warp" // in the Warp panel, above the registers, during a run
   | "log" // these three fill the page beside the editor, for a text of that kind
   | "cuda"
   | "unknown";

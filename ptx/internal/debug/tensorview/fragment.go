@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
@@ -107,7 +107,7 @@ func text(t syntax.Type, value uint64) string {
 // tileType guesses what the 16 bits that ldmatrix and its kin move are, from the function's products.
 func (t *trace) tileType() syntax.Type {
 	for i := range t.function.Code {
-		if in := &t.function.Code[i]; (in.Op == "mma" || in.Op == "wgmma") && len(in.Types) > 1 && in.Types[1].Bits() == 16 {
+		if in := &t.function.Code[i]; in.Op.In(op.Mma, op.WgmmaMmaAsync) && len(in.Types) > 1 && in.Types[1].Bits() == 16 {
 			return in.Types[1]
 		}
 	}
@@ -120,11 +120,11 @@ func drawTileTransfer(t *trace) (string, []drawing) {
 		return "", nil
 	}
 	title, given := "Loads", &t.in.Operands[0]
-	if t.in.Op == "stmatrix" {
+	if t.in.Op == op.Stmatrix {
 		title, given = "Stores", &t.in.Operands[1]
 	}
 	tiles := operand{name: "Tiles", element: t.tileType(), note: " Lane r gives the address of row r."}
-	drawings := tiles.inRegisters(matrix.Tiles(count, t.in.Has("trans")), t.after, given)
+	drawings := tiles.inRegisters(matrix.Tiles(count, t.in.Has(mod.Trans)), t.after, given)
 	var chunks []chunk
 	for _, row := range t.touches {
 		chunks = append(chunks, chunk{row.address, Cell{
@@ -143,16 +143,16 @@ func drawTranspose(t *trace) (string, []drawing) {
 }
 
 func drawFragmentTransfer(t *trace) (string, []drawing) {
-	shape, err := matrix.ShapeOf(ir.NewForm(t.in.Mnemonic))
+	shape, err := matrix.ShapeOf(t.in.Form)
 	if err != nil || t.after == nil {
 		return "", nil
 	}
-	role, title, given := t.in.OneOf("a", "b", "c", "d"), "Loads a fragment", &t.in.Operands[0]
-	if t.in.Has("store") {
+	role, title, given := t.in.OneOf(mod.A, mod.B, mod.C, mod.D), "Loads a fragment", &t.in.Operands[0]
+	if t.in.Op == op.WmmaStore {
 		title, given = "Stores a fragment", &t.in.Operands[1]
 	}
-	o := operand{name: strings.ToUpper(role), element: t.in.Type(), flipped: role == "b", note: fragmentsAreOpen}
-	return title, o.inRegisters(matrix.WarpFragment(mod.Named(role), shape, t.in.Type()), t.after, given)
+	o := operand{name: strings.ToUpper(role.String()), element: t.in.Type(), flipped: role == mod.B, note: fragmentsAreOpen}
+	return title, o.inRegisters(matrix.WarpFragment(role, shape, t.in.Type()), t.after, given)
 }
 
 const fragmentsAreOpen = " PTX leaves wmma's layout open; this is an H100's."

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -38,24 +40,24 @@ func (t *trace) useOf(b *Mbarrier) string {
 		return ""
 	}
 	switch in := t.in; {
-	case in.OneOf("try_wait", "test_wait") != "":
+	case in.Op.In(op.MbarrierTryWait, op.MbarrierTestWait):
 		awaited := t.scalar(&in.Operands[2])
-		if !in.Has("parity") {
+		if !in.Has(mod.Parity) {
 			awaited >>= sim.TokenParity
 		}
 		if awaited&1 == uint64(b.Phase&1) {
 			return fmt.Sprintf("waits for phase %d to complete", b.Phase)
 		}
 		return fmt.Sprintf("passes: it asks for parity %d, and the open phase has parity %d", awaited&1, b.Phase&1)
-	case in.Has("mbarrier::complete_tx::bytes") || in.Has("complete_tx"):
+	case in.Has(mod.MbarrierCompleteTxBytes, mod.CompleteTx):
 		return "counts its bytes here"
-	case in.OneOf("arrive", "arrive_drop") != "" && in.Has("expect_tx"):
+	case in.Op.In(op.MbarrierArrive, op.MbarrierArriveDrop) && in.Has(mod.ExpectTx):
 		return fmt.Sprintf("arrives, and announces %d bytes", t.scalar(&in.Operands[2]))
-	case in.Has("expect_tx"):
+	case in.Op == op.MbarrierExpectTx:
 		return fmt.Sprintf("announces %d bytes", t.scalar(&in.Operands[1]))
-	case in.Has("init"):
+	case in.Op == op.MbarrierInit:
 		return "sets it up anew"
-	case in.Has("inval"):
+	case in.Op == op.MbarrierInval:
 		return "gives it up"
 	}
 	return "arrives"

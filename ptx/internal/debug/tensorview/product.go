@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
 // operandsOf names a product's four matrices. A warp's rows of A, C and D start at firstRow.
-func operandsOf(in *syntax.Instruction, p *matrix.Product, firstRow int) (a, b, c, d operand) {
+func operandsOf(in *ir.Instruction, p *matrix.Product, firstRow int) (a, b, c, d operand) {
 	var note string
 	if p.Batches > 1 {
 		note = " Four products are made at once, each by eight lanes."
-	} else if in.Op == "wmma" {
+	} else if in.Op == op.WmmaMma {
 		note = fragmentsAreOpen
 	}
 	a = operand{name: "A", element: p.A.Type, firstRow: firstRow, note: note}
@@ -28,7 +28,7 @@ func operandsOf(in *syntax.Instruction, p *matrix.Product, firstRow int) (a, b, 
 }
 
 func drawProduct(t *trace) (string, []drawing) {
-	p, err := matrix.NewProduct(ir.NewForm(t.in.Mnemonic))
+	p, err := matrix.NewProduct(t.in.Form)
 	if err != nil || len(t.in.Operands) < 4 {
 		return "", nil
 	}
@@ -40,11 +40,11 @@ func drawProduct(t *trace) (string, []drawing) {
 }
 
 func drawGroupProduct(t *trace) (string, []drawing) {
-	p, err := matrix.NewProduct(ir.NewForm(t.in.Mnemonic))
+	p, err := matrix.NewProduct(t.in.Form)
 	if err != nil || t.after == nil {
 		return "", nil
 	}
-	given, err := p.GroupOperands(t.in)
+	given, err := p.GroupOperands(t.in.Instruction)
 	if err != nil {
 		return "", nil
 	}

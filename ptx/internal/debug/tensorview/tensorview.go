@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -27,15 +30,13 @@ type View struct {
 	Figures   []string   `json:"figures"` // the names of those that the current instruction has
 	Figure    *Figure    `json:"figure,omitempty"`
 	Mbarriers []Mbarrier `json:"mbarriers"`
-	Next      *Stop      `json:"next,omitempty"` // where there is a figure, if there is none here
+	Stops     []Stop     `json:"stops"` // where the launch's code has figures
 }
 
-// Stop is an instruction of the current function.
+// Stop is all the lines of one kind of instruction, since a run may take any copy of an unrolled loop.
 type Stop struct {
-	Line   int    `json:"line"`
-	Opcode string `json:"opcode"`
-	// Others are the function's further lines of this kind. A run may take any copy of an unrolled loop.
-	Others []int `json:"others"`
+	Kind  string `json:"kind"`
+	Lines []int  `json:"lines"`
 }
 
 // Figure is a page of a table in which each cell is an element, or 16 bytes of shared memory.
@@ -89,7 +90,7 @@ func countingFrom(first, size int) axis {
 
 func (d *drawing) page(page int) *Figure {
 	perPage := max(pageCells/d.columns.size, 1)
-	pages := (d.rows.size + perPage - 1) / perPage
+	pages := integer.DivUp(d.rows.size, perPage)
 	f := &Figure{Name: d.name, Caption: d.caption, Corner: d.corner, Legend: append([]string{}, d.legend...), Page: min(max(page, 0), pages-1), Pages: pages}
 	for column := range d.columns.size {
 		f.Columns = append(f.Columns, d.columns.head(column))
@@ -104,39 +105,41 @@ func (d *drawing) page(page int) *Figure {
 	return f
 }
 
-// painterOf returns the function that draws an instruction, or nil.
-func painterOf(in *syntax.Instruction) func(t *trace) (title string, drawings []drawing) {
-	switch {
-	case in == nil || len(in.Operands) < 2:
-		return nil
-	case in.Op == "mma" || in.Op == "wmma" && in.Has("mma"):
-		return drawProduct
-	case in.Op == "wmma":
-		return drawFragmentTransfer
-	case in.Op == "wgmma":
-		return drawGroupProduct
-	case in.Op == "ldmatrix" || in.Op == "stmatrix":
-		return drawTileTransfer
-	case in.Op == "movmatrix":
-		return drawTranspose
-	case in.Op == "cp" && in.Has("tensor") && !in.Has("prefetch"):
-		return drawTensorCopy
-	case in.Op == "cp" && in.OneOf("ca", "cg") != "":
-		return drawLaneCopies
+// painterOf returns the function that draws an instruction, or nil, and what to call its kind.
+func painterOf(in *ir.Instruction) (paint func(t *trace) (title string, drawings []drawing), kind string) {
+	if in == nil || len(in.Operands) < 2 {
+		return nil, ""
 	}
-	return nil
+	kind = in.Op.String()
+	switch in.Op {
+	case op.Mma, op.WmmaMma:
+		return drawProduct, kind
+	case op.WmmaLoad, op.WmmaStore:
+		return drawFragmentTransfer, kind
+	case op.WgmmaMmaAsync:
+		return drawGroupProduct, "wgmma"
+	case op.Ldmatrix, op.Stmatrix:
+		return drawTileTransfer, kind
+	case op.Movmatrix:
+		return drawTranspose, kind
+	case op.CpAsyncBulkTensor, op.CpReduceAsyncBulkTensor:
+		return drawTensorCopy, "tensor copy"
+	case op.CpAsync:
+		return drawLaneCopies, kind
+	}
+	return nil, ""
 }
 
 // Draw returns the pictures of the debugger's moment.
 func Draw(d *debug.Debugger, q Query) *View {
-	v, here := &View{Figures: []string{}, Mbarriers: []Mbarrier{}}, d.Lanes()
+	v, here := &View{Figures: []string{}, Mbarriers: []Mbarrier{}, Stops: stopsOf(d.Device())}, d.Lanes()
 	if here == nil {
 		return v
 	}
-	t, paint := newTrace(d, here), painterOf(here.Instruction())
-	next := nextStop(d.Device(), here)
+	t := newTrace(d, here)
+	paint, _ := painterOf(t.in)
 	v.Mbarriers = listMbarriers(d.Device(), d.Warp().Block)
-	if paint != nil || t.in != nil && len(v.Mbarriers) > 0 && (t.in.Op == "mbarrier" || t.in.Op == "cp" || t.in.Has("async")) {
+	if paint != nil || t.in != nil && len(v.Mbarriers) > 0 && (t.in.Root.In(op.Mbarrier, op.Cp) || t.in.Op.In(op.StAsync, op.RedAsync)) {
 		d.Preview(t.observer())
 	}
 	for i := range v.Mbarriers {
@@ -146,36 +149,41 @@ func Draw(d *debug.Debugger, q Query) *View {
 	if paint != nil && t.lanes != 0 {
 		v.Title, drawings = paint(t)
 	}
-	if len(drawings) == 0 {
-		v.Next = next
-		return v
-	}
 	for _, drawing := range drawings {
 		v.Figures = append(v.Figures, drawing.name)
 	}
-	v.Figure = drawings[max(slices.Index(v.Figures, q.Figure), 0)].page(q.Page)
+	if len(drawings) > 0 {
+		v.Figure = drawings[max(slices.Index(v.Figures, q.Figure), 0)].page(q.Page)
+	}
 	return v
 }
 
-// nextStop returns the function's next instruction that has figures, going on from its start after its end.
-func nextStop(m *sim.Device, here *sim.Split) (next *Stop) {
-	code := here.Frame.Function.Code
-	for i := range code {
-		in := &code[(int(here.PC)+1+i)%len(code)]
-		if painterOf(in) == nil || in == here.Instruction() {
-			continue
-		}
-		opcode, line := in.Op, m.Module().Source.Line(in.Span.Start)
-		if in.Has("tensor") {
-			opcode = "tensor copy"
-		} else if in.Op == "cp" {
-			opcode = "cp.async"
-		}
-		if next == nil {
-			next = &Stop{Line: line, Opcode: opcode}
-		} else if opcode == next.Opcode {
-			next.Others = append(next.Others, line)
+// stopsOf lists the instructions with figures in the launch's kernels and the functions that they name.
+func stopsOf(device *sim.Device) []Stop {
+	stops, module := []Stop{}, device.Launch().Program.Module
+	var functions []*syntax.Function
+	add := func(fn *syntax.Function) {
+		if fn != nil && !slices.Contains(functions, fn) {
+			functions = append(functions, fn)
 		}
 	}
-	return next
+	for _, launch := range device.Launches() {
+		add(launch.Entry)
+	}
+	for i := 0; i < len(functions); i++ {
+		code := module.Decode(functions[i]).Code
+		for pc := range code {
+			in := &code[pc]
+			if in.Op == op.Call && in.CallSite().Target != nil && in.CallSite().Target.Kind == syntax.FuncRef {
+				add(in.CallSite().Target.Func)
+			} else if paint, kind := painterOf(in); paint != nil {
+				at := slices.IndexFunc(stops, func(s Stop) bool { return s.Kind == kind })
+				if at < 0 {
+					at, stops = len(stops), append(stops, Stop{Kind: kind})
+				}
+				stops[at].Lines = append(stops[at].Lines, module.Source.Line(in.Span.Start))
+			}
+		}
+	}
+	return stops
 }

@@ -99,9 +99,21 @@ func TestMbarrierThroughAPhase(t *testing.T) {
 	}
 }
 
-func TestOtherInstructionsPointToTheNextFigure(t *testing.T) {
-	if v := Draw(at(t, 0, "and.b32"), Query{}); v.Figure != nil || v.Next.Line != 36 || v.Next.Opcode != "ldmatrix" {
-		t.Errorf("got %+v and %+v", v.Figure, v.Next)
+func TestEveryFigureIsReachedFromAnyMoment(t *testing.T) {
+	for _, from := range []debug.Move{{Kind: "seek"}, {Kind: "run"}, {Kind: "line", Line: strings.Count(tiles, "\n") - 1}} {
+		d := at(t, 0, "and.b32")
+		move(t, d, from)
+		var kinds []string
+		for _, stop := range Draw(d, Query{}).Stops {
+			move(t, d, from)
+			move(t, d, debug.Move{Kind: "any", Lines: stop.Lines})
+			if Draw(d, Query{}).Figure != nil && slices.Contains(stop.Lines, d.State().Line) {
+				kinds = append(kinds, stop.Kind)
+			}
+		}
+		if got := strings.Join(kinds, ", "); got != "tensor copy, ldmatrix, movmatrix, mma, wmma.load, wgmma" {
+			t.Errorf("after %s, reached %s", from.Kind, got)
+		}
 	}
 }
 
@@ -110,8 +122,8 @@ func TestCompiledKernelsHaveFigures(t *testing.T) {
 		folder := corpus.Path(t, "tensor/"+name)
 		d := start(must(os.ReadFile(folder+"/kernel.ptx")), must(os.ReadFile(folder+"/launch.json")))
 		seen := map[string]bool{}
-		for _, in := range d.Lanes().Frame.Function.Code {
-			if painterOf(&in) == nil || seen[in.Text] {
+		for _, in := range d.Lanes().Frame.Function.Decoded.Code {
+			if paint, _ := painterOf(&in); paint == nil || seen[in.Text] {
 				continue
 			}
 			line := d.Device().Module().Source.Line(in.Span.Start)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -14,8 +16,8 @@ import (
 
 // trace is what one execution of an instruction was seen to do.
 type trace struct {
-	in       *syntax.Instruction
-	function *syntax.Function
+	in       *ir.Instruction
+	function *ir.Function
 	block    int64
 	warp     int
 	arrays   []*sim.Allocation // of shared memory
@@ -41,7 +43,7 @@ type registers map[int32][]sim.Row
 func newTrace(d *debug.Debugger, here *sim.Split) *trace {
 	w := d.Warp()
 	return &trace{
-		in: here.Instruction(), function: here.Frame.Function.Function,
+		in: here.Decoded(), function: here.Frame.Function.Decoded,
 		block: w.Block.Index, warp: w.Index, arrays: d.Device().Allocations(syntax.Shared),
 	}
 }
@@ -51,7 +53,7 @@ func (t *trace) observer() *sim.Observer {
 		Before: func(x *sim.Exec, mask uint32) { t.lanes, t.before = mask, t.copyOperands(x.Frame) },
 		After:  func(x *sim.Exec, _ uint32) { t.after, t.shared = t.copyOperands(x.Frame), slices.Clone(x.Block.Shared) },
 		Access: func(_ *sim.Exec, a *sim.Access) {
-			if t.in.Has("tensor") && t.tensorMap == nil { // a tensor copy starts by reading its map
+			if t.in.Has(mod.Tensor) && t.tensorMap == nil { // a tensor copy starts by reading its map
 				t.tensorMap = new(matrix.TensorMap)
 				t.tensorMap.Read(a.Bytes(sim.FirstLane(a.Mask)))
 				return
@@ -66,19 +68,14 @@ func (t *trace) observer() *sim.Observer {
 
 func (t *trace) copyOperands(f *sim.Frame) registers {
 	copied := registers{}
-	for i := range t.in.Operands {
-		t.in.Operands[i].Walk(func(o *syntax.Operand) {
-			if o.Kind != syntax.Reg {
-				return
+	for _, reg := range slices.Concat(t.in.Defs, t.in.Uses) {
+		rows := make([]sim.Row, max(t.function.Registers[reg].Decl.Vector, 1))
+		for part := range rows {
+			for lane := range rows[part] {
+				rows[part][lane] = f.Register(reg, part, lane)
 			}
-			rows := make([]sim.Row, max(t.function.Registers[o.Reg].Decl.Vector, 1))
-			for part := range rows {
-				for lane := range rows[part] {
-					rows[part][lane] = f.Register(o.Reg, part, lane)
-				}
-			}
-			copied[o.Reg] = rows
-		})
+		}
+		copied[reg] = rows
 	}
 	return copied
 }

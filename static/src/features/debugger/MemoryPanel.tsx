@@ -6,7 +6,7 @@ import { useCall } from "../../ui/useCall";
 import { count, plural } from "../../ui/words";
 import { Picture, Plot } from "./MemoryCharts";
 import { bytesOf, Inspector, MemoryTable } from "./MemoryTable";
-import { moment, run, startRun } from "./run";
+import { makeMove, moment, run, startRun } from "./run";
 import { Trail } from "./Trail";
 import type { Region, State } from "./types";
 import { HexToggle, Invitation, NumberField } from "./widgets";
@@ -114,6 +114,14 @@ function Memory({ state }: { state: State }): JSX.Element | null {
   const region = chosen ?? regions.find(({ buffer, name }) => buffer && name === firstChanged) ?? regions[0];
   return (
     <div class="debugger-panel">
+      {state.status === "running" && (
+        <p class="debugger-when">
+          Memory at step {count(state.step)}, before the run's end.{" "}
+          <button type="button" class="link" onClick={() => makeMove({ kind: "seek", step: Number.MAX_SAFE_INTEGER })}>
+            Go to the end
+          </button>
+        </p>
+      )}
       <Trail />
       {outcome.output && (
         <details open>

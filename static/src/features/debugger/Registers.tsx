@@ -46,10 +46,10 @@ function laneState({ active, guarded, splits }: State, lane: number): [sign: str
 }
 
 function LaneTable({ state, answer: { threads, columns } }: { state: State; answer: Answer }): JSX.Element {
-  const chosen = useSignal<{ name: string; lane: number } | undefined>(undefined);
+  const chosen = useSignal<{ name?: string; result?: boolean; lane: number } | undefined>(undefined);
   const lanes = lanesOf(state.exist);
   const lane = chosen.value?.lane ?? 0;
-  const column = columns.findIndex(({ name }) => name === chosen.value?.name);
+  const column = columns.findIndex(({ name, result }) => name === chosen.value?.name && result === chosen.value.result);
   const register = columns[column];
   return (
     <>
@@ -59,7 +59,7 @@ function LaneTable({ state, answer: { threads, columns } }: { state: State; answ
         columns={columns.map(({ name, type, result, changed }) => (
           <>
             <PinButton name={name} />
-            <small>{[type, changed ? "changed" : result && "result"].filter(Boolean).join(" · ")}</small>
+            <small>{[type, result ? "result" : changed && "changed"].filter(Boolean).join(" · ")}</small>
           </>
         ))}
         rows={lanes.map((lane) => {
@@ -74,19 +74,24 @@ function LaneTable({ state, answer: { threads, columns } }: { state: State; answ
                 {lane}
               </span>
             ),
-            cells: columns.map(({ values, was }) => ({ text: values[lane] ?? "", was: was[lane] })),
+            cells: columns.map(({ values, was, result }) => ({
+              text: values[lane] ?? "",
+              was: was[lane],
+              class: result ? "debugger-result" : undefined,
+            })),
           };
         })}
         chosen={register && [lane, column]}
-        onChoose={([row, i]) => (chosen.value = { name: columns[i]?.name ?? "", lane: row })}
+        onChoose={([row, i]) => (chosen.value = { name: columns[i]?.name, result: columns[i]?.result, lane: row })}
       />
       {register?.values[lane] && (
         <div class="debugger-inspector">
           <span>
             <code>{`${register.name} = ${register.values[lane]}`}</code> in thread {threads[lane]}
             {register.was[lane] && `, was ${register.was[lane]}`}
+            {register.result && ", once this instruction has run"}
           </span>
-          <OriginButton place={{ ...register.place, lane }} />
+          {!register.result && <OriginButton place={{ ...register.place, lane }} />}
         </div>
       )}
     </>

@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Slot } from "../../shell/Slot";
 import { isSecondClick } from "../../ui/clicks";
@@ -7,7 +6,7 @@ import { count, plural } from "../../ui/words";
 import { type Command, keysOf, obey, proceed, steps } from "./commands";
 import { LaneStrip, lanesOf, liveLanes } from "./Lanes";
 import { LanesOverTime } from "./LanesOverTime";
-import { busy, failure, makeMove, moment, progress, stop } from "./run";
+import { busy, failure, machine, makeMove, moment, progress, stop } from "./run";
 import { TrapList } from "./TrapList";
 import { breakpoints, problems, watchpoints } from "./traps";
 import type { Moment, Progress, State } from "./types";
@@ -72,13 +71,8 @@ function WarpChoice({ state }: { state: State }): JSX.Element {
 }
 
 function Timeline({ state }: { state: State }): JSX.Element {
-  const dragged = useSignal<number | undefined>(undefined);
+  const dragged = machine.value.moves.findLast(({ kind }) => kind === "seek")?.step;
   const length = `${count(state.known)}${state.ended ? "" : "+"}`;
-  async function scrub(step: number): Promise<void> {
-    dragged.value = step;
-    await makeMove({ kind: "seek", step });
-    if (dragged.peek() === step) dragged.value = undefined;
-  }
   return (
     <span class="debugger-timeline" title="Instructions executed by all warps together">
       <input
@@ -86,8 +80,8 @@ function Timeline({ state }: { state: State }): JSX.Element {
         aria-label="Timeline"
         aria-valuetext={`step ${count(state.step)} of ${length}`}
         max={state.known}
-        value={dragged.value ?? state.step}
-        onInput={({ currentTarget }) => scrub(currentTarget.valueAsNumber)}
+        value={dragged ?? state.step}
+        onInput={({ currentTarget }) => makeMove({ kind: "seek", step: currentTarget.valueAsNumber })}
       />
       <span style={{ width: `${2 * length.length + 3}ch` }}>
         {count(state.step)} / {length}

@@ -5,19 +5,24 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Code } from "../../ui/Code";
 import { goToMoment, makeMove, moment, run } from "./run";
-import type { Moment, Origin, Place } from "./types";
+import type { Origin, Place } from "./types";
 
-const trail = signal<(Origin & { at: Moment })[]>([]);
+const trail = signal<Origin[]>([]);
+/** How many earlier answers the one that is awaited comes after. */
+let kept = 0;
 
 effect(() => {
   void run.value;
   trail.value = [];
 });
 
-/** Goes to the instruction that wrote a place, and puts it on the trail after `kept` earlier answers. */
-async function follow(place: Place, kept = 0): Promise<void> {
-  const state = await makeMove({ kind: "origin", place });
-  if (state?.origin) trail.value = [...trail.peek().slice(0, kept), { ...state.origin, at: state }];
+moment.subscribe((state) => {
+  if (state?.origin) trail.value = [...trail.peek().slice(0, kept), state.origin];
+});
+
+function follow(place: Place, after = 0): void {
+  kept = after;
+  makeMove({ kind: "origin", place });
 }
 
 export function OriginButton({ place }: { place: Place }): JSX.Element {
@@ -51,9 +56,9 @@ export function Trail(): JSX.Element | null {
               <code class="debugger-asked">{value ? `${name} = ${value}` : name}</code>{" "}
               {line > 0 && (
                 <>
-                  from {thread} at{" "}
+                  from {thread} at line {line}.{" "}
                   <button type="button" class="link" onClick={() => goToMoment(at)}>
-                    line {line}
+                    Go back to that moment
                   </button>
                 </>
               )}

@@ -97,12 +97,10 @@ export function WarpPanel(): JSX.Element {
           </ul>
         </details>
       )}
+      {state.line > 0 && <Splits state={state} />}
+      <Slot name="warp" />
       {state.line > 0 ? (
-        <>
-          <Splits state={state} />
-          <Slot name="warp" />
-          <Registers state={state} up={up} />
-        </>
+        <Registers state={state} up={up} />
       ) : (
         <Invitation action="Back to its last instruction" onAccept={() => step(true)}>
           Warp {state.warp} of block {state.block} is not running at this moment, so it has no registers.

@@ -49,8 +49,8 @@ export function keysOf({ key, letter }: Command, backward: boolean): string {
 export function obey({ kind }: Command, backward: boolean): void {
   if (backward && !moment.peek()) return;
   if (kind === "line" && !selectedLine.peek()) failure.value = "Put the cursor on a line of the code first.";
-  else if (kind === "continue" && !backward && moment.peek()?.status !== "running") void startRun();
-  else void makeMove({ kind, backward, line: selectedLine.peek() });
+  else if (kind === "continue" && !backward && moment.peek()?.status !== "running") startRun();
+  else makeMove({ kind, backward, line: selectedLine.peek() });
 }
 
 function actionOf(event: KeyboardEvent): (() => void) | undefined {

@@ -1,6 +1,6 @@
-// The run and the moment in it. Moves are made one after another, each in as many slices as it needs.
+// Drives the run's state machine: makes each state's call to the engine, and shows where moves lead.
 
-import { batch, computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { edits } from "../../shell/document";
 import { call, messageOf, simulatorCrash } from "../../shell/engine";
 import { activePanel, showPanel } from "../../shell/registry";
@@ -8,163 +8,124 @@ import { saved } from "../../shell/saved";
 import { selectFunction, selectLine } from "../../shell/selection";
 import { openings, type Ref } from "../../shell/summary";
 import { ensureLaunch, kernels, keyOf, launchKernel, ownLaunches, runSettings } from "../launch/launch";
+import { IDLE, type Machine, next, type Run, type RunEvent } from "./machine";
 import { breakpoints, type Problems, problems, shapedLike, watchpoints } from "./traps";
 import type { Move, Progress, State } from "./types";
 
-export interface Run {
-  kernel: Ref;
-  /** The kernels and OptiX programs that take part. */
-  entries: string[];
-  /** What `premises` was when it started. */
-  premises: string;
-}
-
 const NOWHERE = { launch: "", step: 0, block: 0, warp: 0, lane: -1 };
 
-/** Another object for every run. It ends when the code, the launch or the settings change. */
-export const run = signal<Run | undefined>(undefined);
-export const moment = signal<State | undefined>(undefined);
-/** Set while a move takes longer than one slice. */
-export const progress = signal<Progress | undefined>(undefined);
+export const machine = signal(IDLE);
+export const run = computed(() => machine.value.run);
+export const moment = computed(() => machine.value.moment);
+export const progress = computed(() => machine.value.progress);
+export const busy = computed(() => machine.value.moves.length > 0);
 /** Why the latest move could not be made. */
 export const failure = signal("");
-/** Counts presses of Stop. */
-export const stops = signal(0);
-
-const waiting = signal<Move[]>([]);
-export const busy: ReadonlySignal<boolean> = computed(() => waiting.value.length > 0);
 
 /** The moment, for links and reloads. `launch` is the key of the kernel's launch, or "" if nothing runs. */
 const bookmark = saved("moment", NOWHERE, shapedLike(NOWHERE));
 
-let queue: Promise<unknown> = Promise.resolve();
 /** The kernel that a step has brought on show, and the kernel whose run that was. */
 let visit: { shown?: string; from: Ref } | undefined;
+/** Numbers the loop that drives the machine, so that a late answer to an earlier one is dropped. */
+let driver = 0;
 
-function premises(kernel: Ref): string {
-  return JSON.stringify([openings.value, edits.value, runSettings.value, ownLaunches.value[keyOf(kernel)]]);
+function send(event: RunEvent): void {
+  const before = machine.peek();
+  batch(() => {
+    machine.value = next(before, event);
+    if (event.type === "wish" || event.type === "failed") failure.value = "message" in event ? event.message : "";
+    if (event.type === "arrived") show(before, event.moment);
+    if (machine.peek() === IDLE && before !== IDLE) {
+      driver++;
+      problems.value = undefined;
+      void call("debug.end");
+    }
+  });
+  if (event.type === "wish" && before.moves.length === 0) void drive();
 }
 
-async function sendTraps(): Promise<void> {
-  const answer = await call<Problems>("debug.traps", { breakpoints: breakpoints.value, watchpoints: watchpoints.value });
-  if (run.peek()) problems.value = answer;
+async function drive(): Promise<void> {
+  const mine = ++driver;
+  const current = (): boolean => mine === driver;
+  while (current() && busy.peek()) {
+    const event = await work(machine.peek(), current).catch((error): RunEvent => ({ type: "failed", message: messageOf(error) }));
+    if (current()) send(event);
+  }
 }
 
-async function start(wanted: () => boolean): Promise<void> {
+async function work({ phase, moves: [move], moment }: Machine, current: () => boolean): Promise<RunEvent> {
+  if (phase === "starting") return start(current);
+  if (phase === "stopping") return { type: "arrived", moment: await call<State>("debug.stop") };
+  // The first step only brings the first instruction on show.
+  const made = !moment && move?.kind.match(/step|over|out/) ? { kind: "seek", step: 0 } : move;
+  type Slice = { progress: Progress; state?: State };
+  const { state, progress } = await (phase === "moving" ? call<Slice>("debug.move", made) : call<Slice>("debug.more"));
+  return state ? { type: "arrived", moment: state } : { type: "progressed", progress };
+}
+
+function basisOf(kernel: Ref): Run["basis"] {
+  return { opening: openings.value, edits: edits.value, settings: runSettings.value, launch: ownLaunches.value[keyOf(kernel)] };
+}
+
+async function start(current: () => boolean): Promise<RunEvent> {
   if (visit && visit.shown === launchKernel.peek()?.name && visit.shown !== visit.from.name) selectFunction(visit.from);
+  const progress = { step: 0, blocksFinished: 0, blocks: 0 };
+  const slow = setTimeout(() => current() && machine.peek().phase === "starting" && send({ type: "progressed", progress }), 200);
   const launch = await ensureLaunch();
   const kernel = launchKernel.peek();
-  if (!kernel || !wanted()) return;
-  const [{ seed, ...limits }, assumed] = [runSettings.peek(), premises(kernel)];
-  const state = await call<State>("debug.start", { kernel, seed, limits }, launch);
-  batch(() => {
-    run.value = { kernel, entries: state.entries, premises: assumed };
-    moment.value = state;
-  });
+  if (!kernel || !current()) return { type: "end" };
+  const [{ seed, ...limits }, basis] = [runSettings.peek(), basisOf(kernel)];
+  const { entries } = await call<State>("debug.start", { kernel, seed, limits }, launch);
+  clearTimeout(slow);
+  return { type: "started", run: { kernel, entries, basis } };
 }
 
-export function endRun(): void {
-  if (!run.peek()) return;
-  void call("debug.end");
-  batch(() => {
-    run.value = moment.value = problems.value = progress.value = undefined;
-    waiting.value = [];
-  });
-}
-
-function show(state: State, { kernel }: Run): void {
-  const { step, block, warp, lane, line, fault } = state;
-  batch(() => {
-    moment.value = state;
-    bookmark.value = { launch: keyOf(kernel), step, block, warp, lane };
-    if (line || fault) selectLine(line || (fault?.line ?? 0));
-    else if (launchKernel.peek()?.name !== kernel.name) selectFunction(kernel);
-    visit = { shown: launchKernel.peek()?.name, from: kernel };
-  });
-}
-
-/** Brings up the panel that shows what a move led to, unless the user is reading one about the whole run. */
-function showOutcome(move: Move, before: State | undefined, after: State): void {
+function show({ run, moves: [move], moment: before }: Machine, after: State): void {
+  if (!run || !move) return;
+  const [{ kernel }, { step, block, warp, lane }] = [run, after];
+  const line = after.origin?.line || after.line || after.fault?.line;
+  bookmark.value = { launch: keyOf(kernel), step, block, warp, lane };
+  if (line) selectLine(line);
+  else if (launchKernel.peek()?.name !== kernel.name) selectFunction(kernel);
+  visit = { shown: launchKernel.peek()?.name, from: kernel };
+  // The panel that shows what the move led to comes up, unless the user is reading one about the whole run.
   if (move.kind === "moment" || move.kind === "origin" || move.kind === "seek") return;
   if (!["", "explain", "launch", "warp", "memory"].includes(activePanel.peek())) return;
   if (after.status === "finished" && (move.kind === "run" || move.kind === "continue")) showPanel("memory");
   else if (before?.status !== "running" || after.fault) activePanel.value = "warp";
 }
 
-async function perform(move: Move): Promise<State | undefined> {
-  const [wanted, before] = [(): boolean => waiting.peek().includes(move), moment.peek()];
-  if (!wanted()) return undefined;
-  failure.value = "";
-  if (!before) {
-    const slow = setTimeout(() => (progress.value = { step: 0, blocksFinished: 0, blocks: 0 }), 200);
-    await start(wanted).finally(() => clearTimeout(slow));
-  }
-  const current = run.peek();
-  if (!current) return undefined;
-  // The first step only brings the first instruction on show.
-  const made = !before && ["step", "over", "out"].includes(move.kind) ? { kind: "seek", step: 0 } : move;
-  type Slice = { progress: Progress; state?: State };
-  let slice = await call<Slice>("debug.move", made);
-  while (!slice.state && run.peek() === current) {
-    progress.value = slice.progress;
-    slice = wanted() ? await call<Slice>("debug.more") : { ...slice, state: await call<State>("debug.stop") };
-  }
-  if (!slice.state || run.peek() !== current) return undefined;
-  show(slice.state, current);
-  showOutcome(move, before, slice.state);
-  return slice.state;
-}
-
-/** Makes a move, after starting a run if there is none. It gives undefined if it failed or was overtaken. */
-export function makeMove(wish: Move): Promise<State | undefined> {
-  const move = { ...wish };
-  // A long move gives way to the user's next wish, and so do the earlier positions of a drag along the timeline.
-  const kept = progress.peek() ? [] : waiting.peek().filter(({ kind }) => kind !== "seek" || move.kind !== "seek");
-  waiting.value = [...kept, move];
-  const done = queue
-    .then(() => perform(move))
-    .catch((error) => {
-      if (waiting.peek().includes(move)) failure.value = messageOf(error);
-      return undefined;
-    })
-    .finally(() =>
-      batch(() => {
-        progress.value = undefined;
-        waiting.value = waiting.peek().filter((other) => other !== move);
-      }),
-    );
-  queue = done;
-  return done;
-}
-
-export function stop(): void {
-  batch(() => {
-    waiting.value = [];
-    stops.value++;
-  });
-}
-
+/** Makes a move after those that wait, and first starts a run if there is none. */
+export const makeMove = (move: Move): void => send({ type: "wish", move });
+export const stop = (): void => send({ type: "stop" });
 /** Runs from the start to the first breakpoint, or to the end. */
-export function startRun(): Promise<State | undefined> {
-  return makeMove({ kind: "run" });
-}
+export const startRun = (): void => makeMove({ kind: "run" });
 
 /** Goes to just before the instruction that a warp executes as this step of the run. */
 export function goToMoment({ step, block, warp, lane = -1 }: { step: number; block: number; warp: number; lane?: number }): void {
-  void makeMove({ kind: "moment", step, block, warp, lane });
+  makeMove({ kind: "moment", step, block, warp, lane });
 }
 
 effect(() => {
-  if (run.value) sendTraps().catch((error) => run.peek() && reportError(error));
+  const sentTo = run.value;
+  if (!sentTo) return;
+  call<Problems>("debug.traps", { breakpoints: breakpoints.value, watchpoints: watchpoints.value }).then(
+    (answer) => {
+      if (run.peek() === sentTo) problems.value = answer;
+    },
+    (error) => run.peek() === sentTo && reportError(error),
+  );
 });
 
 effect(() => {
   const [current, selected] = [run.value, launchKernel.value];
   if (!current) return;
   const takesPart = !selected || (selected.module === current.kernel.module && current.entries.includes(selected.name));
-  if (takesPart && current.premises === premises(current.kernel)) return;
-  if (JSON.parse(current.premises)[0] === openings.peek()) bookmark.value = NOWHERE;
-  endRun();
+  const then = Object.values(current.basis);
+  if (takesPart && Object.values(basisOf(current.kernel)).every((part, i) => part === then[i])) return;
+  if (current.basis.opening === openings.peek()) bookmark.value = NOWHERE;
+  send({ type: "end" });
 });
 
 effect(() => {
@@ -173,8 +134,8 @@ effect(() => {
 });
 
 simulatorCrash.subscribe((error) => {
-  if (!error || !(run.peek() || busy.peek())) return;
-  endRun();
+  if (!error || machine.peek() === IDLE) return;
+  send({ type: "end" });
   failure.value = `${error.message}. Your text is still here.`;
 });
 
@@ -184,8 +145,7 @@ effect(() => {
     const { launch, ...at } = bookmark.value;
     const kernel = kernels.value.find((symbol) => keyOf(symbol) === launch);
     visit = kernel && { shown: launchKernel.value?.name, from: kernel };
-    endRun();
-    waiting.value = [];
+    send({ type: "end" });
     if (kernel) goToMoment(at);
   });
 });

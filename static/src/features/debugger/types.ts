@@ -16,10 +16,10 @@ export interface Place extends Moment {
 export type WarpMove = "continue" | "step" | "over" | "out" | "barrier" | "line";
 
 export interface Move extends Partial<Moment> {
-  kind: WarpMove | "run" | "seek" | "moment" | "warp" | "lane" | "origin";
+  kind: WarpMove | "any" | "run" | "seek" | "moment" | "warp" | "lane" | "origin";
   backward?: boolean;
   line?: number;
-  others?: number[];
+  lines?: number[];
   place?: Place;
 }
 
@@ -34,6 +34,7 @@ export interface Origin {
   name: string;
   value: string;
   line: number;
+  at: Moment;
   instruction: string;
   thread: string;
   note: string;

@@ -5,7 +5,7 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { call, messageOf } from "../../shell/engine";
 import { preference } from "../../shell/preference";
 import { activePanel, showPanel } from "../../shell/registry";
-import { busy, moment, run, stops } from "../debugger/run";
+import { busy, machine, moment, run } from "../debugger/run";
 import type { Finding, Profile, Review } from "./types";
 
 /** So many steps are reviewed even after Stop, since what makes a loop endless mostly comes early. */
@@ -72,8 +72,8 @@ effect(() => {
   });
 });
 
-stops.subscribe((presses) => {
-  if (presses > 0) limit.value = Math.max(review.peek()?.step ?? 0, BRIEF);
+machine.subscribe(({ phase, moves }) => {
+  if (phase === "stopping" && moves.length === 1) limit.value = Math.max(review.peek()?.step ?? 0, BRIEF);
 });
 
 let lastMove = 0;

@@ -16,15 +16,23 @@ const query = signal<Query>({ figure: "", page: 0 });
 function Pictures(): JSX.Element | null {
   const { value: view } = useCall<View>("tensor.view", moment.value && query.value, [moment.value]);
   if (!view) return null;
-  const { figure, next, mbarriers } = view;
+  const { figure, stops, mbarriers } = view;
   return (
     <>
       {figure && <Figures view={view} figure={figure} onAsk={(asked) => (query.value = asked)} />}
-      {next && (
+      {stops.length > 0 && (
         <p class="tensor-next">
-          <button type="button" class="link" onClick={() => makeMove({ kind: "line", line: next.line, others: next.others })}>
-            Run to the next {next.opcode} to see its layout
-          </button>
+          See the layout at the next
+          {stops.map(({ kind, lines }) => (
+            <button
+              type="button"
+              key={kind}
+              aria-label={`Run to the next ${kind}`}
+              onClick={() => makeMove({ kind: "any", lines })}
+            >
+              {kind}
+            </button>
+          ))}
         </p>
       )}
       {mbarriers.length > 0 && <Mbarriers list={mbarriers} />}

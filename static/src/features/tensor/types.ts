@@ -33,5 +33,5 @@ export interface View {
   figures: string[];
   figure?: Figure;
   mbarriers: Mbarrier[];
-  next?: { line: number; opcode: string; others?: number[] };
+  stops: { kind: string; lines: number[] }[];
 }
