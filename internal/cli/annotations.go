@@ -140,7 +140,10 @@ func summaryRows(a *ptx.Annotations) (rows []string) {
 		mix = append(mix, fmt.Sprint(share.Count, " ", share.Category))
 	}
 	for _, call := range a.Calls {
-		calls = append(calls, strings.Repeat("  ", min(call.Depth, 16))+call.Title)
+		if call.More {
+			call.Title += " …"
+		}
+		calls = append(calls, strings.Repeat("  ", call.Depth)+call.Title)
 	}
 	if mix != nil {
 		rows = append(rows, "  mix\t"+strings.Join(mix, ", "))

@@ -24,6 +24,9 @@ type inspectCommand struct {
 // annotatedUnasked is the most instructions in a file whose annotations are printed without a flag.
 const annotatedUnasked = 3000
 
+// repeatedVariables is the longest list of a module's OptiX variables that comes with each function, not only the first.
+const repeatedVariables = 128
+
 // annotated is a function's annotations, and where it stands.
 type annotated struct {
 	Module int `json:"module"`
@@ -124,13 +127,17 @@ func (c *inspectCommand) annotate(document *ptx.Document, outline ptx.Outline) (
 		return nil, err
 	}
 	refs, err := chooseFunctions(c.File, document, choice)
-	for _, ref := range refs {
+	explained := 0 // functions may share a line
+	for k, ref := range refs {
 		f := annotated{Module: ref.Module}
 		if f.Annotations, err = document.Annotate(ref, options); err != nil {
 			return nil, err
 		}
 		if c.JSON {
-			f.Statements = document.Explain(f.FirstLine, f.LastLine, options)
+			f.Statements, explained = document.Explain(max(f.FirstLine, explained+1), f.LastLine, options), f.LastLine
+		}
+		if k > 0 && ref.Module == refs[k-1].Module && len(f.OptiXVariables) > repeatedVariables {
+			f.OptiXVariables = nil
 		}
 		functions = append(functions, f)
 	}

@@ -21,9 +21,9 @@ type Call struct {
 	More      bool // the callee's own calls are left out
 }
 
-// spareCalls is how many more edges a function's call graph may have than the function has instructions.
-// The bound keeps the graphs of all functions together linear in the module's size.
-const spareCalls = 64
+// A function's call graph has at most spareCalls more edges than the function has instructions, which keeps the
+// graphs of all functions together linear in the module's size.
+const spareCalls, maxCallDepth = 64, 12
 
 // callsOf returns the calls that a function makes, one for each callee.
 func (m *Module) callsOf(source *syntax.Function) []Call {
@@ -86,7 +86,7 @@ func (m *Module) CallGraph(root *syntax.Function) (graph []Call) {
 			recursive, seen := running[call.Body]
 			unopened := call.Body != nil && !seen
 			call.Depth, call.Recursive = depth, recursive
-			call.More = unopened && len(m.callsOf(call.Body)) > 0 && (len(m.callsOf(call.Body)) > room || depth == spareCalls)
+			call.More = unopened && len(m.callsOf(call.Body)) > 0 && (len(m.callsOf(call.Body)) > room || depth == maxCallDepth)
 			graph = append(graph, call)
 			if unopened && !call.More {
 				room -= len(m.callsOf(call.Body))

@@ -120,6 +120,9 @@ func (d *Document) Find(ref Ref) (*syntax.Module, *syntax.Function, error) {
 		return nil, nil, fmt.Errorf("there is no module %d: the text holds %d", ref.Module, len(modules))
 	} else if ref.Module > 0 {
 		modules = modules[ref.Module-1 : ref.Module]
+		if f := d.bodies(modules[0])[ref.Name]; f != nil {
+			return modules[0], f, nil
+		}
 	}
 	for _, matches := range []func(*syntax.Function) bool{
 		func(f *syntax.Function) bool { return f.Name == ref.Name || ref.Name == "" && f.Entry },
@@ -136,6 +139,20 @@ func (d *Document) Find(ref Ref) (*syntax.Module, *syntax.Function, error) {
 		}
 	}
 	return nil, nil, noSuchFunction(modules, ref.Name)
+}
+
+// bodies indexes a module's functions by symbol, for the commands that ask for each in turn.
+func (d *Document) bodies(m *syntax.Module) map[string]*syntax.Function {
+	type key struct{ *syntax.Module }
+	return Derived(d, key{m}, func() map[string]*syntax.Function {
+		bodies := map[string]*syntax.Function{}
+		for _, f := range m.Functions {
+			if f.HasBody && f.Name != "" {
+				bodies[f.Name] = f
+			}
+		}
+		return bodies
+	})
 }
 
 func noSuchFunction(modules []*syntax.Module, name string) error {

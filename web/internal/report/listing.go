@@ -25,6 +25,7 @@ type row struct {
 type lister struct {
 	document      *ptx.Document
 	lines, source []string
+	listed        map[int]bool // the last lines of the functions so far, which the next may share
 }
 
 func coloured(language highlight.Language, line string) template.HTML {
@@ -32,6 +33,10 @@ func coloured(language highlight.Language, line string) template.HTML {
 }
 
 func (l lister) list(a *ptx.Annotations, links *ptx.SourceLinks, options ptx.AnnotationOptions) (listing []stretch) {
+	if a.FirstLine == a.LastLine && l.listed[a.LastLine] {
+		return nil
+	}
+	l.listed[a.LastLine] = true
 	rows := make([]row, a.LastLine-a.FirstLine+1)
 	at := func(line int) *row { return &rows[min(max(line-a.FirstLine, 0), len(rows)-1)] }
 	for _, remark := range a.Remarks {
@@ -56,7 +61,8 @@ func (l lister) list(a *ptx.Annotations, links *ptx.SourceLinks, options ptx.Ann
 	}
 	for k, r := range rows {
 		r.Line = a.FirstLine + k
-		if r.Code = coloured(highlight.PTX, l.lines[r.Line-1]); r.Code == "" {
+		r.Code = coloured(highlight.PTX, l.lines[r.Line-1])
+		if r.Code == "" {
 			continue
 		}
 		if len(listing) == 0 || listing[len(listing)-1].Folded != folded[k] {

@@ -4,7 +4,6 @@ package report
 
 import (
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -60,19 +59,21 @@ func Write(w io.Writer, document *ptx.Document, options Options) error {
 	}
 	p := page{Title: options.Title, Style: template.CSS(styleSheet + highlight.FixedCSS(false)), Diagnostics: document.Diagnostics()} //nolint:gosec // our own text
 	p.Values = document.InitialValues()
-	l := lister{document: document, lines: document.Lines()}
+	l := lister{document: document, listed: map[int]bool{}, lines: document.Lines()}
 	if options.Source != nil {
 		l.source = strings.Split(options.Source.Text, "\n")
 	}
-	for _, ref := range options.Functions {
+	for k, ref := range options.Functions {
 		f, err := describe(l, ref, options)
 		if err != nil {
 			return err
 		}
+		if k > 0 && ref.Module == options.Functions[k-1].Module {
+			f.OptiXVariables = nil // they are the module's
+		}
 		p.Functions = append(p.Functions, f)
 	}
-	helpers := template.FuncMap{"indent": func(depth int) string { return fmt.Sprint(min(depth, 16), "em") }}
-	return template.Must(template.New("report").Funcs(helpers).Parse(layout)).Execute(w, p)
+	return template.Must(template.New("report").Parse(layout)).Execute(w, p)
 }
 
 func describe(l lister, ref ptx.Ref, options Options) (f function, err error) {

@@ -96,7 +96,7 @@ type describer struct {
 func (d describer) annotate(fn *syntax.Function, renames explain.Renames) *Annotations {
 	text := d.Module.Source
 	a := &Annotations{
-		Name: fn.Name, Title: names.Short(fn.Name), FirstLine: text.Line(fn.Span.Start), LastLine: text.Range(fn.Span).To.Line,
+		Name: fn.Name, Title: names.Short(fn.Name), FirstLine: text.Line(fn.Span.Start), LastLine: text.Line(max(fn.Span.End-1, 0)),
 		Kind: cmp.Or(optix.ProgramKind(d.Module, fn), explain.Function(fn).Text), Shape: d.shape(), ShapeSource: d.shapeSource(),
 		Mix: mixOf(d.Code), Loops: d.loops(),
 	}

@@ -55,7 +55,7 @@ func (d describer) idioms() (idioms []Idiom) {
 			if k == 0 || i != found.Instructions[k-1]+1 {
 				item.Ranges = append(item.Ranges, [2]int{d.firstLine(i, found.Blocks != nil), 0})
 			}
-			item.Ranges[len(item.Ranges)-1][1] = d.Module.Source.Range(d.Code[i].Span).To.Line
+			item.Ranges[len(item.Ranges)-1][1] = d.Module.Source.Line(max(d.Code[i].Span.End-1, 0))
 		}
 		if !found.Computes() {
 			item.Line = item.Ranges[0][0]

@@ -42,7 +42,8 @@ func overlapping[T any](items []T, extent func(T) source.Span, span source.Span)
 // EachDeclaration visits the module-level declarations that reach into some lines.
 func EachDeclaration(document *reading.Document, first, last int, visit func(*syntax.Module, syntax.Node)) {
 	span := spanOf(document.Source, first, last)
-	for _, module := range document.Modules {
+	from, to := overlapping(document.Modules, func(m *syntax.Module) source.Span { return m.Span }, span)
+	for _, module := range document.Modules[from:to] {
 		from, to := overlapping(module.Declarations, syntax.Node.Extent, span)
 		for _, node := range module.Declarations[from:to] {
 			visit(module, node)
@@ -57,7 +58,9 @@ func Statements(document *reading.Document, first, last int, renames explain.Ren
 
 func collect(document *reading.Document, first, last int, renames explain.Renames, limit int) []Statement {
 	c := collector{document: document, span: spanOf(document.Source, first, last), renames: renames, limit: limit, statements: []Statement{}}
-	EachDeclaration(document, first, last, func(_ *syntax.Module, node syntax.Node) { c.node(node) })
+	if first <= last {
+		EachDeclaration(document, first, last, func(_ *syntax.Module, node syntax.Node) { c.node(node) })
+	}
 	slices.SortStableFunc(c.statements, func(a, b Statement) int { return cmp.Compare(a.at, b.at) })
 	return c.statements
 }

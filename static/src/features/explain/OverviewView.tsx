@@ -73,11 +73,16 @@ function Pressure({ pressure: { peak, peakLine }, profile }: Overview): JSX.Elem
   );
 }
 
-function CallRow({ callee, title, line, sites, depth, indirect, recursive }: Call): JSX.Element {
+function CallRow({ callee, title, line, sites, depth, indirect, recursive, more }: Call): JSX.Element {
   const body = summary.value?.symbols.find(({ module, name }) => name === callee && module === request.value.module);
-  const remarks = [sites > 1 && `×${sites}`, indirect && "through a pointer", recursive && "recursive"].filter(Boolean);
+  const remarks = [
+    sites > 1 && `×${sites}`,
+    indirect && "through a pointer",
+    recursive && "recursive",
+    more && "and its calls",
+  ].filter(Boolean);
   return (
-    <li style={{ paddingLeft: `${Math.min(depth, 12)}em` }}>
+    <li style={{ paddingLeft: `${depth}em` }}>
       {body ? (
         <button type="button" class="link" onClick={() => selectFunction(body)}>
           <code>{title}</code>

@@ -52,6 +52,7 @@ export interface Call {
   indirect?: boolean;
   external?: boolean;
   recursive?: boolean;
+  more?: boolean;
 }
 
 export interface OptiXVariable {
