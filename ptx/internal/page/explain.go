@@ -142,12 +142,10 @@ func (r explainRequest) block(d *reading.Document, line annotate.Line) annotate.
 	if err != nil {
 		return line
 	}
-	block, found := annotate.WholeBlock(g, r.First)
-	if !found {
-		return line
+	if block, found := annotate.WholeBlock(g, r.First); found {
+		return block
 	}
-	block.Block = line.Block
-	return block
+	return line
 }
 
 func addSourceCalls(table rpc.Table, session *Session) {

@@ -15,6 +15,11 @@ function matches({ name, kind, module }: ModuleSymbol, words: string[]): boolean
   return words.every((word) => text.includes(word));
 }
 
+function describe({ kind, size, detail, module }: ModuleSymbol): string {
+  const where = (summary.value?.modules.length ?? 0) > 1 ? `, module ${module}` : "";
+  return (kind === "variable" ? detail : plural(size, "instruction")) + where;
+}
+
 /** Only symbols that start alike can be mistaken for this one, so the others need no demangling. */
 function nameAmong(symbol: ModuleSymbol, symbols: ModuleSymbol[]): string | undefined {
   const alike = symbols.filter((other) => other !== symbol && other.name.startsWith(symbol.name.slice(0, 4)));
@@ -75,7 +80,7 @@ function SymbolList({ close }: { close(): void }): JSX.Element {
           >
             <span class={`tag symbol-${symbol.kind}`}>{symbol.kind === "variable" ? "global" : symbol.kind}</span>
             <span class="symbol-name">{names[i]}</span>
-            <span class="muted">{symbol.kind === "variable" ? symbol.detail : plural(symbol.size, "instruction")}</span>
+            <span class="muted">{describe(symbol)}</span>
           </div>
         ))}
       </div>

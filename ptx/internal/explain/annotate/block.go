@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
@@ -34,9 +36,11 @@ func WholeBlock(g *flowchart.Graph, line int) (Line, bool) {
 	}
 	words.Add("holds", block.Caption)
 	for _, badge := range block.Badges {
-		words.Add(badge.Text, badge.Detail)
+		words.Add(badge.Text, strings.TrimPrefix(badge.Detail, badge.Text+": "))
 	}
+	name := strconv.Itoa(at)
 	if at == 0 {
+		name = "entry"
 		flow.From = []Remark{{Text: "the function's start"}}
 	}
 	for _, code := range block.Code {
@@ -58,7 +62,7 @@ func WholeBlock(g *flowchart.Graph, line int) (Line, bool) {
 		}
 		flow.To = append(flow.To, Remark{Line: block.LastLine, Text: leaves})
 	}
-	return Line{Statements: []Statement{{Line: line, Title: "Block " + block.Label, Words: words}}, Flow: flow}, true
+	return Line{Statements: []Statement{{Line: line, Title: "Block " + cmp.Or(block.Label, name), Words: words}}, Flow: flow}, true
 }
 
 func way(edge flowchart.Edge) string {

@@ -31,7 +31,9 @@ func CheckRename(document *reading.Document, ref reading.Ref, renames explain.Re
 			shared = append(shared, v.Name)
 		}
 		for _, fn := range module.Functions {
-			shared = append(shared, fn.Name)
+			if !fn.Entry {
+				shared = append(shared, fn.Name)
+			}
 		}
 		global := slices.Contains(shared, old)
 		for _, fn := range module.Functions {
