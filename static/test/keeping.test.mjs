@@ -71,6 +71,37 @@ pageTest("an edit survives a reload that leaves the store no time", async (page)
   await eventually(page, () => page.locator(".workspace-entry").count(), 1);
 });
 
+pageTest("an edit of the launch survives a reload that leaves the engine no time", async (page) => {
+  const value = page.getByLabel("scale_param_1 value", { exact: true }).or(page.getByLabel("param1 value", { exact: true }));
+  await paste(page, SCALE);
+  await openTab(page, "Launch");
+  await value.waitFor();
+  await page.evaluate(() => {
+    Worker.prototype.postMessage = () => {};
+  });
+  await value.fill("77");
+  await button(page, "Run").click();
+  await page.reload();
+  await page.locator(".launch-summary", { hasText: "edited" }).waitFor();
+  await eventually(page, () => value.inputValue(), "77");
+});
+
+pageTest("a browser that allows no storage still opens a paste, and says that it keeps nothing", async (page) => {
+  await page.addInitScript(() => {
+    for (const name of ["indexedDB", "localStorage", "sessionStorage"]) {
+      Object.defineProperty(globalThis, name, {
+        get() {
+          throw new Error("access is denied");
+        },
+      });
+    }
+  });
+  await reloaded(page);
+  await paste(page, build);
+  await page.getByText("could not keep your work").waitFor();
+  await page.locator(".cfg-node", { hasText: "mul.wide" }).waitFor();
+});
+
 pageTest('"Read as" stays with its kernel and its text', async (page) => {
   const readAs = page.getByLabel("Read as");
   async function runAndRead(name) {

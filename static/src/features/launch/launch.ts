@@ -4,7 +4,7 @@ import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/si
 import { textRead } from "../../shell/document";
 import { call, callText, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
-import { savedWork } from "../../shell/saved";
+import { saved, savedWork } from "../../shell/saved";
 import { currentSymbol, selectFunction } from "../../shell/selection";
 import { type ModuleSymbol, openings, type Ref, type Summary, summary } from "../../shell/summary";
 import { runSettings } from "./settings";
@@ -178,17 +178,35 @@ export function setLaunch(text: string): void {
   keepLaunch(text);
 }
 
+type Edit = [key: string, field: string, text: string];
+
+/** What has been typed and the engine has yet to apply, so that a reload meanwhile loses nothing. */
+const unapplied = saved<Edit[]>(
+  "launchEdits",
+  [],
+  (stored) => Array.isArray(stored) && stored.every((edit) => Array.isArray(edit) && edit.length === 3 && edit.every(isText)),
+);
+
 /** Applies what was typed into one of the form's inputs. Edits are applied in order. */
 export function editLaunch(field: string, text: string): void {
   const [key, module, opening] = [launchKey.peek(), launchKernel.peek()?.module, openings.peek()];
   const [shown, shownSizes] = [launchText.peek(), guessedSizes.peek()];
   editCount++;
+  const edit: Edit = [key, field, text];
+  unapplied.value = [...unapplied.peek().filter((other) => other[0] !== key || other[1] !== field), edit];
   editing = editing
     .then(async () => {
       const { [field]: _, ...sizes } = ownSizes.peek()[key] ?? shownSizes;
       const edited = await callText("launch.edit", { module, field, text }, ownLaunches.peek()[key] ?? shown);
       if (opening === openings.peek()) keepLaunch(edited, key, sizes);
     })
-    .catch((error) => notify(messageOf(error)));
+    .catch((error) => notify(messageOf(error)))
+    .then(() => void (unapplied.value = unapplied.peek().filter((other) => other !== edit)));
   void fitLaunch();
 }
+
+openings.subscribe(async () => {
+  const edits = unapplied.peek();
+  if (edits.length === 0 || !(await ensureLaunch().catch(() => ""))) return;
+  for (const edit of edits) if (edit[0] === launchKey.peek() && unapplied.peek().includes(edit)) editLaunch(edit[1], edit[2]);
+});

@@ -55,7 +55,6 @@ function follow(): () => void {
   // What a page starts with was not chosen, and must not come before what was.
   if (!stored.id || loadings.peek() > 1) stored.savedAt = Date.now();
   stored.id ||= stored.revision = `${writer}.0`;
-  sessionStorage.setItem(TAB_ENTRY, stored.id);
 
   const stop = effect(() => {
     const [state, { doc, selection }] = [savedState(), editor.state];
@@ -103,6 +102,7 @@ function rescue(event: Event): void {
   const drafts = [...unwritten].map((draft) => draft());
   if (drafts.length === 0) return;
   try {
+    sessionStorage.setItem(TAB_ENTRY, origin.peek().stored.id);
     localStorage.setItem(rescueKey, JSON.stringify(drafts.map(([entry, base, content]) => [entry, base, content()])));
   } catch {
     // It is too large, so the browser asks before leaving, which gives the store its time.

@@ -76,7 +76,7 @@ export async function openBuild(data: string | Uint8Array, options: OpenOptions)
       const pairs = await pairUp(summary.peek(), read);
       if (!pairs.some(([{ kind }]) => kind === "kernel") && !(title && title === options.title)) return {};
       state = await carry(pairs);
-      return owner === "other" ? { state, owner } : { state };
+      return { state, ...(owner === "other" && { owner }), ...(state.lesson ? { title } : {}) };
     },
   });
   const kept = new Set([...workLabels].flatMap(([key, label]) => (Object.keys(state[key] ?? {}).length ? label : [])));
