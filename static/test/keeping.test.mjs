@@ -72,7 +72,7 @@ pageTest("an edit survives a reload that leaves the store no time", async (page)
 });
 
 pageTest("an edit of the launch survives a reload that leaves the engine no time", async (page) => {
-  const value = page.getByLabel("scale_param_1 value", { exact: true }).or(page.getByLabel("param1 value", { exact: true }));
+  const value = page.getByLabel(/ value$/).last();
   await paste(page, SCALE);
   await openTab(page, "Launch");
   await value.waitFor();

@@ -201,7 +201,9 @@ export function editLaunch(field: string, text: string): void {
       if (opening === openings.peek()) keepLaunch(edited, key, sizes);
     })
     .catch((error) => notify(messageOf(error)))
-    .then(() => void (unapplied.value = unapplied.peek().filter((other) => other !== edit)));
+    .then(() => {
+      unapplied.value = unapplied.peek().filter((other) => other !== edit);
+    });
   void fitLaunch();
 }
 
