@@ -121,6 +121,8 @@ func TestMissingFiguresAreBreaches(t *testing.T) {
 		{goodLog + dump, Limits{Registers: new(32), Stack: new(0)}, "[]"},
 		{goodLog + dump + " Function e:\n", Limits{Registers: new(32)}, "[{9  The log breaks off here, so the rest of the build is not checked.}]"},
 		{goodLog + warned, Limits{Registers: new(32)}, "[{6 w w has no figure for registers to check.}]"},
+		{entryLine("k", "sm_80") + usageLine(9) + "ptxas info : Function properties for f\n", Limits{Registers: new(32)}, "[]"},
+		{goodLog + "ptxas info : Function properties for f\n", Limits{Registers: new(32)}, "[{6  The log breaks off here, so the rest of the build is not checked.}]"},
 		{goodLog + warned, Limits{Stack: new(0)}, "[{6 w w has no figure for stack to check.}]"},
 		{goodLog + dump, Limits{Baseline: Read(kernelLines("d", "sm_80", 28, 0), 0)}, "[{7 d d (sm_80) has no figure for spills to compare.}]"},
 		{kernelLines("d", "sm_80", 28, 0), Limits{Baseline: Read(strings.Replace(dump, "SHARED:0", "SHARED:64", 1), 0)}, "[]"},

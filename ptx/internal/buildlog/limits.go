@@ -65,7 +65,8 @@ var gates = [...]gate{{registers, "registers", "registers"}, {spills, "spills", 
 // lacks reports whether a row should have the figure and has not. ptxas counts a device function's
 // registers in its kernel's, and gives a kernel's total stack beside its registers.
 func (g gate) lacks(e entry) bool {
-	if g.name == "registers" && !e.isKernel() && e.StackFrame != nil && e.Name != unnamed {
+	mayBeKernel := e.isKernel() || e.Name == unnamed || e.StackFrame == nil && e.SpillStores != nil // the last is a warning's row
+	if g.name == "registers" && !mayBeKernel {
 		return false
 	}
 	_, line := g.read(e.Function)

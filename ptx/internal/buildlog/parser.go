@@ -88,7 +88,8 @@ func parse(text string) *Log {
 	if held.text != "" {
 		p.readRecord(held)
 	}
-	if held.text != "" || endsMidRecord(lastLine) {
+	awaitsFrame := strings.Contains(lastLine, propertiesWords) && !isFigures(lastLine) && gives(p.log, spills)
+	if held.text != "" || awaitsFrame || endsMidRecord(lastLine) {
 		p.log.cutAt = p.line
 	}
 	p.findUnfinished()

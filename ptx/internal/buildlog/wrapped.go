@@ -1,6 +1,7 @@
 package buildlog
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -50,15 +51,18 @@ func unwrapped(text string) iter.Seq2[int, string] {
 	}
 }
 
-// findWrapping takes the greatest width at which a line is plainly broken, if no record is wider.
+// findWrapping takes the width at which most lines are plainly broken. A wider record speaks against
+// one or two such lines, but not against more: a log may hold both a wrapped excerpt and plain output.
 func findWrapping(text string) (w wrapping) {
-	last, column, widest, seen := "", 0, 0, 0
+	last, column, widest, seen, broken := "", 0, 0, 0, map[int]int{}
 	for _, line := range plainLines(text) {
 		r, isRecord := findRecord(line)
 		if isRecord {
 			column, widest = len(r.prefix), max(widest, utf8.RuneCountInString(line))
 		} else if margin := sharedMargin(last[:min(column, len(last))], line); len(margin) < len(line) && isBroken(last, margin, line) && !isFailure(line) {
-			if width := utf8.RuneCountInString(last); width > w.width || width == w.width && len(margin) < len(w.margin) {
+			width := utf8.RuneCountInString(last)
+			broken[width]++
+			if cmp.Or(broken[width]-broken[w.width], width-w.width, len(w.margin)-len(margin)) > 0 {
 				w = wrapping{width, margin}
 			}
 		}
@@ -67,11 +71,12 @@ func findWrapping(text string) (w wrapping) {
 			break
 		}
 	}
-	// A line that was broken at a space has lost it, and is one short.
-	if w.width == 0 || widest > w.width+1 {
+	switch {
+	case w.width > 0 && (widest == w.width+1 || broken[w.width+1] > 0): // a line that was broken at a space has lost it
+		w.width++
+	case widest > w.width && broken[w.width] < 3:
 		return wrapping{}
 	}
-	w.width = max(w.width, widest)
 	return w
 }
 
@@ -90,7 +95,7 @@ func alike(a, b byte) bool { return a == b || isDigit(a) && isDigit(b) }
 func isBroken(line, margin, next string) bool {
 	word, rest := lastWord(line), next[len(margin):]
 	inName := strings.HasPrefix(word, "'") && strings.Count(word, "'") == 1 || strings.HasPrefix(word, "_Z") && !strings.Contains(rest, " ") && !strings.HasSuffix(word, ":")
-	hangs := strings.HasSuffix(margin, "    ") && strings.TrimSpace(margin) == "" && strings.TrimSpace(line[:len(margin)]) != ""
+	hangs := len(margin) >= len("    ") && strings.TrimSpace(margin) == "" && strings.TrimSpace(line[:len(margin)]) != ""
 	return inName || hangs || splitsPhrase(line, rest) || splitsPhrase(line, " "+rest) || isFigures(line) && isDigit(line[len(line)-1]) && isDigit(rest[0])
 }
 
