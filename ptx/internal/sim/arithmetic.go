@@ -69,6 +69,9 @@ func laneByLane(f func(a, b, c uint64) uint64, d, a, b, c Value) RunFunc {
 	}
 }
 
+// applyTo stays out of line, or the calls within its closure would not be inlined.
+//
+//go:noinline
 func applyTo[D, S word](f func(a, b, c uint64) uint64, o fastOperands) RunFunc {
 	return func(x *Exec, mask uint32) {
 		d, a, b, c := (*[WarpSize]D)(x.at(o.d)), (*[WarpSize]S)(x.at(o.a)), (*[WarpSize]S)(x.at(o.b)), (*[WarpSize]S)(x.at(o.c))

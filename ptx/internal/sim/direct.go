@@ -35,15 +35,7 @@ type span struct {
 
 var nowhere Allocation
 
-func (s *span) measure(base packed) {
-	if s.shape = 0; base.high == 0 {
-		measureSpan(s, (*[WarpSize]uint32)(base.first))
-	} else {
-		measureSpan(s, (*Row)(base.first))
-	}
-}
-
-func measureSpan[T word](s *span, base *[WarpSize]T) {
+func measure[T word](s *span, base *[WarpSize]T) {
 	step := base[1] - base[0]
 	a, b, c, d := uint64(base[0]), uint64(base[runLanes]), uint64(base[2*runLanes]), uint64(base[3*runLanes])
 	if uint64(step&^4)|(a|b|c|d)>>63 != 0 || !runsHaveStep(base, step) {
@@ -55,18 +47,18 @@ func measureSpan[T word](s *span, base *[WarpSize]T) {
 	s.low, s.high, s.bits = min(a, b, c, d), max(a, b, c, d)+uint64(step)*(runLanes-1), a|b|c|d|uint64(step)
 }
 
-// runMover moves a row of 32-bit lanes, whose runs start at these offsets from data.
-type runMover func(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64)
+// run is eight lanes of 32 bits.
+type run [runLanes / 2]uint64
 
-func (s *span) run(data unsafe.Pointer, i int, delta uint64) unsafe.Pointer {
-	return unsafe.Add(data, s.heads[i]+delta)
+func (s *span) run(data unsafe.Pointer, i int, delta uint64) *run {
+	return (*run)(unsafe.Add(data, s.heads[i]+delta))
 }
 
-func copyRun(to, from *[4]uint64) { to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3] }
+func (r *run) copy(from *run) { r[0], r[1], r[2], r[3] = from[0], from[1], from[2], from[3] }
 
-func fillRun(to *[4]uint64, from *uint32) {
-	pair := uint64(*from) * (1<<32 + 1)
-	to[0], to[1], to[2], to[3] = pair, pair, pair, pair
+func (r *run) fill(data unsafe.Pointer, offset uint64) {
+	pair := uint64(*(*uint32)(unsafe.Add(data, offset))) * (1<<32 + 1)
+	r[0], r[1], r[2], r[3] = pair, pair, pair, pair
 }
 
 // direct is the fast path of one load or store.
@@ -79,7 +71,10 @@ type direct struct {
 	span     int  // which of the instance's
 	measures bool // it is the first access of its basic block through this value of the base
 	elements []directElement
-	byRuns   [4]runMover // by pattern, for a lone 32-bit element
+	lone     Value   // the only element, if it is one of 32 bits
+	patterns pattern // those by which that can move a run at a time
+	mayPair  bool    // as in Request
+	shape    uint32
 }
 
 type directElement struct {
@@ -105,28 +100,25 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		d.elements = append(d.elements, directElement{e.value, uint64(e.offset), move})
 	}
 	if site.size == 4 && len(elements) == 1 && elements[0].size == 4 && !elements[0].value.wide() {
-		if d.byRuns[consecutive] = storeRuns; !d.stores {
-			d.byRuns[identical], d.byRuns[consecutive] = broadcastRuns, loadRuns
-		}
+		d.lone, d.patterns = elements[0].value, consecutive|identical*pattern(bit(!d.stores))
 	}
+	d.mayPair = site.mayPair && d.space == syntax.Shared
+	d.shape = shapeOf(d.space, site.size, d.offset, d.mayPair)
 	d.span, d.measures = l.spanOf(address, d.space)
+	prepares := bit(d.measures || d.stores)
 	return func(x *Exec, mask uint32) {
-		if mask != AllLanes {
-			general(x, mask)
-			return
-		}
 		s := &x.spans[d.span]
-		if d.measures || s.epoch != x.epoch {
-			s.epoch = x.epoch
-			s.measure(x.row(d.base))
-		}
-		if d.misfit(s, s.last) != 0 && !d.relocate(x, s) || d.stores && s.last.dirty != nil && !d.touchPages(s) {
+		if uint64(^mask|prepares)|(s.epoch^x.epoch)|d.misfit(s, s.last) != 0 && !d.prepare(x, s, mask) {
 			general(x, mask)
 			return
 		}
 		if x.watchesRequests && d.space != syntax.Const {
-			x.request.base, x.request.delta, x.request.span = x.row(d.base), d.offset, s
-			x.notifyRequest(site, site.size, d.space, AllLanes)
+			r := &x.request
+			r.Space, r.Kind, r.Size, r.Mask, r.mayPair = d.space, site.Kind, site.size, AllLanes, d.mayPair
+			r.base, r.delta, r.span, r.shape = x.row(d.base), d.offset, s, d.shape
+			for _, hook := range x.onRequest {
+				hook(x, r)
+			}
 		}
 		if x.watchesAccesses {
 			x.access.counted = true
@@ -138,16 +130,47 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 		if d.space != syntax.Shared {
 			data, delta = unsafe.Pointer(unsafe.SliceData(s.last.data)), delta-s.last.Address
 		}
-		x.changes += int64(bit(d.stores))
-		if move := d.byRuns[s.pattern&3]; move != nil {
-			move((*[4][4]uint64)(x.at(d.elements[0].row)), data, s, delta)
-			return
-		}
-		for i := range d.elements {
-			e := &d.elements[i]
-			e.move(x.at(e.row), data, x.at(d.base), delta+e.offset)
+		switch runs, pattern := (*[4]run)(x.at(d.lone)), s.pattern&d.patterns; {
+		case pattern == identical:
+			runs[0].fill(data, s.heads[0]+delta)
+			runs[1].fill(data, s.heads[1]+delta)
+			runs[2].fill(data, s.heads[2]+delta)
+			runs[3].fill(data, s.heads[3]+delta)
+		case pattern == consecutive && !d.stores:
+			runs[0].copy(s.run(data, 0, delta))
+			runs[1].copy(s.run(data, 1, delta))
+			runs[2].copy(s.run(data, 2, delta))
+			runs[3].copy(s.run(data, 3, delta))
+		case pattern == consecutive:
+			for i := range runs {
+				s.run(data, i, delta).copy(&runs[i])
+			}
+		default:
+			for i := range d.elements {
+				e := &d.elements[i]
+				e.move(x.at(e.row), data, x.at(d.base), delta+e.offset)
+			}
 		}
 	}
+}
+
+// prepare measures the base and finds the allocation, and reports whether the access can go directly.
+func (d *direct) prepare(x *Exec, s *span, mask uint32) bool {
+	if mask != AllLanes {
+		return false
+	}
+	if d.measures || s.epoch != x.epoch {
+		if s.epoch, s.shape = x.epoch, 0; d.base.wide() {
+			measure(s, x.u64(d.base))
+		} else {
+			measure(s, x.u32(d.base))
+		}
+	}
+	if d.misfit(s, s.last) != 0 && !d.relocate(x, s) || d.stores && s.last.dirty != nil && !d.touchPages(s) {
+		return false
+	}
+	x.changes += int64(bit(d.stores))
+	return true
 }
 
 // misfit is zero if every lane's access is aligned and inside an allocation.

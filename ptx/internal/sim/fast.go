@@ -133,7 +133,7 @@ func (l *Lowering) fastMove(t syntax.Type) RunFunc {
 //go:noinline
 func moveRun(d, a Value) RunFunc {
 	if !d.wide() && !a.wide() {
-		return move32(fastOperands{d: d, a: a})
+		return fastFormOf(spelling{code: op.Mov, first: syntax.B32, last: syntax.B32}).bind(fastOperands{d: d, a: a})
 	}
 	return func(x *Exec, mask uint32) { x.row(d).copy(x.row(a), mask) }
 }

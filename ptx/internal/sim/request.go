@@ -28,7 +28,8 @@ type Request struct {
 
 	base  packed
 	delta uint64
-	span  *span // of the base, if all lanes take part
+	shape uint32
+	span  *span // of the base; it keeps the cost
 
 	measured  span
 	addresses Row
@@ -38,23 +39,21 @@ type Request struct {
 // Address returns a lane's address in the request's space.
 func (r *Request) Address(lane int) uint64 { return r.base.get(lane) + r.delta }
 
+// shapeOf returns a number that is the same for requests from one base that cost the same. Moving
+// every lane by whole sectors, or by whole banks, leaves the cost as it is.
+func shapeOf(space syntax.Space, size int, delta uint64, mayPair bool) uint32 {
+	if space == syntax.Global {
+		return uint32(size)<<8 | uint32(delta%SectorBytes)
+	}
+	return 1<<16 | bit(mayPair)<<17 | uint32(size)<<8 | uint32(delta%BankBytes)
+}
+
 // Cost returns the sectors of a global request, or the wavefronts of a shared one.
 func (r *Request) Cost() int {
-	s := r.span
-	if s == nil {
-		return r.count()
+	if r.span.shape != r.shape {
+		r.count()
 	}
-	// Moving every lane by whole sectors, or by whole banks, leaves the cost as it is.
-	shape := 1<<16 | bit(r.mayPair)<<17 | uint32(r.Size)<<8 | uint32(r.delta%BankBytes)
-	if r.Space == syntax.Global {
-		shape = uint32(r.Size)<<8 | uint32(r.delta%SectorBytes)
-	} else if !r.mayPair && (s.high+r.delta)/BankBytes-(s.low+r.delta)/BankBytes < Banks {
-		return WarpSize / r.LanesPerPass()
-	}
-	if s.shape != shape {
-		s.shape, s.cost = shape, r.count()
-	}
-	return s.cost
+	return r.span.cost
 }
 
 // LanesPerPass returns how many lanes shared memory serves at a time: wide accesses go by half or
@@ -78,15 +77,19 @@ func (r *Request) paired(distance int) bool {
 	return true
 }
 
-func (r *Request) count() (cost int) {
-	if r.Space == syntax.Global {
-		return r.Distinct(r.Mask, SectorBytes)
+func (r *Request) count() {
+	s := r.span
+	switch s.shape, s.cost = r.shape, 0; {
+	case r.Space == syntax.Global:
+		s.cost = r.Distinct(r.Mask, SectorBytes)
+	case !r.mayPair && (s.high+r.delta)/BankBytes-(s.low+r.delta)/BankBytes < Banks:
+		s.cost = WarpSize / r.LanesPerPass()
+	default:
+		lanes, base := r.LanesPerPass(), r.base.widened(&r.addresses)
+		for pass := uint32(widthMask(lanes)); pass != 0; pass <<= lanes {
+			s.cost += r.wavefronts(base, r.Mask&pass)
+		}
 	}
-	lanes, base := r.LanesPerPass(), r.base.widened(&r.addresses)
-	for pass := uint32(widthMask(lanes)); pass != 0; pass <<= lanes {
-		cost += r.wavefronts(base, r.Mask&pass)
-	}
-	return cost
 }
 
 // Distinct returns how many aligned pieces of memory hold the first bytes of some lanes. The size
@@ -127,14 +130,6 @@ func (r *Request) wavefronts(base *Row, lanes uint32) int {
 	return int(most)
 }
 
-func (x *Exec) notifyRequest(site *Site, size int, space syntax.Space, lanes uint32) {
-	r := &x.request
-	r.Space, r.Kind, r.Size, r.Mask, r.mayPair = space, site.Kind, size, lanes, site.mayPair && space == syntax.Shared
-	for _, hook := range x.onRequest {
-		hook(x, r)
-	}
-}
-
 // request reports the lanes that go to the same space as this part, in whichever allocations.
 func (a *Access) request() {
 	if a.Part == 0 {
@@ -145,12 +140,10 @@ func (a *Access) request() {
 	}
 	x, lanes := a.x, a.Mask
 	r := &x.request
-	r.base, r.delta, r.span = packedOf(&a.Offsets), a.Start, nil
-	if lanes == AllLanes {
-		r.span, r.measured.shape = &r.measured, 0
-		if a.space == syntax.Shared {
-			r.measured.low, r.measured.high, _ = extremes(&a.Offsets)
-		}
+	r.base, r.delta, r.span = packedOf(&a.Offsets), a.Start, &r.measured
+	r.measured.shape, r.measured.low, r.measured.high = 0, 0, sharedLimit // too far apart to tell anything
+	if lanes == AllLanes && a.space == syntax.Shared {
+		r.measured.low, r.measured.high, _ = extremes(&a.Offsets)
 	} else if a.pending != 0 {
 		r.base, r.delta = packedOf(&r.addresses), 0
 		for rest := a.Mask | a.pending; rest != 0; rest &= rest - 1 {
@@ -165,5 +158,8 @@ func (a *Access) request() {
 		}
 	}
 	a.requested |= lanes
-	x.notifyRequest(a.Site, a.Size, a.space, lanes)
+	r.Space, r.Kind, r.Size, r.Mask, r.mayPair, r.shape = a.space, a.Kind, a.Size, lanes, a.mayPair && a.space == syntax.Shared, 1
+	for _, hook := range x.onRequest {
+		hook(x, r)
+	}
 }

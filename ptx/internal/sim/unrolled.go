@@ -57,6 +57,8 @@ func fastFormOf(s spelling) fastForm {
 		return fastForm{select64, []syntax.Type{syntax.U64, syntax.U64, syntax.U64, syntax.Pred}}
 	case spelling{op.Selp, mod.None, syntax.B32, syntax.B32, false}, spelling{op.Selp, mod.None, syntax.U32, syntax.U32, false}, spelling{op.Selp, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Selp, mod.None, syntax.F32, syntax.F32, false}:
 		return fastForm{select32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32, syntax.Pred}}
+	case spelling{op.Mov, mod.None, syntax.B32, syntax.B32, false}:
+		return fastForm{move32, []syntax.Type{syntax.U32, syntax.U32}}
 	case spelling{op.Add, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Add, mod.None, syntax.U32, syntax.U32, false}:
 		return fastForm{add32, []syntax.Type{syntax.U32, syntax.U32, syntax.U32}}
 	case spelling{op.Sub, mod.None, syntax.S32, syntax.S32, false}, spelling{op.Sub, mod.None, syntax.U32, syntax.U32, false}:
@@ -203,14 +205,14 @@ func runsHaveStep[T word](row *[WarpSize]T, step T) bool {
 	var differs T
 	for at := 0; at < 32; at += 8 {
 		row := (*[8]T)(unsafe.Pointer(&row[at]))
-		differs |= row[0] - row[0/runLanes*runLanes] ^ 0%runLanes*step
-		differs |= row[1] - row[1/runLanes*runLanes] ^ 1%runLanes*step
-		differs |= row[2] - row[2/runLanes*runLanes] ^ 2%runLanes*step
-		differs |= row[3] - row[3/runLanes*runLanes] ^ 3%runLanes*step
-		differs |= row[4] - row[4/runLanes*runLanes] ^ 4%runLanes*step
-		differs |= row[5] - row[5/runLanes*runLanes] ^ 5%runLanes*step
-		differs |= row[6] - row[6/runLanes*runLanes] ^ 6%runLanes*step
-		differs |= row[7] - row[7/runLanes*runLanes] ^ 7%runLanes*step
+		differs |= row[0] - row[0] ^ 0*step
+		differs |= row[1] - row[0] ^ 1*step
+		differs |= row[2] - row[0] ^ 2*step
+		differs |= row[3] - row[0] ^ 3*step
+		differs |= row[4] - row[0] ^ 4*step
+		differs |= row[5] - row[0] ^ 5*step
+		differs |= row[6] - row[0] ^ 6*step
+		differs |= row[7] - row[0] ^ 7*step
 	}
 	return differs == 0
 }
@@ -322,30 +324,6 @@ func scatter[M uint8 | uint16 | uint32 | uint64, R, B word](lanes, data, offsets
 		*(*M)(unsafe.Add(data, uint64(base[6])+delta)) = M(row[6])
 		*(*M)(unsafe.Add(data, uint64(base[7])+delta)) = M(row[7])
 	}
-}
-
-// loadRuns is the runMover that loads consecutive words.
-func loadRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
-	copyRun(&row[0], (*[4]uint64)(s.run(data, 0, delta)))
-	copyRun(&row[1], (*[4]uint64)(s.run(data, 1, delta)))
-	copyRun(&row[2], (*[4]uint64)(s.run(data, 2, delta)))
-	copyRun(&row[3], (*[4]uint64)(s.run(data, 3, delta)))
-}
-
-// storeRuns is the runMover that stores them.
-func storeRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
-	copyRun((*[4]uint64)(s.run(data, 0, delta)), &row[0])
-	copyRun((*[4]uint64)(s.run(data, 1, delta)), &row[1])
-	copyRun((*[4]uint64)(s.run(data, 2, delta)), &row[2])
-	copyRun((*[4]uint64)(s.run(data, 3, delta)), &row[3])
-}
-
-// broadcastRuns is the runMover that loads one word for each run.
-func broadcastRuns(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64) {
-	fillRun(&row[0], (*uint32)(s.run(data, 0, delta)))
-	fillRun(&row[1], (*uint32)(s.run(data, 1, delta)))
-	fillRun(&row[2], (*uint32)(s.run(data, 2, delta)))
-	fillRun(&row[3], (*uint32)(s.run(data, 3, delta)))
 }
 
 func mulLow32(o fastOperands) RunFunc {
@@ -871,7 +849,7 @@ func select64(o fastOperands) RunFunc {
 			d[5] = b[5] ^ (a[5]^b[5])&-uint64(c>>5&1)
 			d[6] = b[6] ^ (a[6]^b[6])&-uint64(c>>6&1)
 			d[7] = b[7] ^ (a[7]^b[7])&-uint64(c>>7&1)
-			c = c >> 7 >> 1
+			c >>= 8
 		}
 	}
 }
@@ -896,7 +874,7 @@ func select32(o fastOperands) RunFunc {
 			d[5] = b[5] ^ (a[5]^b[5])&-uint32(uint64(c>>5&1))
 			d[6] = b[6] ^ (a[6]^b[6])&-uint32(uint64(c>>6&1))
 			d[7] = b[7] ^ (a[7]^b[7])&-uint32(uint64(c>>7&1))
-			c = c >> 7 >> 1
+			c >>= 8
 		}
 	}
 }

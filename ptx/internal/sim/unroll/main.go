@@ -16,7 +16,7 @@ import (
 
 const (
 	lanes    = 32
-	unrolled = 8 // statements in each turn of a loop
+	unrolled = 8 // lanes in each turn of a loop, which are also a run of direct.go
 )
 
 // form is an instruction with a fast path. In its expression A, B and C are the sources in a lane,
@@ -57,7 +57,7 @@ func forms() []form {
 		{"divF32", "f32", "f32 f32", "A / B", "div.rn.f32"},
 		{"select64", "u64", "u64 u64 pred", "B ^ (A^B)&-P", "selp.b64 selp.u64 selp.s64 selp.f64"},
 		{"select32", "u32", "u32 u32 pred", "B ^ (A^B)&-uint32(P)", "selp.b32 selp.u32 selp.s32 selp.f32"},
-		{"move32", "u32", "u32", "A", ""},
+		{"move32", "u32", "u32", "A", "mov.b32"},
 	}
 	for _, width := range []int{32, 64} {
 		for _, f := range widthForms() {
@@ -107,16 +107,11 @@ func (w *writer) loop(count int, arrays, statement, afterTurn string) {
 		name, element, _ := strings.Cut(array, ":")
 		names, views = append(names, name), append(views, fmt.Sprintf("(*[%d]%s)(unsafe.Pointer(&%s[at]))", unrolled, element, name))
 	}
-	if count > unrolled {
-		w.line("for at := 0; at < %d; at += %d {\n%s := %s", count, unrolled, strings.Join(names, ", "), strings.Join(views, ", "))
-		defer w.line("}")
-	}
-	for i := range min(count, unrolled) {
+	w.line("for at := 0; at < %d; at += %d {\n%s := %s", count, unrolled, strings.Join(names, ", "), strings.Join(views, ", "))
+	for i := range unrolled {
 		w.line("%s", strings.ReplaceAll(statement, "#", fmt.Sprint(i)))
 	}
-	if afterTurn != "" {
-		w.line("%s", afterTurn)
-	}
+	w.line("%s}", afterTurn)
 }
 
 var (
@@ -176,7 +171,7 @@ func (w *writer) form(f *form) {
 		w.loop(lanes, arrays, statement, "sum += "+sumOf(0, unrolled))
 		w.line("if sum != sum {\ncanonicalise(d)\n}")
 	case strings.Contains(f.sources, "pred"):
-		w.loop(lanes, arrays, statement, fmt.Sprintf("c = c >> %d >> 1", unrolled-1))
+		w.loop(lanes, arrays, statement, fmt.Sprintf("c >>= %d", unrolled))
 	default:
 		w.loop(lanes, arrays, statement, "")
 	}
@@ -208,9 +203,8 @@ func (w *writer) table(all []form) {
 		for mnemonic := range strings.FieldsSeq(f.mnemonics) {
 			cases = append(cases, f.spelling(mnemonic))
 		}
-		if types := strings.ReplaceAll(strings.ToUpper(f.result+" "+f.sources), "PRED", "Pred"); cases != nil {
-			w.line("case %s:\nreturn fastForm{%s, []syntax.Type{syntax.%s}}", strings.Join(cases, ", "), f.name, strings.ReplaceAll(types, " ", ", syntax."))
-		}
+		types := strings.ReplaceAll(strings.ToUpper(f.result+" "+f.sources), "PRED", "Pred")
+		w.line("case %s:\nreturn fastForm{%s, []syntax.Type{syntax.%s}}", strings.Join(cases, ", "), f.name, strings.ReplaceAll(types, " ", ", syntax."))
 	}
 	w.line("}\nreturn fastForm{}\n}\n")
 }
@@ -227,7 +221,6 @@ const (
 	moverSignature = "[M uint8 | uint16 | uint32 | uint64, R, B word](lanes, data, offsets unsafe.Pointer, delta uint64)"
 	moverViews     = "row, base := (*[WarpSize]R)(lanes), (*[WarpSize]B)(offsets)"
 	inMemory       = "*(*M)(unsafe.Add(data, uint64(base[#])+delta))"
-	runSignature   = "(row *[4][4]uint64, data unsafe.Pointer, s *span, delta uint64)"
 )
 
 var helpers = []helper{
@@ -239,7 +232,7 @@ var helpers = []helper{
 	{"extremes returns the least and the greatest of the lanes, and their OR.", "[T word](row *[WarpSize]T) (uint64, uint64, uint64)", lanes, "row:T",
 		"low, high, all := row[0], T(0), T(0)", "low, high, all = min(low, row[#]), max(high, row[#]), all|row[#]", "return uint64(low), uint64(high), uint64(all)"},
 	{"runsHaveStep reports whether the lanes of each run lie a step apart.", "[T word](row *[WarpSize]T, step T) bool", lanes, "row:T",
-		"var differs T", "differs |= row[#] - row[#/runLanes*runLanes] ^ #%runLanes*step", "return differs == 0"},
+		"var differs T", "differs |= row[#] - row[0] ^ #*step", "return differs == 0"},
 	{"fusedAwayFromTies sets d to a*b+c, and reports whether that is sure to be rounded rightly and no NaN.\n" +
 		"// It is if the double-precision sum rounds alike when moved a little either way.", "(d, a, b, c *[WarpSize]float32) bool",
 		lanes, "d:float32 a:float32 b:float32 c:float32", "var sum float64\nvar outer float32\nvar unsure uint32",
@@ -252,9 +245,6 @@ var helpers = []helper{
 		"offset = uint64(base[#]) + delta\noffsets[#], all, room = offset, all|offset, room|(last-offset)", "return all | room&(1<<63)"},
 	{"gather is the mover that loads values of type M into lanes of type R.", moverSignature, lanes, "row:R base:B", moverViews, "row[#] = R(" + inMemory + ")", ""},
 	{"scatter is the mover that stores them.", moverSignature, lanes, "row:R base:B", moverViews, inMemory + " = M(row[#])", ""},
-	{"loadRuns is the runMover that loads consecutive words.", runSignature, 4, "", "", "copyRun(&row[#], (*[4]uint64)(s.run(data, #, delta)))", ""},
-	{"storeRuns is the runMover that stores them.", runSignature, 4, "", "", "copyRun((*[4]uint64)(s.run(data, #, delta)), &row[#])", ""},
-	{"broadcastRuns is the runMover that loads one word for each run.", runSignature, 4, "", "", "fillRun(&row[#], (*uint32)(s.run(data, #, delta)))", ""},
 }
 
 func (w *writer) helper(h helper) {
