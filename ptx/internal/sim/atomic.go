@@ -55,18 +55,34 @@ func (u *atomic) applyAll(x *Exec, a *Access) (changed bool) {
 	if x.seeded {
 		first = x.random(WarpSize)
 	}
-	for rest := bits.RotateLeft32(a.Mask, -first); rest != 0; rest &= rest - 1 {
-		changed = u.apply(x, a, (FirstLane(rest)+first)%WarpSize) || changed
+	combine, lanes := u.inShared, bits.RotateLeft32(a.Mask, -first)
+	if a.space == syntax.Global {
+		combine = u.inGlobal
+	}
+	if len(u.operands) > 1 || u.swaps != nil {
+		for ; lanes != 0; lanes &= lanes - 1 {
+			changed = u.applyToLane(x, a, (FirstLane(lanes)+first)%WarpSize, combine) || changed
+		}
+		return changed
+	}
+	for operand := x.row(u.operands[0]); lanes != 0; lanes &= lanes - 1 {
+		lane := (FirstLane(lanes) + first) % WarpSize
+		data := a.Bytes(lane)
+		old := Get(data, u.size)
+		value := combine(old, operand.get(lane), 0)
+		Put(data, u.size, value)
+		changed = changed || value != old
+		if u.results != nil {
+			x.row(u.results[0]).set(lane, old)
+		}
 	}
 	return changed
 }
 
-func (u *atomic) apply(x *Exec, a *Access, lane int) (changed bool) {
+// applyToLane executes a vector form or a cas.
+func (u *atomic) applyToLane(x *Exec, a *Access, lane int, combine func(old, b, c uint64) uint64) (changed bool) {
 	var old [8]uint64
-	data, combine, operands := a.Bytes(lane), u.inShared, u.operands
-	if a.space == syntax.Global {
-		combine = u.inGlobal
-	}
+	data, operands := a.Bytes(lane), u.operands
 	matches := true
 	for i, operand := range operands {
 		old[i] = Get(data[i*u.size:], u.size)
