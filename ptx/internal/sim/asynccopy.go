@@ -148,11 +148,8 @@ func (d *delivery) deliver(x *Exec, lane int, address uint64, size, counted int,
 func (l *Lowering) copySpaces() (to, from syntax.Space) {
 	var spaces []syntax.Space
 	for _, modifier := range l.Modifiers {
-		switch modifier {
-		case mod.Shared, mod.SharedCta, mod.SharedCluster:
-			spaces = append(spaces, syntax.Shared)
-		case mod.Global:
-			spaces = append(spaces, syntax.Global)
+		if space := modifier.Space(); space == syntax.Shared || space == syntax.Global {
+			spaces = append(spaces, space)
 		}
 	}
 	if len(spaces) != 2 || !slices.Contains(spaces, syntax.Shared) {

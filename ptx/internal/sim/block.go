@@ -116,7 +116,8 @@ func (wk *worker) newFrame(w *Warp, fn *Function, caller *Frame, lanes uint32, k
 	for _, formal := range fn.formals {
 		f.params = append(f.params, f.Base+formal.offset)
 	}
-	if f.top = f.Base + fn.localSize; fn.localSize > 0 {
+	f.top = f.Base + fn.localSize
+	if fn.localSize > 0 {
 		wk.growLocal(w, f.top)
 	}
 	return f
@@ -124,7 +125,8 @@ func (wk *worker) newFrame(w *Warp, fn *Function, caller *Frame, lanes uint32, k
 
 // leaveFrame takes lanes out of a frame, which ends with its last lane.
 func (wk *worker) leaveFrame(w *Warp, f *Frame, lanes uint32) {
-	if f.Lanes &^= lanes; f.Lanes == 0 {
+	f.Lanes &^= lanes
+	if f.Lanes == 0 {
 		wk.charge(w.Block.Cluster, -int64(f.bytes()))
 		f.instance.spareFrames.put(f)
 	}
@@ -160,10 +162,12 @@ func (x *Exec) exit(lanes uint32) {
 	for f := s.Frame; f != nil; f = f.Caller {
 		wk.leaveFrame(w, f, lanes)
 	}
-	if s.Mask &^= lanes; s.Mask == 0 {
+	s.Mask &^= lanes
+	if s.Mask == 0 {
 		wk.removeSplit(w, slices.Index(w.Splits, s))
 	}
-	if w.Live &^= lanes; w.Live == 0 {
+	w.Live &^= lanes
+	if w.Live == 0 {
 		w.Block.liveWarps &^= 1 << w.Index
 		w.Block.Cluster.running--
 	}

@@ -100,7 +100,8 @@ func (k *Launch) builtin(name string) Builtin {
 }
 
 func (l *Lowering) lowerBuiltin(target *syntax.Operand, site *callSite) Op {
-	if site.name = target.Name; target.Kind == syntax.FuncRef {
+	site.name = target.Name
+	if target.Kind == syntax.FuncRef {
 		site.name = target.Func.Name
 	}
 	index := len(l.fn.externals)

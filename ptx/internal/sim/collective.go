@@ -57,7 +57,8 @@ func (l *Lowering) lowerCollective(c *collective, result, predicate *syntax.Oper
 		}
 		g := &x.group
 		g.a, g.b, g.c, g.result, g.gathered = x.row(c.sources[0]), x.row(c.sources[1]), x.row(c.sources[2]), x.row(staged), false
-		if c.run(x, g, x.row(c.members), mask); staged != d {
+		c.run(x, g, x.row(c.members), mask)
+		if staged != d {
 			x.row(d).copy(g.result, mask)
 		}
 		setPredicate(x.pred(p), g.holds, mask)

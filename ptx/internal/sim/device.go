@@ -98,7 +98,8 @@ func NewDevice(addressSize int, options Options) *Device {
 func (d *Device) Allocate(a *Allocation) error {
 	const manyAllocations = 1024 // get wide gaps between them; the rest lie closer, or they would not fit
 	list, spacing := &d.globals, d.addresses.spacing
-	if a.Address = d.addresses.globals; a.Space == syntax.Const {
+	a.Address = d.addresses.globals
+	if a.Space == syntax.Const {
 		list, spacing, a.Address = &d.constMemory, firstConst, firstConst
 	}
 	n := below(*list, d.addresses.heap-1) + 1
@@ -108,14 +109,17 @@ func (d *Device) Allocate(a *Allocation) error {
 	if n > 0 {
 		a.Address = integer.RoundUp((*list)[n-1].Address+(*list)[n-1].Size, spacing) + spacing
 	}
-	if used := d.used + int64(a.Size); used > d.limits.Memory {
+	used := d.used + int64(a.Size)
+	if used > d.limits.Memory {
 		return fmt.Errorf("the buffers and the module's variables take at least %s, more than the memory limit of %s",
 			launch.FormatSize(used), launch.FormatSize(d.limits.Memory))
-	} else if a.Address+a.Size > d.addresses.heap {
+	}
+	if a.Address+a.Size > d.addresses.heap {
 		return fmt.Errorf("the buffers take at least %s, more than the module's addresses can reach", launch.FormatSize(used))
 	}
-	d.used, a.data = d.used+int64(a.Size), make([]byte, a.Size)
-	if *list = slices.Insert(*list, n, a); a.Buffer != nil {
+	d.used, a.data = used, make([]byte, a.Size)
+	*list = slices.Insert(*list, n, a)
+	if a.Buffer != nil {
 		d.buffers = append(d.buffers, a)
 	}
 	return nil
@@ -138,7 +142,8 @@ func (d *Device) Finish() *Fault {
 func (d *Device) run(end int64) {
 	defer d.catchFault()
 	wk := &d.worker
-	for wk.paused = false; d.status == Running && (wk.launch == nil || wk.run(end)); {
+	wk.paused = false
+	for d.status == Running && (wk.launch == nil || wk.run(end)) {
 		if d.started == len(d.launches) {
 			d.status = Finished
 			return

@@ -18,9 +18,9 @@ const (
 	scattered   pattern = iota
 	identical           // a broadcast
 	consecutive         // 32-bit words
-
-	runLanes = 8
 )
+
+const runLanes = 8
 
 // span is what the lanes of a base register hold.
 type span struct {
@@ -33,12 +33,14 @@ type span struct {
 	heads           [WarpSize / runLanes]uint64 // the first of each run, unless scattered
 }
 
+// nowhere is the last allocation of a span that has had none.
 var nowhere Allocation
 
 func measure[T word](s *span, base *[WarpSize]T) {
 	step := base[1] - base[0]
 	a, b, c, d := uint64(base[0]), uint64(base[runLanes]), uint64(base[2*runLanes]), uint64(base[3*runLanes])
-	if uint64(step&^4)|(a|b|c|d)>>63 != 0 || !runsHaveStep(base, step) {
+	mayWrap := a|b|c|d > uint64(^T(0)>>1)
+	if step != 0 && step != 4 || mayWrap || !runsHaveStep(base, step) {
 		s.pattern = scattered
 		s.low, s.high, s.bits = extremes(base)
 		return
@@ -108,6 +110,7 @@ func (l *Lowering) withDirect(site *Site, address *Address, elements []element, 
 	prepares := bit(d.measures || d.stores)
 	return func(x *Exec, mask uint32) {
 		s := &x.spans[d.span]
+		// One test for all that is rare, since every branch is slow in WebAssembly.
 		if uint64(^mask|prepares)|(s.epoch^x.epoch)|d.misfit(s, s.last) != 0 && !d.prepare(x, s, mask) {
 			general(x, mask)
 			return
@@ -160,7 +163,8 @@ func (d *direct) prepare(x *Exec, s *span, mask uint32) bool {
 		return false
 	}
 	if d.measures || s.epoch != x.epoch {
-		if s.epoch, s.shape = x.epoch, 0; d.base.wide() {
+		s.epoch, s.shape = x.epoch, 0
+		if d.base.wide() {
 			measure(s, x.u64(d.base))
 		} else {
 			measure(s, x.u32(d.base))

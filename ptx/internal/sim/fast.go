@@ -150,7 +150,8 @@ func (l *Lowering) fastComparison(s spelling) RunFunc {
 			continue
 		}
 		o := l.fastOperands(form.types)
-		if o.k = -bit(recipe.negate); recipe.swap {
+		o.k = -bit(recipe.negate)
+		if recipe.swap {
 			o.a, o.b = o.b, o.a
 		}
 		return form.bind(o)

@@ -129,6 +129,11 @@ func TestDirectAccessesAgreeWithGeneralOnes(t *testing.T) {
 	}
 }
 
+func TestABaseThatWrapsWithinARunStaysInBounds(t *testing.T) {
+	wantOutput(t, program{top: ".shared .u32 tile[8];", threads: WarpSize, body: `and.b32 %r0, %t, 7; shl.b32 %r0, %r0, 2; sub.u32 %r0, %r0, 16;
+		st.shared.u16 [%r0+-4294966256], %r0; ld.shared.u32 %r1, [tile+20]; st.global.u32 [%own], %r1;`}.start(t), 4)
+}
+
 func TestLoadsFromOneBaseFaultAtTheirOwnLine(t *testing.T) {
 	body := `mov.u32 %r0, tile; AGAIN: ld.shared.f32 %f1, [%r0]; ld.shared.f32 %f1, [%r0+24];
 		add.u32 %r0, %r0, 4; ld.shared.f32 %f1, [%r0+8]; bra AGAIN;`

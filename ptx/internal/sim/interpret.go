@@ -95,7 +95,8 @@ func (wk *worker) interpret(w *Warp, s *Split) {
 				end = min(end, stop)
 			}
 			wk.runPlain(code[:end], lanes)
-			if pc = s.PC; pc == stop {
+			pc = s.PC
+			if pc == stop {
 				wk.rejoin(w)
 				return
 			} else if wk.steps >= wk.until {
@@ -122,7 +123,8 @@ func (wk *worker) interpret(w *Warp, s *Split) {
 			}
 			pc++
 		case o.flow == flowBranch && (mask == 0 || mask == active):
-			if pc++; mask != 0 {
+			pc++
+			if mask != 0 {
 				pc = o.target
 			}
 			if wk.watchesBranches {

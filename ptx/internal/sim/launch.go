@@ -91,7 +91,8 @@ func (d *Device) Enqueue(config Config) error {
 	}
 	k.layOutParams()
 	k.numberThreads()
-	if d.launches = append(d.launches, k); d.status == Finished {
+	d.launches = append(d.launches, k)
+	if d.status == Finished {
 		d.status = Running
 	}
 	return nil

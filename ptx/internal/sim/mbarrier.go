@@ -181,7 +181,8 @@ func lowerMbarrierWait(l *Lowering) Op {
 		passed, event := uint32(0), Sync{Kind: Leave, Object: MemoryBarrier, Warp: x.Warp, Order: o.order, Scope: ClusterScope}
 		x.eachMbarrier(o.access(x, mask), func(lane int, owner *Block, address uint64) {
 			over := (uint64(x.mbarrier(lane, owner, address).Phase) ^ x.row(phases).get(lane)>>shift) & 1
-			if x.row(done).set(lane, over); over == 0 {
+			x.row(done).set(lane, over)
+			if over == 0 {
 				return
 			}
 			// Lanes that pass the same mbarrier make one event.

@@ -156,8 +156,10 @@ func (x *Exec) locate(p *place, space syntax.Space, address uint64, hint *int) {
 	case syntax.Local:
 		x.locateLocal(p, hint)
 	default:
-		if p.Allocation = find(d.Allocations(space), address, hint); p.Allocation != nil {
-			if p.Start, p.data = p.Allocation.Address, p.Allocation.data; p.Allocation.PerThread != nil {
+		p.Allocation = find(d.Allocations(space), address, hint)
+		if p.Allocation != nil {
+			p.Start, p.data = p.Allocation.Address, p.Allocation.data
+			if p.Allocation.PerThread != nil {
 				x.locatePerThread(p)
 			}
 		}
@@ -182,7 +184,8 @@ func (x *Exec) locateShared(p *place, hint *int) {
 		}
 		p.Owner, p.address = x.Block.Cluster.Blocks[rank-1], p.address&(1<<rankShift-1)
 	}
-	if p.Allocation = find(x.Launch.shared, p.address, hint); p.Allocation != nil {
+	p.Allocation = find(x.Launch.shared, p.address, hint)
+	if p.Allocation != nil {
 		p.Start = p.Allocation.Address
 		p.data = p.Owner.Shared[p.Start:]
 	}
@@ -190,7 +193,8 @@ func (x *Exec) locateShared(p *place, hint *int) {
 
 func (x *Exec) locateLocal(p *place, hint *int) {
 	f := x.frameHolding(p.address)
-	if p.Allocation = find(f.Function.Variables, p.address-f.Base, hint); p.Allocation != nil {
+	p.Allocation = find(f.Function.Variables, p.address-f.Base, hint)
+	if p.Allocation != nil {
 		p.Start = f.Base + p.Allocation.Address
 	} else if end := f.Base + f.Function.localSize; end <= p.address && p.address < f.top {
 		p.Allocation, p.Start = &x.alloca, end
@@ -235,7 +239,8 @@ func (x *Exec) nearest(p *place) (nearest *Allocation, offset int64) {
 	case syntax.Shared:
 		address = int64(int32(p.address))
 	case syntax.Global:
-		if reach = int64(x.Device.addresses.spacing); x.Device.inHeap(p.address) {
+		reach = int64(x.Device.addresses.spacing)
+		if x.Device.inHeap(p.address) {
 			reach = heapGap / 2
 		}
 	}

@@ -24,7 +24,7 @@ func (l *Lowering) multiply(p *matrix.Product, i int) func(x *Exec) {
 	}
 	metadata, selector := l.Source(l.Operand(i), syntax.B32), l.Source(l.Operand(i+1), syntax.B32)
 	return func(x *Exec) {
-		x.matrices.Expand(x.row(metadata).widened(&x.gathered[0]), int(x.row(selector).get(0)))
+		x.matrices.Expand(x.row(metadata).widened(new(Row)), int(x.row(selector).get(0)))
 		x.matrices.Multiply()
 	}
 }

@@ -147,7 +147,8 @@ func (p *Program) reachOf(root syntax.Node) *reach {
 	for i := 0; i < len(work); i++ {
 		switch node := work[i].(type) {
 		case *syntax.Variable:
-			if r.variables = append(r.variables, node); node.Init != nil {
+			r.variables = append(r.variables, node)
+			if node.Init != nil {
 				node.Init.Walk(visit)
 			}
 		case *syntax.Function:

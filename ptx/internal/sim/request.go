@@ -79,7 +79,8 @@ func (r *Request) paired(distance int) bool {
 
 func (r *Request) count() {
 	s := r.span
-	switch s.shape, s.cost = r.shape, 0; {
+	s.shape, s.cost = r.shape, 0
+	switch {
 	case r.Space == syntax.Global:
 		s.cost = r.Distinct(r.Mask, SectorBytes)
 	case !r.mayPair && (s.high+r.delta)/BankBytes-(s.low+r.delta)/BankBytes < Banks:

@@ -110,7 +110,10 @@ func (r packed) copy(from packed, mask uint32) {
 		for ; mask != 0; mask &= mask - 1 {
 			r.set(FirstLane(mask), from.get(FirstLane(mask)))
 		}
-	} else if copyPairs((*pairs)(r.first), (*pairs)(from.first)); r.high != 0 {
+		return
+	}
+	copyPairs((*pairs)(r.first), (*pairs)(from.first))
+	if r.high != 0 {
 		copyPairs(r.second(), from.second())
 	}
 }

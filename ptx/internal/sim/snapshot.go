@@ -58,7 +58,8 @@ func (d *Device) Restore(s *Snapshot) {
 	var unused int
 	d.deviceState, d.worker.schedule = s.device, s.schedule
 	d.output = slices.Clip(d.output)
-	if d.worker.turnTo(d.Launch()); d.Launch() != nil {
+	d.worker.turnTo(d.Launch())
+	if d.Launch() != nil {
 		d.Launch().queue = s.queue
 	}
 	d.globals = append(d.globals[:0], s.allocations[:s.globals]...)
@@ -106,7 +107,8 @@ func newPageBytes(before, after []*page) (total int64) {
 		return 0
 	}
 	for i, p := range after {
-		if total += 8; p != nil && (before == nil || before[i] != p) {
+		total += 8
+		if p != nil && (before == nil || before[i] != p) {
 			total += int64(len(p.bytes))
 		}
 	}

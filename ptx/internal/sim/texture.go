@@ -46,7 +46,8 @@ func (l *Lowering) textureOperand(o *syntax.Operand) func(x *Exec, lane int) *Te
 	return func(x *Exec, lane int) *Texture {
 		d, value := x.Device, handle.Of(x, lane)
 		if a := find(d.globals, value, x.hint(Atomic)); a != nil && a.Variable != nil && launch.IsTexture(a.Variable) {
-			if value = Get(a.data, 8); value == 0 {
+			value = Get(a.data, 8)
+			if value == 0 {
 				x.Failf(OutOfBounds, lane, `nothing is bound to the %s %s: the launch must give it a {%[1]q: …} in its globals`, wanted.Noun(), a.Name)
 			}
 		}

@@ -24,7 +24,8 @@ func ShuffleSource(mode mod.Modifier, lane int, b, c uint64) (int, bool) {
 	var source int
 	switch mode {
 	case mod.Up:
-		if source = lane - offset; source >= limit {
+		source = lane - offset
+		if source >= limit {
 			return source, true
 		}
 		return lane, false

@@ -101,7 +101,8 @@ func lowerGroupMultiply(l *Lowering) Op {
 		m.Begin(p)
 		readA(x, m.Left)
 		readB(x, m.Top)
-		if clear(m.Sums); x.row(accumulate).get(0) != 0 {
+		clear(m.Sums)
+		if x.row(accumulate).get(0) != 0 {
 			d.read(x, m.Sums)
 		}
 		multiply(x)

@@ -73,7 +73,8 @@ func (wk *worker) instanceOf(fn *Function) *instance {
 }
 
 func (wk *worker) turnTo(k *Launch) {
-	if wk.launch = k; wk.exec.Launch != k {
+	wk.launch = k
+	if wk.exec.Launch != k {
 		wk.exec.Launch, wk.instances = k, map[*Function]*instance{}
 	}
 }

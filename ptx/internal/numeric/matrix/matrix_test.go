@@ -40,7 +40,8 @@ func TestAnyProductIsRefusedOrHoldsEveryElement(t *testing.T) {
 						t.Fatalf("%s loses elements", text)
 					}
 					var work Work
-					if work.Begin(p); p.Sparse {
+					work.Begin(p)
+					if p.Sparse {
 						work.Expand(&Row{1<<32 - 1}, 3)
 					}
 					work.Multiply()
@@ -66,7 +67,8 @@ func TestTensorMapSurvivesItsBytesAndClipsItsBox(t *testing.T) {
 	var data [TensorMapBytes]byte
 	var m TensorMap
 	given.Write(data[:])
-	if m.Read(data[:]); m != given || m.Check() != nil || m.Rows() != 3 {
+	m.Read(data[:])
+	if m != given || m.Check() != nil || m.Rows() != 3 {
 		t.Fatalf("got %+v with %d rows: %v", m, m.Rows(), m.Check())
 	}
 	for row, want := range [][3]int{{4096 + 3*256, 8, 32}, {4096 + 5*256, 8, 32}, {}} {

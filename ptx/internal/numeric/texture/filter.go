@@ -96,7 +96,8 @@ const guardBits = 4 // that a texel keeps when it is aligned to the largest of i
 
 func (f *floatFormat) split(value uint32) (sign, significand int64, exponent int) {
 	sign, significand = 1-2*int64(value>>(f.fraction+f.exponent)), int64(value&(1<<f.fraction-1))
-	if exponent = int(value >> f.fraction & (1<<f.exponent - 1)); exponent > 0 {
+	exponent = int(value >> f.fraction & (1<<f.exponent - 1))
+	if exponent > 0 {
 		return sign, significand | 1<<f.fraction, exponent
 	} else if f.flushes {
 		significand = 0

@@ -189,7 +189,8 @@ func (t *Texture) suits(p *Place, integers bool) bool {
 func (t *Texture) Fetch(p *Place) (c Color) {
 	var at [3]int64
 	for axis := range at {
-		if at[axis] = int64(int32(p.At[axis])); !t.LinearMemory {
+		at[axis] = int64(int32(p.At[axis]))
+		if !t.LinearMemory {
 			at[axis] += int64(p.Offset[axis])
 		}
 		if at[axis] < 0 || at[axis] >= t.Size(axis) || !t.suits(p, true) {

@@ -116,7 +116,8 @@ func (l *loader) tensorMap(t *launch.TensorMap) ([]byte, error) {
 	for dim, size := range t.Box {
 		described.Box[dim] = uint16(size)
 	}
-	if described.Im2col = t.Im2col != nil; described.Im2col {
+	described.Im2col = t.Im2col != nil
+	if described.Im2col {
 		for i := range t.Im2col.Lower {
 			described.Lower[i], described.Upper[i] = int16(t.Im2col.Lower[i]), int16(t.Im2col.Upper[i])
 		}

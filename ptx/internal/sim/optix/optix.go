@@ -33,7 +33,8 @@ type model struct {
 // Configure gives a launch the runtime and, if described is not nil, the grid of an OptiX program.
 func Configure(config *sim.Config, described *launch.OptiX, device *sim.Device) {
 	o := &model{OptiX: described, device: device}
-	if config.Runtime = o; described == nil {
+	config.Runtime = o
+	if described == nil {
 		return
 	}
 	module := config.Program.Module
@@ -51,7 +52,8 @@ func Configure(config *sim.Config, described *launch.OptiX, device *sim.Device) 
 			}
 		}
 	}
-	if slices.Sort(lacked); len(lacked) > 0 {
+	slices.Sort(lacked)
+	if len(lacked) > 0 {
 		config.Caveats = append(config.Caveats, "the model lacks "+strings.Join(slices.Compact(lacked), ", ")+"; a thread that makes such a call stops the run")
 	}
 }

@@ -39,7 +39,8 @@ func Print(format []byte, call Call) {
 	for p := (printer{call, format}); len(p.format) > 0; {
 		plain, rest, found := bytes.Cut(p.format, []byte{'%'})
 		p.Write(string(plain))
-		if p.format = rest; found {
+		p.format = rest
+		if found {
 			p.Write(p.convert(p.parse()))
 		}
 	}
@@ -63,7 +64,8 @@ func (p *printer) number() int {
 
 func (p *printer) parse() conversion {
 	c := conversion{flags: p.take("-+ #0"), precision: -1, bits: 32}
-	if c.width = p.number(); c.width < 0 {
+	c.width = p.number()
+	if c.width < 0 {
 		c.flags, c.width = c.flags+"-", -c.width
 	}
 	if p.take(".") != "" {
@@ -149,13 +151,15 @@ func (c conversion) integer(value uint64) string {
 	switch c.verb {
 	case 'd', 'i':
 		negative := value>>(c.bits-1) != 0
-		if prefix = c.sign(negative); negative {
+		prefix = c.sign(negative)
+		if negative {
 			value = -value & keep
 		}
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.has('#') && value != 0 {
+		base = 16
+		if c.has('#') && value != 0 {
 			prefix = "0x"
 		}
 	}
@@ -172,7 +176,8 @@ func (c conversion) integer(value uint64) string {
 
 func (c conversion) float(value float64) string {
 	sign, verb := c.sign(math.Signbit(value)), c.verb|0x20
-	switch value = math.Abs(value); {
+	value = math.Abs(value)
+	switch {
 	case math.IsNaN(value):
 		return c.inCase(c.pad(sign, "nan", false))
 	case math.IsInf(value, 0):
