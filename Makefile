@@ -5,7 +5,7 @@ PKG ?= ./...
 TESTS ?= *
 FUZZTIME ?= 10m
 EMBEDDED := internal/build/embedded
-RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/internal/cli.version=$(VERSION)"
+RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/ptx/internal/cli.version=$(VERSION)"
 NODE_MODULES := static/node_modules/.package-lock.json
 BIN := static/node_modules/.bin
 # The packages that run in the browser.
@@ -59,7 +59,7 @@ lint: lint-go lint-page
 
 lint-go: .tools/golangci-lint
 	.tools/golangci-lint run --allow-parallel-runners $(PKG)
-	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm/... ./ptx ./web,./wasm/...)
+	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm/... ./ptx/programs/...,./wasm/...)
 
 lint-page: $(NODE_MODULES)
 	$(BIN)/biome ci --error-on-warnings .

@@ -6,7 +6,8 @@ package main
 import (
 	"os"
 
-	"github.com/warpglass/warpglass/internal/cli"
+	"github.com/warpglass/warpglass/internal/program"
+	_ "github.com/warpglass/warpglass/ptx/programs/commands"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() { os.Exit(program.Commands(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

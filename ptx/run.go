@@ -2,48 +2,101 @@ package ptx
 
 import (
 	"context"
+	"io/fs"
 
-	"github.com/warpglass/warpglass/ptx/internal/launch"
-	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/convert"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
-	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
-type (
-	// RunOptions say what to run: the text of a Launch file, or else the Kernel to infer one for; the
-	// Files that it may read; Inputs that replace buffers' contents; the schedule's Seed; Limits; and
-	// whether to Check for races and the like, and to Profile.
-	RunOptions = run.Options
-	// Limits bound a run's warp-Instructions, bytes of Memory, Heap and Output, and CallDepth.
-	// A zero field stands for its default.
-	Limits = sim.Limits
-	// RunResult is what a run did: whether it Passed, its Buffers, Stdout and Findings.
-	RunResult = run.Result
-	// Buffer is a buffer after a run. Its Data is little-endian.
-	Buffer = run.Buffer
-	// Finding is a mistake that a kernel made while it ran.
-	Finding = finding.Finding
-	// Moment is one thread executing one instruction: where a Finding happened.
-	Moment = finding.Moment
-	// Profile is what a run did in Total, on each of its Lines and along the Edges of its graph.
-	Profile = profile.Profile
-	// ProfileCounts are the executions, lanes, branches and memory traffic of a line or a run.
-	ProfileCounts = profile.Counts
-	// ProfileLine is one line's part of a Profile.
-	ProfileLine = profile.Line
-	// ProfileEdge counts the warps that went from one block to another.
-	ProfileEdge = profile.Edge
-	// Comparison sums up how a buffer differs from what was expected.
-	Comparison = launch.Comparison
-	// Difference is one element that is not as expected.
-	Difference = launch.Difference
-)
+// RunOptions say what to run and how. The zero value runs the first kernel on an inferred launch.
+type RunOptions struct {
+	Launch []byte            // the text of a launch file
+	Kernel Ref               // to infer a launch for, if there is no file
+	Files  fs.FS             // where the launch's "file" fields are looked up; without it they are refused
+	Inputs map[string][]byte // replace the contents of buffers with raw little-endian bytes or a .npy file
+	Seed   uint64            // picks another legal order of blocks and warps
+	Limits Limits
+	// Check looks for races, uninitialised values and misused barriers: in every kernel, unless a
+	// launch or a name picks one. Profile counts line by line.
+	Check, Profile bool
+}
+
+// Limits bound a run. A zero field stands for its default.
+type Limits struct {
+	Instructions, Memory, Heap int64 // warp-instructions, and bytes
+	CallDepth                  int
+	Output                     int64 // bytes
+}
+
+// RunResult is what a run did.
+type RunResult struct {
+	Passed             bool              `json:"passed"` // no finding, nothing unchecked, no error, and every buffer as expected
+	Finished           bool              `json:"finished"`
+	Buffers            map[string]Buffer `json:"buffers"`
+	Stdout             string            `json:"stdout"`
+	Findings           []Finding         `json:"findings"`
+	Unchecked          []string          `json:"unchecked"` // where a checker met one of its limits
+	Diagnostics        []Diagnostic      `json:"diagnostics"`
+	Counters           map[string]int64  `json:"counters"`
+	ThreadInstructions int64             `json:"threadInstructions"`
+	WarpInstructions   int64             `json:"warpInstructions"`
+	Profile            *Profile          `json:"profile"`
+}
+
+// Buffer is a buffer after a run.
+type Buffer struct {
+	Type    string   `json:"type"`
+	Count   int64    `json:"count"`
+	Data    []byte   `json:"base64"`  // little-endian
+	First   []string `json:"first"`   // its first few elements, as text
+	Changed int      `json:"changed"` // how many elements differ from before the run
+}
+
+// Finding is a mistake that a kernel made while it ran.
+type Finding struct {
+	Kind    string    `json:"kind"` // "out-of-bounds", "misaligned", "uninitialized", "race", "barrier", "deadlock" or "trap"
+	Message string    `json:"message"`
+	Line    int       `json:"line"`
+	Block   [3]uint32 `json:"block"`
+	Thread  [3]uint32 `json:"thread"`
+	Count   int64     `json:"count"`
+}
+
+// Profile is what a run did in all, and on each line that ran.
+type Profile struct {
+	Total ProfileLine   `json:"total"`
+	Lines []ProfileLine `json:"lines"`
+}
+
+// ProfileLine counts the warps that executed a line, their active lanes, and what that cost.
+type ProfileLine struct {
+	Line       int   `json:"line"`
+	Executions int64 `json:"executions"`
+	Lanes      int64 `json:"lanes"`
+	Divergent  int64 `json:"divergent"`  // branches
+	Sectors    int64 `json:"sectors"`    // of global memory
+	Wavefronts int64 `json:"wavefronts"` // of shared memory
+}
 
 // Run simulates a launch. The same text, launch and seed always give the same result.
 //
 // An error means that the run could not start, or that ctx ended it. A kernel that faults or gives
 // other values than expected is no error: its result has not Passed, and says why.
-func (d *Document) Run(ctx context.Context, options RunOptions) (*RunResult, error) {
-	return run.Simulate(ctx, d.engine, options)
+func (d *Document) Run(ctx context.Context, o RunOptions) (*RunResult, error) {
+	result, err := run.Simulate(ctx, d.engine, run.Options{
+		Launch: o.Launch, Kernel: reading.Ref(o.Kernel), Files: o.Files, Inputs: o.Inputs, Seed: o.Seed, Limits: sim.Limits(o.Limits), Check: o.Check, Profile: o.Profile,
+	})
+	if err != nil {
+		return nil, err
+	}
+	buffers := map[string]Buffer{} // by hand, since they may be gigabytes
+	for name, b := range result.Buffers {
+		buffers[name] = Buffer{b.Type, b.Count, b.Data, b.First, b.Changed}
+	}
+	result.Buffers, result.Kernels = nil, nil
+	public := convert.To[*RunResult](result)
+	public.Buffers = buffers
+	return public, nil
 }

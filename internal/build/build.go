@@ -102,7 +102,7 @@ func (b *builder) generate() error {
 	if err := os.CopyFS(b.out(), os.DirFS(filepath.Join(b.root, "static", "public"))); err != nil {
 		return err
 	}
-	return b.run(b.root, nil, "go", "run", "./web/internal/generate", b.out(draftAssets))
+	return b.run(b.root, nil, "go", "run", "./ptx/internal/view/generate", b.out(draftAssets))
 }
 
 func (b *builder) bundle() error {

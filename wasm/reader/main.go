@@ -4,14 +4,9 @@
 package main
 
 import (
-	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/internal/program"
+	_ "github.com/warpglass/warpglass/ptx/programs/reader"
 	"github.com/warpglass/warpglass/wasm/internal/worker"
-	"github.com/warpglass/warpglass/web"
 )
 
-func main() {
-	table := rpc.Table{}
-	web.InstallPageCalls(table, ptx.InstallPageCalls(table))
-	worker.Serve(table)
-}
+func main() { worker.Serve(program.Calls) }

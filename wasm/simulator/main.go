@@ -4,13 +4,9 @@
 package main
 
 import (
-	"github.com/warpglass/warpglass/internal/rpc"
-	"github.com/warpglass/warpglass/ptx"
+	"github.com/warpglass/warpglass/internal/program"
+	_ "github.com/warpglass/warpglass/ptx/programs/simulator"
 	"github.com/warpglass/warpglass/wasm/internal/worker"
 )
 
-func main() {
-	table := rpc.Table{}
-	ptx.InstallSimulatorCalls(table)
-	worker.Serve(table)
-}
+func main() { worker.Serve(program.Calls) }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/warpglass/warpglass/internal/exercise"
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/run/grade"
 )
@@ -27,7 +26,7 @@ func addExerciseCalls(table rpc.Table) {
 		return current.verdict, current.err
 	}
 	rpc.Handle(table, "exercise.more", more)
-	rpc.HandleData(table, "exercise.grade", func(e exercise.Exercise, answer []byte) (*grade.Verdict, error) {
+	rpc.HandleData(table, "exercise.grade", func(e grade.Exercise, answer []byte) (*grade.Verdict, error) {
 		current.abandon()
 		g, text := &grading{err: errors.New("the grading broke off")}, string(answer)
 		g.resume, g.abandon = iter.Pull(func(yield func(struct{}) bool) {

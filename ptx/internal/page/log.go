@@ -46,6 +46,7 @@ type logFit struct {
 
 func addLogCalls(table rpc.Table, session *Session) {
 	logs := map[string]*buildlog.Log{}
+	rpc.HandleData(table, "log.export", exportLog)
 	rpc.HandleData(table, "log.decode", decodeLog)
 	rpc.HandleData(table, "log.related", func(_ struct{}, data []byte) (bool, error) {
 		log, _, err := buildlog.Open(data, 0)

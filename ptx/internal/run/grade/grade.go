@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warpglass/warpglass/internal/exercise"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
@@ -57,13 +56,13 @@ const (
 )
 
 type grader struct {
-	exercise.Exercise
+	Exercise
 	solution     *reading.Document
 	requirements []requirement
 	goOn         func() bool
 }
 
-func newGrader(e exercise.Exercise, goOn func() bool) (_ *grader, err error) {
+func newGrader(e Exercise, goOn func() bool) (_ *grader, err error) {
 	g := &grader{Exercise: e, goOn: goOn}
 	if g.requirements, err = parseRequirements("require", e.Requirements); err != nil {
 		return nil, err
@@ -76,8 +75,8 @@ func newGrader(e exercise.Exercise, goOn func() bool) (_ *grader, err error) {
 }
 
 // Grade judges an answer. It calls goOn after each slice of work, and gives up if that returns false.
-// Any other error is an *exercise.Mistake.
-func Grade(e exercise.Exercise, answer string, goOn func() bool) (*Verdict, error) {
+// Any other error is an *Mistake.
+func Grade(e Exercise, answer string, goOn func() bool) (*Verdict, error) {
 	g, err := newGrader(e, goOn)
 	if err != nil {
 		return nil, err
@@ -117,7 +116,7 @@ func (g *grader) grade(answer string) (*Verdict, error) {
 
 func (g *grader) goals() []string {
 	goals := []string{validCheck: "Valid PTX", cleanCheck: "Runs to its end with no findings", resultsCheck: "Right results"}
-	if g.Tolerance != (exercise.Tolerance{}) {
+	if g.Tolerance != (Tolerance{}) {
 		goals[resultsCheck] += ", within " + describeTolerance(g.Tolerance)
 	}
 	for _, r := range g.requirements {
@@ -126,7 +125,7 @@ func (g *grader) goals() []string {
 	return goals
 }
 
-func describeTolerance(t exercise.Tolerance) string {
+func describeTolerance(t Tolerance) string {
 	var parts []string
 	if t.ULP > 0 {
 		parts = append(parts, fmt.Sprintf("%d ulp", t.ULP))
@@ -188,7 +187,7 @@ func (g *grader) compareRuns(v *Verdict, answer *reading.Document, index int, fi
 	for i := 0; first && i < len(g.requirements); i++ {
 		figure, met, err := g.requirements[i].judge(got)
 		if err != nil {
-			return false, &exercise.Mistake{Field: "require", Index: i, Message: err.Error()}
+			return false, &Mistake{Field: "require", Index: i, Message: err.Error()}
 		}
 		check := &v.Checks[firstRequirement+i]
 		if check.Detail, check.Outcome = "Yours: "+figure, Failed; met {
@@ -205,7 +204,7 @@ func (g *grader) difference(got, want *trial) string {
 			continue
 		}
 		var tolerance *launch.Tolerance
-		if t := g.Tolerance; t != (exercise.Tolerance{}) && b.Type.IsFloat() {
+		if t := g.Tolerance; t != (Tolerance{}) && b.Type.IsFloat() {
 			tolerance = &launch.Tolerance{ULP: t.ULP, Abs: t.Abs, Rel: t.Rel}
 		}
 		c := launch.Compare(b.Type, got.Buffers[b.Name].Data, want.Buffers[b.Name].Data, tolerance, 1)

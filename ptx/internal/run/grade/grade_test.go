@@ -4,8 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-
-	"github.com/warpglass/warpglass/internal/exercise"
 )
 
 // kernel wraps instructions that turn %v, which is x[tid], into what is stored back.
@@ -31,13 +29,13 @@ func launchOf(threads string) string {
 		"buffers": {"x": {"type": "u32", "count": ` + threads + `, "random": {"seed": 1, "max": 1000000}}}}`
 }
 
-func doubling(requirements ...string) exercise.Exercise {
-	return exercise.Exercise{
+func doubling(requirements ...string) Exercise {
+	return Exercise{
 		Start: kernel(""), Solution: kernel("add.u32 %v, %v, %v;"), Launches: []string{launchOf("1"), launchOf("40")}, Requirements: requirements,
 	}
 }
 
-func mustGrade(t *testing.T, e exercise.Exercise, answer string) *Verdict {
+func mustGrade(t *testing.T, e Exercise, answer string) *Verdict {
 	t.Helper()
 	v, err := Grade(e, answer, always)
 	if err != nil {
@@ -133,7 +131,7 @@ func TestMeasures(t *testing.T) {
 		st.local.u32 [l], %v; red.add.u32 [%at], 0;
 		cvta.shared.u64 %generic, s; atom.exch.b32 %v, [%generic], 1; setp.lt.u32 %p, %t, 8; @%p bra SKIP;
 		mov.u32 %v, 7; SKIP: mov.u32 %v, 5;`
-	_, err := VetKernel(exercise.Kernel{PTX: kernel(work), Launch: launchOf("40"), Shows: []string{
+	_, err := VetKernel(Kernel{PTX: kernel(work), Launch: launchOf("40"), Shows: []string{
 		"sharedBytes = 12", "localBytes = 8", "localAccesses = 40", "globalAtomics = 40", "sharedAtomics = 40", "divergentBranches = 1",
 		"globalLoadRequests = 2", "globalLoadSectors = 5", "executions(mov) = 6", "executions(st.global)=2", "x[39] = 5", "x[0] >= 4",
 	}})

@@ -12,20 +12,19 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/warpglass/warpglass/internal/exercise"
 	"github.com/warpglass/warpglass/ptx/internal/run/grade"
 	"github.com/warpglass/warpglass/ptx/internal/testkit/ptxastest"
-	"github.com/warpglass/warpglass/web"
+	"github.com/warpglass/warpglass/ptx/internal/view/course"
 )
 
 const webFolder = "../../../../web"
 
 var render = sync.OnceValues(func() (map[string][]byte, error) {
-	return web.RenderLessons(web.LessonOptions{Files: os.DirFS(webFolder + "/lessons")})
+	return course.Render(course.Options{Files: os.DirFS(webFolder + "/lessons")})
 })
 
 // exercises returns those of our own lessons, by lesson.
-func exercises(t *testing.T) map[string]exercise.Exercise {
+func exercises(t *testing.T) map[string]grade.Exercise {
 	t.Helper()
 	assets, err := render()
 	if err != nil {
@@ -35,14 +34,14 @@ func exercises(t *testing.T) map[string]exercise.Exercise {
 		Lessons []struct {
 			ID    string
 			Parts []struct {
-				Card struct{ Exercise *exercise.Exercise }
+				Card struct{ Exercise *grade.Exercise }
 			}
 		}
 	}
 	if err := json.Unmarshal(assets["course.json"], &course); err != nil {
 		t.Fatal(err)
 	}
-	byLesson := map[string]exercise.Exercise{}
+	byLesson := map[string]grade.Exercise{}
 	for _, lesson := range course.Lessons {
 		for _, part := range lesson.Parts {
 			if part.Card.Exercise != nil {
@@ -54,7 +53,7 @@ func exercises(t *testing.T) map[string]exercise.Exercise {
 }
 
 // unmet returns the goals that an answer fails.
-func unmet(t *testing.T, e exercise.Exercise, answer string) string {
+func unmet(t *testing.T, e grade.Exercise, answer string) string {
 	t.Helper()
 	verdict, err := grade.Grade(e, answer, func() bool { return true })
 	if err != nil {

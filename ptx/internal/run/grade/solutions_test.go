@@ -7,8 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/warpglass/warpglass/ptx"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/run"
 )
 
 type buffers map[string][]float64
@@ -60,8 +61,8 @@ func TestSolutionsComputeWhatTheySay(t *testing.T) {
 		for _, b := range l.Buffers {
 			in[b.Name] = numbers(b.Type, b.Bytes())
 		}
-		document, _ := ptx.Open([]byte(all[c.lesson].Solution))
-		result, err := document.Run(t.Context(), ptx.RunOptions{Launch: file})
+		document, _ := reading.Open([]byte(all[c.lesson].Solution))
+		result, err := run.Simulate(t.Context(), document, run.Options{Launch: file})
 		if err != nil {
 			t.Fatal(err)
 		}

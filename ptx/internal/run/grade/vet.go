@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpglass/warpglass/internal/exercise"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
@@ -14,7 +13,7 @@ import (
 func always() bool { return true }
 
 // VetKernel runs a live kernel to see that it shows what its lesson says.
-func VetKernel(k exercise.Kernel) (vetted exercise.Vetted, _ error) {
+func VetKernel(k Kernel) (vetted Vetted, _ error) {
 	claims, err := parseRequirements("shows", k.Shows)
 	if err != nil {
 		return vetted, err
@@ -30,7 +29,7 @@ func VetKernel(k exercise.Kernel) (vetted exercise.Vetted, _ error) {
 	vetted = t.vetted()
 	for i, kind := range k.Finds {
 		if !slices.ContainsFunc(t.Findings, func(f finding.Finding) bool { return f.Kind == kind }) {
-			return vetted, &exercise.Mistake{Field: "finds", Index: i, Message: fmt.Sprintf("the run has no finding of the kind %q", kind)}
+			return vetted, &Mistake{Field: "finds", Index: i, Message: fmt.Sprintf("the run has no finding of the kind %q", kind)}
 		}
 		vetted.Facts = append(vetted.Facts, "Finding: "+kind)
 	}
@@ -40,7 +39,7 @@ func VetKernel(k exercise.Kernel) (vetted exercise.Vetted, _ error) {
 			err = fmt.Errorf("the simulator gives %s", figure)
 		}
 		if err != nil {
-			return vetted, &exercise.Mistake{Field: "shows", Index: i, Message: err.Error()}
+			return vetted, &Mistake{Field: "shows", Index: i, Message: err.Error()}
 		}
 		vetted.Facts = append(vetted.Facts, claim.String())
 	}
@@ -48,7 +47,7 @@ func VetKernel(k exercise.Kernel) (vetted exercise.Vetted, _ error) {
 }
 
 // VetExercise sees that an exercise's solution passes and that its starting point does not.
-func VetExercise(e exercise.Exercise) (vetted exercise.Vetted, _ error) {
+func VetExercise(e Exercise) (vetted Vetted, _ error) {
 	g, err := newGrader(e, always)
 	if err != nil {
 		return vetted, err
@@ -61,7 +60,7 @@ func VetExercise(e exercise.Exercise) (vetted exercise.Vetted, _ error) {
 			vetted = t.vetted()
 		}
 		if k := slices.IndexFunc(e.Compare, func(name string) bool { return t.Launch.Buffer(name) == nil }); k >= 0 {
-			return vetted, &exercise.Mistake{Field: "compare", Index: k, Message: fmt.Sprintf("launch %d has no buffer %q", i+1, e.Compare[k])}
+			return vetted, &Mistake{Field: "compare", Index: k, Message: fmt.Sprintf("launch %d has no buffer %q", i+1, e.Compare[k])}
 		}
 	}
 	vetted.Facts = g.goals()
@@ -71,11 +70,11 @@ func VetExercise(e exercise.Exercise) (vetted exercise.Vetted, _ error) {
 	}
 	for i, check := range verdict.Checks[firstRequirement:] {
 		if check.Outcome != Met {
-			return vetted, &exercise.Mistake{Field: "require", Index: i, Message: "the solution does not meet this. " + check.Detail}
+			return vetted, &Mistake{Field: "require", Index: i, Message: "the solution does not meet this. " + check.Detail}
 		}
 	}
 	if verdict, err = g.grade(e.Start); err == nil && verdict.Passed {
-		err = &exercise.Mistake{Field: "start", Message: "the starting point already passes"}
+		err = &Mistake{Field: "start", Message: "the starting point already passes"}
 	}
 	return vetted, err
 }
@@ -88,7 +87,7 @@ func tryForLesson(d *reading.Document, field string, index int, file string, goO
 	}
 	job, err := prepare(d, text, lessonBudget)
 	if err != nil && file == "" {
-		return nil, &exercise.Mistake{Field: field, Message: err.Error()}
+		return nil, &Mistake{Field: field, Message: err.Error()}
 	} else if err != nil {
 		return nil, launchMistake(index, err)
 	}
@@ -110,20 +109,20 @@ func tryForLesson(d *reading.Document, field string, index int, file string, goO
 	return t, nil
 }
 
-func (t *trial) vetted() exercise.Vetted {
+func (t *trial) vetted() Vetted {
 	kernel := t.Module.Function(t.Launch.Steps[0].Kernel)
 	start := kernel.Span.Start
 	if len(kernel.Code) > 0 {
 		start = kernel.Code[0].Span.Start
 	}
-	return exercise.Vetted{Module: slices.Index(t.Document.Modules, t.Module) + 1, Name: kernel.Name, Line: t.Document.Source.Line(start), Facts: []string{}}
+	return Vetted{Module: slices.Index(t.Document.Modules, t.Module) + 1, Name: kernel.Name, Line: t.Document.Source.Line(start), Facts: []string{}}
 }
 
 func parseRequirements(field string, texts []string) (requirements []requirement, _ error) {
 	for i, text := range texts {
 		r, err := parseRequirement(text)
 		if err != nil {
-			return nil, &exercise.Mistake{Field: field, Index: i, Message: err.Error()}
+			return nil, &Mistake{Field: field, Index: i, Message: err.Error()}
 		}
 		requirements = append(requirements, r)
 	}
@@ -131,11 +130,11 @@ func parseRequirements(field string, texts []string) (requirements []requirement
 }
 
 func (t *trouble) in(field string) error {
-	return &exercise.Mistake{Field: field, Line: t.line, Message: t.message}
+	return &Mistake{Field: field, Line: t.line, Message: t.message}
 }
 
 func launchMistake(index int, err error) error {
-	mistake := &exercise.Mistake{Field: "launch", Index: index, Message: err.Error()}
+	mistake := &Mistake{Field: "launch", Index: index, Message: err.Error()}
 	if e, ok := errors.AsType[*launch.Error](err); ok {
 		if mistake.Line, mistake.Message = e.Line, e.Message; e.Field != "" {
 			mistake.Message = e.Field + ": " + e.Message

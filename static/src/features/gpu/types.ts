@@ -1,4 +1,4 @@
-// What the routes of "warpglass serve" answer (web/internal/server/api.go).
+// What the routes of "warpglass serve" answer (ptx/internal/cli/server/api.go).
 
 export interface Tool {
   name: string;

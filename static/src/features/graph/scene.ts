@@ -1,4 +1,4 @@
-// The geometry that the engine sends with each layout (web/internal/svg/scene.go), and ways to search it.
+// The geometry that the engine sends with each layout (ptx/internal/view/svg/scene.go), and ways to search it.
 
 export interface Box {
   x: number;

@@ -1,4 +1,4 @@
-// The lessons and examples, as web/internal/course renders them.
+// The lessons and examples, as ptx/internal/view/course renders them.
 
 import { computed, type Signal, signal } from "@preact/signals";
 import { assetUrl } from "../../shell/engine";

@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"path/filepath"
+	"sync"
+
+	"github.com/warpglass/warpglass/internal/toolkit"
+	"github.com/warpglass/warpglass/ptx/internal/gpu"
+)
+
+// api holds what the routes share.
+type api struct {
+	token    string
+	loopback bool
+	limits   limits
+	slots    chan struct{}
+	file     string
+	survey   func() machine
+}
+
+func newAPI(options Options, loopback bool, limits limits) http.Handler {
+	a := &api{token: options.Token, loopback: loopback, limits: limits, slots: make(chan struct{}, limits.jobs), file: options.File}
+	a.survey = sync.OnceValue(a.surveyMachine)
+	mux := http.NewServeMux()
+	mux.Handle("/api/session", a.withToken(a.session))
+	mux.Handle("/api/file", a.withToken(a.watchFile))
+	mux.Handle("/api/machine", a.onLoopback(func(*http.Request) (any, error) { return a.survey(), nil }))
+	mux.Handle("/api/verify", a.job(limits.text, takingJSON(verify)))
+	mux.Handle("/api/assemble", a.job(limits.text, takingJSON(assemble)))
+	mux.Handle("/api/compile", a.job(limits.text, takingJSON(compile)))
+	mux.Handle("/api/extract", a.job(limits.binary, extract))
+	return mux
+}
+
+type session struct {
+	Tools bool   `json:"tools"`          // whether the routes that run code are on
+	File  string `json:"file,omitempty"` // the name of the file to follow
+
+	Binaries [][]byte `json:"binaries"` // how the files begin that cuobjdump reads
+}
+
+func (a *api) session(r *http.Request) (any, error) {
+	s := session{Tools: a.isLocal(r), Binaries: binaryMagics}
+	if a.file != "" {
+		s.File = filepath.Base(a.file)
+	}
+	return s, nil
+}
+
+// machine is what this machine can do for the page.
+type machine struct {
+	toolkit.Tools
+	GPU        *gpu.Device `json:"gpu"`
+	GPUProblem string      `json:"gpuProblem,omitempty"`
+}
+
+func (a *api) surveyMachine() machine {
+	// The answer is kept, so it must not end with the request that happened to ask first.
+	ctx, cancel := context.WithTimeout(context.Background(), a.limits.time)
+	defer cancel()
+	found := machine{Tools: toolkit.Survey(ctx)}
+	if device, err := gpu.Describe(ctx, 0); err != nil {
+		found.GPUProblem = err.Error()
+	} else {
+		found.GPU = &device
+	}
+	return found
+}
+
+type verifyRequest struct {
+	Text         string `json:"text"`
+	Launch       string `json:"launch"`
+	Module       int    `json:"module"`
+	Instructions int64  `json:"instructions"`
+}
+
+// pageMemory bounds a launch's buffers, which come back to the page as a recorded case.
+const pageMemory = 256 << 20
+
+func verify(ctx context.Context, r verifyRequest) (any, error) {
+	// Options.Files stays nil, so a launch cannot name a file of this machine.
+	return gpu.Verify(ctx, []byte(r.Text), []byte(r.Launch), gpu.Options{Module: r.Module, Instructions: max(r.Instructions, 0), Memory: pageMemory, Record: true})
+}
+
+type assembleRequest struct {
+	Text         string `json:"text"`
+	Module       int    `json:"module"`
+	Arch         string `json:"arch"`
+	MaxRegisters int    `json:"maxRegisters"`
+}
+
+func assemble(ctx context.Context, r assembleRequest) (any, error) {
+	return gpu.Assemble(ctx, []byte(r.Text), gpu.AssembleOptions{Module: r.Module, Arch: r.Arch, MaxRegisters: r.MaxRegisters})
+}
+
+type compileRequest struct {
+	Source string   `json:"source"`
+	Arch   string   `json:"arch"`
+	Flags  []string `json:"flags"`
+}
+
+func compile(ctx context.Context, r compileRequest) (any, error) {
+	return toolkit.Compile(ctx, r.Source, r.Arch, r.Flags)
+}
+
+func extract(r *http.Request) (any, error) {
+	text, err := toolkit.Extract(r.Context(), r.Body)
+	return map[string]string{"text": text}, err
+}

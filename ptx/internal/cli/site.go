@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/warpglass/warpglass/internal/build"
+	"github.com/warpglass/warpglass/ptx/internal/view/course"
+)
+
+func init() {
+	command[siteCommand]("site", "Write the page as a static site, with your own lessons.")
+}
+
+type siteCommand struct {
+	Output  string `short:"o" required:"" placeholder:"OUT" help:"The folder to write. An earlier site there is replaced, and nothing else is touched."`
+	Lessons string `placeholder:"DIR" help:"A folder of lessons in Markdown. Their kernels and exercises are run first."`
+	Title   string `placeholder:"TEXT" help:"The name of the course."`
+	Only    bool   `help:"Leave out Warpglass's own lessons."`
+}
+
+func (*siteCommand) Help() string {
+	return "docs/teaching.md describes the lessons' format.\n\nExamples:\n\n\twarpglass site -o public\n\twarpglass site --lessons lessons --title 'GPU programming' -o public"
+}
+
+func (c *siteCommand) Run(e *env) error {
+	assets, err := c.renderLessons(e)
+	if err != nil {
+		return err
+	}
+	page, err := build.Page(e.stderr)
+	if err != nil {
+		return err
+	}
+	site, err := build.ReadSite(page)
+	if err != nil {
+		return err
+	}
+	if err := site.WithAssets(assets).Publish(c.Output); err != nil {
+		return err
+	}
+	e.printf("Wrote the site to %s. Any static host can serve it, under any path.\n", c.Output)
+	return nil
+}
+
+func (c *siteCommand) renderLessons(e *env) (map[string][]byte, error) {
+	if c.Lessons == "" {
+		if c.Title != "" || c.Only {
+			return nil, errors.New("--title and --only need --lessons")
+		}
+		return nil, nil
+	}
+	if _, err := os.ReadDir(c.Lessons); err != nil {
+		return nil, err
+	}
+	assets, err := course.Render(course.Options{Files: os.DirFS(c.Lessons), Dir: c.Lessons, Title: c.Title, Only: c.Only})
+	if err != nil {
+		e.warnf("%v\n", err)
+		return nil, errFailed
+	}
+	return assets, nil
+}

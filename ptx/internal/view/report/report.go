@@ -1,0 +1,102 @@
+// Package report writes annotations as one HTML file. It is kept out of the WebAssembly build,
+// for the size of html/template.
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/view/highlight"
+	"github.com/warpglass/warpglass/ptx/internal/view/svg"
+)
+
+var (
+	//go:embed report.html
+	layout string
+	//go:embed report.css
+	styleSheet string
+)
+
+// Options say what a report covers.
+type Options struct {
+	Title     string
+	Functions []reading.Ref // as from Document.Functions
+	// Annotations with nil Layers show live registers as well as the usual layers.
+	Annotations annotate.Options
+	Source      *annotate.SourceFile // if not nil, its lines are shown between the instructions
+}
+
+type page struct {
+	Title       string
+	Style       template.CSS
+	Diagnostics []reading.Diagnostic
+	Values      []annotate.InitialValue
+	Functions   []function
+}
+
+type function struct {
+	*annotate.Whole
+	Graph         template.HTML
+	SourceProblem string
+	Glossary      []idiom
+	Listing       []stretch
+}
+
+// idiom is the first use of one in a function.
+type idiom struct {
+	Name, About string
+	Line        int
+}
+
+// Write writes the report.
+func Write(w io.Writer, document *reading.Document, options Options) error {
+	if options.Annotations.Layers == nil {
+		options.Annotations.Layers = []annotate.Layer{"values", "divergence", "memory", "idioms", "registers"}
+	}
+	p := page{Title: options.Title, Style: template.CSS(styleSheet + highlight.FixedCSS(false)), Diagnostics: document.Messages()} //nolint:gosec // our own text
+	p.Values = annotate.InitialValues(document, 1, document.LineCount())
+	l := lister{document: document, listed: map[int]bool{}, lines: document.Lines()}
+	if options.Source != nil {
+		l.source = strings.Split(options.Source.Text, "\n")
+	}
+	for k, ref := range options.Functions {
+		f, err := describe(l, ref, options)
+		if err != nil {
+			return err
+		}
+		if k > 0 && ref.Module == options.Functions[k-1].Module {
+			f.OptiXVariables = nil // they are the module's
+		}
+		p.Functions = append(p.Functions, f)
+	}
+	return template.Must(template.New("report").Parse(layout)).Execute(w, p)
+}
+
+func describe(l lister, ref reading.Ref, options Options) (f function, err error) {
+	if f.Whole, err = annotate.WholeFunction(l.document, ref, options.Annotations); err != nil {
+		return f, err
+	}
+	graph, err := annotate.Graph(l.document, ref, options.Annotations)
+	if err != nil {
+		return f, err
+	}
+	f.Graph = template.HTML(svg.New(graph, svg.Options{Detail: svg.Short}).Document(false)) //nolint:gosec // svg escapes the user's text
+	links := &annotate.SourceLinks{}
+	if options.Source != nil {
+		if links, err = annotate.LinkSource(l.document, ref, *options.Source); err != nil {
+			return f, err
+		}
+	}
+	for _, used := range f.Idioms {
+		if !slices.ContainsFunc(f.Glossary, func(listed idiom) bool { return listed.Name == used.Name }) {
+			f.Glossary = append(f.Glossary, idiom{used.Name, used.About, used.Line})
+		}
+	}
+	f.SourceProblem, f.Listing = links.Problem, l.list(f.Whole, links, options.Annotations)
+	return f, nil
+}

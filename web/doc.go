@@ -1,2 +1,0 @@
-// Package web draws what package ptx finds, as SVG and HTML, and serves the page.
-package web
