@@ -79,6 +79,10 @@ def fill(out):
   await page.locator(".source-pane .source-tint", { hasText: "offsets = tl.arange" }).click();
   await pasteByKey(page, python("lanes"));
   await page.locator(".source-pane .source-tint", { hasText: "lanes = tl.arange" }).waitFor();
+  await clickLine(page, "ret;");
+  await pasteByKey(page, python("cells"));
+  await button(page, "Open it instead").click();
+  await page.locator(".source-pane .source-tint", { hasText: "cells = tl.arange" }).waitFor();
   assert.equal(await editorText(page), located);
 });
 

@@ -30,6 +30,19 @@ pageTest("undo and redo pass through edits and openings in order, with the focus
   assert.equal(await reloaded(page), edited);
 });
 
+pageTest("a burst of typing is one step, and typing elsewhere another", async (page) => {
+  await paste(page, fill);
+  await page.clock.setFixedTime(0);
+  await clickLine(page, "ret;");
+  await page.keyboard.type(" // one");
+  await clickLine(page, ".target");
+  await page.keyboard.type(" // two");
+  await undo(page);
+  await textIs(page, fill.replace("ret;", "ret; // one"));
+  await undo(page);
+  await textIs(page, fill);
+});
+
 pageTest("Format is undone from its button, and its notice goes with it", async (page) => {
   await paste(page, fill);
   const notice = page.getByText("Formatted the PTX");

@@ -28,8 +28,6 @@ type Taker<T> = (arrival: T) => Promise<boolean> | boolean;
 /** The engine's limit, checked here too so that a huge file is never loaded. */
 const LARGEST = 64 * 2 ** 20;
 const START = 64 * 2 ** 10;
-/** A few words, as one copies to look them up. */
-const PHRASE = /^\s*[^\n]{1,120}\s*$/;
 
 const takers: { order: number; taker: Taker<Arrival> }[] = [];
 const fileTakers: Taker<File>[] = [];
@@ -71,11 +69,16 @@ export function decline({ data, name }: Arrival, why: string): true {
   return true;
 }
 
+/** A few words, as one copies to look them up. */
+function isPhrase(text: string): boolean {
+  return /^.{0,120}$/.test(text.trim());
+}
+
 // A scrap of text is no reason to put the user's work away.
 addTaker(20, (arrival) => {
   const { data, kind, whole, place } = arrival;
   if (typeof data !== "string" || whole || place === "editor") return false;
-  const phrase = data.length < 1000 && PHRASE.test(data);
+  const phrase = isPhrase(data);
   if (place === "explorer" && (kind !== "unknown" || !phrase)) return false;
   const search = document.querySelector<HTMLInputElement>(".page input[type=search]");
   if (!search || !phrase) return decline(arrival, "What you pasted is not a module, a build log or CUDA source.");
@@ -114,7 +117,9 @@ async function offerToOpen(text: string): Promise<void> {
   // The editor inserts the text once this handler has returned.
   await new Promise((resolve) => setTimeout(resolve));
   const { doc } = editor.state;
-  if (!(await recognising)?.whole || doc !== editor.state.doc) return;
+  const { kind, whole } = (await recognising) ?? {};
+  // What the engine does not know may be a source in another language, or a link.
+  if (!(whole || (kind === "unknown" && !isPhrase(text))) || doc !== editor.state.doc) return;
   announce("Pasted at the cursor.", { label: "Open it instead", run: () => undo().then(() => take(text)) });
 }
 

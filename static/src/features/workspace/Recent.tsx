@@ -26,6 +26,7 @@ async function forget(id: string): Promise<Revert> {
 function Row({ entry, close }: { entry: Entry; close(): void }): JSX.Element {
   const { id, subject, title, size, savedAt, changed, owner, lastEdit } = entry;
   const open = id === origin.value.stored.id;
+  const tag = [owner === "other" && "shared with you", changed && "changed"].filter(Boolean).join(", ");
   const time = new Date(savedAt).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 
   async function reopen(): Promise<void> {
@@ -43,9 +44,9 @@ function Row({ entry, close }: { entry: Entry; close(): void }): JSX.Element {
     <div class="workspace-entry">
       <button type="button" class="quiet" aria-current={open} onClick={reopen}>
         <span>
-          <strong>{subject}</strong> {owner === "other" && <span class="tag">shared with you</span>} {title}
+          <strong>{subject}</strong> {tag && <span class="tag">{tag}</span>} {title}
         </span>
-        <span class="muted">{[time, size, changed && "changed"].filter(Boolean).join(" · ")}</span>
+        <span class="muted">{[time, size].filter(Boolean).join(" · ")}</span>
         {lastEdit && <code title="The line last edited">{lastEdit}</code>}
       </button>
       <button type="button" class="quiet" aria-label={`Forget ${subject}`} title="Forget" onClick={forgetIt}>
