@@ -32,9 +32,6 @@ func InstallReading(table rpc.Table) *Session {
 	session := newSession(table)
 	addAssistCalls(table, session)
 	addExplainCalls(table, session)
-	addGraphCalls(table, session)
-	addHighlightCalls(table)
-	addRehearsalCall(table)
 	addLogCalls(table, session)
 	addOccupancyCalls(table, session)
 	return session

@@ -1,10 +1,11 @@
-package page
+package views
 
 import (
 	"errors"
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
+	"github.com/warpglass/warpglass/ptx/internal/page"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/view/svg"
 )
@@ -15,7 +16,7 @@ type graphRequest struct {
 	Annotations annotate.Options `json:"annotations"`
 }
 
-func addGraphCalls(table rpc.Table, session *Session) {
+func addGraphCalls(table rpc.Table, session *page.Session) {
 	// The last drawing outlives its document, so that it can be panned while an edit is broken.
 	var drawing *svg.Drawing
 	errNoDrawing := errors.New("no graph has been laid out")

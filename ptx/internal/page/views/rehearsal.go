@@ -1,4 +1,4 @@
-package page
+package views
 
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
