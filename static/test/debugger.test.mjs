@@ -150,7 +150,7 @@ pageTest("a value is followed back through a shuffle and shared memory, and a ce
   await button(page, "Where did this come from?").click();
   for (const input of ["%r10 = 15625", "%r9 = 15625 in lane 2", "tile[61] = 15625"]) await button(page, input).click();
   await shows(page, "from thread 61 of block 1");
-  await button(page, "Go back to that moment").last().click();
+  await button(page, "Go there").last().click();
   await isAt(page, "st.shared");
   await assertAccessible(page);
   await press(page, "Continue");
@@ -171,7 +171,7 @@ pageTest("asking where a value came from leaves the moment, and Memory says when
     await shows(page, answer);
     await says(page, "Finished after");
   }
-  await button(page, "Go back to that moment").click();
+  await button(page, "Go there").click();
   await shows(page, /Memory at step \d+, before the run's end/);
   await button(page, "Where did this come from?").click();
   await shows(page, /No instruction had written it yet at step \d+/);

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -45,8 +46,8 @@ func truth(b bool) number {
 func numberOf(t launch.Type, bits uint64) number {
 	if t.IsFloat() {
 		return number{real: t.Float(bits), float: t}
-	} else if shift := 64 - 8*t.Size(); t.IsSigned() {
-		return whole(int64(bits<<shift) >> shift)
+	} else if t.IsSigned() {
+		return whole(integer.SignExtend(bits, 8*t.Size()))
 	}
 	return whole(bits)
 }

@@ -160,13 +160,13 @@ func (d *Debugger) Registers(q RegisterQuery) *Registers {
 	for i, s := range v.slots {
 		if row := results[s]; row != nil && resultLanes != 0 && len(r.Columns) < maxColumns {
 			result := v.describe(i)
-			result.Result, result.Changed, result.Values, result.Was = true, 0, v.texts(i, *row, resultLanes), []string{}
+			result.Result, result.Changed, result.Values = true, 0, v.texts(i, *row, resultLanes)
 			r.Columns = append(r.Columns, result)
 		}
 	}
 	for _, i := range v.columns(int(pc), q.Pinned, minColumns-len(r.Columns)) {
 		column := v.describe(i)
-		column.Values, column.Was = v.texts(i, v.slots[i].row(f), f.Lanes), []string{}
+		column.Values = v.texts(i, v.slots[i].row(f), f.Lanes)
 		if column.Changed != 0 {
 			column.Was = v.texts(i, v.before.rows[i], column.Changed)
 		}
@@ -237,7 +237,7 @@ func (v *registerView) typeOf(i int) valueType { return v.typesOf(v.fn)[v.slots[
 
 func (v *registerView) describe(i int) Register {
 	place := registerPlace(Moment{v.at.Step, v.at.WarpID, 0}, v.frame, v.slots[i])
-	return Register{Name: place.Name, Type: v.typeOf(i).String(), Changed: v.changed(i), Place: place}
+	return Register{Name: place.Name, Type: v.typeOf(i).String(), Changed: v.changed(i), Place: place, Was: []string{}}
 }
 
 func (v *registerView) texts(i int, row sim.Row, lanes uint32) []string {

@@ -58,17 +58,9 @@ func addDebugCalls(table rpc.Table, session *Session) {
 		if err := d.Begin(move); err != nil {
 			return debugSlice{}, err
 		}
-		return workOn(d, struct{}{})
+		return workOn(d, debugMore{})
 	})
 	handleRun(table, session, "debug.more", workOn)
-	handleRun(table, session, "debug.stop", func(d *debug.Debugger, _ struct{}) (*debug.State, error) {
-		d.Stop()
-		return d.State(), nil
-	})
-	installDebugViews(table, session)
-}
-
-func installDebugViews(table rpc.Table, session *Session) {
 	handleRun(table, session, "debug.registers", func(d *debug.Debugger, q debug.RegisterQuery) (*debug.Registers, error) {
 		return d.Registers(q), nil
 	})
@@ -97,7 +89,14 @@ func (s *Session) endRun() {
 	}
 }
 
-func workOn(d *debug.Debugger, _ struct{}) (debugSlice, error) {
+type debugMore struct {
+	Stop bool `json:"stop"` // end the move where it has got to
+}
+
+func workOn(d *debug.Debugger, request debugMore) (debugSlice, error) {
+	if request.Stop {
+		d.Stop()
+	}
 	if d.Work(moveSlice) {
 		return debugSlice{State: d.State()}, nil
 	}

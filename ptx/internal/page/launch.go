@@ -33,9 +33,6 @@ type launchPanel struct {
 	*Session
 	editor   launch.Editor
 	guessing *guessing
-
-	usesOf *reading.Document // that uses is for
-	uses   map[*syntax.Function][]string
 }
 
 // guessedLaunch is a launch file and the sizes in it that the user has not set.
@@ -124,18 +121,15 @@ func prepare(d *reading.Document, module int, memory int64, file []byte) (*run.J
 	return run.Prepare(d, run.Options{Launch: append([]byte{}, file...), Kernel: reading.Ref{Module: module}, Limits: sim.Limits{Memory: memory}})
 }
 
+type usesKey struct{ kernel *syntax.Function }
+
 func (p *launchPanel) editorFor(module int) *launch.Editor {
-	if p.usesOf != p.Document {
-		p.usesOf, p.uses = p.Document, map[*syntax.Function][]string{}
-	}
 	p.editor.Kernel = func(name string) (*syntax.Function, []string) {
 		m, kernel, err := p.Document.Find(reading.Ref{Module: module, Name: name})
 		if err != nil || kernel.Name != name {
 			return nil, nil
-		} else if _, known := p.uses[kernel]; !known {
-			p.uses[kernel] = guess.Uses(p.Document.Decoded(m), kernel)
 		}
-		return kernel, p.uses[kernel]
+		return kernel, reading.Derived(p.Document, usesKey{kernel}, func() []string { return guess.Uses(p.Document.Decoded(m), kernel) })
 	}
 	return &p.editor
 }

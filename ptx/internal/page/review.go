@@ -58,11 +58,7 @@ var errNoRun = errors.New("nothing is running")
 
 func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer review, err error) {
 	if s.watched == nil || request.Anew {
-		var size int64
-		for _, b := range d.Job().Launch.Buffers {
-			size += b.Size()
-		}
-		if size > reviewMemory {
+		if d.Job().Launch.Size() > reviewMemory {
 			return answer, fmt.Errorf("the page checks and profiles launches with up to %d MiB of buffers; use warpglass run --check --profile", reviewMemory>>20)
 		}
 		if s.watched, err = d.Job().Watch(request.Check, true); err != nil {

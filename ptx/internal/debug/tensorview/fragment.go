@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
@@ -86,8 +87,7 @@ func (o operand) inRegisters(f *matrix.Fragment, from registers, given *syntax.O
 // text writes the element that starts at bit 0 of a value.
 func text(t syntax.Type, value uint64) string {
 	const tf32Dropped = 13
-	spare := 64 - t.Bits()
-	value = value << spare >> spare
+	value = integer.Truncate(value, t.Bits())
 	switch format := alu.FormatOf(t); {
 	case t == syntax.TF32:
 		return launch.F32.Text(value >> tf32Dropped << tf32Dropped)
@@ -97,7 +97,7 @@ func text(t syntax.Type, value uint64) string {
 		wide, _ := launch.TypeNamed(t.String())
 		return wide.Text(value)
 	case t.Class() == syntax.Signed:
-		return strconv.FormatInt(int64(value<<spare)>>spare, 10)
+		return strconv.FormatInt(integer.SignExtend(value, t.Bits()), 10)
 	case t == syntax.B16:
 		return fmt.Sprintf("0x%04x", value)
 	}

@@ -167,21 +167,19 @@ func stopsOf(device *sim.Device) []Stop {
 			functions = append(functions, fn)
 		}
 	}
-	for _, launch := range device.Launches() {
-		add(launch.Entry)
+	for _, step := range device.Launches() {
+		add(step.Entry)
 	}
 	for i := 0; i < len(functions); i++ {
-		code := module.Decode(functions[i]).Code
-		for pc := range code {
-			in := &code[pc]
-			if in.Op == op.Call && in.CallSite().Target != nil && in.CallSite().Target.Kind == syntax.FuncRef {
-				add(in.CallSite().Target.Func)
-			} else if paint, kind := painterOf(in); paint != nil {
+		for _, in := range module.Decode(functions[i]).Code {
+			if paint, kind := painterOf(&in); paint != nil {
 				at := slices.IndexFunc(stops, func(s Stop) bool { return s.Kind == kind })
 				if at < 0 {
 					at, stops = len(stops), append(stops, Stop{Kind: kind})
 				}
 				stops[at].Lines = append(stops[at].Lines, module.Source.Line(in.Span.Start))
+			} else if in.Op == op.Call && in.CallSite().Target != nil && in.CallSite().Target.Kind == syntax.FuncRef {
+				add(in.CallSite().Target.Func)
 			}
 		}
 	}

@@ -6,7 +6,7 @@ import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Bytes } from "../../shell/engine";
 import { useCall } from "../../ui/useCall";
 import { count } from "../../ui/words";
-import type { MemoryProps } from "./MemoryTable";
+import { ElementField, type MemoryProps } from "./MemoryTable";
 import { NumberField } from "./widgets";
 
 const PLOT_POINTS = 512;
@@ -45,12 +45,6 @@ function clickedAt({ currentTarget, clientX, clientY }: MouseEvent): [x: number,
   return [inside((clientX - left) / width), inside((clientY - top) / height)];
 }
 
-function ElementField({ length, chosen }: Pick<MemoryProps, "length" | "chosen">): JSX.Element {
-  return (
-    <NumberField label="Element" value={Math.max(chosen.value, 0)} max={length - 1} onChoose={(to) => (chosen.value = to)} />
-  );
-}
-
 export function Plot({ state, region, view, length, chosen }: MemoryProps): JSX.Element {
   const samples = useSamples("debug.plot", { ...view, count: PLOT_POINTS }, state);
   const [range, points] = [rangeOf(samples), samples.length / 4];
@@ -83,7 +77,6 @@ export function Plot({ state, region, view, length, chosen }: MemoryProps): JSX.
       <span>{brief(range[0])}</span>
       <figcaption class="row">
         <ElementField length={length} chosen={chosen} />
-        <span class="muted">of {count(length)}</span>
         <span class="debugger-key-now">now</span>
         {region.buffer && <span class="debugger-key-before">at first</span>}
       </figcaption>

@@ -1,6 +1,7 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { saved, scoped } from "../../shell/saved";
+import { Link, Toggle } from "../../ui/buttons";
 import { Tabs } from "../../ui/Tabs";
 import { useCall } from "../../ui/useCall";
 import { count, plural } from "../../ui/words";
@@ -9,7 +10,7 @@ import { bytesOf, Inspector, MemoryTable } from "./MemoryTable";
 import { makeMove, moment, run, startRun } from "./run";
 import { Trail } from "./Trail";
 import type { Region, State } from "./types";
-import { HexToggle, Invitation, NumberField } from "./widgets";
+import { hex, Invitation, NumberField } from "./widgets";
 
 interface Outcome {
   buffers: { name: string; type: string; count: number; changed: number; expectation?: { differing: number } }[];
@@ -97,7 +98,7 @@ function Contents({ state, region }: { state: State; region: Region }): JSX.Elem
             <option key={name}>{name}</option>
           ))}
         </select>
-        <HexToggle />
+        <Toggle on={hex}>Hex</Toggle>
       </div>
       {props.length > 0 ? <View {...props} /> : <p class="muted">It is smaller than one {type}.</p>}
       <Inspector {...props} />
@@ -117,9 +118,7 @@ function Memory({ state }: { state: State }): JSX.Element | null {
       {state.status === "running" && (
         <p class="debugger-when">
           Memory at step {count(state.step)}, before the run's end.{" "}
-          <button type="button" class="link" onClick={() => makeMove({ kind: "seek", step: Number.MAX_SAFE_INTEGER })}>
-            Go to the end
-          </button>
+          <Link onClick={() => makeMove({ kind: "seek", step: Number.MAX_SAFE_INTEGER })}>Go to the end</Link>
         </p>
       )}
       <Trail />

@@ -1,5 +1,6 @@
 import type { Signal } from "@preact/signals";
 import type { JSX } from "preact";
+import { Link } from "../../ui/buttons";
 import { useCall } from "../../ui/useCall";
 import { count } from "../../ui/words";
 import { Grid } from "./Grid";
@@ -45,15 +46,8 @@ export function Inspector({ state, region, view, length, chosen }: MemoryProps):
     local: `block == ${state.block} && warp == ${state.warp} && lane == ${view.lane}`,
   };
   const { space, name, type } = view;
-  const watchpoint = {
-    label,
-    space,
-    name,
-    offset,
-    type,
-    reads: space === "const" || space === "param",
-    condition: owners[space] ?? "",
-  };
+  const reads = space === "const" || space === "param";
+  const watchpoint = { label, space, name, offset, type, reads, condition: owners[space] ?? "" };
   return (
     <div class="debugger-inspector">
       <span>
@@ -69,6 +63,15 @@ export function Inspector({ state, region, view, length, chosen }: MemoryProps):
         Watch
       </button>
     </div>
+  );
+}
+
+export function ElementField({ length, chosen }: Pick<MemoryProps, "length" | "chosen">): JSX.Element {
+  return (
+    <>
+      <NumberField label="Element" value={Math.max(chosen.value, 0)} max={length - 1} onChoose={(to) => (chosen.value = to)} />
+      <span class="muted">of {count(length)}</span>
+    </>
   );
 }
 
@@ -98,13 +101,8 @@ export function MemoryTable({ state, region, view, length, chosen }: MemoryProps
         <div class="row">
           {turn("Previous page", "‹", start - PAGE)}
           {turn("Next page", "›", start + PAGE)}
-          <NumberField label="Element" value={Math.max(index, 0)} max={length - 1} onChoose={(to) => (chosen.value = to)} />
-          <span class="muted">of {count(length)}</span>
-          {changed > 0 && !before.some(Boolean) && (
-            <button type="button" class="link" onClick={() => (chosen.value = first)}>
-              First change
-            </button>
-          )}
+          <ElementField length={length} chosen={chosen} />
+          {changed > 0 && !before.some(Boolean) && <Link onClick={() => (chosen.value = first)}>First change</Link>}
         </div>
       )}
       <Grid

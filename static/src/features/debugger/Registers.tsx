@@ -1,13 +1,14 @@
 import { signal, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { saved } from "../../shell/saved";
+import { Toggle } from "../../ui/buttons";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
 import { Grid } from "./Grid";
 import { hasLane, lanesOf, liveLanes } from "./Lanes";
 import { OriginButton } from "./Trail";
 import type { Register, State } from "./types";
-import { HexToggle, hex } from "./widgets";
+import { hex } from "./widgets";
 
 interface Answer {
   threads: string[];
@@ -106,10 +107,8 @@ export function Registers({ state, up }: { state: State; up: number }): JSX.Elem
     <section class="debugger-registers" aria-label="Registers">
       <div class="row debugger-heading">
         <h3>Registers</h3>
-        <button type="button" aria-pressed={listing.value} onClick={() => (listing.value = !listing.value)}>
-          List all
-        </button>
-        <HexToggle />
+        <Toggle on={listing}>List all</Toggle>
+        <Toggle on={hex}>Hex</Toggle>
       </div>
       {error && <p class="message error">{error}</p>}
       {listing.value && (

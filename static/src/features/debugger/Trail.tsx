@@ -3,6 +3,7 @@
 import { effect, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { Link } from "../../ui/buttons";
 import { Code } from "../../ui/Code";
 import { goToMoment, makeMove, moment, run } from "./run";
 import type { Origin, Place } from "./types";
@@ -56,10 +57,7 @@ export function Trail(): JSX.Element | null {
               <code class="debugger-asked">{value ? `${name} = ${value}` : name}</code>{" "}
               {line > 0 && (
                 <>
-                  from {thread} at line {line}.{" "}
-                  <button type="button" class="link" onClick={() => goToMoment(at)}>
-                    Go back to that moment
-                  </button>
+                  from {thread} at line {line}. <Link onClick={() => goToMoment(at)}>Go there</Link>
                 </>
               )}
             </p>

@@ -56,11 +56,10 @@ async function drive(): Promise<void> {
 
 async function work({ phase, moves: [move], moment }: Machine, current: () => boolean): Promise<RunEvent> {
   if (phase === "starting") return start(current);
-  if (phase === "stopping") return { type: "arrived", moment: await call<State>("debug.stop") };
   // The first step only brings the first instruction on show.
   const made = !moment && move?.kind.match(/step|over|out/) ? { kind: "seek", step: 0 } : move;
-  type Slice = { progress: Progress; state?: State };
-  const { state, progress } = await (phase === "moving" ? call<Slice>("debug.move", made) : call<Slice>("debug.more"));
+  const [name, args] = phase === "moving" ? ["debug.move", made] : ["debug.more", { stop: phase === "stopping" }];
+  const { state, progress } = await call<{ progress: Progress; state?: State }>(name, args);
   return state ? { type: "arrived", moment: state } : { type: "progressed", progress };
 }
 

@@ -8,16 +8,6 @@ export interface Breakpoint {
   condition: string;
 }
 
-export interface Watchpoint {
-  label: string;
-  space: string;
-  name: string;
-  offset: number;
-  type: string;
-  reads: boolean;
-  condition: string;
-}
-
 /** Accepts a stored object whose fields have the types of an example's, with whole numbers. */
 export function shapedLike(example: object): (stored: unknown) => boolean {
   return (stored) =>
@@ -32,15 +22,8 @@ function savedList<T extends object>(key: string, example: T): ReturnType<typeof
 }
 
 export const breakpoints = savedList<Breakpoint>("breakpoints", { line: 0, condition: "" });
-export const watchpoints = savedList<Watchpoint>("watchpoints", {
-  label: "",
-  space: "",
-  name: "",
-  offset: 0,
-  type: "",
-  reads: false,
-  condition: "",
-});
+const WATCHPOINT = { label: "", space: "", name: "", offset: 0, type: "", reads: false, condition: "" };
+export const watchpoints = savedList("watchpoints", WATCHPOINT);
 
 export interface Problems {
   breakpoints: string[];

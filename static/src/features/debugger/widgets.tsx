@@ -5,23 +5,9 @@ import { preference } from "../../shell/preference";
 
 export const hex = preference("hex", false);
 
-export function HexToggle(): JSX.Element {
-  return (
-    <button type="button" aria-pressed={hex.value} onClick={() => (hex.value = !hex.value)}>
-      Hex
-    </button>
-  );
-}
+type InvitationProps = { action: string; onAccept(): unknown; children: ComponentChildren };
 
-export function Invitation({
-  action,
-  onAccept,
-  children,
-}: {
-  action: string;
-  onAccept(): unknown;
-  children: ComponentChildren;
-}): JSX.Element {
+export function Invitation({ action, onAccept, children }: InvitationProps): JSX.Element {
   return (
     <div class="empty">
       <p>{children}</p>

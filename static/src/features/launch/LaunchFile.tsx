@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { Link } from "../../ui/buttons";
 import { describe, type Mistake } from "./LaunchForm";
 import { fitLaunch, guessedSizes, keepLaunch, launchKey, launchText } from "./launch";
 
@@ -27,12 +28,7 @@ export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Eleme
       />
       {mistake && (
         <p class="message error" role="alert">
-          {mistake.line > 0 && (
-            <button type="button" class="link" onClick={() => selectLine(mistake.line)}>
-              Line {mistake.line}:
-            </button>
-          )}{" "}
-          {describe(mistake)}
+          {mistake.line > 0 && <Link onClick={() => selectLine(mistake.line)}>Line {mistake.line}:</Link>} {describe(mistake)}
         </p>
       )}
     </>

@@ -1,6 +1,7 @@
 // Draws the form that the engine makes of a launch file (ptx/internal/launch/form.go).
 
 import type { JSX } from "preact";
+import { Link } from "../../ui/buttons";
 import { Field } from "./Field";
 import { editLaunch } from "./launch";
 
@@ -101,10 +102,7 @@ function FormRow({ row, mistake, onShowFile }: Omit<Props, "sections"> & { row: 
       )}
       {row.hidden && (
         <p class="muted">
-          {row.hidden}:{" "}
-          <button type="button" class="link" onClick={onShowFile}>
-            see the file
-          </button>
+          {row.hidden}: <Link onClick={onShowFile}>see the file</Link>
         </p>
       )}
       {mistake && (

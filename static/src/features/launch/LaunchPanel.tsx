@@ -5,6 +5,7 @@ import { callText, messageOf } from "../../shell/engine";
 import { announce } from "../../shell/history";
 import { notify } from "../../shell/notices";
 import { openings, summary } from "../../shell/summary";
+import { Link } from "../../ui/buttons";
 import { download } from "../../ui/download";
 import { FileButton } from "../../ui/FileButton";
 import { useCall } from "../../ui/useCall";
@@ -111,10 +112,7 @@ function LeftBehind({ name }: { name: string }): JSX.Element | null {
   };
   return (
     <p class="message">
-      You have a launch for <code>{old}</code>, which is no longer in the code.{" "}
-      <button type="button" class="link" onClick={adopt}>
-        Use it here
-      </button>
+      You have a launch for <code>{old}</code>, which is no longer in the code. <Link onClick={adopt}>Use it here</Link>
     </p>
   );
 }
@@ -145,11 +143,7 @@ function Editor({ module }: { module: number }): JSX.Element {
           {mistake && !rowOf(sections ?? [], mistake) && (
             <p class="message error" role="alert">
               {describe(mistake)}{" "}
-              {mistake.line > 0 && (
-                <button type="button" class="link" onClick={() => (showsFile.value = true)}>
-                  See line {mistake.line} of the file
-                </button>
-              )}
+              {mistake.line > 0 && <Link onClick={() => (showsFile.value = true)}>See line {mistake.line} of the file</Link>}
             </p>
           )}
           <LaunchForm sections={sections ?? []} mistake={mistake} onShowFile={() => (showsFile.value = true)} />

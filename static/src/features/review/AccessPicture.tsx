@@ -1,6 +1,7 @@
 // One request's lanes, laid out on the sectors or the banks that they cost.
 
 import type { JSX } from "preact";
+import { Link } from "../../ui/buttons";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
 import { goToMoment } from "../debugger/run";
@@ -62,9 +63,7 @@ export function AccessPicture({ line }: { line: Line }): JSX.Element | null {
       <Drawing picture={picture} />
       <p class="muted">
         The numbers are lanes, in the worst of {plural(requests(line), "request")}.{" "}
-        <button type="button" class="link" onClick={() => goToMoment(picture)}>
-          Go to that moment
-        </button>
+        <Link onClick={() => goToMoment(picture)}>Go to that moment</Link>
       </p>
     </figure>
   );

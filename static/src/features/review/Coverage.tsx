@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { Link } from "../../ui/buttons";
 import { count, plural } from "../../ui/words";
 import { moment } from "../debugger/run";
 import { behind, limit, refusal, resumeReview, review, stopReview } from "./review";
@@ -22,11 +23,7 @@ export function Coverage(): JSX.Element | null {
   return (
     <p class="message">
       This covers the run's first {plural(step, "step")}.{" "}
-      {limit.value < known && (
-        <button type="button" class="link" onClick={resumeReview}>
-          Go on to step {count(known)}
-        </button>
-      )}
+      {limit.value < known && <Link onClick={resumeReview}>Go on to step {count(known)}</Link>}
     </p>
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { showPanel } from "../../shell/registry";
+import { Link } from "../../ui/buttons";
 import { count, plural } from "../../ui/words";
 import { moment, startRun } from "../debugger/run";
 import { Invitation } from "../debugger/widgets";
@@ -55,10 +56,7 @@ function Results(): JSX.Element {
       {clean && Object.keys(guessedSizes.value).length > 0 && (
         <p class="muted">
           The launch's buffers are inferred, and cut to fit the kernel. To find accesses past their ends,{" "}
-          <button type="button" class="link" onClick={() => showPanel("launch")}>
-            give the true sizes
-          </button>
-          .
+          <Link onClick={() => showPanel("launch")}>give the true sizes</Link>.
         </p>
       )}
       {launchNotes.value.map((note) => (

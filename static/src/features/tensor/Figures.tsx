@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { preference } from "../../shell/preference";
+import { Toggle } from "../../ui/buttons";
 import { Tabs } from "../../ui/Tabs";
 import { Grid, type Position } from "../debugger/Grid";
 import type { Figure, View } from "./types";
@@ -72,9 +73,7 @@ function Sheet({ action, onAction, ...props }: Props & { action: string; onActio
     <>
       <div class="row debugger-heading">
         <h3>{view.title}</h3>
-        <button type="button" aria-pressed={showValues.value} onClick={() => (showValues.value = !showValues.value)}>
-          Values
-        </button>
+        <Toggle on={showValues}>Values</Toggle>
         <button type="button" onClick={onAction}>
           {action}
         </button>

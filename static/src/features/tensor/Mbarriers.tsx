@@ -27,7 +27,7 @@ function Rows({ barrier: { name, phase, expected, pending, bytes, use } }: { bar
 
 export function Mbarriers({ list }: { list: Mbarrier[] }): JSX.Element {
   return (
-    <details open class="tensor-barriers">
+    <details open={list.some(({ use }) => use)} class="tensor-barriers">
       <summary>The block's mbarriers</summary>
       <table class="data" aria-label="mbarriers">
         <thead>
