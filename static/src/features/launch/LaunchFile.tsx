@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { Link } from "../../ui/buttons";
 import { describe, type Mistake } from "./LaunchForm";
-import { fitLaunch, guessedSizes, keepLaunch, launchKey, launchText } from "./launch";
+import { guessedSizes, keepLaunch, launchKey, launchText, settle } from "./launch";
 
 /** The launch file as text. */
 export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Element {
@@ -24,7 +24,7 @@ export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Eleme
         spellcheck={false}
         value={launchText.value}
         onInput={({ currentTarget }) => keepLaunch(currentTarget.value, launchKey.peek(), guessedSizes.peek())}
-        onBlur={fitLaunch}
+        onBlur={settle}
       />
       {mistake && (
         <p class="message error" role="alert">

@@ -13,7 +13,6 @@ import { LaunchFile } from "./LaunchFile";
 import { describe, LaunchForm, type Mistake, rowOf, type Section } from "./LaunchForm";
 import {
   ensureLaunch,
-  infer,
   inference,
   keepLaunch,
   kernels,
@@ -25,6 +24,7 @@ import {
   ownLaunch,
   ownLaunches,
   selectKernelOf,
+  settle,
 } from "./launch";
 import { SettingsForm } from "./SettingsForm";
 import { runSettings } from "./settings";
@@ -156,7 +156,7 @@ function Editor({ module }: { module: number }): JSX.Element {
 export function LaunchPanel(): JSX.Element {
   const [kernel, key, inferred] = [launchKernel.value, launchKey.value, ownLaunch.value === undefined];
   useEffect(() => {
-    if (inferred) void infer();
+    if (inferred) void settle();
   }, [key, inferred]);
   if (!kernel) return <p class="empty">Only a kernel (.entry) can be launched, and this module has none.</p>;
   return (

@@ -1,12 +1,12 @@
 // The launch for the selected kernel: the user's own if there is one, or else the inferred one.
 
-import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal } from "@preact/signals";
 import { textRead } from "../../shell/document";
 import { call, callText, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
-import { saved, savedWork } from "../../shell/saved";
+import { saved, savedWork, scoped } from "../../shell/saved";
 import { currentSymbol, selectFunction } from "../../shell/selection";
-import { type ModuleSymbol, openings, type Ref, type Summary, summary } from "../../shell/summary";
+import { type ModuleSymbol, openings, type Ref, summary } from "../../shell/summary";
 import { runSettings } from "./settings";
 
 export { type RunSettings, runSettings } from "./settings";
@@ -19,11 +19,6 @@ interface Guess {
   sizes?: Sizes;
   notes?: string[];
   error?: string;
-}
-
-interface Inference extends Guess {
-  key: string;
-  opening: number;
 }
 
 /** The graph is drawn, and a burst of typing ends, before inference starts by itself. */
@@ -61,12 +56,11 @@ export const launchKernel = computed((): ModuleSymbol | undefined => {
 export const launchKey = computed(() => (launchKernel.value ? keyOf(launchKernel.value) : ""));
 export const ownLaunch = computed((): string | undefined => ownLaunches.value[launchKey.value]);
 
-const latest = signal<Inference | undefined>(undefined);
+const inferred = scoped<Record<string, Guess>>({});
+const fitted = scoped<Guess>({});
 
 /** What was last inferred for the kernel. After an edit of the code it stays until the next is ready. */
-export const inference = computed(() =>
-  latest.value?.key === launchKey.value && latest.value.opening === openings.value ? latest.value : undefined,
-);
+export const inference = computed((): Guess | undefined => inferred.value[launchKey.value]);
 
 /** The text of the launch file, or "" while there is none. */
 export const launchText: ReadonlySignal<string> = computed(() => ownLaunch.value ?? inference.value?.file ?? "");
@@ -75,78 +69,64 @@ export const guessedSizes = computed(
   (): Sizes => (ownLaunch.value === undefined ? inference.value?.sizes : ownSizes.value[launchKey.value]) ?? {},
 );
 
-const fitted = signal<(Guess & { read?: Summary }) | undefined>(undefined);
-
 /** What the user should know about the guessed parts of the launch. */
 export const launchNotes = computed(() => [inference.value, fitted.value].find((g) => g?.file === launchText.value)?.notes ?? []);
 
-/** Gives undefined if the code or the selection changes meanwhile, or it is no longer wanted. */
-async function guess(request: Ref, file = "", wanted = (): boolean => true): Promise<Guess | undefined> {
-  const read = summary.peek();
-  let outcome: Guess | null = null;
-  while (keyOf(request) === launchKey.peek() && read === summary.peek() && wanted()) {
-    if (outcome) return outcome;
+let editing: Promise<void> = Promise.resolve();
+let latest: { basis: unknown[]; done?: Promise<Guess | undefined> } = { basis: [] };
+
+const basis = (): unknown[] => [launchKey.peek(), summary.peek(), ownLaunch.peek(), editing];
+const isCurrent = (job: typeof latest): boolean => job === latest && basis().every((part, i) => part === job.basis[i]);
+
+async function guess(job: typeof latest, { module, name }: Ref): Promise<Guess | undefined> {
+  await editing;
+  const [key, file] = [launchKey.peek(), ownLaunch.peek()];
+  const sizes = file === undefined ? undefined : guessedSizes.peek();
+  const request = { module, name, sizes, memory: runSettings.peek().memory };
+  let outcome: Guess | null = sizes && Object.keys(sizes).length === 0 ? {} : null;
+  while (!outcome && isCurrent(job)) {
     outcome = await call<Guess | null>("launch.guess", request, file).catch((error) => ({ error: messageOf(error) }));
   }
-  return undefined;
+  if (!outcome || !isCurrent(job)) {
+    job.basis = [];
+    return undefined;
+  }
+  if (!sizes) inferred.value = { ...inferred.peek(), [key]: outcome };
+  else fitted.value = outcome;
+  if (sizes && outcome.file && JSON.stringify(outcome.sizes) !== JSON.stringify(sizes))
+    keepLaunch(outcome.file, key, outcome.sizes);
+  job.basis = basis();
+  return outcome;
 }
 
-let running: { key: string; read?: Summary; done: Promise<Inference | undefined> } | undefined;
-
-async function inferInSlices({ module, name }: Ref): Promise<Inference | undefined> {
-  const [key, read, opening] = [launchKey.peek(), summary.peek(), openings.peek()];
-  const outcome = await guess({ module, name }, "", () => ownLaunch.peek() === undefined);
-  if (outcome) latest.value = { ...outcome, key, opening };
-  else if (running?.key === key && running.read === read) running = undefined;
-  return outcome && latest.peek();
-}
-
-/** Infers the kernel's launch now, unless that is done or under way. */
-export function infer(): Promise<Inference | undefined> {
-  const [kernel, key, read] = [launchKernel.peek(), launchKey.peek(), summary.peek()];
-  if (!kernel) return Promise.resolve(undefined);
-  if (running?.key !== key || running.read !== read) running = { key, read, done: inferInSlices(kernel) };
-  return running.done;
+/**
+ * Infers the kernel's launch, or fits the guessed sizes of its own, unless that is done or under way.
+ * It gives undefined if the code, the selection or the launch changes meanwhile.
+ */
+export function settle(): Promise<Guess | undefined> | undefined {
+  const kernel = launchKernel.peek();
+  if (kernel && !isCurrent(latest)) {
+    latest = { basis: basis() };
+    latest.done = guess(latest, kernel);
+  }
+  return latest.done;
 }
 
 effect(() => {
   if (!launchKernel.value || ownLaunch.value !== undefined) return;
-  const timer = setTimeout(infer, INFERENCE_DELAY);
+  const timer = setTimeout(settle, INFERENCE_DELAY);
   return () => clearTimeout(timer);
 });
-
-let editing: Promise<void> = Promise.resolve();
-let editCount = 0;
-
-/** Fits the guessed sizes of an edited launch to the rest of it. A later edit cuts that short. */
-export function fitLaunch(): Promise<void> {
-  const turn = editCount;
-  editing = editing.then(async () => {
-    const [kernel, file, sizes, read] = [launchKernel.peek(), ownLaunch.peek(), guessedSizes.peek(), summary.peek()];
-    const done = fitted.peek()?.file === file && fitted.peek()?.read === read;
-    if (!kernel || !file || done || Object.keys(sizes).length === 0) return;
-    const request = { module: kernel.module, name: kernel.name, sizes, memory: runSettings.peek().memory };
-    const outcome = await guess(request, file, () => turn === editCount && ownLaunch.peek() === file);
-    if (!outcome?.file) return; // the form and Run name any mistake
-    fitted.value = { ...outcome, read };
-    if (JSON.stringify(outcome.sizes) !== JSON.stringify(sizes)) keepLaunch(outcome.file, keyOf(kernel), outcome.sizes);
-  });
-  return editing;
-}
 
 /** Returns the launch file for the code as it stands now, or fails with the reason why there is none. */
 export async function ensureLaunch(): Promise<string> {
   for (;;) {
     await textRead();
-    const [turn, read] = [editCount, summary.peek()];
-    await fitLaunch();
-    if (turn !== editCount || read !== summary.peek()) continue;
     if (!launchKernel.peek()) throw new Error("There is no kernel (.entry) to launch.");
-    const own = ownLaunch.peek();
-    if (own !== undefined) return own;
-    const inferred = await infer();
-    if (inferred?.error) throw new Error(inferred.error);
-    if (inferred?.file) return inferred.file;
+    const outcome = await settle();
+    if (!outcome || !isCurrent(latest)) continue;
+    if (outcome.error && ownLaunch.peek() === undefined) throw new Error(outcome.error);
+    return launchText.peek();
   }
 }
 
@@ -191,7 +171,6 @@ const unapplied = saved<Edit[]>(
 export function editLaunch(field: string, text: string): void {
   const [key, module, opening] = [launchKey.peek(), launchKernel.peek()?.module, openings.peek()];
   const [shown, shownSizes] = [launchText.peek(), guessedSizes.peek()];
-  editCount++;
   const edit: Edit = [key, field, text];
   unapplied.value = [...unapplied.peek().filter((other) => other[0] !== key || other[1] !== field), edit];
   editing = editing
@@ -204,7 +183,7 @@ export function editLaunch(field: string, text: string): void {
     .then(() => {
       unapplied.value = unapplied.peek().filter((other) => other !== edit);
     });
-  void fitLaunch();
+  void editing.then(settle);
 }
 
 openings.subscribe(async () => {
