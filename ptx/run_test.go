@@ -51,3 +51,11 @@ func TestRunStopsWhenAskedAndReadsNoFileUnasked(t *testing.T) {
 		t.Errorf("a launch that names a file gives %v", err)
 	}
 }
+
+func TestACheckCoversEveryKernel(t *testing.T) {
+	const racy = ".global .u32 g; .entry racy() { .reg .b32 %r; mov.u32 %r, %tid.x; st.global.u32 [g], %r; ret; }"
+	result := must(must(ptx.Open([]byte(string(saxpyPTX)+racy))).Run(t.Context(), ptx.RunOptions{Check: true, Profile: true}))
+	if result.Passed || len(result.Findings) != 1 || result.Findings[0].Kind != "race" || result.Profile.Total.Sectors == 0 || len(result.Buffers["in2"].Data) == 0 {
+		t.Errorf("got %+v", result)
+	}
+}

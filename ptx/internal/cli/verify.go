@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/ptx/internal/gpu"
+	"github.com/warpglass/warpglass/ptx/internal/gpu/verify"
 )
 
 func init() {
@@ -87,7 +88,7 @@ func (c *verifyCommand) print(e *env, v *gpu.Verification) {
 	c.printDiagnostics(e, v.Diagnostics)
 }
 
-func printDifference(e *env, d gpu.Difference) {
+func printDifference(e *env, d verify.Difference) {
 	e.printf("\n%s (%s): %d of %d elements differ, by at most %d ulp\n", d.Buffer, d.Type, d.Differing, d.Count, d.MaxULP)
 	for _, reason := range d.Reasons {
 		e.printf("  %s (%d): %s\n", reason.Cause, reason.Count, reason.Explanation)

@@ -16,13 +16,6 @@ type AssembleOptions struct {
 	MaxRegisters int    // zero sets no cap
 }
 
-type (
-	// Listing is the machine code of a function.
-	Listing = toolkit.Listing
-	// SASSLine is a label or an instruction of machine code, with the line of the PTX that it came from.
-	SASSLine = toolkit.SASSLine
-)
-
 // Usage is what ptxas gave a kernel. All but the registers are bytes.
 type Usage struct {
 	Name        string `json:"name"`
@@ -35,11 +28,11 @@ type Usage struct {
 
 // Assembly is what ptxas made of a module. All its line numbers are those of the text as given.
 type Assembly struct {
-	OK          bool         `json:"ok"`
-	Log         string       `json:"log"`
-	Diagnostics []Diagnostic `json:"diagnostics"`
-	Kernels     []Usage      `json:"kernels"`
-	SASS        []Listing    `json:"sass"` // empty without nvdisasm
+	OK          bool              `json:"ok"`
+	Log         string            `json:"log"`
+	Diagnostics []Diagnostic      `json:"diagnostics"`
+	Kernels     []Usage           `json:"kernels"`
+	SASS        []toolkit.Listing `json:"sass"` // empty without nvdisasm
 }
 
 // Assemble gives a module, however it is wrapped, to the ptxas of this machine. It needs no GPU.
@@ -58,7 +51,7 @@ func Assemble(ctx context.Context, text []byte, options AssembleOptions) (*Assem
 	if err != nil {
 		return nil, err
 	}
-	assembly := &Assembly{OK: made.OK, Log: file.Renumber(made.Log), Kernels: []Usage{}, SASS: append([]Listing{}, made.SASS...)}
+	assembly := &Assembly{OK: made.OK, Log: file.Renumber(made.Log), Kernels: []Usage{}, SASS: append([]toolkit.Listing{}, made.SASS...)}
 	log := buildlog.Read(assembly.Log, 0)
 	assembly.Diagnostics = messagesOf(log)
 	for _, k := range log.Kernels {

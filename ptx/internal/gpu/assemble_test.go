@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/warpglass/warpglass/internal/testkit/standin"
+	"github.com/warpglass/warpglass/internal/toolkit"
 	"github.com/warpglass/warpglass/ptx/internal/gpu"
 )
 
@@ -30,7 +31,7 @@ func TestAssembleSpeaksOfTheLinesAsGiven(t *testing.T) {
 		return wrapped
 	}
 	assembly := assemble(t, wrap(standin.Scale))
-	if !slices.ContainsFunc(assembly.SASS[0].Lines, func(l gpu.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") && l.Line == 19 }) {
+	if !slices.ContainsFunc(assembly.SASS[0].Lines, func(l toolkit.SASSLine) bool { return strings.HasPrefix(l.Text, "STG") && l.Line == 19 }) {
 		t.Errorf("want the store at line 19: %+v", assembly)
 	}
 	if k := assembly.Kernels[0]; k.Name != "scale" || k.Registers == 0 || k.SpillStores != 0 {

@@ -1,8 +1,5 @@
 // Package gpu runs launch files on a real NVIDIA GPU and holds the simulator against it.
-//
-// The CUDA driver is loaded at run time, without cgo, on Linux and Windows. Each run happens in a
-// child process, a fresh copy of the calling program that this package takes over while it is being
-// initialised, so a kernel that faults or never ends cannot harm the caller.
+// Each run happens in a child process, so a kernel that faults or never ends cannot harm the caller.
 package gpu
 
 import (

@@ -42,7 +42,7 @@ func describeBuffer(b *launch.Buffer, content []byte) Buffer {
 
 func deviceName(d *Device) string { return fmt.Sprintf("%s, CUDA driver %s", d.Name, d.Driver) }
 
-func (j *job) record(result *Result, differences []Difference) *Case {
+func (j *job) record(result *Result, differences []verify.Difference) *Case {
 	r := recording{Device: deviceName(result.Device), Buffers: map[string]recordedBuffer{}, Tolerance: map[string]*launch.Tolerance{}}
 	for name, buffer := range result.Buffers {
 		if buffer.Changed {

@@ -21,27 +21,18 @@ const (
 	Incomplete Verdict = "incomplete" // one of the two did not finish; the diagnostics say why
 )
 
-type (
-	// Difference is a buffer whose two results differ.
-	Difference = verify.Difference
-	// Element is one place where they differ, with the store that wrote it in the simulator.
-	Element = verify.Element
-	// Printed lists lines of printf output that only one of the two gave.
-	Printed = verify.Printed
-)
-
 // Verification is how the simulator and a GPU compare on one launch.
 type Verification struct {
-	Match       bool         `json:"match"`
-	Verdict     Verdict      `json:"verdict"`
-	Summary     string       `json:"summary"`
-	Device      string       `json:"device"`
-	Kernels     []Kernel     `json:"kernels"`
-	Differences []Difference `json:"differences"`
-	Printed     *Printed     `json:"printed,omitempty"`
-	Stdout      string       `json:"stdout"` // from the GPU
-	Diagnostics []Diagnostic `json:"diagnostics"`
-	Case        *Case        `json:"case,omitempty"`
+	Match       bool                `json:"match"`
+	Verdict     Verdict             `json:"verdict"`
+	Summary     string              `json:"summary"`
+	Device      string              `json:"device"`
+	Kernels     []Kernel            `json:"kernels"`
+	Differences []verify.Difference `json:"differences"`
+	Printed     *verify.Printed     `json:"printed,omitempty"`
+	Stdout      string              `json:"stdout"` // from the GPU
+	Diagnostics []Diagnostic        `json:"diagnostics"`
+	Case        *Case               `json:"case,omitempty"`
 }
 
 var summaries = map[Verdict]string{
@@ -54,7 +45,7 @@ var summaries = map[Verdict]string{
 func incomplete(diagnostics ...Diagnostic) *Verification {
 	return &Verification{
 		Verdict: Incomplete, Summary: summaries[Incomplete],
-		Kernels: []Kernel{}, Differences: []Difference{}, Diagnostics: append([]Diagnostic{}, diagnostics...),
+		Kernels: []Kernel{}, Differences: []verify.Difference{}, Diagnostics: append([]Diagnostic{}, diagnostics...),
 	}
 }
 

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -32,7 +31,7 @@ func Simulate(ctx context.Context, d *reading.Document, options Options) (*Resul
 			options.Inputs = nil // they name the first kernel's buffers
 		}
 		all.Kernels = append(all.Kernels, KernelResult{options.Kernel, r})
-		all.Passed, all.Finished, all.OverLimit = all.Passed && r.Passed, all.Finished && r.Finished, cmp.Or(all.OverLimit, r.OverLimit)
+		all.Passed, all.Finished, all.OverLimit = all.Passed && r.Passed, all.Finished && r.Finished, all.OverLimit || r.OverLimit
 		all.Findings, all.Unchecked = append(all.Findings, r.Findings...), append(all.Unchecked, r.Unchecked...)
 		all.Diagnostics = append(all.Diagnostics, r.Diagnostics...)
 	}
