@@ -93,6 +93,9 @@ func lowerConvertAddress(l *Lowering) Op {
 }
 
 // eachLane returns the Op of an instruction that is rare enough to go lane by lane.
+// Inlined, each use would have a copy of the closure.
+//
+//go:noinline
 func eachLane(d, a, b Value, compute func(x *Exec, a, b uint64) uint64) Op {
 	return Op{Run: func(x *Exec, mask uint32) {
 		to, first, second := x.row(d), x.row(a), x.row(b)

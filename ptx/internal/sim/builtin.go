@@ -70,6 +70,9 @@ func (c *Call) Enter(entry *syntax.Function, lanes uint32, kept []uint64) {
 }
 
 // EachLane returns a builtin that needs some arguments and runs for one lane at a time.
+// Inlined, each use would have a copy of the closure.
+//
+//go:noinline
 func EachLane(arguments int, run func(c *Call)) Builtin {
 	return func(c *Call, lanes uint32) {
 		if given, _ := c.Counts(); given < arguments {
@@ -196,7 +199,7 @@ func (c *Call) malloc() {
 	full := size > uint64(d.limits.Heap) || d.heap.used+int64(size)+heapOverhead > d.limits.Heap || d.heap.next+size >= d.addresses.windows
 	if full && d.heap.refusal == "" {
 		d.heap.refusal = fmt.Sprintf("malloc at line %d returned null for %d bytes, because the heap of %s had no room; "+
-			"a GPU's can be set larger, and so can this one, with run --max-heap", line, size, launch.FormatSize(d.limits.Heap))
+			"on the command line, --max-heap enlarges it", line, size, launch.FormatSize(d.limits.Heap))
 	}
 	if size == 0 || full {
 		c.SetResult(0, 0)

@@ -144,8 +144,10 @@ func (p *Program) reachOf(root syntax.Node) *reach {
 			seen[named], work = true, append(work, named)
 		}
 	}
-	for i := 0; i < len(work); i++ {
-		switch node := work[i].(type) {
+	for len(work) > 0 {
+		next := work[0]
+		work = work[1:]
+		switch node := next.(type) {
 		case *syntax.Variable:
 			r.variables = append(r.variables, node)
 			if node.Init != nil {
