@@ -161,17 +161,14 @@ func Draw(d *debug.Debugger, q Query) *View {
 // stopsOf lists the instructions with figures in the launch's kernels and the functions that they name.
 func stopsOf(device *sim.Device) []Stop {
 	stops, module := []Stop{}, device.Launch().Program.Module
-	var functions []*syntax.Function
-	add := func(fn *syntax.Function) {
-		if fn != nil && !slices.Contains(functions, fn) {
-			functions = append(functions, fn)
+	seen := map[*syntax.Function]bool{nil: true}
+	var visit func(fn *syntax.Function)
+	visit = func(fn *syntax.Function) {
+		if seen[fn] {
+			return
 		}
-	}
-	for _, step := range device.Launches() {
-		add(step.Entry)
-	}
-	for i := 0; i < len(functions); i++ {
-		for _, in := range module.Decode(functions[i]).Code {
+		seen[fn] = true
+		for _, in := range module.Decode(fn).Code {
 			if paint, kind := painterOf(&in); paint != nil {
 				at := slices.IndexFunc(stops, func(s Stop) bool { return s.Kind == kind })
 				if at < 0 {
@@ -179,9 +176,12 @@ func stopsOf(device *sim.Device) []Stop {
 				}
 				stops[at].Lines = append(stops[at].Lines, module.Source.Line(in.Span.Start))
 			} else if in.Op == op.Call && in.CallSite().Target != nil && in.CallSite().Target.Kind == syntax.FuncRef {
-				add(in.CallSite().Target.Func)
+				visit(in.CallSite().Target.Func)
 			}
 		}
+	}
+	for _, step := range device.Launches() {
+		visit(step.Entry)
 	}
 	return stops
 }
