@@ -29,7 +29,8 @@ func (s Site) Publish(dir string) error {
 			continue
 		}
 		content, _ := os.ReadFile(file)
-		if earlier = string(assetsName.Find(content)); earlier == "" {
+		earlier = string(assetsName.Find(content))
+		if earlier == "" {
 			return fmt.Errorf("%s is not part of a Warpglass site, so nothing was written; move it or choose another folder", file)
 		}
 	}

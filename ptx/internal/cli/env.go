@@ -31,7 +31,8 @@ type env struct {
 func (e *env) read(path string) ([]byte, error) {
 	in := e.stdin
 	if path == "-" {
-		if e.stdin = nil; in == nil {
+		e.stdin = nil
+		if in == nil {
 			return nil, errors.New("only one file can come from standard input")
 		}
 	} else {
@@ -136,11 +137,4 @@ func describeDiagnostics(path string, document *reading.Document, diagnostics []
 		fmt.Fprintf(&out, "    %s\n    %s%s\n", line, strings.Repeat(" ", max(d.Column-1, 0)), strings.Repeat("^", max(end-d.Column, 1)))
 	}
 	return out.String()
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/internal/wholefile"
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/gpu"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
@@ -107,7 +108,8 @@ func (c *gpuCommand) Run(e *env) error {
 		return err
 	}
 	recorded := result.Case
-	if result.Case = nil; c.JSON {
+	result.Case = nil
+	if c.JSON {
 		err = e.printJSON(result)
 	} else {
 		c.print(e, result)
@@ -156,7 +158,7 @@ func printDeviceKernels(e *env, kernels []gpu.Kernel) {
 			spills = fmt.Sprintf("%d B / %d B", *k.SpillStores, *k.SpillLoads)
 		}
 		rows = append(rows, fmt.Sprintf("%.3f ms\t%d\t%d B\t%s\t%d B\t%.0f%% (%s per SM)\t%s",
-			k.Milliseconds, k.Registers, k.LocalBytes, spills, k.Shared, 100*k.Occupancy, plural(k.BlocksPerSM, "block"), k.Name))
+			k.Milliseconds, k.Registers, k.LocalBytes, spills, k.Shared, 100*k.Occupancy, words.Count(k.BlocksPerSM, "block"), k.Name))
 	}
 	e.printTable(rows)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 )
@@ -90,7 +91,7 @@ func (c *inspectCommand) explain(e *env, document *reading.Document) error {
 func (c *inspectCommand) print(e *env, outline reading.Outline) {
 	switch name := displayName(c.File); outline.Kind {
 	case "ptx":
-		e.printf("%s: PTX, %s\n", name, plural(len(outline.Modules), "module"))
+		e.printf("%s: PTX, %s\n", name, words.Count(len(outline.Modules), "module"))
 	case "log":
 		e.printf("%s: a build log; \"warpglass log\" reads it\n", name)
 	case "cuda":

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
 )
 
@@ -33,10 +34,10 @@ func (c *occupancyCommand) Run(e *env) error {
 		return e.printJSON(report)
 	}
 	e.printf("%.0f%% occupancy on %s: %s per SM, %d of %d warps\n\n",
-		math.Round(100*report.Occupancy), report.Arch, plural(report.BlocksPerSM, "block"), report.WarpsPerSM, report.MaxWarpsPerSM)
+		math.Round(100*report.Occupancy), report.Arch, words.Count(report.BlocksPerSM, "block"), report.WarpsPerSM, report.MaxWarpsPerSM)
 	rows := []string{"  resource\thas room for"}
 	for _, limit := range report.Limits {
-		rows = append(rows, fmt.Sprintf("  %s\t%s", limit.Name, plural(limit.Blocks, "block")))
+		rows = append(rows, fmt.Sprintf("  %s\t%s", limit.Name, words.Count(limit.Blocks, "block")))
 	}
 	e.printTable(rows)
 	e.printf("\n")

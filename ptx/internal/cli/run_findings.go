@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
@@ -39,7 +40,7 @@ func printRunFindings(e *env, path string, document *reading.Document, findings 
 // printVerdict ends a checked run, so that finding nothing is not mistaken for not having looked.
 func printVerdict(e *env, result *run.Result) {
 	if n := len(result.Findings); n > 0 {
-		e.printf("%s.\n", plural(n, "finding"))
+		e.printf("%s.\n", words.Count(n, "finding"))
 	} else if len(result.Unchecked) > 0 {
 		e.printf("The check is incomplete, so it fails.\n")
 	} else if result.Finished && result.Kernels != nil {

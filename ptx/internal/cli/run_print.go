@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 )
@@ -103,7 +104,7 @@ func printExpectation(e *env, name string, b run.Buffer) {
 		e.printf("%s is as expected.\n", name)
 		return
 	}
-	e.printf("%s is not as expected in %d of %s:\n", name, c.Differing, plural(int(b.Count), "element"))
+	e.printf("%s is not as expected in %d of %s:\n", name, c.Differing, words.Count(int(b.Count), "element"))
 	var rows []string
 	for _, d := range c.First {
 		distance := fmt.Sprintf("0x%x, not 0x%x", d.GotBits, d.WantBits)

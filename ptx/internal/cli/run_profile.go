@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 )
@@ -25,7 +26,7 @@ func printProfile(e *env, result *run.Result) {
 		space, verb, unit := traffic[0], traffic[1], traffic[2]
 		if requests := result.Counters[space+verb+"Requests"]; requests > 0 {
 			rows = append(rows, strings.ToLower(fmt.Sprintf("%s %ss\t%s\t%s", space, verb,
-				plural(int(requests), "request"), plural(int(result.Counters[space+verb+unit]), strings.TrimSuffix(unit, "s")))))
+				words.Count(int(requests), "request"), words.Count(int(result.Counters[space+verb+unit]), strings.TrimSuffix(unit, "s")))))
 		}
 	}
 	if rows != nil {

@@ -36,7 +36,8 @@ func (c *verifyCommand) Run(e *env) error {
 		return err
 	}
 	recorded := v.Case
-	if v.Case = nil; c.JSON {
+	v.Case = nil
+	if c.JSON {
 		err = e.printJSON(v)
 	} else {
 		c.print(e, v)

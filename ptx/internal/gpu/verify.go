@@ -130,7 +130,8 @@ func (j *job) compare(ctx context.Context, v *Verification, observed verify.Obse
 		return err
 	}
 	v.Differences, v.Printed, v.Verdict = comparison.Differences, comparison.Printed, Mismatch
-	if v.Match = len(v.Differences) == 0 && v.Printed == nil; v.Match {
+	v.Match = len(v.Differences) == 0 && v.Printed == nil
+	if v.Match {
 		v.Verdict = Match
 	} else if verify.Open(comparison) {
 		v.Verdict = Open

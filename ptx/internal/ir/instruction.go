@@ -66,8 +66,3 @@ func (in *Instruction) IsCopy() bool {
 func IsPlainRegister(o *syntax.Operand) bool {
 	return o.Kind == syntax.Reg && o.Selector == "" && !o.Not && !o.Minus && o.Value == 0 && (o.Var == nil || o.Var.Vector == 0)
 }
-
-// Loose decodes an instruction apart from its function, for the passes that still read the parsed one.
-func Loose(in *syntax.Instruction) *Instruction {
-	return &Instruction{Form: NewForm(in.Mnemonic), Instruction: in}
-}

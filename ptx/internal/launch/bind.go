@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
@@ -51,16 +52,14 @@ func (v *Value) Layout(address Type) (size, align int64) {
 		align = 1
 		for i := range v.Fields {
 			fieldSize, fieldAlign := v.Fields[i].Layout(address)
-			size, align = roundUp(size, fieldAlign)+fieldSize, max(align, fieldAlign)
+			size, align = integer.RoundUp(size, fieldAlign)+fieldSize, max(align, fieldAlign)
 		}
-		return roundUp(size, align), align
+		return integer.RoundUp(size, align), align
 	default:
 		size = int64(v.Type.Size())
 	}
 	return size, size
 }
-
-func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
 
 // Bytes returns what a value stands for. Copy a global's over the start of its variable.
 func (b *Binder) Bytes(v Value) ([]byte, error) { return b.append(nil, &v, AddressType(b.Module)) }
@@ -123,7 +122,7 @@ func (b *Binder) append(data []byte, v *Value, address Type) (_ []byte, err erro
 // pad extends data with zeros to a multiple of v's alignment.
 func pad(data []byte, v *Value, address Type) []byte {
 	_, align := v.Layout(address)
-	return append(data, make([]byte, roundUp(int64(len(data)), align)-int64(len(data)))...)
+	return append(data, make([]byte, integer.RoundUp(int64(len(data)), align)-int64(len(data)))...)
 }
 
 func addressOf(bits int) Type {

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
@@ -104,7 +105,7 @@ func (c checker) args(s *Step, kernel *syntax.Function) error {
 		arg := &s.Args[i]
 		size, _ := arg.Layout(c.address)
 		// A struct may be aligned more strictly than its fields show, and then ends in padding.
-		padded := arg.Kind == StructValue && roundUp(size, param.Alignment()) == param.Size()
+		padded := arg.Kind == StructValue && integer.RoundUp(size, param.Alignment()) == param.Size()
 		switch {
 		case param.Size() > maxParamBytes:
 			return c.errorf(indexed(path, i), "%s is larger than the %d bytes that a GPU passes", describe(param), maxParamBytes)

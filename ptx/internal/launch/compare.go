@@ -77,7 +77,8 @@ func Compare(t Type, got, want []byte, tolerance *Tolerance, keep int) (c Compar
 			continue
 		}
 		c.Differing++
-		if c.MaxULP = max(c.MaxULP, t.ULP(g, w)); len(c.First) < keep {
+		c.MaxULP = max(c.MaxULP, t.ULP(g, w))
+		if len(c.First) < keep {
 			c.First = append(c.First, Difference{i, t.Text(g), t.Text(w), g, w, t.ULP(g, w)})
 		}
 	}

@@ -70,7 +70,8 @@ func (f field) members() []field {
 	seen := map[string]bool{}
 	for i := range f.items {
 		key := f.items[i].key
-		if members[i] = f.child(&f.items[i], join(f.path, shorten(key))); seen[key] {
+		members[i] = f.child(&f.items[i], join(f.path, shorten(key)))
+		if seen[key] {
 			members[i].failf("given twice")
 		}
 		seen[key] = true

@@ -96,7 +96,8 @@ func (p place) children() (children []place) {
 
 // typedNode keeps what is no JSON number as a string: "nan" and "0xff" belong in one, and a mistake is not lost.
 func typedNode(text string) node {
-	if text = strings.TrimSpace(text); strings.IndexAny(text, "-0123456789") == 0 && json.Valid([]byte(text)) {
+	text = strings.TrimSpace(text)
+	if strings.IndexAny(text, "-0123456789") == 0 && json.Valid([]byte(text)) {
 		return node{kind: numberNode, text: text}
 	}
 	return textNode(text)

@@ -83,7 +83,8 @@ func (t Type) node(bits uint64) node {
 }
 
 func (s *Step) shapeNode(n node) node {
-	if n = n.with("kernel", textNode(s.Kernel)); s.OptiX != nil {
+	n = n.with("kernel", textNode(s.Kernel))
+	if s.OptiX != nil {
 		return n.with("optix", s.OptiX.node())
 	}
 	return n.with("grid", s.Grid.node()).with("block", s.Block.node()).

@@ -122,7 +122,8 @@ func (r *treeReader) value(depth int) (node, error) {
 	case bool:
 		n.text = fmt.Sprint(token)
 	case json.Delim:
-		if n.kind = listNode; token == '{' {
+		n.kind = listNode
+		if token == '{' {
 			n.kind = objectNode
 		}
 		err = r.items(&n, depth+1)

@@ -120,7 +120,8 @@ func (p *parser) optix(f field) *OptiX {
 	f.object(optixFields)
 	o := &OptiX{Size: f.get("size").dim()}
 	if triangles := f.get("triangles"); triangles.present() {
-		if o.Triangles = p.bufferNamed(triangles); o.Triangles.Type != F32 || o.Triangles.Count%9 != 0 {
+		o.Triangles = p.bufferNamed(triangles)
+		if o.Triangles.Type != F32 || o.Triangles.Count%9 != 0 {
 			triangles.failf("expected an f32 buffer with nine numbers for each triangle, found %d of %s", o.Triangles.Count, o.Triangles.Type)
 		}
 	}

@@ -54,7 +54,8 @@ func (p *parser) buffer(f field) {
 	} else {
 		p.describedContents(f, b, form)
 	}
-	if p.used += b.Size(); p.used > p.Memory {
+	p.used += b.Size()
+	if p.used > p.Memory {
 		p.overLimit(f, p.used)
 	}
 	if expect := f.get("expect"); expect.present() && expect.object(expectFields) {
@@ -72,7 +73,8 @@ func (f field) input(b *Buffer, data []byte, typed bool) {
 }
 
 func (f field) countElements(c *Contents) {
-	if c.Count = int64(len(c.Data) / c.Type.Size()); c.Size() != int64(len(c.Data)) {
+	c.Count = int64(len(c.Data) / c.Type.Size())
+	if c.Size() != int64(len(c.Data)) {
 		f.failf("holds %d bytes; expected a multiple of %d, the size of %s", len(c.Data), c.Type.Size(), c.Type)
 	}
 }
@@ -90,11 +92,13 @@ func (p *parser) describedContents(f field, b *Buffer, form field) {
 		count.failf(`is %s, but %q holds %d elements; "fill" repeats a list`, count.text, form.key, b.Count)
 	}
 	if shape := f.get("shape"); shape.present() {
-		if b.Shape = shape.sizes(1, maxRank, maxCount); product(b.Shape) != b.Count {
+		b.Shape = shape.sizes(1, maxRank, maxCount)
+		if product(b.Shape) != b.Count {
 			shape.failf("makes %d elements, but the buffer has %d", product(b.Shape), b.Count)
 		}
 	}
-	if b.Uninitialized = f.get("uninitialized").flag(); b.Uninitialized {
+	b.Uninitialized = f.get("uninitialized").flag()
+	if b.Uninitialized {
 		f.forbid(`cannot be given together with "uninitialized"`, slices.Concat(formFields, []string{"head"})...)
 	}
 }
@@ -131,7 +135,8 @@ func (p *parser) contents(f field, c *Contents, typed bool) (shape []int64) {
 			f.failf(`%s is text, which would be taken for the bytes of %s; give the numbers as "values" or a .npy file`, shorten(c.Path), c.Type)
 		}
 	case "fill":
-		if c.Form = Repeat; f.kind != listNode {
+		c.Form = Repeat
+		if f.kind != listNode {
 			c.Data = c.Type.Append(nil, f.number(c.Type))
 		} else if c.Data = f.numbers(c.Type); len(c.Data) == 0 {
 			f.unexpected("a number or a list of numbers")

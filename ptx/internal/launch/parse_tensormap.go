@@ -9,7 +9,8 @@ var (
 func (p *parser) tensorMap(f field) *TensorMap {
 	f.object(tensorMapFields)
 	m := &TensorMap{Buffer: p.bufferNamed(f.get("buffer")), Dims: f.get("dims").sizes(1, 5, 1<<32)}
-	if m.Type = m.Buffer.Type; f.get("type").present() {
+	m.Type = m.Buffer.Type
+	if f.get("type").present() {
 		m.Type = Type(f.get("type").choice(typeNames...))
 	}
 	rank := len(m.Dims)
@@ -26,7 +27,8 @@ func (p *parser) tensorMap(f field) *TensorMap {
 	}
 	m.FillNaN = f.get("outside").choice("zero", "nan") == 1
 	m.Swizzle = f.get("swizzle").among(0, 32, 64, 128)
-	if m.Offset = f.get("offset").integerOr(0, m.Buffer.Size(), 0); m.Offset%16 != 0 {
+	m.Offset = f.get("offset").integerOr(0, m.Buffer.Size(), 0)
+	if m.Offset%16 != 0 {
 		f.get("offset").unexpected("a multiple of 16 bytes")
 	}
 	if p.err != nil {
@@ -34,7 +36,8 @@ func (p *parser) tensorMap(f field) *TensorMap {
 	}
 	end := float64(m.Offset + m.Dims[0]*int64(m.Type.Size()))
 	for i, stride := range m.Strides {
-		if end += float64(stride) * float64(m.Dims[i+1]-1); stride%16 != 0 {
+		end += float64(stride) * float64(m.Dims[i+1]-1)
+		if stride%16 != 0 {
 			f.get("strides").failf("expected multiples of 16 bytes, found %d", stride)
 		}
 	}
@@ -57,7 +60,8 @@ func (p *parser) tensorMap(f field) *TensorMap {
 
 // corners reads the bounds of an im2col map, which share 16 bits among the spatial dimensions.
 func (f field) corners(dims []int64) *Corners {
-	if f.object(im2colFields); len(dims) < 3 {
+	f.object(im2colFields)
+	if len(dims) < 3 {
 		f.failf("needs a tensor of 3 to 5 dimensions: channels, one to three in space, and images")
 		return &Corners{}
 	}

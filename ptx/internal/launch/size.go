@@ -1,24 +1,21 @@
 package launch
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/warpglass/warpglass/internal/words"
+)
 
 // Summary says in a line how large the launch is.
 func (l *Launch) Summary() string {
 	step := l.Steps[0]
-	threads := fmt.Sprintf("%s of %s", counted(step.Grid.Count(), "block"), counted(step.Block.Count(), "thread"))
+	threads := fmt.Sprintf("%s of %s", words.Count(step.Grid.Count(), "block"), words.Count(step.Block.Count(), "thread"))
 	if len(l.Steps) > 1 {
-		threads = counted(uint64(len(l.Steps)), "step")
+		threads = words.Count(uint64(len(l.Steps)), "step")
 	} else if step.OptiX != nil {
-		threads = counted(step.OptiX.Size.Count(), "thread") + " on a model of the OptiX runtime"
+		threads = words.Count(step.OptiX.Size.Count(), "thread") + " on a model of the OptiX runtime"
 	}
-	return threads + ", " + counted(uint64(len(l.Buffers)), "buffer")
-}
-
-func counted(n uint64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return threads + ", " + words.Count(uint64(len(l.Buffers)), "buffer")
 }
 
 // CheckWarps refuses a checked launch that cannot end within a number of warp-instructions,
@@ -31,7 +28,8 @@ func (l *Launch) CheckWarps(limit int64) error {
 		if s.OptiX != nil {
 			field, blocks, threads = "optix.size", 1, s.OptiX.Size.Count()
 		}
-		if warps += float64(blocks) * float64((threads+warpSize-1)/warpSize); warps > float64(limit) {
+		warps += float64(blocks) * float64((threads+warpSize-1)/warpSize)
+		if warps > float64(limit) {
 			return l.errorf(join(s.path, field), "the launch has %.0f warps, and the instruction limit is %d for all of them together", warps, limit)
 		}
 	}

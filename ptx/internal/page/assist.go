@@ -65,7 +65,8 @@ func symbolAt(d *reading.Document, at source.Point) *placedSymbol {
 	placed := &placedSymbol{Name: symbol.Name, Counts: map[assist.Role]int{}}
 	cursor := sort.Search(len(symbol.Uses), func(i int) bool { return symbol.Uses[i].Span.End >= offset })
 	for i, use := range symbol.Uses {
-		if placed.Counts[use.Role]++; max(i-cursor, cursor-i) <= usesSent {
+		placed.Counts[use.Role]++
+		if max(i-cursor, cursor-i) <= usesSent {
 			placed.Uses = append(placed.Uses, placedUse{d.Source.Range(use.Span), use.Role})
 		}
 	}

@@ -122,7 +122,8 @@ func headroom(a Arch, q Query) string {
 	for most.Registers++; blocks(a, most) == now; {
 		most.Registers++
 	}
-	if most.Registers--; most.Registers == q.Registers {
+	most.Registers--
+	if most.Registers == q.Registers {
 		return ""
 	}
 	return fmt.Sprintf("A thread could use up to %d registers without losing a block.", most.Registers)

@@ -208,7 +208,8 @@ func (c *Completions) offerRegisters(f *syntax.Function, wanted func(syntax.Type
 	}
 	used := map[string]bool{}
 	for _, r := range f.Registers {
-		if used[r.Name] = true; wanted(r.Decl.Type) {
+		used[r.Name] = true
+		if wanted(r.Decl.Type) {
 			c.offer(r.Name, "register", "."+r.Decl.Type.String())
 		}
 	}

@@ -152,7 +152,8 @@ func operandColumn(f *syntax.Function) int {
 		in := &f.Code[i]
 		width := len(in.Text)
 		if g := in.Guard; g != nil {
-			if width += len("@ ") + len(g.Name); g.Not {
+			width += len("@ ") + len(g.Name)
+			if g.Not {
 				width++
 			}
 		}

@@ -82,7 +82,8 @@ func (f *Form) Fit(m *syntax.Mnemonic) Fit {
 func (fit *Fit) place(modifier string, from int) int {
 	for i := from; i < len(fit.Chosen); i++ {
 		if fit.Chosen[i] == nil {
-			if fit.Chosen[i] = fit.Form.Slots[i].Find(modifier); fit.Chosen[i] != nil {
+			fit.Chosen[i] = fit.Form.Slots[i].Find(modifier)
+			if fit.Chosen[i] != nil {
 				return i
 			}
 		}
@@ -129,10 +130,12 @@ func resolve(m *syntax.Mnemonic) resolution {
 	if known {
 		return r
 	}
-	if r.signatures = search(m); r.signatures == nil {
+	r.signatures = search(m)
+	if r.signatures == nil {
 		return resolution{entry: longestNamedBy(m)}
 	}
-	if r.entry = r.signatures[0].Form.Entry; len(resolved.byText) == mostKept {
+	r.entry = r.signatures[0].Form.Entry
+	if len(resolved.byText) == mostKept {
 		clear(resolved.byText)
 	}
 	resolved.byText[strings.Clone(m.Text)] = r // a copy lets the document be freed

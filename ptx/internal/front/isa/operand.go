@@ -99,7 +99,8 @@ func readOperand(text string) Operand {
 	case "labels":
 		o.Shape = LabelList
 	}
-	if o.readName(text); o.Leeway.Has(OnlyConstant) {
+	o.readName(text)
+	if o.Leeway.Has(OnlyConstant) {
 		o.types = "u32"
 	}
 	return o
@@ -115,7 +116,8 @@ func (o *Operand) readName(text string) {
 		text, o.Leeway = first, o.Leeway|MustPair
 	}
 	var selectors []Slot
-	if o.Name, selectors = readSlots(text); selectors != nil {
+	o.Name, selectors = readSlots(text)
+	if selectors != nil {
 		o.Selector = &selectors[0]
 	}
 }
@@ -150,7 +152,8 @@ func (o Operand) resolved(m *syntax.Mnemonic) Operand {
 	if o.Shape != Value && o.Shape != Tuple {
 		return o
 	}
-	if o.Count = evaluate(o.count, m); o.count == "v" && o.Count == 1 {
+	o.Count = evaluate(o.count, m)
+	if o.count == "v" && o.Count == 1 {
 		o.Leeway |= MayLackBraces
 	}
 	for name := range strings.SplitSeq(o.types, "|") {

@@ -137,7 +137,8 @@ func (p *parser) parseLoc() *Directive {
 		p.expect(',', "before inlined_at")
 		p.pushKeyword("inlined_at")
 		caller := p.pushPlace()
-		if p.location.InlinedAt = p.locations[caller]; p.location.InlinedAt == nil {
+		p.location.InlinedAt = p.locations[caller]
+		if p.location.InlinedAt == nil {
 			p.location.InlinedAt = p.places.add(Location{File: caller[0], Line: caller[1], Column: caller[2]})
 		}
 		p.locations[place] = p.location

@@ -56,7 +56,8 @@ func (p *parser) parseSignature(f *Function) {
 	if !f.Entry && p.token.Kind == '(' {
 		f.Returns = p.parseParameters()
 	}
-	if f.Name, f.NameSpan = p.parseName("the function's name"); p.failed {
+	f.Name, f.NameSpan = p.parseName("the function's name")
+	if p.failed {
 		return
 	}
 	if p.token.Kind == '(' {
@@ -156,7 +157,8 @@ func (p *parser) parseInstructionOrLabel(f *Function) {
 		in.Guard = p.operands.add(p.parseValue())
 	}
 	if p.failed || p.token.Kind != WordToken {
-		if p.unexpected("an instruction after the guard"); p.token.Kind != '{' {
+		p.unexpected("an instruction after the guard")
+		if p.token.Kind != '{' {
 			p.recover()
 		}
 		p.failed = false

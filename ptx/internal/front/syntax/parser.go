@@ -68,7 +68,8 @@ func Parse(text *source.Text, list *diagnostic.List) []*Module {
 
 func (p *parser) next() {
 	p.lastEnd = p.token.End
-	if p.token = p.scanner.Next(); p.token.Kind == CommentToken {
+	p.token = p.scanner.Next()
+	if p.token.Kind == CommentToken {
 		startsLine := p.token.StartsLine
 		p.token = nextCode(&p.scanner)
 		p.token.StartsLine = p.token.StartsLine || startsLine

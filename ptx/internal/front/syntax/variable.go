@@ -38,7 +38,8 @@ var usualAttributes = strings.Fields("b32 b64 b16 b8 u32 u64 s32 s64 f32 f64 pre
 func (p *parser) unknownAttribute(span Span, word string) {
 	severity, hint := diagnostic.Error, ""
 	if TypeNamed(word) == NoType && SpaceNamed(word) == Generic {
-		if hint = p.didYouMean(word, usualAttributes); p.module.Version > Latest {
+		hint = p.didYouMean(word, usualAttributes)
+		if p.module.Version > Latest {
 			severity = diagnostic.Warning
 		}
 	}
@@ -60,7 +61,8 @@ func (p *parser) applyAttribute(v *Variable, word string) bool {
 	case word == "align" && v.Pointer:
 		v.PointerAlign = p.parseCount("an alignment in bytes")
 	case word == "align":
-		if v.Align = p.parseCount("an alignment in bytes"); v.Align == 0 && !p.failed {
+		v.Align = p.parseCount("an alignment in bytes")
+		if v.Align == 0 && !p.failed {
 			p.errorf(p.lastByte(), "an alignment must be a power of two")
 		}
 	case word == "v2" || word == "v4" || word == "v8":
@@ -113,7 +115,8 @@ func (p *parser) noteUnread(start int32) {
 // parseDeclarator reads one name with its sizes and initialiser, and declares it. It returns nil without a name.
 func (p *parser) parseDeclarator(attributes Variable) *Variable {
 	v := p.variables.add(attributes)
-	if v.Name, v.NameSpan = p.parseName("a name"); v.Name == "" {
+	v.Name, v.NameSpan = p.parseName("a name")
+	if v.Name == "" {
 		return nil
 	}
 	if p.accept('<') {
@@ -123,7 +126,8 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 	for !p.failed && p.accept('[') {
 		size := int64(0)
 		if start := p.token.Start; p.token.Kind != ']' {
-			if size = p.parseInteger("an array's size"); size < 0 {
+			size = p.parseInteger("an array's size")
+			if size < 0 {
 				p.failf(p.since(start), "an array's size cannot be negative")
 			}
 		}

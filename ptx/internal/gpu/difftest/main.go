@@ -91,7 +91,8 @@ func (o options) runBatches(ctx context.Context, deviceName string) (trials []tr
 			done, err := runAroundCrashes(ctx, batch{first, min(first+size, o.First+o.Count), o.Device, deviceName, o.Reduce, o.Timeout})
 			lock.Lock()
 			defer lock.Unlock()
-			if trials = append(trials, done...); err != nil {
+			trials = append(trials, done...)
+			if err != nil {
 				failure = errors.Join(failure, fmt.Errorf("the batch from seed %d: %w", first, err))
 			}
 		})

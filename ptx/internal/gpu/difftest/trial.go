@@ -80,7 +80,8 @@ func runBatch(b batch) (trials []trial, err error) {
 		if err != nil {
 			return trials, fmt.Errorf("seed %d: %w", seed, err)
 		}
-		if t.Seed = seed; t.Verdict != agree && b.Reductions > 0 {
+		t.Seed = seed
+		if t.Verdict != agree && b.Reductions > 0 {
 			b.Reductions--
 			t.Case = reduce(device, program, t.Verdict, b.Timeout)
 			t.Case.Name, t.Case.Expected.Device = fmt.Sprintf("seed-%d", seed), b.DeviceName

@@ -47,7 +47,8 @@ func (p *Program) OutputBytes() int { return 4*totalWords + p.Blocks*p.Threads*o
 func (p *Program) Reduce(stillFails func() bool) {
 	whole := *p
 	p.Blocks, p.Threads = 1, min(p.Threads, 32)
-	if p.Input = p.Input[:p.Threads*inputBytes]; !stillFails() {
+	p.Input = p.Input[:p.Threads*inputBytes]
+	if !stillFails() {
 		*p = whole
 	}
 	for shrunk := true; shrunk; {
@@ -69,10 +70,12 @@ func reduce(statements []*statement, stillFails func() bool) bool {
 			s.removed = removed
 		}
 	}
-	if remove(true); stillFails() {
+	remove(true)
+	if stillFails() {
 		return true
 	}
-	if remove(false); len(live) == 1 {
+	remove(false)
+	if len(live) == 1 {
 		return reduce(live[0].body, stillFails)
 	}
 	later := reduce(live[len(live)/2:], stillFails)
@@ -112,7 +115,8 @@ func writeStatements(out *strings.Builder, statements []*statement) {
 // writeCode puts each statement of code on a line of its own.
 func writeCode(out *strings.Builder, code string) {
 	for line := range strings.Lines(strings.ReplaceAll(code, ";", ";\n")) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "$") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "$") {
 			out.WriteString(line + "\n")
 		} else if line != "" {
 			out.WriteString("\t" + line + "\n")

@@ -219,7 +219,8 @@ func (q *inquiry) cause(b *launch.Buffer, index int, writer *ir.Instruction, the
 		return Opaque, writer
 	}
 	if q.unfused != nil && origin(Fusion) != nil {
-		if theirs = t.Get(q.unfused[b.Index], index); theirs == ours && !q.varies[b] {
+		theirs = t.Get(q.unfused[b.Index], index)
+		if theirs == ours && !q.varies[b] {
 			return Fusion, origin(Fusion)
 		}
 	}

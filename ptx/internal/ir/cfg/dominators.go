@@ -42,7 +42,8 @@ func (g *Graph) reversed(skipEarlyExits bool) []arc {
 	root := int32(len(g.Blocks))
 	outermost := make([]int32, len(g.Loops))
 	for i, loop := range g.Loops {
-		if outermost[i] = int32(i); loop.Parent != None {
+		outermost[i] = int32(i)
+		if loop.Parent != None {
 			outermost[i] = outermost[loop.Parent]
 		}
 	}
@@ -149,7 +150,8 @@ func dominatorTree(root int32, arcs []arc) Tree {
 		parent := parents[w]
 		f.ancestor[w] = parent
 		for v := bucket[parent]; v != None; v = nextInBucket[v] {
-			if idom[v] = f.eval(v); f.semi[idom[v]] >= f.semi[v] {
+			idom[v] = f.eval(v)
+			if f.semi[idom[v]] >= f.semi[v] {
 				idom[v] = parent
 			}
 		}

@@ -67,7 +67,8 @@ func (g *Graph) search() *depthFirst {
 			b := &g.Blocks[top.block]
 			if int(top.next) == len(b.Succs) {
 				d.last[top.block] = int32(len(d.preorder) - 1)
-				if b.Reachable = root == 0; b.Reachable {
+				b.Reachable = root == 0
+				if b.Reachable {
 					g.Order = append(g.Order, top.block)
 				}
 				stack = stack[:len(stack)-1]

@@ -50,7 +50,8 @@ func findNthBit(mask, base, offset uint64) uint64 {
 		count, step = -count, -step
 	}
 	for at := base; at < 32; at += step {
-		if count -= int64(mask >> at & 1); count == 0 {
+		count -= int64(mask >> at & 1)
+		if count == 0 {
 			return at
 		}
 	}

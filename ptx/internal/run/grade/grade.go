@@ -68,7 +68,8 @@ func newGrader(e Exercise, goOn func() bool) (_ *grader, err error) {
 		return nil, err
 	}
 	var wrong *trouble
-	if g.solution, wrong = read(e.Solution); wrong != nil {
+	g.solution, wrong = read(e.Solution)
+	if wrong != nil {
 		return nil, wrong.in("solution")
 	}
 	return g, nil
@@ -147,7 +148,8 @@ func (g *grader) variants(index int, seed uint32) ([]string, error) {
 	}
 	random := false
 	for _, b := range l.Buffers {
-		if b.Expect = nil; b.Form == launch.Random {
+		b.Expect = nil
+		if b.Form == launch.Random {
 			b.Seed, random = b.Seed+uint64(seed)+1, true
 		}
 	}
@@ -190,7 +192,8 @@ func (g *grader) compareRuns(v *Verdict, answer *reading.Document, index int, fi
 			return false, &Mistake{Field: "require", Index: i, Message: err.Error()}
 		}
 		check := &v.Checks[firstRequirement+i]
-		if check.Detail, check.Outcome = "Yours: "+figure, Failed; met {
+		check.Detail, check.Outcome = "Yours: "+figure, Failed
+		if met {
 			check.Outcome = Met
 		}
 	}
@@ -227,7 +230,8 @@ func printedDifference(got, want string) string {
 		printed[line]++
 	}
 	for line := range strings.Lines(want) {
-		if printed[line]--; printed[line] < 0 {
+		printed[line]--
+		if printed[line] < 0 {
 			return fmt.Sprintf("The kernel should also print %q.", line)
 		}
 	}

@@ -136,7 +136,8 @@ func (t *trouble) in(field string) error {
 func launchMistake(index int, err error) error {
 	mistake := &Mistake{Field: "launch", Index: index, Message: err.Error()}
 	if e, ok := errors.AsType[*launch.Error](err); ok {
-		if mistake.Line, mistake.Message = e.Line, e.Message; e.Field != "" {
+		mistake.Line, mistake.Message = e.Line, e.Message
+		if e.Field != "" {
 			mistake.Message = e.Field + ": " + e.Message
 		}
 	}

@@ -79,7 +79,8 @@ func (f *facts) numbaArrays() map[int]numbaArray {
 		for array.fortran = layout == 'F'; next+1 < len(params) && (!unused(next) || !unused(next+1)); {
 			next++
 		}
-		if arrays[next] = array; next+5+2*array.rank > len(params) {
+		arrays[next] = array
+		if next+5+2*array.rank > len(params) {
 			return nil
 		}
 		next += 5 + 2*array.rank

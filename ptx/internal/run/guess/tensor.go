@@ -79,7 +79,8 @@ func (b tileBatch) sizes() []int64 {
 				sizes[i] = gap
 			}
 		}
-		if left -= sizes[i]; left == 0 {
+		left -= sizes[i]
+		if left == 0 {
 			left = b.expected // the rest are for another barrier
 		}
 	}

@@ -48,7 +48,8 @@ func headerFor(s isa.Signature) Header {
 	for _, feature := range s.Features {
 		h.Version = max(h.Version, feature.Version)
 		if !feature.RunsOn(h.Arch) {
-			if h.Arch = feature.Archs[0]; h.Arch.Suffix == "f" {
+			h.Arch = feature.Archs[0]
+			if h.Arch.Suffix == "f" {
 				h.Arch.Suffix = "a"
 			}
 		}

@@ -22,7 +22,8 @@ func decodeLiterals(text string) *rewrite {
 		return nil
 	}
 	r := &rewrite{in: text, note: "Took the code out of a string literal."}
-	if r.decodeWanted(wanted, joins); r.out.Len() == 0 && mentionsModule(text) {
+	r.decodeWanted(wanted, joins)
+	if r.out.Len() == 0 && mentionsModule(text) {
 		r.decodeWanted(holdsModule, follows)
 	}
 	if r.out.Len() == 0 && len(s.lines) <= 1 && hasEscapedCode(text) {
@@ -43,7 +44,8 @@ func (r *rewrite) decodeWanted(wanted func(string) bool, joined joiner) {
 		var group []literal
 		group, at = nextLiterals(r.in, at, joined)
 		trial := &rewrite{in: r.in}
-		if trial.decode(group); wanted(trial.out.String()) {
+		trial.decode(group)
+		if wanted(trial.out.String()) {
 			r.decode(group)
 			if last := group[len(group)-1]; last.to < last.next && !strings.HasSuffix(r.out.String(), "\n") {
 				r.put("\n", last.to)

@@ -34,7 +34,8 @@ func (f *folder) failf(name string, line int, format string, args ...any) {
 func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
 func (f *folder) read(name string) ([]byte, error) {
-	if name = cleanPath(name); !fs.ValidPath(name) {
+	name = cleanPath(name)
+	if !fs.ValidPath(name) {
 		return nil, fmt.Errorf("%s lies outside the lessons' folder", name)
 	}
 	info, err := fs.Stat(f.files, name)

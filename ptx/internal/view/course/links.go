@@ -62,7 +62,8 @@ func (p *passage) resolveLink(n *ast.Link) {
 	to := link{p.name, p.lineOf(n), p.lesson.ID, strings.ToLower(target.Fragment)}
 	switch page, path, _ := strings.Cut(target.Fragment, "/"); {
 	case target.Path != "":
-		if to.lesson = p.ids[cleanPath(target.Path)]; to.lesson == "" {
+		to.lesson = p.ids[cleanPath(target.Path)]
+		if to.lesson == "" {
 			p.failf(p.name, to.line, "%s is no lesson; link to a lesson's .md file, to a page such as #reference/shfl, or to a full address", target.Path)
 			return
 		}

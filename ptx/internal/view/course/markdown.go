@@ -107,7 +107,8 @@ func (r *reader) body(source string) {
 			prose.WriteString(p.render(n))
 		}
 	}
-	if endProse(); r.lesson.Title == "" {
+	endProse()
+	if r.lesson.Title == "" {
 		r.failf(r.name, 1, `the lesson has no title; start it with a line such as "# Divergence"`)
 	}
 }

@@ -44,7 +44,8 @@ func scanCUDA(text string) (tokens []chroma.Token) {
 			}
 			text = text[len(token.Value):]
 			if token.Type == chroma.Name {
-				if token.Type = chroma.Text; strings.HasPrefix(text, "(") {
+				token.Type = chroma.Text
+				if strings.HasPrefix(text, "(") {
 					token.Type = chroma.NameFunction
 				}
 			}

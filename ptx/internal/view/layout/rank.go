@@ -46,7 +46,8 @@ func (l *level) rank() {
 	}
 	var roots []int
 	for i, b := range l.boxes {
-		if b.row = 1; waiting[b] == 0 {
+		b.row = 1
+		if waiting[b] == 0 {
 			roots = append(roots, i)
 		}
 	}
@@ -79,7 +80,8 @@ func (b *box) release(ready []*box, waiting map[*box]int) []*box {
 	for _, k := range b.out {
 		if !k.up {
 			k.to.row = max(k.to.row, b.row+1)
-			if waiting[k.to.box]--; waiting[k.to.box] == 0 {
+			waiting[k.to.box]--
+			if waiting[k.to.box] == 0 {
 				ready = append(ready, k.to.box)
 			}
 		}

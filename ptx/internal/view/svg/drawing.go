@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
 	"github.com/warpglass/warpglass/ptx/internal/view/layout"
 )
@@ -165,5 +166,5 @@ func around(route layout.Route) layout.Rect {
 }
 
 func (d *Drawing) summary() string {
-	return fmt.Sprintf("%s, %s", counted(len(d.graph.Blocks), "block"), counted(len(d.graph.Loops), "loop"))
+	return fmt.Sprintf("%s, %s", words.Count(len(d.graph.Blocks), "block"), words.Count(len(d.graph.Loops), "loop"))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
 )
 
@@ -101,7 +102,7 @@ func (n *node) abridge(code []flowchart.Line) {
 	next := 0
 	skipTo := func(end int) {
 		if end > next {
-			n.rows = append(n.rows, row{&code[next], "··· " + counted(end-next, "more instruction"), true})
+			n.rows = append(n.rows, row{&code[next], "··· " + words.Count(end-next, "more instruction"), true})
 		}
 	}
 	for i, shown := 0, 0; i < len(code) && shown < foldedHead; i++ {
@@ -157,7 +158,7 @@ func foldedNode(r *region) node {
 	if r.caption != "" {
 		n.rows = append(n.rows, row{words: r.caption})
 	}
-	n.rows = append(n.rows, row{words: counted(r.blocks, "block") + ", " + counted(r.instructions, "instruction"), unfolds: true})
+	n.rows = append(n.rows, row{words: words.Count(r.blocks, "block") + ", " + words.Count(r.instructions, "instruction"), unfolds: true})
 	return n
 }
 
@@ -184,7 +185,8 @@ func (n *node) size() (width, height int) {
 			continue
 		}
 		end := n.gutter + codeWidth(r.code.Text, codeLimit)
-		if body = max(body, end); r.code.Note != "" {
+		body = max(body, end)
+		if r.code.Note != "" {
 			n.noteAt, notes = max(n.noteAt, end+2*padding), max(notes, smallWidth(r.code.Note, noteLimit))
 		}
 	}

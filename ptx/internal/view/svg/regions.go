@@ -51,7 +51,8 @@ func nestRegions(g *flowchart.Graph, keys []string) []*region {
 		if loop.Endless {
 			r.title = "endless " + r.title
 		}
-		if loops[i] = r; loop.Parent >= 0 {
+		loops[i] = r
+		if loop.Parent >= 0 {
 			r.parent = loops[loop.Parent]
 		}
 	}

@@ -35,13 +35,6 @@ func escape(text string) string {
 	}, text))
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
 func span(first, last int) string {
 	if first == last {
 		return strconv.Itoa(first)

@@ -92,7 +92,8 @@ func lookUp(words []string) (terms []explain.Detail, mnemonics []string) {
 			if !isTerm(word, term.Term, len(words) == 1) || slices.ContainsFunc(terms, func(t explain.Detail) bool { return t.Text == term.Text }) {
 				continue
 			}
-			if term.Term = strings.TrimSuffix(term.Term, "*"); strings.HasPrefix(word, term.Term) {
+			term.Term = strings.TrimSuffix(term.Term, "*")
+			if strings.HasPrefix(word, term.Term) {
 				term.Term = word
 			}
 			terms = append(terms, term)
