@@ -13,7 +13,7 @@ WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm/... | grep '/warpgla
 
 export CGO_ENABLED := 0
 
-.PHONY: serve build page site dist test test-go test-wasm test-page test-firefox test-release fuzz lint lint-go lint-page format bench chromium
+.PHONY: serve build page types site dist test test-go test-wasm test-page test-firefox test-release fuzz lint lint-go lint-page format bench chromium
 
 serve: build
 	./warpglass serve
@@ -21,7 +21,11 @@ serve: build
 build: page
 	go build $(RELEASE) -tags embedpage -o warpglass .
 
-page:
+# What the page asks of Go, as TypeScript. Only tsc and editors read it.
+types:
+	go run ./internal/build/maketypes > static/src/go.d.ts
+
+page: types
 	rm -rf $(EMBEDDED)
 	go run ./internal/build/makesite $(EMBEDDED)
 
@@ -61,7 +65,7 @@ lint-go: .tools/golangci-lint
 	.tools/golangci-lint run --allow-parallel-runners $(PKG)
 	GOOS=js GOARCH=wasm .tools/golangci-lint run --allow-parallel-runners $(if $(filter ./...,$(PKG)),./wasm/... ./ptx/programs/...,./wasm/...)
 
-lint-page: $(NODE_MODULES)
+lint-page: types $(NODE_MODULES)
 	$(BIN)/biome ci --error-on-warnings .
 	$(BIN)/tsc -p static
 

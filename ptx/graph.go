@@ -46,5 +46,5 @@ func (d *Document) Graph(ref Ref) (*Graph, error) {
 // SVG draws the graph, as Document.Graph returned it, in a file that needs nothing else. The detail
 // is "full", "short" or "outline".
 func (g *Graph) SVG(detail string) string {
-	return svg.New(g.chart, svg.Options{Detail: detail}).Document(false)
+	return svg.New(g.chart, svg.Options{Detail: svg.Detail(detail)}).Document(false)
 }

@@ -10,13 +10,16 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
-// The ways in which a function can differ between two logs, in the order that they are listed.
+// Verdict is how a function differs between two logs.
+type Verdict string
+
+// The verdicts, in the order that they are listed.
 const (
-	Worse    = "worse"
-	Mixed    = "mixed"
-	Better   = "better"
-	Appeared = "appeared"
-	Went     = "went"
+	Worse    Verdict = "worse"
+	Mixed    Verdict = "mixed"
+	Better   Verdict = "better"
+	Appeared Verdict = "appeared"
+	Went     Verdict = "went"
 )
 
 // Comparison is what changed from one log to another.
@@ -32,10 +35,9 @@ type Comparison struct {
 
 // Change is a function whose figures differ, or that only one log has.
 type Change struct {
-	// Verdict is worse, mixed, better, appeared or went.
-	Verdict string `json:"verdict"`
-	Name    string `json:"name"`
-	Short   string `json:"short"`
+	Verdict Verdict `json:"verdict"`
+	Name    string  `json:"name"`
+	Short   string  `json:"short"`
 	// Kernel is the short name of the kernel that a device function was compiled for.
 	Kernel string `json:"kernel,omitempty"`
 	// Arch is such as "sm_80", or "sm_80 → sm_90" where the logs are for different ones.
@@ -86,7 +88,7 @@ func Compare(before, after *Log) Comparison {
 			c.Unchanged++
 		}
 	})
-	rank := func(c Change) int { return slices.Index([]string{Worse, Mixed, Better, Appeared, Went}, c.Verdict) }
+	rank := func(c Change) int { return slices.Index([]Verdict{Worse, Mixed, Better, Appeared, Went}, c.Verdict) }
 	slices.SortStableFunc(c.Changes, func(a, b Change) int { return cmp.Or(rank(a)-rank(b), size(b)-size(a)) })
 	return c
 }
@@ -220,8 +222,8 @@ func percentOf(e entry) *int {
 
 func isWorse(d Delta) bool { return d.After > d.Before != (d.Figure == occupancyFigure) }
 
-func verdictOf(figures []Delta) string {
-	verdict := ""
+func verdictOf(figures []Delta) Verdict {
+	var verdict Verdict
 	for _, d := range figures {
 		its := Better
 		if isWorse(d) {

@@ -136,7 +136,7 @@ func sideBySide(all []diff.Row, context int) (rows []string) {
 			if r.Note != "" {
 				r.Note = "  (" + r.Note + ")"
 			}
-			rows = append(rows, "  "+cell(r.BeforeLine, r.Before)+"\t"+marks[r.Kind]+"\t"+cell(r.AfterLine, r.After)+r.Note)
+			rows = append(rows, "  "+cell(r.BeforeLine, r.Before)+"\t"+marks[string(r.Kind)]+"\t"+cell(r.AfterLine, r.After)+r.Note)
 		}
 	}
 	return rows

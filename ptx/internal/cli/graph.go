@@ -11,10 +11,10 @@ func init() {
 }
 
 type graphCommand struct {
-	File   string `arg:"" help:"PTX in any wrapping, or - for standard input."`
-	Kernel string `short:"k" placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
-	Module int    `placeholder:"N" help:"Look only in the Nth module of the file."`
-	Detail string `enum:"full,short,outline" default:"full" help:"How much code to show: full, short (long blocks and idioms folded) or outline."`
+	File   string     `arg:"" help:"PTX in any wrapping, or - for standard input."`
+	Kernel string     `short:"k" placeholder:"NAME" help:"The kernel or function, mangled or not. The default is the first kernel."`
+	Module int        `placeholder:"N" help:"Look only in the Nth module of the file."`
+	Detail svg.Detail `enum:"full,short,outline" default:"full" help:"How much code to show: full, short (long blocks and idioms folded) or outline."`
 	annotationFlags
 	JSON bool `help:"Print the blocks, edges and loops as one JSON document instead."`
 }

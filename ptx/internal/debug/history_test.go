@@ -74,7 +74,7 @@ func checkTimeTravel(t *testing.T, job *run.Job, limit int64, visits int) {
 		if digest(s.Device()) != seen[step] {
 			t.Fatalf("the state at step %d of %d is not the one seen on the way forward", step, length)
 		}
-		s.do(Move{Kind: []string{"step", "over", "out", "barrier"}[random.IntN(4)], Backward: random.IntN(2) == 0})
+		s.do(Move{Kind: []MoveKind{"step", "over", "out", "barrier"}[random.IntN(4)], Backward: random.IntN(2) == 0})
 	}
 	if s.bytes > limit {
 		t.Errorf("the history holds %d bytes, more than its limit of %d", s.bytes, limit)

@@ -11,17 +11,33 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
+// MoveKind says where a move goes.
+type MoveKind string
+
+// The moves.
+const (
+	Rerun     MoveKind = "run" // from the start
+	Continue  MoveKind = "continue"
+	StepInto  MoveKind = "step"
+	StepOver  MoveKind = "over"
+	StepOut   MoveKind = "out"
+	ToBarrier MoveKind = "barrier"
+	ToLine    MoveKind = "line"
+	ToAny     MoveKind = "any" // of Lines: the next, or else the run's first
+	ToStep    MoveKind = "seek"
+	ToMoment  MoveKind = "moment"
+	ToWarp    MoveKind = "warp" // of Kernel and Block
+	ToLane    MoveKind = "lane"
+	AskOrigin MoveKind = "origin" // of Place; the moment stays
+)
+
 // Move is a command that changes the moment.
 type Move struct {
-	// Kind is "run" (from the start), "continue", "step", "over", "out", "barrier", "line" (to Line),
-	// "any" (to the next of Lines, or else the run's first),
-	// "seek" (to Step), "moment" (to Step, Block, Warp and Lane), "warp" (to Kernel, Block and Warp),
-	// "lane" (to Lane) or "origin" (of Place, which only asks).
-	Kind     string `json:"kind"`
-	Backward bool   `json:"backward"`
-	Line     int    `json:"line"`
-	Lines    []int  `json:"lines"`
-	Place    Place  `json:"place"`
+	Kind     MoveKind `json:"kind"`
+	Backward bool     `json:"backward"`
+	Line     int      `json:"line"`
+	Lines    []int    `json:"lines"`
+	Place    Place    `json:"place"`
 	Moment
 }
 
@@ -29,28 +45,28 @@ type Move struct {
 func (d *Debugger) Begin(m Move) error {
 	var move func() stop
 	switch m.Kind {
-	case "run":
+	case Rerun:
 		move = func() stop { return d.runOn(0, -1) }
-	case "continue":
+	case Continue:
 		move = func() stop { return d.proceed(m.Backward) }
-	case "step", "over", "out", "barrier":
+	case StepInto, StepOver, StepOut, ToBarrier:
 		move = func() stop { return d.stepWarp(m.Kind, m.Backward) }
-	case "line":
+	case ToLine:
 		move = func() stop { return d.toLines([]int{m.Line}, m.Backward, false) }
-	case "any":
+	case ToAny:
 		move = func() stop { return d.toLines(m.Lines, false, true) }
-	case "seek":
+	case ToStep:
 		move = func() stop { return d.toStep(m.Step) }
-	case "moment":
+	case ToMoment:
 		move = func() stop { return d.toMoment(m.Moment) }
-	case "warp":
+	case ToWarp:
 		if err := d.checkWarp(m.WarpID); err != nil {
 			return err
 		}
 		move = func() stop { return d.toWarp(m.WarpID) }
-	case "lane":
+	case ToLane:
 		move = func() stop { return stop{Moment: Moment{d.at.Step, d.at.WarpID, laneOrAny(m.Lane)}} }
-	case "origin":
+	case AskOrigin:
 		move = func() stop {
 			d.origin = d.originOf(m.Place)
 			return d.at
@@ -60,7 +76,7 @@ func (d *Debugger) Begin(m Move) error {
 	}
 	previous := d.previous
 	d.begin(move)
-	if m.Kind == "lane" || m.Kind == "origin" {
+	if m.Kind == ToLane || m.Kind == AskOrigin {
 		d.previous = previous // no time passes, so the marks stay
 	}
 	return nil
@@ -122,7 +138,7 @@ func (d *Debugger) runOn(from, skip int64) stop {
 // goal tells whether a warp has got where a move is to take it.
 type goal func(x *sim.Exec, executing uint32) bool
 
-func (d *Debugger) stepWarp(kind string, backward bool) stop {
+func (d *Debugger) stepWarp(kind MoveKind, backward bool) stop {
 	here := d.split()
 	if !backward && d.machine.Status() == sim.Faulted {
 		return d.stay("")
@@ -131,17 +147,17 @@ func (d *Debugger) stepWarp(kind string, backward bool) stop {
 		return d.leaveFinishedWarp()
 	}
 	reached := goal(func(*sim.Exec, uint32) bool { return true })
-	if kind == "barrier" {
+	if kind == ToBarrier {
 		reached = func(x *sim.Exec, _ uint32) bool { return x.Decoded().Flags.Has(isa.Barrier) }
-	} else if here != nil && kind != "step" {
+	} else if here != nil && kind != StepInto {
 		depth, lanes := here.Frame.Depth, here.Mask
 		reached = func(x *sim.Exec, _ uint32) bool { return x.Frame.Depth <= depth }
-		if kind == "out" {
+		if kind == StepOut {
 			reached = func(x *sim.Exec, _ uint32) bool { return x.Frame.Depth < depth && x.Active&lanes != 0 }
 		}
 	}
 	to, found := d.followWarp(reached, backward)
-	if !found && kind == "barrier" && d.machine.Status() != sim.Faulted {
+	if !found && kind == ToBarrier && d.machine.Status() != sim.Faulted {
 		to.reason = "The warp meets no barrier on the way. " + to.reason
 	}
 	return to

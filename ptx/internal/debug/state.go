@@ -11,14 +11,23 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
+// Status is Running at every moment but the last.
+type Status string
+
+// The statuses.
+const (
+	Running  Status = "running"
+	Finished Status = "finished"
+	Faulted  Status = "faulted"
+)
+
 // State describes the debugger's moment.
 type State struct {
 	Moment
-	Reason string `json:"reason"` // why it stopped here, if that is not plain
-	Known  int64  `json:"known"`  // how many steps the run is known to have
-	Ended  bool   `json:"ended"`  // those are all
-	// Status is "running", or at the run's end "finished" or "faulted".
-	Status             string   `json:"status"`
+	Reason             string   `json:"reason"` // why it stopped here, if that is not plain
+	Known              int64    `json:"known"`  // how many steps the run is known to have
+	Ended              bool     `json:"ended"`  // those are all
+	Status             Status   `json:"status"`
 	Fault              *Fault   `json:"fault,omitempty"`
 	ThreadInstructions int64    `json:"threadInstructions"` // so far
 	HistoryBytes       int64    `json:"historyBytes"`
@@ -78,7 +87,7 @@ func (d *Debugger) State() *State {
 	m := d.Device()
 	s := &State{
 		Moment: d.at.Moment, Reason: d.at.reason, Known: d.frontier, Ended: d.ended, Origin: d.origin,
-		Status:             [...]string{sim.Running: "running", sim.Finished: "finished", sim.Faulted: "faulted"}[m.Status()],
+		Status:             [...]Status{sim.Running: Running, sim.Finished: Finished, sim.Faulted: Faulted}[m.Status()],
 		ThreadInstructions: m.ThreadInstructions(), HistoryBytes: d.bytes, Caveats: append([]string{}, m.Caveats()...),
 		Splits: []Split{}, Stack: []Call{}, Warps: []Peer{},
 	}

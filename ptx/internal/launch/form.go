@@ -24,7 +24,7 @@ type Row struct {
 	Label  string  `json:"label"`
 	Detail string  `json:"detail"`
 	Depth  int     `json:"depth"` // inside structs
-	Inputs []Input `json:"inputs"`
+	Inputs []Input `json:"inputs,omitempty"`
 	// Hidden says what the row cannot show, and only the file does.
 	Hidden string `json:"hidden"`
 }
@@ -35,7 +35,7 @@ type Input struct {
 	Label       string   `json:"label"`
 	Text        string   `json:"text"`
 	Placeholder string   `json:"placeholder"`
-	Choices     []string `json:"choices"`
+	Choices     []string `json:"choices,omitempty"`
 	Long        bool     `json:"long"` // it holds a list of any length
 
 	set func(text string)

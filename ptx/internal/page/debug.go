@@ -35,7 +35,7 @@ type debugSlice struct {
 }
 
 func addDebugCalls(table rpc.Table, session *Session) {
-	rpc.HandleData(table, "debug.start", func(request debugStart, launch []byte) (*debug.State, error) {
+	rpc.HandleData(table, "debug.start", func(request debugStart, launch []byte) (entries []string, _ error) {
 		session.endRun()
 		job, err := run.Prepare(session.Document, run.Options{Launch: launch, Kernel: request.Kernel, Seed: request.Seed, Limits: request.Limits})
 		if err != nil {
@@ -45,7 +45,7 @@ func addDebugCalls(table rpc.Table, session *Session) {
 			return nil, err
 		}
 		session.Debugger.Survey(surveyTime)
-		return session.Debugger.State(), nil
+		return session.Debugger.State().Entries, nil
 	})
 	rpc.Handle(table, "debug.end", func(struct{}) (struct{}, error) {
 		session.endRun()

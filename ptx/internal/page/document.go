@@ -34,13 +34,21 @@ type moduleSummary struct {
 	Target  string `json:"target"`
 }
 
+type symbolKind string
+
+const (
+	kernelSymbol   symbolKind = "kernel"
+	functionSymbol symbolKind = "function"
+	variableSymbol symbolKind = "variable"
+)
+
 type symbol struct {
 	reading.Ref
-	Kind    string `json:"kind"` // "kernel", "function" or "variable"
-	Detail  string `json:"detail"`
-	Size    int    `json:"size"` // instructions
-	Line    int    `json:"line"`
-	EndLine int    `json:"endLine"`
+	Kind    symbolKind `json:"kind"`
+	Detail  string     `json:"detail"`
+	Size    int        `json:"size"` // instructions
+	Line    int        `json:"line"`
+	EndLine int        `json:"endLine"`
 }
 
 type recognition struct {
@@ -96,25 +104,24 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 }
 
 func summarise(d *reading.Document, unwrapped bool) summary {
-	s := summary{Kind: d.Paste.Kind, SetAside: append([]string{}, d.Paste.Notes...), Advice: d.Paste.Advice, Unwrapped: unwrapped,
-		Diagnostics: d.Messages(), Modules: []moduleSummary{}, Symbols: []symbol{}}
+	s := summary{Kind: d.Paste.Kind, SetAside: d.Paste.Notes, Advice: d.Paste.Advice, Unwrapped: unwrapped, Diagnostics: d.Messages()}
 	for i, m := range d.Modules {
 		s.Modules = append(s.Modules, moduleSummary{m.Version.String(), m.Arch()})
-		add := func(name, kind, detail string, size int, span source.Span) {
+		add := func(name string, kind symbolKind, detail string, size int, span source.Span) {
 			s.Symbols = append(s.Symbols, symbol{reading.Ref{Module: i + 1, Name: name}, kind, detail, size,
 				d.Source.Line(span.Start), d.Source.Line(max(span.Start, span.End-1))})
 		}
 		for _, f := range m.Functions {
-			kind := "function"
+			kind := functionSymbol
 			if f.Entry {
-				kind = "kernel"
+				kind = kernelSymbol
 			}
 			if f.HasBody {
 				add(f.Name, kind, "", len(f.Code), f.Span)
 			}
 		}
 		for _, v := range m.Variables {
-			add(v.Name, "variable", fmt.Sprintf(".%s .%s", v.Space, reading.TypeText(v)), 0, v.Span)
+			add(v.Name, variableSymbol, fmt.Sprintf(".%s .%s", v.Space, reading.TypeText(v)), 0, v.Span)
 		}
 	}
 	return s

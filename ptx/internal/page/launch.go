@@ -24,8 +24,8 @@ type launchRequest struct {
 }
 
 type launchForm struct {
-	Sections []launch.Section `json:"sections"` // nil if the text is no JSON object
-	Error    *launch.Error    `json:"error"`
+	Sections []launch.Section `json:"sections"` // none if the text is no JSON object
+	Error    *launch.Error    `json:"error,omitempty"`
 	Summary  string           `json:"summary"` // if the launch fits
 }
 

@@ -79,10 +79,7 @@ func decodeLog(_ struct{}, data []byte) (rpc.Bytes, error) {
 }
 
 func viewLog(log *buildlog.Log) logView {
-	view := logView{
-		Rows: []logRow{}, Cause: -1, Modules: append([]buildlog.Module{}, log.Modules...),
-		Messages: append(slices.Clip(log.Messages), log.OtherMessages...),
-	}
+	view := logView{Cause: -1, Modules: log.Modules, Messages: append(slices.Clip(log.Messages), log.OtherMessages...)}
 	if cause := buildlog.Cause(log); cause != nil {
 		view.Cause = slices.Index(view.Messages, *cause)
 	}

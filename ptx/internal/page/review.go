@@ -69,5 +69,5 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 	for start := time.Now(); w.Status() == sim.Running && w.Steps() < request.Until && time.Since(start) < reviewSlice; {
 		w.Run(min(request.Until-w.Steps(), reviewChunk))
 	}
-	return review{w.Steps(), w.Status() != sim.Running, w.Checkers.Findings(), append([]string{}, w.Checkers.Notes()...)}, nil
+	return review{w.Steps(), w.Status() != sim.Running, w.Checkers.Findings(), w.Checkers.Notes()}, nil
 }

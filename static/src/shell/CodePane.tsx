@@ -1,5 +1,7 @@
 import { EditorState } from "@codemirror/state";
 import { EditorView, lineNumbers } from "@codemirror/view";
+import type { Summary } from "go/page";
+import type { Diagnostic } from "go/reading";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../ui/words";
@@ -8,7 +10,7 @@ import { openReplaced, origin, replaced } from "./document";
 import { editor, offsetOf, revealLine } from "./editor";
 import { Slot } from "./Slot";
 import { scoped } from "./saved";
-import { type Diagnostic, type Summary, summary } from "./summary";
+import { summary } from "./summary";
 
 const LISTED = 100;
 const showingOriginal = scoped(false);

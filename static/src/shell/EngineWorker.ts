@@ -5,6 +5,20 @@ interface Reply {
   error?: string;
 }
 
+function fillLists(holder: Record<string | number, unknown>): void {
+  for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
+    holder[key] ??= [];
+    if (typeof holder[key] === "object") fillLists(holder[key] as typeof holder);
+  }
+}
+
+/** Go writes a nil slice or map as null. Inside an answer it becomes [], as the generated types say. */
+export function parseAnswer<T>(json: string): T {
+  const answer = JSON.parse(json);
+  if (answer && typeof answer === "object" && json.includes("null")) fillLists(answer);
+  return answer;
+}
+
 /** One WebAssembly program in a worker, which answers calls in order. After a crash the next call starts it anew. */
 export class EngineWorker {
   private readonly waiting = new Map<number, { resolve(reply: Reply): void; reject(error: Error): void }>();
@@ -43,6 +57,6 @@ export class EngineWorker {
       this.worker.postMessage({ id, name, args: JSON.stringify(args), data });
     });
     if (error !== undefined) throw new Error(error);
-    return raw ? (reply as T) : JSON.parse(new TextDecoder().decode(reply));
+    return raw ? (reply as T) : parseAnswer(new TextDecoder().decode(reply));
   }
 }

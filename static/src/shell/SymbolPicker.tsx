@@ -1,10 +1,11 @@
 import { useSignal } from "@preact/signals";
+import type { Symbol as ModuleSymbol } from "go/page";
 import type { JSX } from "preact";
 import { Popover } from "../ui/Popover";
 import { plural } from "../ui/words";
 import { distinctNames, readableName } from "./names";
 import { currentSymbol, selectFunction, selectLine } from "./selection";
-import { type ModuleSymbol, summary } from "./summary";
+import { summary } from "./summary";
 
 const LISTED = 200;
 const RANK = { kernel: 0, function: 1, variable: 2 };

@@ -2,8 +2,9 @@
 
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { computed, signal } from "@preact/signals";
+import type { Diagnostic } from "go/reading";
 import { addEditorExtension, editor, offsetOf } from "./editor";
-import { type Diagnostic, summary } from "./summary";
+import { summary } from "./summary";
 
 const added = signal<Record<string, Diagnostic[]>>({});
 
@@ -18,7 +19,12 @@ function mark(): void {
   const marks = diagnostics.peek().map(({ severity, line, column, endLine, endColumn, message }) => {
     const [from, to] = [offsetOf(line, column), offsetOf(endLine, endColumn)];
     const end = to > from || severity === "note" ? Math.max(from, to) : offsetOf(line, Number.MAX_SAFE_INTEGER);
-    return { from, to: end, message, severity: severity === "note" ? ("info" as const) : severity };
+    return {
+      from,
+      to: end,
+      message,
+      severity: severity === "note" ? "info" : severity === "warning" ? "warning" : "error",
+    } as const;
   });
   editor.dispatch(setDiagnostics(editor.state, marks));
 }

@@ -2,6 +2,7 @@
 
 import { EditorView } from "@codemirror/view";
 import { batch, signal } from "@preact/signals";
+import type { Summary } from "go/page";
 import { addEditorExtension, editorText, loadEditor } from "./editor";
 import { colours } from "./editorColours";
 import { call, callText, crash, messageOf } from "./engine";
@@ -9,7 +10,7 @@ import { type Revert, record } from "./history";
 import { notice, notify } from "./notices";
 import { goTo } from "./route";
 import { restoreState, type SavedState, savedState } from "./saved";
-import { openings, type Summary, summary } from "./summary";
+import { openings, summary } from "./summary";
 
 /** A workspace's place in the browser's store. */
 export interface Stored {
@@ -86,7 +87,7 @@ export function textRead(): Promise<void> {
     if (!unread) return;
     unread = false;
     const start = performance.now();
-    const read = await call<Summary>("open", {}, editorText());
+    const read = await call("open", {}, editorText());
     readingTime = performance.now() - start;
     summary.value = read;
   }).catch((error) => notify(messageOf(error)));
@@ -138,7 +139,7 @@ async function succeeds(opening: Promise<void>, stay?: boolean): Promise<boolean
 export function openText(input: string | Uint8Array, options: OpenOptions = {}): Promise<boolean> {
   const { title = "", state = {}, owner = "user", inherit, stay } = options;
   const opening = inTurn(async () => {
-    const read = await call<Summary>("open", { unwrap: true }, input);
+    const read = await call("open", { unwrap: true }, input);
     const given = typeof input === "string" ? input : await callText("text", { original: true });
     const texts = read.unwrapped ? { text: await callText("text"), original: given } : { text: given };
     const inherited = await inherit?.(read).catch(reportError);
@@ -165,7 +166,7 @@ export function openReplaced(): void {
 }
 
 addEditorExtension([
-  colours(() => summary.peek()?.kind ?? ""),
+  colours(() => summary.peek()?.kind ?? "unknown"),
   EditorView.updateListener.of(({ docChanged }) => {
     if (!docChanged) return;
     unread = true;

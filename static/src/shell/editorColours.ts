@@ -2,13 +2,8 @@
 
 import { type Extension, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import type { Kind } from "go/paste";
 import { call } from "./engine";
-
-/** Flat triples of start, end and index into classes. */
-export interface Tokens {
-  classes: string[];
-  runs: number[];
-}
 
 const COMMENT_SEARCH = 20_000;
 const recolour = StateEffect.define<DecorationSet>();
@@ -19,16 +14,13 @@ const colourField = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-async function colourRange(
-  view: EditorView,
-  language: string,
-  range: { from: number; to: number },
-): Promise<Range<Decoration>[]> {
+async function colourRange(view: EditorView, language: Kind, range: { from: number; to: number }): Promise<Range<Decoration>[]> {
+  if (language !== "ptx" && language !== "cuda") return [];
   const before = view.state.sliceDoc(Math.max(range.from - COMMENT_SEARCH, 0), range.from);
   const comment = before.lastIndexOf("/*");
   const from =
     comment > before.lastIndexOf("*/") ? range.from - before.length + before.lastIndexOf("\n", comment) + 1 : range.from;
-  const { classes, runs } = await call<Tokens>("highlight", { language }, view.state.sliceDoc(from, range.to));
+  const { classes, runs } = await call("highlight", { language }, view.state.sliceDoc(from, range.to));
   const marks = classes.map((name) => Decoration.mark({ class: name }));
   const ranges: Range<Decoration>[] = [];
   for (let i = 0; i < runs.length; i += 3) {
@@ -38,11 +30,11 @@ async function colourRange(
   return ranges;
 }
 
-/** `language` is asked before each colouring: "ptx", "cuda", or anything else for none. */
-export function colours(language: () => string): Extension {
+/** `language` is asked before each colouring. */
+export function colours(language: () => Kind): Extension {
   const plugin = ViewPlugin.define((view) => {
     let [busy, stale, stopped] = [false, false, false];
-    let coloured = "";
+    let coloured: Kind;
     async function colour(): Promise<void> {
       stale = true;
       if (busy) return;

@@ -2,9 +2,25 @@
 // which is loaded later and given the open text only when a call needs it.
 
 import { signal } from "@preact/signals";
+import type { Calls as PageCalls } from "go/page";
+import type { Calls as ViewCalls } from "go/views";
 import { EngineWorker } from "./EngineWorker";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
+
+type Calls = PageCalls & ViewCalls;
+export type CallName = keyof Calls;
+export type Result<N extends CallName> = Calls[N][1];
+
+/** What Go can read as a T: it takes a missing field for zero, and minds no capital letter. */
+export type Sent<T> = T extends unknown[] | string | number | boolean
+  ? T
+  : { [K in keyof T as Uncapitalize<K & string>]?: Sent<T[K]> };
+
+/** A, if Go would drop none of its fields. */
+export type Only<A, T> = A & (T extends unknown[] | string | number ? unknown : Record<Exclude<keyof A, keyof T>, never>);
+
+export type Args<N extends CallName> = Sent<Calls[N][0]>;
 
 /** Why the reader last stopped. The next call starts another, which has nothing open. */
 export const crash = signal<Error | undefined>(undefined);
@@ -46,13 +62,16 @@ export function withPriority<T>(work: (callReader: typeof call) => Promise<T>): 
   return done;
 }
 
-/** A handler that returns rpc.Bytes gives Bytes; any other gives its JSON. */
-export async function call<T>(name: string, args: unknown = {}, data: string | Uint8Array = ""): Promise<T> {
+export async function call<N extends CallName, A extends Args<N>>(
+  name: N,
+  args?: Only<A, Args<N>>,
+  data: string | Uint8Array = "",
+): Promise<Result<N>> {
   readerCalls ??= reader.call("calls");
   const forReader = (await readerCalls).includes(name);
   await prior;
   if (forReader) {
-    const result = await reader.call<T>(name, args, data);
+    const result = await reader.call<Result<N>>(name, args, data);
     if (name === "open") opened = [args, data];
     return result;
   }
@@ -64,9 +83,15 @@ export async function call<T>(name: string, args: unknown = {}, data: string | U
   return simulator.call(name, args, data);
 }
 
+type BytesCall = { [N in CallName]: Result<N> extends Bytes ? N : never }[CallName];
+
 /** For a handler that returns text as rpc.Bytes. */
-export async function callText(name: string, args: unknown = {}, data: string | Uint8Array = ""): Promise<string> {
-  return new TextDecoder().decode(await call<Bytes>(name, args, data));
+export async function callText<N extends BytesCall, A extends Args<N>>(
+  name: N,
+  args?: Only<A, Args<N>>,
+  data: string | Uint8Array = "",
+): Promise<string> {
+  return new TextDecoder().decode(await call<N, A>(name, args, data));
 }
 
 export function messageOf(error: unknown): string {

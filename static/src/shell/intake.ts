@@ -2,6 +2,7 @@
 // inserts it, and anywhere else it is offered to the takers and then opened.
 
 import { EditorView } from "@codemirror/view";
+import type { Kind } from "go/paste";
 import { openText } from "./document";
 import { addEditorExtension, editor } from "./editor";
 import { call, messageOf } from "./engine";
@@ -9,7 +10,6 @@ import { announce, undo } from "./history";
 import { notify } from "./notices";
 import { pages } from "./registry";
 import { pageId } from "./route";
-import type { Kind } from "./summary";
 
 export interface Arrival {
   /** A file's bytes or a paste's text. */
@@ -45,7 +45,7 @@ export function addFileTaker(taker: Taker<File>): void {
 
 async function recognise(data: Arrival["data"]): Promise<Pick<Arrival, "kind" | "whole">> {
   // Sending all of a large module takes longer than recognising it.
-  if (await call<boolean>("opensModule", {}, data.slice(0, START))) return { kind: "ptx", whole: true };
+  if (await call("opensModule", {}, data.slice(0, START))) return { kind: "ptx", whole: true };
   return call("recognise", {}, data);
 }
 

@@ -1,13 +1,9 @@
 // Demangled names, asked for only when one is on show.
 
 import { signal } from "@preact/signals";
+import type { ReadableName, Summary } from "go/page";
+import type { Ref } from "go/reading";
 import { call } from "./engine";
-import type { Ref, Summary } from "./summary";
-
-export interface ReadableName {
-  short: string;
-  full: string;
-}
 
 const known = new Map<string, ReadableName>();
 const arrivals = signal(0);
@@ -16,7 +12,7 @@ let wanted: string[] = [];
 async function demangle(): Promise<void> {
   const symbols = wanted;
   wanted = [];
-  const names = await call<ReadableName[]>("demangle", symbols).catch(() => []);
+  const names = (await call("demangle", symbols).catch(() => null)) ?? [];
   for (const [i, name] of names.entries()) known.set(symbols[i] as string, name);
   arrivals.value++;
 }

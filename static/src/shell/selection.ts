@@ -1,8 +1,10 @@
 // The one selection that every pane shows.
 
 import { batch, computed, type ReadonlySignal } from "@preact/signals";
+import type { Symbol as ModuleSymbol } from "go/page";
+import type { Ref } from "go/reading";
 import { saved } from "./saved";
-import { type ModuleSymbol, type Ref, summary } from "./summary";
+import { summary } from "./summary";
 
 const chosen = saved<Partial<Ref>>("function", {});
 const line = saved("line", 0, Number.isInteger);

@@ -1,13 +1,14 @@
+import type { Language } from "go/highlight";
+import type { Marks as Tokens } from "go/views";
 import type { ComponentChild, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Tokens } from "../shell/editorColours";
 import { call } from "../shell/engine";
 
 /** A short highlighted text. */
-export function Code({ text, language = "ptx" }: { text: string; language?: "ptx" | "cuda" }): JSX.Element {
+export function Code({ text, language = "ptx" }: { text: string; language?: Language }): JSX.Element {
   const [coloured, setColoured] = useState<Tokens & { text: string }>();
   useEffect(() => {
-    call<Tokens>("highlight", { language }, text).then((tokens) => setColoured({ ...tokens, text }), reportError);
+    call("highlight", { language }, text).then((tokens) => setColoured({ ...tokens, text }), reportError);
   }, [text, language]);
   const { classes = [], runs = [] } = coloured?.text === text ? coloured : {};
   const parts: ComponentChild[] = [];

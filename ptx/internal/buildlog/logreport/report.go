@@ -186,7 +186,7 @@ func writeComparison(w writer, c *buildlog.Comparison) {
 				figures[i] = fmt.Sprintf("%s %d", d.Figure, d.Before+d.After)
 			}
 		}
-		rows = append(rows, []string{change.Verdict, change.Short, change.Kernel, change.Arch, strings.Join(figures, ", ")})
+		rows = append(rows, []string{string(change.Verdict), change.Short, change.Kernel, change.Arch, strings.Join(figures, ", ")})
 	}
 	if rows != nil {
 		w.table([]string{"change", "function", "in kernel", "arch", "figures"}, rows)

@@ -24,13 +24,13 @@ func newAPI(options Options, loopback bool, limits limits) http.Handler {
 	a := &api{token: options.Token, loopback: loopback, limits: limits, slots: make(chan struct{}, limits.jobs), file: options.File}
 	a.survey = sync.OnceValue(a.surveyMachine)
 	mux := http.NewServeMux()
-	mux.Handle("/api/session", a.withToken(a.session))
-	mux.Handle("/api/file", a.withToken(a.watchFile))
-	mux.Handle("/api/machine", a.onLoopback(func(*http.Request) (any, error) { return a.survey(), nil }))
-	mux.Handle("/api/verify", a.job(limits.text, takingJSON(verify)))
-	mux.Handle("/api/assemble", a.job(limits.text, takingJSON(assemble)))
-	mux.Handle("/api/compile", a.job(limits.text, takingJSON(compile)))
-	mux.Handle("/api/extract", a.job(limits.binary, extract))
+	handle(mux, "session", a.withToken, a.session)
+	handle(mux, "file", a.withToken, a.watchFile)
+	handle(mux, "machine", a.onLoopback, func(*http.Request, struct{}) (machine, error) { return a.survey(), nil })
+	handle(mux, "verify", a.job(limits.text), verify)
+	handle(mux, "assemble", a.job(limits.text), assemble)
+	handle(mux, "compile", a.job(limits.text), compile)
+	handle(mux, "extract", a.job(limits.binary), extract)
 	return mux
 }
 
@@ -41,7 +41,7 @@ type session struct {
 	Binaries [][]byte `json:"binaries"` // how the files begin that cuobjdump reads
 }
 
-func (a *api) session(r *http.Request) (any, error) {
+func (a *api) session(r *http.Request, _ struct{}) (session, error) {
 	s := session{Tools: a.isLocal(r), Binaries: binaryMagics}
 	if a.file != "" {
 		s.File = filepath.Base(a.file)
@@ -69,6 +69,14 @@ func (a *api) surveyMachine() machine {
 	return found
 }
 
+// valueOf lets a route's type say that it never answers null.
+func valueOf[T any](result *T, err error) (none T, _ error) {
+	if err != nil {
+		return none, err
+	}
+	return *result, nil
+}
+
 type verifyRequest struct {
 	Text         string `json:"text"`
 	Launch       string `json:"launch"`
@@ -79,9 +87,9 @@ type verifyRequest struct {
 // pageMemory bounds a launch's buffers, which come back to the page as a recorded case.
 const pageMemory = 256 << 20
 
-func verify(ctx context.Context, r verifyRequest) (any, error) {
+func verify(h *http.Request, r verifyRequest) (gpu.Verification, error) {
 	// Options.Files stays nil, so a launch cannot name a file of this machine.
-	return gpu.Verify(ctx, []byte(r.Text), []byte(r.Launch), gpu.Options{Module: r.Module, Instructions: max(r.Instructions, 0), Memory: pageMemory, Record: true})
+	return valueOf(gpu.Verify(h.Context(), []byte(r.Text), []byte(r.Launch), gpu.Options{Module: r.Module, Instructions: max(r.Instructions, 0), Memory: pageMemory, Record: true}))
 }
 
 type assembleRequest struct {
@@ -91,8 +99,8 @@ type assembleRequest struct {
 	MaxRegisters int    `json:"maxRegisters"`
 }
 
-func assemble(ctx context.Context, r assembleRequest) (any, error) {
-	return gpu.Assemble(ctx, []byte(r.Text), gpu.AssembleOptions{Module: r.Module, Arch: r.Arch, MaxRegisters: r.MaxRegisters})
+func assemble(h *http.Request, r assembleRequest) (gpu.Assembly, error) {
+	return valueOf(gpu.Assemble(h.Context(), []byte(r.Text), gpu.AssembleOptions{Module: r.Module, Arch: r.Arch, MaxRegisters: r.MaxRegisters}))
 }
 
 type compileRequest struct {
@@ -101,11 +109,15 @@ type compileRequest struct {
 	Flags  []string `json:"flags"`
 }
 
-func compile(ctx context.Context, r compileRequest) (any, error) {
-	return toolkit.Compile(ctx, r.Source, r.Arch, r.Flags)
+func compile(h *http.Request, r compileRequest) (toolkit.Compilation, error) {
+	return valueOf(toolkit.Compile(h.Context(), r.Source, r.Arch, r.Flags))
 }
 
-func extract(r *http.Request) (any, error) {
+type extracted struct {
+	Text string `json:"text"`
+}
+
+func extract(r *http.Request, _ struct{}) (extracted, error) {
 	text, err := toolkit.Extract(r.Context(), r.Body)
-	return map[string]string{"text": text}, err
+	return extracted{text}, err
 }

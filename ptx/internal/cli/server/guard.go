@@ -107,8 +107,12 @@ func (a *api) onLoopback(next route) route {
 }
 
 // job bounds the size, time and concurrency of a route that runs code.
-func (a *api) job(size int64, next route) route {
-	return a.onLoopback(func(r *http.Request) (any, error) {
+func (a *api) job(size int64) func(route) route {
+	return func(next route) route { return a.onLoopback(a.bounded(size, next)) }
+}
+
+func (a *api) bounded(size int64, next route) route {
+	return func(r *http.Request) (any, error) {
 		if r.ContentLength > size {
 			return nil, refuseSize(size)
 		}
@@ -123,18 +127,20 @@ func (a *api) job(size int64, next route) route {
 		defer cancel()
 		r.Body = http.MaxBytesReader(nil, r.Body, size)
 		return next(r.WithContext(ctx))
-	})
+	}
 }
 
-// takingJSON makes a route of a function. A field that the function does not know is refused.
-func takingJSON[Request any](answer func(context.Context, Request) (any, error)) route {
-	return func(r *http.Request) (any, error) {
-		var request Request
-		decoder := json.NewDecoder(r.Body)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&request); err != nil {
-			return nil, fmt.Errorf("the request cannot be read: %w", err)
+// handle adds a route, whose body is the JSON of an In unless that is empty. A field that In lacks is refused.
+func handle[In, Out any](mux *http.ServeMux, name string, guard func(route) route, answer func(*http.Request, In) (Out, error)) {
+	mux.Handle("/api/"+name, guard(func(r *http.Request) (any, error) {
+		var in In
+		if _, empty := any(in).(struct{}); !empty {
+			decoder := json.NewDecoder(r.Body)
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(&in); err != nil {
+				return nil, fmt.Errorf("the request cannot be read: %w", err)
+			}
 		}
-		return answer(r.Context(), request)
-	}
+		return answer(r, in)
+	}))
 }

@@ -37,9 +37,9 @@ func versionOf(path string) string {
 }
 
 // watchFile answers once the file differs from the version that the page has and has stopped changing.
-func (a *api) watchFile(r *http.Request) (any, error) {
+func (a *api) watchFile(r *http.Request, _ struct{}) (fileState, error) {
 	if a.file == "" {
-		return nil, refusal{http.StatusNotFound, "the server was started without a file"}
+		return fileState{}, refusal{http.StatusNotFound, "the server was started without a file"}
 	}
 	known := r.URL.Query().Get("after")
 	ctx, cancel := context.WithTimeout(r.Context(), a.limits.watch)

@@ -54,7 +54,7 @@ func compare(old, now function) *Comparison {
 		rowsOf(a.header, b.header), rowsOf(a.summaries(a.uses), b.summaries(b.uses)), rowsOf(a.statements, b.statements),
 	)}
 	for _, row := range c.Rows {
-		if row.Kind != same {
+		if row.Kind != Same {
 			c.Differences++
 		}
 	}

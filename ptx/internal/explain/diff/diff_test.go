@@ -109,7 +109,7 @@ ret; }`
 		got := ""
 		for _, row := range compareTexts(t, before, strings.NewReplacer(strings.Split(c.edits, "|")...).Replace(before)).Rows {
 			if row.Kind != "same" {
-				got += row.Kind + " " + row.After
+				got += string(row.Kind) + " " + row.After
 			}
 		}
 		if got != c.want {
@@ -174,8 +174,8 @@ func TestEveryChangeOfMeaningShows(t *testing.T) {
 		from, to, _ := strings.Cut(edit, "|")
 		got := ""
 		for _, row := range compareTexts(t, wholeModule, strings.Replace(wholeModule, from, to, 1)).Rows {
-			if row.Kind != same {
-				got += row.Kind + " " + row.After + " " + row.Note + "\n"
+			if row.Kind != Same {
+				got += string(row.Kind) + " " + row.After + " " + row.Note + "\n"
 			}
 		}
 		if !strings.Contains(got, want) || strings.Count(got, "\n") > 3 {

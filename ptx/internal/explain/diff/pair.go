@@ -111,5 +111,5 @@ func Elsewhere(before, after *reading.Document) []Row {
 			sides[i] = append(sides[i], moduleOf(document, m).unused(named)...)
 		}
 	}
-	return slices.DeleteFunc(rowsOf(sides[0], sides[1]), func(row Row) bool { return row.Kind == same })
+	return slices.DeleteFunc(rowsOf(sides[0], sides[1]), func(row Row) bool { return row.Kind == Same })
 }

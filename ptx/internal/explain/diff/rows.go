@@ -7,7 +7,7 @@ import (
 
 // Row is a statement of either side, or of both.
 type Row struct {
-	Kind       string `json:"kind"` // "same", "changed", "removed" or "added"
+	Kind       Kind   `json:"kind"`
 	BeforeLine int    `json:"beforeLine,omitempty"`
 	Before     string `json:"before,omitempty"`
 	AfterLine  int    `json:"afterLine,omitempty"`
@@ -16,7 +16,16 @@ type Row struct {
 	Note string `json:"note,omitempty"`
 }
 
-const same = "same"
+// Kind says how the sides of a row differ.
+type Kind string
+
+// The kinds of row.
+const (
+	Same    Kind = "same"
+	Changed Kind = "changed"
+	Removed Kind = "removed"
+	Added   Kind = "added"
+)
 
 // A side is a list of statements and how it lines up with another.
 type side struct {
@@ -68,7 +77,7 @@ func (s side) compare(x statement, other side, y statement) Row {
 		rankP, rankQ := s.rank[p.statement], other.rank[q.statement]
 		return rankP == none || rankQ == none || rankP == rankQ && p.n == q.n
 	}
-	row := newRow("changed", x, y)
+	row := newRow(Changed, x, y)
 	switch {
 	case x.detail != y.detail && strings.HasPrefix(x.key, functionKey):
 		row.Note = "this function, or something that it uses, has changed"
@@ -80,7 +89,7 @@ func (s side) compare(x statement, other side, y statement) Row {
 	case !slices.EqualFunc(x.registers, y.registers, sameValue):
 		row.Note = "uses another value"
 	default:
-		row.Kind = same
+		row.Kind = Same
 	}
 	return row
 }
@@ -89,17 +98,17 @@ func addUnmatched(rows []Row, before, after []statement) []Row {
 	for k := range max(len(before), len(after)) {
 		switch {
 		case k >= len(after):
-			rows = append(rows, newRow("removed", before[k], statement{}))
+			rows = append(rows, newRow(Removed, before[k], statement{}))
 		case k >= len(before):
-			rows = append(rows, newRow("added", statement{}, after[k]))
+			rows = append(rows, newRow(Added, statement{}, after[k]))
 		default:
-			rows = append(rows, newRow("changed", before[k], after[k]))
+			rows = append(rows, newRow(Changed, before[k], after[k]))
 		}
 	}
 	return rows
 }
 
-func newRow(kind string, before, after statement) Row {
+func newRow(kind Kind, before, after statement) Row {
 	common := 0
 	for before.detail != after.detail && common < min(len(before.text), len(after.text)) && before.text[common] == after.text[common] {
 		common++

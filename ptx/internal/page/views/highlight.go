@@ -18,7 +18,7 @@ func addHighlightCalls(table rpc.Table) {
 }
 
 func mark(language highlight.Language, text string) marks {
-	result, indexes, at := marks{[]string{}, []int{}}, map[string]int{}, 0
+	result, indexes, at := marks{}, map[string]int{}, 0
 	for class, piece := range highlight.Runs(language, text) {
 		start := at
 		for _, r := range piece {

@@ -13,16 +13,19 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/view/layout"
 )
 
-// How much of each block's code is shown.
+// Detail is how much of each block's code is shown.
+type Detail string
+
+// The levels of detail.
 const (
-	Full    = "full"    // everything
-	Short   = "short"   // long blocks and idioms start folded
-	Outline = "outline" // only each block's last instruction
+	Full    Detail = "full"    // everything
+	Short   Detail = "short"   // long blocks and idioms start folded
+	Outline Detail = "outline" // only each block's last instruction
 )
 
 // Options say what is folded.
 type Options struct {
-	Detail string          `json:"detail"` // Full if empty
+	Detail Detail          `json:"detail"` // Full if empty
 	Folds  map[string]bool `json:"folds"`  // by the key in a data-fold attribute: folded, or open, whatever Detail says
 }
 

@@ -14,11 +14,6 @@ import { call } from "../../shell/engine";
 import { summary } from "../../shell/summary";
 import { pointOf } from "./place";
 
-interface Completions {
-  typed: string;
-  items: { label: string; detail?: string; replaces?: number }[];
-}
-
 /** No statement is this long, though a line may be. */
 const LONGEST = 2000;
 
@@ -29,7 +24,7 @@ async function complete({ state, pos, explicit }: CompletionContext): Promise<Co
   const before = state.sliceDoc(Math.max(line.from, pos - LONGEST), pos);
   const after = state.sliceDoc(pos, Math.min(line.to, pos + LONGEST));
   if (!explicit && /[\s,;]$/.test(before)) return null;
-  const { typed, items } = await call<Completions>("assist.complete", { ...pointOf(state, pos), before, after });
+  const { typed, items } = await call("assist.complete", { ...pointOf(state, pos), before, after });
   const unwanted = typed === "" || (items.length === 1 && items[0]?.label === typed);
   const options = items.map(
     ({ replaces = 0, ...item }): Completion => ({

@@ -28,7 +28,7 @@ function widestFrom(state: EditorState, lineStart: number, from: number): { from
 
 async function findFolds(): Promise<void> {
   const { doc } = editor.state;
-  const lines = await call<number[]>("assist.folds");
+  const lines = (await call("assist.folds")) ?? [];
   if (doc !== editor.state.doc) return;
   const ranges: Range<Decoration>[] = [];
   for (let i = 0; i < lines.length; i += 2) {

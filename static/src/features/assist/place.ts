@@ -1,11 +1,7 @@
 // Places as the engine counts them (ptx/internal/text/source).
 
 import type { EditorState } from "@codemirror/state";
-
-export interface Point {
-  line: number;
-  column: number;
-}
+import type { Point } from "go/source";
 
 export function pointOf({ doc }: EditorState, offset: number): Point {
   const { number, from } = doc.lineAt(offset);

@@ -3,22 +3,14 @@
 import type { Extension } from "@codemirror/state";
 import { Decoration, EditorView, keymap } from "@codemirror/view";
 import { effect, signal } from "@preact/signals";
+import type { PlacedSymbol as NameUses } from "go/page";
+import type { Point } from "go/source";
 import { textRead } from "../../shell/document";
 import { editor, offsetOf, revealLine } from "../../shell/editor";
 import { signalDecorations } from "../../shell/editorLines";
 import { call } from "../../shell/engine";
 import { openings, summary } from "../../shell/summary";
-import { type Point, pointOf } from "./place";
-
-type Role = "declared" | "read" | "written";
-
-/** What ptx/internal/page/assist.go finds at a place. */
-export interface NameUses {
-  name: string;
-  counts: Partial<Record<Role, number>>;
-  uses: { from: Point; to: Point; role: Role }[];
-  definition?: Point;
-}
+import { pointOf } from "./place";
 
 const PAUSE_MS = 60;
 
@@ -33,7 +25,7 @@ function offset({ line, column }: Point): number {
 /** Finds the name at the cursor, unless the cursor or the text changes first. */
 async function light(): Promise<NameUses | undefined> {
   const { state } = editor;
-  const found = await call<NameUses | null>("assist.symbol", pointOf(state, state.selection.main.head));
+  const found = await call("assist.symbol", pointOf(state, state.selection.main.head));
   if (editor.state.doc !== state.doc || !editor.state.selection.eq(state.selection)) return undefined;
   lit.value = found ?? undefined;
   return lit.peek();

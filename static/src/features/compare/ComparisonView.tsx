@@ -1,30 +1,8 @@
+import type { Row } from "go/diff";
+import type { ComparisonView as Comparison } from "go/page";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { count, plural } from "../../ui/words";
-
-interface Version {
-  title: string;
-  instructions: number;
-  registers: number;
-}
-
-interface Row {
-  kind: keyof typeof MARKS;
-  beforeLine?: number;
-  before?: string;
-  afterLine?: number;
-  after?: string;
-  note?: string;
-}
-
-export interface Comparison {
-  before: Version;
-  after: Version;
-  differences: number;
-  mix: { category: string; before: number; after: number }[];
-  rows: Row[];
-  elsewhere: Row[];
-}
 
 const MARKS = { same: "", changed: "≠", removed: "−", added: "+" };
 /** Unchanged rows around each difference, and rows drawn at a time. */

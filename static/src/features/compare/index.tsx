@@ -1,6 +1,8 @@
 // Two versions of a function side by side. One is in the open text; the other is there too, or in a second text.
 
 import { batch } from "@preact/signals";
+import type { Summary } from "go/page";
+import type { Ref } from "go/reading";
 import type { JSX } from "preact";
 import { replaced } from "../../shell/document";
 import { callText } from "../../shell/engine";
@@ -9,10 +11,10 @@ import { distinctNames } from "../../shell/names";
 import { addPage } from "../../shell/registry";
 import { saved, savedWork } from "../../shell/saved";
 import { currentFunction, selectFunction } from "../../shell/selection";
-import { type Ref, type Summary, summary } from "../../shell/summary";
+import { summary } from "../../shell/summary";
 import { FileButton } from "../../ui/FileButton";
 import { useCall } from "../../ui/useCall";
-import { type Comparison, ComparisonView } from "./ComparisonView";
+import { ComparisonView } from "./ComparisonView";
 import "./compare.css";
 
 const second = savedWork<{ title: string; text: string } | undefined>("compare.second", "comparison", undefined, (stored) => {
@@ -93,13 +95,13 @@ function Sources(): JSX.Element {
 
 function ComparePage(): JSX.Element {
   const [open, text] = [currentFunction.value, second.value?.text ?? ""];
-  const outline = useCall<Summary>("compare.outline", {}, [summary.value], text);
+  const outline = useCall("compare.outline", {}, [summary.value], text);
   const others = functionsOf(outline.value);
-  const twin = useCall<Ref>("compare.twin", text ? open : undefined, [summary.value], text).value;
+  const twin = useCall("compare.twin", text ? open : undefined, [summary.value], text).value;
   const other =
     others.find((ref) => same(ref, chosen.value)) ?? others.find((ref) => (text ? same(ref, twin) : !same(ref, open)));
   const asked = open && other && { open, other, openFirst: openFirst.value };
-  const answer = useCall<Comparison>("compare.functions", asked, [summary.value], text);
+  const answer = useCall("compare.functions", asked, [summary.value], text);
   const choosers = [
     <Chooser key="open" label="In the open text" text={summary.value} current={open} onChoose={selectFunction} />,
     <Chooser

@@ -1,3 +1,4 @@
+import type { Stretch } from "go/debug";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { selectedLine } from "../../shell/selection";
@@ -5,7 +6,6 @@ import { plural } from "../../ui/words";
 import { lanesOf } from "./Lanes";
 import { course } from "./marks";
 import { goToMoment, moment } from "./run";
-import type { Stretch } from "./types";
 
 /** Draws lanes as bands, lane 0 on top, with neighbours joined. */
 function bands(mask: number): string {

@@ -1,9 +1,9 @@
 // A region of memory as a plot and as a picture.
 
 import { useSignal } from "@preact/signals";
+import type { MemoryQuery } from "go/debug";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { Bytes } from "../../shell/engine";
 import { useCall } from "../../ui/useCall";
 import { count } from "../../ui/words";
 import { ElementField, type MemoryProps } from "./MemoryTable";
@@ -19,8 +19,8 @@ const RAMP = [
   [250, 232, 110],
 ];
 
-function useSamples(name: string, query: object, state: unknown): Float64Array {
-  const bytes = useCall<Bytes>(name, query, [state]).value;
+function useSamples(name: "debug.plot" | "debug.picture", query: Partial<MemoryQuery>, state: unknown): Float64Array {
+  const bytes = useCall(name, query, [state]).value;
   return useMemo(() => new Float64Array(bytes?.buffer ?? new ArrayBuffer(0)), [bytes]);
 }
 

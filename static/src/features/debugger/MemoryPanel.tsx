@@ -1,4 +1,5 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
+import type { Outcome, Region, State } from "go/debug";
 import type { JSX } from "preact";
 import { saved, scoped } from "../../shell/saved";
 import { Link, Toggle } from "../../ui/buttons";
@@ -9,14 +10,7 @@ import { Picture, Plot } from "./MemoryCharts";
 import { bytesOf, Inspector, MemoryTable } from "./MemoryTable";
 import { makeMove, moment, run, startRun } from "./run";
 import { Trail } from "./Trail";
-import type { Region, State } from "./types";
 import { hex, Invitation, NumberField } from "./widgets";
-
-interface Outcome {
-  buffers: { name: string; type: string; count: number; changed: number; expectation?: { differing: number } }[];
-  output: string;
-  omitted: number;
-}
 
 const TYPES = ["u8", "s8", "u16", "s16", "u32", "s32", "u64", "s64", "f16", "bf16", "f32", "f64"];
 const SPACES = {
@@ -107,8 +101,8 @@ function Contents({ state, region }: { state: State; region: Region }): JSX.Elem
 }
 
 function Memory({ state }: { state: State }): JSX.Element | null {
-  const regions = useCall<Region[]>("debug.regions", {}, [state]).value;
-  const outcome = useCall<Outcome>("debug.outcome", {}, [state]).value;
+  const regions = useCall("debug.regions", {}, [state]).value;
+  const outcome = useCall("debug.outcome", {}, [state]).value;
   if (!regions || !outcome) return null;
   const firstChanged = outcome.buffers.find(({ changed }) => changed > 0)?.name;
   const chosen = regions.find((other) => keyOf(other) === chosenRegion.value);

@@ -1,4 +1,5 @@
 import type { Signal } from "@preact/signals";
+import type { MemoryQuery, Region, State } from "go/debug";
 import type { JSX } from "preact";
 import { Link } from "../../ui/buttons";
 import { useCall } from "../../ui/useCall";
@@ -6,8 +7,10 @@ import { count } from "../../ui/words";
 import { Grid } from "./Grid";
 import { OriginButton } from "./Trail";
 import { watchpoints } from "./traps";
-import type { MemoryView, Place, Region, State } from "./types";
 import { hex, NumberField } from "./widgets";
+
+/** A region, read as elements of one type. */
+export type MemoryView = Pick<MemoryQuery, "space" | "name" | "lane" | "type">;
 
 export interface MemoryProps {
   state: State;
@@ -19,14 +22,6 @@ export interface MemoryProps {
   chosen: Signal<number>;
 }
 
-interface Cells {
-  values: string[];
-  before: string[];
-  changed: number;
-  first: number;
-  place: Place;
-}
-
 const PAGE = 128;
 /** About as many as fit across the panel. */
 const CHARACTERS = 46;
@@ -35,7 +30,7 @@ const CHARACTERS = 46;
 export function Inspector({ state, region, view, length, chosen }: MemoryProps): JSX.Element | null {
   const index = chosen.value;
   const query = index >= 0 && index < length ? { ...view, hex: hex.value, start: index, count: 1 } : undefined;
-  const cell = useCall<Cells>("debug.cells", query, [state]).value;
+  const cell = useCall("debug.cells", query, [state]).value;
   if (!cell?.values[0] || !query) return null;
   const [label, offset] = [`${region.label}[${index}]`, index * bytesOf(view.type)];
   const others = watchpoints.value.filter((watchpoint) => watchpoint.label !== label);
@@ -82,7 +77,7 @@ export function bytesOf(type: string): number {
 export function MemoryTable({ state, region, view, length, chosen }: MemoryProps): JSX.Element {
   const index = Math.min(chosen.value, length - 1);
   const start = Math.floor(Math.max(index, 0) / PAGE) * PAGE;
-  const cells = useCall<Cells>("debug.cells", { ...view, hex: hex.value, start, count: PAGE }, [state]).value;
+  const cells = useCall("debug.cells", { ...view, hex: hex.value, start, count: PAGE }, [state]).value;
   const { values = [], before = [], changed = 0, first = 0 } = cells ?? {};
   const widest = Math.max(...values.map((text, i) => text.length + (before[i] ? before[i].length + 3 : 0)));
   const columns = [4, 2].find((n) => n * (widest + 1) <= CHARACTERS) ?? 1;

@@ -1,4 +1,5 @@
 import { signal, useSignal } from "@preact/signals";
+import type { Registers as Answer, State } from "go/debug";
 import type { JSX } from "preact";
 import { saved } from "../../shell/saved";
 import { Toggle } from "../../ui/buttons";
@@ -7,15 +8,7 @@ import { plural } from "../../ui/words";
 import { Grid } from "./Grid";
 import { hasLane, lanesOf, liveLanes } from "./Lanes";
 import { OriginButton } from "./Trail";
-import type { Register, State } from "./types";
 import { hex } from "./widgets";
-
-interface Answer {
-  threads: string[];
-  columns: Register[];
-  list: Register[];
-  unlisted: number;
-}
 
 const pinned = saved<string[]>(
   "pinnedRegisters",
@@ -102,7 +95,7 @@ function LaneTable({ state, answer: { threads, columns } }: { state: State; answ
 export function Registers({ state, up }: { state: State; up: number }): JSX.Element {
   const filter = useSignal("");
   const query = { up, hex: hex.value, pinned: pinned.value, list: listing.value, filter: filter.value };
-  const { value: answer, error } = useCall<Answer>("debug.registers", query, [state]);
+  const { value: answer, error } = useCall("debug.registers", query, [state]);
   return (
     <section class="debugger-registers" aria-label="Registers">
       <div class="row debugger-heading">

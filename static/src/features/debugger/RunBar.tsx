@@ -1,3 +1,4 @@
+import type { Moment, Progress, State } from "go/debug";
 import type { JSX } from "preact";
 import { Slot } from "../../shell/Slot";
 import { isSecondClick } from "../../ui/clicks";
@@ -9,7 +10,6 @@ import { LanesOverTime } from "./LanesOverTime";
 import { busy, failure, machine, makeMove, moment, progress, stop } from "./run";
 import { TrapList } from "./TrapList";
 import { breakpoints, problems, watchpoints } from "./traps";
-import type { Moment, Progress, State } from "./types";
 import { NumberField } from "./widgets";
 
 /** Steps, without a block finishing. */

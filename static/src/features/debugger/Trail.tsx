@@ -1,12 +1,12 @@
 // "Where did this come from?": the instructions that made a value, the latest first.
 
 import { effect, signal } from "@preact/signals";
+import type { Origin, Place } from "go/debug";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Link } from "../../ui/buttons";
 import { Code } from "../../ui/Code";
 import { goToMoment, makeMove, moment, run } from "./run";
-import type { Origin, Place } from "./types";
 
 const trail = signal<Origin[]>([]);
 /** How many earlier answers the one that is awaited comes after. */

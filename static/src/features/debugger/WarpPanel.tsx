@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import type { State } from "go/debug";
 import type { JSX } from "preact";
 import { Slot } from "../../shell/Slot";
 import { selectLine } from "../../shell/selection";
@@ -7,7 +8,6 @@ import { LaneStrip, lanesOf, liveLanes } from "./Lanes";
 import { Registers } from "./Registers";
 import { makeMove, moment } from "./run";
 import { Trail } from "./Trail";
-import type { State } from "./types";
 import { Invitation } from "./widgets";
 
 function Splits({ state: { splits, active } }: { state: State }): JSX.Element {

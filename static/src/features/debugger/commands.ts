@@ -1,14 +1,14 @@
 // The moves of the run bar, and their keys.
 
+import type { MoveKind } from "go/debug";
 import { pageId } from "../../shell/route";
 import { selectedLine } from "../../shell/selection";
 import { summary } from "../../shell/summary";
 import { busy, failure, makeMove, moment, progress, startRun, stop } from "./run";
 import { toggleBreakpoint } from "./traps";
-import type { WarpMove } from "./types";
 
 export interface Command {
-  kind: WarpMove;
+  kind: MoveKind;
   label: string;
   forward: string;
   backward: string;

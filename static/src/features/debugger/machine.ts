@@ -1,7 +1,10 @@
 // The states of a run, and the events that lead from one to another. run.ts makes each state's call to the engine.
 
-import type { Ref } from "../../shell/summary";
-import type { Move, Progress, State } from "./types";
+import type { MoveKind, Progress, State } from "go/debug";
+import type { Ref } from "go/reading";
+import type { Args } from "../../shell/engine";
+
+export type Move = Args<"debug.move"> & { kind: MoveKind };
 
 export type Phase =
   | "idle" // there is no run

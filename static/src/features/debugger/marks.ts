@@ -3,6 +3,7 @@
 import { Prec } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
 import { effect, signal } from "@preact/signals";
+import type { Course, State } from "go/debug";
 import { addEditorExtension, editor } from "../../shell/editor";
 import { lineDecorations } from "../../shell/editorLines";
 import { call } from "../../shell/engine";
@@ -10,7 +11,6 @@ import { summary } from "../../shell/summary";
 import { setGraphOverlay } from "../graph/overlay";
 import { busy, moment } from "./run";
 import { breakpoints, toggleBreakpoint } from "./traps";
-import type { Course, State } from "./types";
 
 class Mark extends GutterMarker {
   constructor(readonly elementClass: string) {
@@ -77,7 +77,7 @@ effect(() => {
   if (!at) course.value = undefined;
   if (!at || busy.value || course.peek()?.at === at) return;
   const timer = setTimeout(() =>
-    call<Course>("debug.course").then(
+    call("debug.course").then(
       (answer) => {
         if (moment.peek() === at) course.value = { ...answer, at };
       },

@@ -1,16 +1,18 @@
 // Drives the run's state machine: makes each state's call to the engine, and shows where moves lead.
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import type { State } from "go/debug";
+import type { Ref } from "go/reading";
 import { edits } from "../../shell/document";
 import { call, messageOf, simulatorCrash } from "../../shell/engine";
 import { activePanel, showPanel } from "../../shell/registry";
 import { saved } from "../../shell/saved";
 import { selectFunction, selectLine } from "../../shell/selection";
-import { openings, type Ref } from "../../shell/summary";
+import { openings } from "../../shell/summary";
 import { ensureLaunch, kernels, keyOf, launchKernel, ownLaunches, runSettings } from "../launch/launch";
+import type { Move } from "./machine";
 import { IDLE, type Machine, next, type Run, type RunEvent } from "./machine";
-import { breakpoints, type Problems, problems, shapedLike, watchpoints } from "./traps";
-import type { Move, Progress, State } from "./types";
+import { breakpoints, problems, shapedLike, watchpoints } from "./traps";
 
 const NOWHERE = { launch: "", step: 0, block: 0, warp: 0, lane: -1 };
 
@@ -57,9 +59,10 @@ async function drive(): Promise<void> {
 async function work({ phase, moves: [move], moment }: Machine, current: () => boolean): Promise<RunEvent> {
   if (phase === "starting") return start(current);
   // The first step only brings the first instruction on show.
-  const made = !moment && move?.kind.match(/step|over|out/) ? { kind: "seek", step: 0 } : move;
-  const [name, args] = phase === "moving" ? ["debug.move", made] : ["debug.more", { stop: phase === "stopping" }];
-  const { state, progress } = await call<{ progress: Progress; state?: State }>(name, args);
+  const made: Move | undefined = !moment && move?.kind.match(/step|over|out/) ? { kind: "seek", step: 0 } : move;
+  const { state, progress } = await (phase === "moving"
+    ? call("debug.move", made)
+    : call("debug.more", { stop: phase === "stopping" }));
   return state ? { type: "arrived", moment: state } : { type: "progressed", progress };
 }
 
@@ -75,7 +78,7 @@ async function start(current: () => boolean): Promise<RunEvent> {
   const kernel = launchKernel.peek();
   if (!kernel || !current()) return { type: "end" };
   const [{ seed, ...limits }, basis] = [runSettings.peek(), basisOf(kernel)];
-  const { entries } = await call<State>("debug.start", { kernel, seed, limits }, launch);
+  const entries = (await call("debug.start", { kernel, seed, limits }, launch)) ?? [];
   clearTimeout(slow);
   return { type: "started", run: { kernel, entries, basis } };
 }
@@ -109,7 +112,7 @@ export function goToMoment({ step, block, warp, lane = -1 }: { step: number; blo
 effect(() => {
   const sentTo = run.value;
   if (!sentTo) return;
-  call<Problems>("debug.traps", { breakpoints: breakpoints.value, watchpoints: watchpoints.value }).then(
+  call("debug.traps", { breakpoints: breakpoints.value, watchpoints: watchpoints.value }).then(
     (answer) => {
       if (run.peek() === sentTo) problems.value = answer;
     },

@@ -1,12 +1,8 @@
 // Breakpoints and watchpoints.
 
 import { signal } from "@preact/signals";
+import type { Breakpoint, Problems } from "go/debug";
 import { savedWork } from "../../shell/saved";
-
-export interface Breakpoint {
-  line: number;
-  condition: string;
-}
 
 /** Accepts a stored object whose fields have the types of an example's, with whole numbers. */
 export function shapedLike(example: object): (stored: unknown) => boolean {
@@ -24,11 +20,6 @@ function savedList<T extends object>(key: string, example: T): ReturnType<typeof
 export const breakpoints = savedList<Breakpoint>("breakpoints", { line: 0, condition: "" });
 const WATCHPOINT = { label: "", space: "", name: "", offset: 0, type: "", reads: false, condition: "" };
 export const watchpoints = savedList("watchpoints", WATCHPOINT);
-
-export interface Problems {
-  breakpoints: string[];
-  watchpoints: string[];
-}
 
 /** Why each is not in force in the present run, or "". */
 export const problems = signal<Problems | undefined>(undefined);

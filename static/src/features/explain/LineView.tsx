@@ -1,11 +1,11 @@
 // One line in plain words, with what the analyses know about it.
 
+import type { Access, Branch, Line as LineFacts, Register, Remark, Statement } from "go/annotate";
 import type { JSX } from "preact";
 import { LineLink } from "../../ui/LineLink";
 import { plural } from "../../ui/words";
 import { overview } from "./answers";
 import { AdviceCard, IdiomCard, Lines, Mix, NameField, Section, sentence } from "./parts";
-import type { Access, Branch, LineFacts, Register, Remark, Statement } from "./types";
 
 /** A matrix instruction or a trace call has dozens of registers. */
 const LISTED = 10;

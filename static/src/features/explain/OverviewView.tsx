@@ -1,5 +1,7 @@
 // The function at a glance, for when no line is selected.
 
+import type { Call, Idiom } from "go/annotate";
+import type { Overview } from "go/page";
 import type { JSX } from "preact";
 import { revealLine } from "../../shell/editor";
 import { goTo } from "../../shell/route";
@@ -9,7 +11,6 @@ import { LineLink } from "../../ui/LineLink";
 import { count, plural } from "../../ui/words";
 import { AdviceCard, IdiomCard, Lines, Mix, NameField, Section, sentence } from "./parts";
 import { layers, request, showLayer } from "./settings";
-import type { Call, Idiom, Overview } from "./types";
 
 /** How long a list of loops or calls may grow. */
 const LISTED = 40;
@@ -47,7 +48,7 @@ function Glance({ counts, shape, shapeSource }: Overview): JSX.Element {
 
 function Pressure({ pressure: { peak, peakLine }, profile }: Overview): JSX.Element | null {
   const inGutter = layers.value.includes("registers");
-  if (!profile || peak === 0) return null;
+  if (profile.length === 0 || peak === 0) return null;
   function go(line: number): void {
     selectLine(line);
     revealLine(line);
@@ -107,58 +108,54 @@ function List({ title, rows }: { title: string; rows: JSX.Element[] }): JSX.Elem
 }
 
 function OptiXVariables({ optixVariables }: Overview): JSX.Element | null {
-  return (
-    optixVariables && (
-      <Section title="OptiX variables">
-        <table class="data">
-          <thead>
-            <tr>
-              <th>Name</th>
-              <th>Type</th>
-              <th>Semantic</th>
+  return optixVariables.length === 0 ? null : (
+    <Section title="OptiX variables">
+      <table class="data">
+        <thead>
+          <tr>
+            <th>Name</th>
+            <th>Type</th>
+            <th>Semantic</th>
+          </tr>
+        </thead>
+        <tbody>
+          {optixVariables.map(({ name, type, semantic, line }) => (
+            <tr key={line}>
+              <td>
+                <LineLink line={line}>{name}</LineLink>
+              </td>
+              <td>{type}</td>
+              <td>{semantic}</td>
             </tr>
-          </thead>
-          <tbody>
-            {optixVariables.map(({ name, type, semantic, line }) => (
-              <tr key={line}>
-                <td>
-                  <LineLink line={line}>{name}</LineLink>
-                </td>
-                <td>{type}</td>
-                <td>{semantic}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Section>
-    )
+          ))}
+        </tbody>
+      </table>
+    </Section>
   );
 }
 
 function Parameters({ parameters }: Overview): JSX.Element | null {
-  return (
-    parameters && (
-      <Section title="Parameters">
-        <p class="muted">Type a name, and every note will use it.</p>
-        <div class="explain-parameters">
-          {parameters.map(({ name, shown, type }) => (
-            <span key={name}>
-              <NameField name={name} shown={shown} /> <span class="muted">{type}</span>
-            </span>
-          ))}
-        </div>
-      </Section>
-    )
+  return parameters.length === 0 ? null : (
+    <Section title="Parameters">
+      <p class="muted">Type a name, and every note will use it.</p>
+      <div class="explain-parameters">
+        {parameters.map(({ name, shown, type }) => (
+          <span key={name}>
+            <NameField name={name} shown={shown} /> <span class="muted">{type}</span>
+          </span>
+        ))}
+      </div>
+    </Section>
   );
 }
 
 export function OverviewView({ overview }: { overview: Overview }): JSX.Element {
   const { title, kind, skipped, advice, idioms, loops, mix, calls, runtimeCalls } = overview;
   const inFoldedIdiom = (line: number): boolean =>
-    Boolean(idioms?.some(({ folds, ranges }) => folds && ranges.some(([first, last]) => first <= line && line <= last)));
-  const ownLoops = (loops ?? []).slice(0, 10 * LISTED).filter(({ line, caption }) => caption && !inFoldedIdiom(line));
-  const optix = [...Map.groupBy(runtimeCalls ?? [], ({ name }) => name)];
-  const otherCalls = (calls ?? []).filter(({ callee }) => !(optix.length > 0 && /^_(optix|rt)_/.test(callee)));
+    idioms.some(({ folds, ranges }) => folds && ranges.some(([first, last]) => first <= line && line <= last));
+  const ownLoops = loops.slice(0, 10 * LISTED).filter(({ line, caption }) => caption && !inFoldedIdiom(line));
+  const optix = [...Map.groupBy(runtimeCalls, ({ name }) => name)];
+  const otherCalls = calls.filter(({ callee }) => !(optix.length > 0 && /^_(optix|rt)_/.test(callee)));
   return (
     <>
       <div class="explain-crumbs">
@@ -172,7 +169,7 @@ export function OverviewView({ overview }: { overview: Overview }): JSX.Element 
       </p>
       {skipped && <p class="message">{skipped}</p>}
       <Glance {...overview} />
-      {advice && (
+      {advice.length > 0 && (
         <Section title="Advice">
           {advice.map((item) => (
             <AdviceCard key={item.kind} advice={item} />
@@ -198,7 +195,7 @@ export function OverviewView({ overview }: { overview: Overview }): JSX.Element 
         ))}
       />
       <List title="Call graph" rows={otherCalls.map((item, i) => <CallRow key={i} {...item} />)} />
-      {idioms && (
+      {idioms.length > 0 && (
         <Section title="Compiler idioms">
           {[...Map.groupBy(idioms, ({ name }) => name)].map(([name, group]) => (
             <IdiomCard key={name} idioms={group as [Idiom]} />
@@ -206,7 +203,7 @@ export function OverviewView({ overview }: { overview: Overview }): JSX.Element 
         </Section>
       )}
       <Pressure {...overview} />
-      {mix && (
+      {mix.length > 0 && (
         <Section
           title={`Mix of ${plural(
             mix.reduce((sum, share) => sum + share.count, 0),

@@ -6,7 +6,6 @@ import { scoped } from "../../shell/saved";
 import { currentFunction } from "../../shell/selection";
 import { summary } from "../../shell/summary";
 import { request, tooLarge } from "./settings";
-import type { Overview } from "./types";
 
 /**
  * Keeps a signal at the answer to a question, through edits too. One call is under way at a time, and
@@ -39,5 +38,5 @@ export function following<T>(ask: () => (() => Promise<T>) | undefined): Readonl
 
 export const overview = following(() => {
   const asked = request.value;
-  return currentFunction.value && !tooLarge.value ? () => call<Overview>("explain.overview", asked) : undefined;
+  return currentFunction.value && !tooLarge.value ? () => call("explain.overview", asked) : undefined;
 });

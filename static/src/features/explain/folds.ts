@@ -3,12 +3,12 @@
 import { codeFolding, foldEffect, foldedRanges, unfoldEffect } from "@codemirror/language";
 import { EditorView } from "@codemirror/view";
 import { signal } from "@preact/signals";
+import type { Idiom } from "go/annotate";
 import { addEditorExtension, editor, offsetOf } from "../../shell/editor";
 import { selectedLine } from "../../shell/selection";
 import { openings } from "../../shell/summary";
 import { overview } from "./answers";
 import { layers } from "./settings";
-import type { Idiom } from "./types";
 
 interface Span {
   from: number;
@@ -56,5 +56,8 @@ overview.subscribe((shown) => {
   visited.add(shown.name);
   const holdsSelection = ({ ranges }: Idiom): boolean =>
     ranges.some(([first, last]) => first < selectedLine.peek() && selectedLine.peek() <= last);
-  setFolded(shown.idioms?.filter((idiom) => idiom.cold && !holdsSelection(idiom)) ?? [], true);
+  setFolded(
+    shown.idioms.filter((idiom) => idiom.cold && !holdsSelection(idiom)),
+    true,
+  );
 });

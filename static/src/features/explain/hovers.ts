@@ -2,21 +2,17 @@
 
 import type { Extension } from "@codemirror/state";
 import { hoverTooltip, type Tooltip, tooltips } from "@codemirror/view";
+import type { Hover } from "go/annotate";
 import { call } from "../../shell/engine";
 import { request } from "./settings";
-
-interface Hover {
-  title: string;
-  text: string;
-}
 
 const WORDS = { ptx: /[\w%$.]+(?:::[\w.]+)*/g, cuda: /\w+/g };
 /** How far from the pointer a word may reach. */
 const REACH = 300;
 
 async function ask(language: "ptx" | "cuda", line: number, word: string): Promise<Hover[]> {
-  if (language === "ptx") return (await call<Hover[] | null>("explain.hover", { ...request.peek(), first: line, word })) ?? [];
-  const text = await call<string>("source.word", word);
+  if (language === "ptx") return (await call("explain.hover", { ...request.peek(), first: line, word })) ?? [];
+  const text = await call("source.word", word);
   return text ? [{ title: word, text }] : [];
 }
 

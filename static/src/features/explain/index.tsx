@@ -15,7 +15,6 @@ import { LineView } from "./LineView";
 import { OverviewView } from "./OverviewView";
 import { sentence } from "./parts";
 import { analyseAnyway, LAYERS, type Layer, layers, request, showLayer, tooLarge } from "./settings";
-import type { LineFacts } from "./types";
 import "./margins";
 import "./explain.css";
 
@@ -39,7 +38,7 @@ function NoFunction(): JSX.Element {
 function ExplainPanel(): JSX.Element {
   const line = selectedLine.value;
   const asked = line ? { ...request.value, first: line, wholeBlock: selectedBlock.value === line } : undefined;
-  const facts = useCall<LineFacts>("explain.line", asked, [summary.value]).value;
+  const facts = useCall("explain.line", asked, [summary.value]).value;
   return (
     <div class="explain">
       {tooLarge.value && <TooLarge />}
@@ -86,4 +85,4 @@ function LayerMenu(): JSX.Element | null {
 
 addEditorExtension(hovers(() => summary.peek()?.kind ?? ""));
 addToSlot("codeTools", 5, LayerMenu);
-addPanel({ id: "explain", title: "Explain", order: 0, View: ExplainPanel, badge: () => overview.value?.advice?.length });
+addPanel({ id: "explain", title: "Explain", order: 0, View: ExplainPanel, badge: () => overview.value?.advice.length });

@@ -3,6 +3,7 @@
 import { RangeSet, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, GutterMarker, gutter, ViewPlugin, WidgetType } from "@codemirror/view";
 import { signal } from "@preact/signals";
+import type { Remark } from "go/annotate";
 import { addEditorExtension, editor, isOnScreen } from "../../shell/editor";
 import { call } from "../../shell/engine";
 import { selectLine } from "../../shell/selection";
@@ -10,7 +11,6 @@ import { summary } from "../../shell/summary";
 import { following, overview } from "./answers";
 import { canFold, isFolded, setFolded } from "./folds";
 import { request } from "./settings";
-import type { Remark } from "./types";
 
 /** The first and last line of each stretch that the editor has drawn, as JSON. */
 const onScreen = signal("[]");
@@ -21,7 +21,7 @@ function span(className: string, textContent = "", title = ""): HTMLElement {
 }
 
 function foldOrSelect(line: number, name: string): void {
-  const idiom = overview.peek()?.idioms?.find((other) => other.line === line && other.name === name);
+  const idiom = overview.peek()?.idioms.find((other) => other.line === line && other.name === name);
   if (idiom && canFold(idiom)) setFolded([idiom], !isFolded(idiom));
   else selectLine(line);
 }
@@ -84,7 +84,7 @@ const remarks = following(() => {
   const [asked, stretches] = [request.value, JSON.parse(onScreen.value) as [number, number][]];
   if (summary.value?.kind !== "ptx") return undefined;
   return async () => {
-    const parts = stretches.map(([first, last]) => call<Remark[] | null>("explain.remarks", { ...asked, first, last }));
+    const parts = stretches.map(([first, last]) => call("explain.remarks", { ...asked, first, last }));
     return (await Promise.all(parts)).flatMap((part) => part ?? []);
   };
 });

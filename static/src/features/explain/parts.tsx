@@ -1,6 +1,7 @@
 // The pieces that the overview and a line's view share.
 
 import { useSignal } from "@preact/signals";
+import type { Advice, Idiom, Share } from "go/annotate";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../shell/engine";
@@ -9,7 +10,6 @@ import { LineLink } from "../../ui/LineLink";
 import { count } from "../../ui/words";
 import { canFold, isFolded, setFolded } from "./folds";
 import { ownNames, rename } from "./settings";
-import type { Advice, Idiom, Share } from "./types";
 
 /** How many lines a list of places names. */
 const LISTED = 6;

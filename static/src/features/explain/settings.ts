@@ -1,6 +1,7 @@
 // What the annotations depend on besides the text: layers, the user's names and the block's shape.
 
 import { computed, effect, type ReadonlySignal } from "@preact/signals";
+import type { Options } from "go/annotate";
 import { call } from "../../shell/engine";
 import { preference } from "../../shell/preference";
 import { savedWork, scoped } from "../../shell/saved";
@@ -53,13 +54,13 @@ export async function rename(name: string, to: string): Promise<void> {
   if (opened === openings.peek()) renames.value = { ...renames.peek(), [key]: changed() };
 }
 
-function launchedBlock(): number[] | undefined {
+function launchedBlock(): Options["block"] | undefined {
   try {
     const file = JSON.parse(launchText.value);
     const step = (file.steps ?? [file]).find(({ kernel }: { kernel: string }) => kernel === currentFunction.value?.name);
-    const block = [...step.block, 1, 1].slice(0, 3);
-    const possible = block.every((size) => Number.isInteger(size) && size > 0) && block[0] * block[1] * block[2] <= 1024;
-    return possible ? block : undefined;
+    const [x, y = 1, z = 1] = step.block;
+    const possible = [x, y, z].every((size) => Number.isInteger(size) && size > 0) && x * y * z <= 1024;
+    return possible ? [x, y, z] : undefined;
   } catch {
     return undefined; // no launch yet, one for another kernel, or one that the Launch panel is complaining about
   }

@@ -1,5 +1,8 @@
 // Gives the module to the machine's ptxas.
 
+import type { Assembly } from "go/gpu";
+import type { Machine } from "go/server";
+import type { Listing, Tool } from "go/toolkit";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { edits, textRead } from "../../shell/document";
@@ -14,7 +17,6 @@ import { newJob } from "./job";
 import { Action, ArchChoice, bytes, chooseArch, Figures, Messages, Output, spills } from "./parts";
 import { Sass } from "./Sass";
 import { ask } from "./server";
-import type { Assembly, Listing, Machine, Tool } from "./types";
 
 type Assembled = Assembly & { arch: string; module: number };
 
@@ -27,7 +29,7 @@ function assemble(arch: string): void {
     await textRead();
     const [module, editsBefore] = [currentFunction.peek()?.module ?? 1, edits.peek()];
     const request = { text: editorText(), module, arch, maxRegisters: Number(registerCap.peek()) };
-    const assembly = await ask<Assembly>("assemble", request, cancelled);
+    const assembly = await ask("assemble", request, cancelled);
     if (edits.peek() === editsBefore) joinLog(assembly.log);
     return { ...assembly, arch, module };
   });
@@ -36,16 +38,16 @@ function assemble(arch: string): void {
 /** A device function usually has no listing of its own, but lies inside that of a kernel which calls it. */
 function listingOnShow({ sass }: Assembly): Listing | undefined {
   const symbol = currentSymbol.value;
-  if (!symbol) return sass[0];
+  if (!symbol) return sass?.[0];
   return (
-    sass.find(({ name }) => name === symbol.name) ??
-    sass.find(({ lines }) => lines.some(({ line = 0 }) => symbol.line <= line && line <= symbol.endLine))
+    sass?.find(({ name }) => name === symbol.name) ??
+    sass?.find(({ lines }) => lines?.some(({ line = 0 }) => symbol.line <= line && line <= symbol.endLine))
   );
 }
 
 function Outcome({ result }: { result: Assembled }): JSX.Element {
   const listing = listingOnShow(result);
-  const kernel = result.kernels.find(({ name }) => name === (listing ?? currentFunction.value)?.name);
+  const kernel = result.kernels?.find(({ name }) => name === (listing ?? currentFunction.value)?.name);
   return (
     <>
       {result.ok && (
@@ -58,7 +60,7 @@ function Outcome({ result }: { result: Assembled }): JSX.Element {
         </p>
       )}
       <Messages messages={result.diagnostics} />
-      {!result.ok && <Output title="What ptxas printed" text={result.log} open={result.diagnostics.length === 0} />}
+      {!result.ok && <Output title="What ptxas printed" text={result.log} open={!result.diagnostics?.length} />}
       {kernel && (
         <>
           <h4 class="gpu-name" title={readableName(kernel.name).full}>
@@ -75,7 +77,7 @@ function Outcome({ result }: { result: Assembled }): JSX.Element {
         </>
       )}
       {listing && <Sass listing={listing} linked={!job.stale.value} />}
-      {!listing && result.sass.length > 0 && <p class="muted">ptxas made no code for this function.</p>}
+      {!listing && result.sass?.[0] && <p class="muted">ptxas made no code for this function.</p>}
     </>
   );
 }

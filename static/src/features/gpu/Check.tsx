@@ -1,5 +1,8 @@
 // Runs the launch on the GPU and in the simulator, and shows how they compare.
 
+import type { Kernel as KernelRun, Verification } from "go/gpu";
+import type { Machine } from "go/server";
+import type { Difference, Element as DifferingElement } from "go/verify";
 import type { JSX } from "preact";
 import { textRead } from "../../shell/document";
 import { editorText } from "../../shell/editor";
@@ -11,7 +14,6 @@ import { ensureLaunch, launchKernel, launchText, runSettings } from "../launch/l
 import { markInEditor, newJob } from "./job";
 import { Action, bytes, Figures, Messages, Output, spills } from "./parts";
 import { ask } from "./server";
-import type { Difference, DifferingElement, KernelRun, Machine, Verification } from "./types";
 
 const VERDICTS = {
   match: { title: "Match", tone: "good" },
@@ -33,7 +35,7 @@ function check(): void {
       module: launchKernel.peek()?.module,
       instructions: runSettings.peek().instructions,
     };
-    return { ...(await ask<Verification>("verify", request, cancelled)), launch };
+    return { ...(await ask("verify", request, cancelled)), launch };
   });
 }
 
@@ -89,7 +91,7 @@ function BufferDifference({ difference }: { difference: Difference }): JSX.Eleme
       <h4 class="gpu-name">
         {difference.buffer}: {count(difference.differing)} of {plural(difference.count, `${difference.type} element`)} differ
       </h4>
-      {difference.reasons.map(({ cause, count: elements, explanation, line }) => (
+      {difference.reasons?.map(({ cause, count: elements, explanation, line }) => (
         <p key={cause}>
           <span class={cause === "mismatch" ? "tag error" : "tag warning"}>
             {cause} × {count(elements)}
@@ -113,7 +115,7 @@ function BufferDifference({ difference }: { difference: Difference }): JSX.Eleme
             </th>
           </tr>
         </thead>
-        {difference.first.map((element) => (
+        {difference.first?.map((element) => (
           <ElementRows element={element} key={element.index} />
         ))}
       </table>
@@ -144,12 +146,12 @@ function Comparison({ result }: { result: Verification & { launch: string } }): 
       </p>
       {result.launch !== launchText.value && <p class="muted">The launch has changed since.</p>}
       <Messages messages={result.diagnostics} />
-      {result.differences.map((difference) => (
+      {result.differences?.map((difference) => (
         <BufferDifference difference={difference} key={difference.buffer} />
       ))}
-      <Output open title="Printed only by the simulator" text={result.printed?.onlySimulator.join("\n") ?? ""} />
-      <Output open title="Printed only by the GPU" text={result.printed?.onlyGpu.join("\n") ?? ""} />
-      {result.kernels.map((kernel, step) => (
+      <Output open title="Printed only by the simulator" text={result.printed?.onlySimulator?.join("\n") ?? ""} />
+      <Output open title="Printed only by the GPU" text={result.printed?.onlyGpu?.join("\n") ?? ""} />
+      {result.kernels?.map((kernel, step) => (
         <KernelFigures kernel={kernel} key={step} />
       ))}
       <Output title="What the GPU printed" text={result.stdout} />

@@ -1,5 +1,6 @@
 // Turns CUDA source into PTX with the machine's compiler.
 
+import type { Compilation } from "go/toolkit";
 import type { JSX } from "preact";
 import { origin } from "../../shell/document";
 import { editorText } from "../../shell/editor";
@@ -12,7 +13,6 @@ import { openWithSource } from "../source/source";
 import { markInEditor, newJob } from "./job";
 import { Action, ArchChoice, chooseArch, Messages, Output, sentence } from "./parts";
 import { ask, useSurvey } from "./server";
-import type { Compilation } from "./types";
 
 /** What the server calls the source, and so what the PTX's line information names. */
 const SOURCE_NAME = "kernel.cu";
@@ -26,13 +26,14 @@ const chosenFlags = preference("compileFlags", "");
 function compile(arch: string, flags: string[]): void {
   void job.start(async (cancelled) => {
     const [source, title] = [editorText(), origin.peek().title || SOURCE_NAME];
-    const result = await ask<Compilation>("compile", { source, arch, flags }, cancelled);
+    const result = await ask("compile", { source, arch, flags }, cancelled);
     if (result.ok) {
       await openWithSource(result.ptx, { name: SOURCE_NAME, text: source }, `${title}, compiled by ${result.compiler}`);
-      const [first] = result.diagnostics;
+      const warnings = result.diagnostics ?? [];
+      const [first] = warnings;
       if (!currentFunction.peek()) await call("explain.overview", {}).catch((error) => notify(sentence(messageOf(error))));
       else if (first)
-        notify(`${plural(result.diagnostics.length, "warning")}, first at line ${first.line} of the source: ${first.message}`);
+        notify(`${plural(warnings.length, "warning")}, first at line ${first.line} of the source: ${first.message}`);
     }
     return result;
   });
@@ -44,7 +45,7 @@ export function Compile(): JSX.Element | null {
   if (!machine?.compiler) return null;
   const { name, version, archs = [] } = machine.compiler;
   const arch = chooseArch(archs, chosenArch.value, machine.gpu?.arch, "sm_80");
-  const flags = machine.flags.map(({ flag }) => flag).filter((flag) => chosenFlags.value.split(" ").includes(flag));
+  const flags = (machine.flags ?? []).map(({ flag }) => flag).filter((flag) => chosenFlags.value.split(" ").includes(flag));
   const toggle = (flag: string): void => {
     chosenFlags.value = (flags.includes(flag) ? flags.filter((other) => other !== flag) : [...flags, flag]).join(" ");
   };
@@ -56,7 +57,7 @@ export function Compile(): JSX.Element | null {
         This machine has {name} {version}. The PTX opens beside its source, and Back returns here.
       </p>
       <div class="row">
-        {machine.flags.map(({ flag, label }) => (
+        {machine.flags?.map(({ flag, label }) => (
           <label key={flag} title={flag}>
             <input type="checkbox" checked={flags.includes(flag)} onChange={() => toggle(flag)} /> {label}
           </label>
@@ -68,7 +69,7 @@ export function Compile(): JSX.Element | null {
       {result && (
         <div role="alert">
           <Messages messages={result.diagnostics} />
-          <Output title={`What ${name} printed`} text={result.log} open={result.diagnostics.length === 0} />
+          <Output title={`What ${name} printed`} text={result.log} open={!result.diagnostics?.length} />
         </div>
       )}
     </section>

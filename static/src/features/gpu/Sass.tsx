@@ -2,6 +2,7 @@
 
 import { EditorState, type Extension } from "@codemirror/state";
 import { Decoration, drawSelection, EditorView, lineNumbers, ViewPlugin } from "@codemirror/view";
+import type { Listing, SASSLine } from "go/toolkit";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { colours } from "../../shell/editorColours";
@@ -9,12 +10,11 @@ import { lineDecorations } from "../../shell/editorLines";
 import { selectedLine, selectLine } from "../../shell/selection";
 import { download } from "../../ui/download";
 import { plural } from "../../ui/words";
-import type { Listing } from "./types";
 
 const SELECTED = Decoration.line({ class: "cm-selected-line" });
 
 /** The cursor here selects a line of the PTX, and a selected line there lights up its instructions here. */
-function linkToPtx({ lines }: Listing): Extension {
+function linkToPtx(lines: SASSLine[]): Extension {
   const rowsOf = (ptxLine: number): number[] => lines.flatMap(({ line }, i) => (line === ptxLine ? i + 1 : []));
   const reveal = (view: EditorView, ptxLine: number): void => {
     const [row] = rowsOf(ptxLine);
@@ -32,33 +32,34 @@ function linkToPtx({ lines }: Listing): Extension {
   ];
 }
 
-function textOf({ lines }: Listing, withAddresses: boolean): string {
+function textOf(lines: SASSLine[], withAddresses: boolean): string {
   return lines.map(({ address, text }) => (address ? `${withAddresses ? `/*${address}*/` : ""}  ${text};` : text)).join("\n");
 }
 
 export function Sass({ listing, linked }: { listing: Listing; linked: boolean }): JSX.Element {
+  const lines = listing.lines ?? [];
   const parent = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const extensions = [
       lineNumbers({
-        formatNumber: (row) => String(listing.lines[row - 1]?.line ?? (row > listing.lines.length ? row * 10 : "")),
+        formatNumber: (row) => String(lines[row - 1]?.line ?? (row > lines.length ? row * 10 : "")),
       }),
       EditorState.readOnly.of(true),
       EditorView.contentAttributes.of({ "aria-label": "SASS", inputmode: "none" }),
       drawSelection(),
       colours(() => "ptx"),
-      linked ? linkToPtx(listing) : [],
+      linked ? linkToPtx(lines) : [],
     ];
-    const view = new EditorView({ doc: textOf(listing, false), extensions, parent: parent.current ?? undefined });
+    const view = new EditorView({ doc: textOf(lines, false), extensions, parent: parent.current ?? undefined });
     return () => view.destroy();
   }, [listing, linked]);
   return (
     <>
       <p class="row">
         <span class="muted gpu-fill">
-          {plural(listing.lines.filter(({ address }) => address).length, "SASS instruction")}, by PTX line
+          {plural(lines.filter(({ address }) => address).length, "SASS instruction")}, by PTX line
         </span>
-        <button type="button" class="link" onClick={() => download("kernel.sass", `${textOf(listing, true)}\n`)}>
+        <button type="button" class="link" onClick={() => download("kernel.sass", `${textOf(lines, true)}\n`)}>
           Download
         </button>
       </p>

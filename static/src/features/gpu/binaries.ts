@@ -12,7 +12,7 @@ const LARGEST = 2 ** 30;
 async function isBinary(file: File): Promise<boolean> {
   const start = String.fromCharCode(...new Uint8Array(await file.slice(0, LONGEST_MAGIC).arrayBuffer()));
   const session = await openSession().catch(() => undefined);
-  return session?.binaries.some((magic) => start.startsWith(atob(magic))) ?? false;
+  return session?.binaries?.some((magic) => magic && start.startsWith(atob(magic))) ?? false;
 }
 
 // A binary that is not taken here is opened as usual, and the engine says how to get at its PTX.
@@ -20,7 +20,7 @@ addFileTaker(async (file) => {
   if (!served || !(await isBinary(file)) || !(await surveyMachine()).machine?.extractor) return false;
   if (file.size > LARGEST) throw new Error("it is larger than the limit of 1 GB; run cuobjdump -ptx on it yourself");
   notify(`Taking the PTX out of ${file.name}…`);
-  const { text } = await ask<{ text: string }>("extract", file);
+  const { text } = await ask("extract", file);
   notice.value = undefined;
   await openText(text, { title: file.name });
   return true;

@@ -1,5 +1,6 @@
 // Opens the file that "warpglass serve FILE" names, and again whenever it is rebuilt.
 
+import type { FileState } from "go/server";
 import { edits } from "../../shell/document";
 import { notify } from "../../shell/notices";
 import { route } from "../../shell/route";
@@ -7,13 +8,6 @@ import { openings } from "../../shell/summary";
 import { isLink } from "../workspace/format";
 import { openBuild } from "../workspace/rebuild";
 import { ask, followsFile, Locked, openSession } from "./server";
-
-interface FileState {
-  version: string;
-  /** In base64. With neither this nor a problem, the file has not changed. */
-  content?: string;
-  problem?: string;
-}
 
 const RETRY_MS = 2000;
 const cameByLink = isLink(route.peek());
@@ -52,7 +46,7 @@ async function follow(): Promise<void> {
     try {
       const { file } = await openSession();
       if (!file) return;
-      const state = await ask<FileState>(`file?after=${encodeURIComponent(version)}`);
+      const state = await ask("file", {}, null, `?after=${encodeURIComponent(version)}`);
       await show(file, state, version === "");
       version = state.version;
       told = false;

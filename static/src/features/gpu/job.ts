@@ -1,11 +1,11 @@
 // A piece of work on the server, which only a click starts.
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Diagnostic as Message } from "go/gpu";
 import { setFeatureDiagnostics } from "../../shell/diagnostics";
 import { edits } from "../../shell/document";
 import { messageOf } from "../../shell/engine";
 import { openings } from "../../shell/summary";
-import type { Message } from "./types";
 
 interface State<T> {
   running?: boolean;
@@ -51,7 +51,7 @@ export function newJob<T>(): Job<T> {
 }
 
 /** Marks a job's messages in the editor, under its name, until the text is edited. */
-export function markInEditor({ state, stale }: Job<{ diagnostics: Message[] }>, name: string): void {
+export function markInEditor({ state, stale }: Job<{ diagnostics: Message[] | null }>, name: string): void {
   effect(() => {
     const messages = stale.value ? [] : (state.value.result?.diagnostics ?? []);
     setFeatureDiagnostics(

@@ -1,11 +1,11 @@
 // What the GPU feature's views share.
 
+import type { Diagnostic as Message } from "go/gpu";
 import type { ComponentChildren, JSX } from "preact";
 import { isSecondClick } from "../../ui/clicks";
 import { LineLink } from "../../ui/LineLink";
 import { count } from "../../ui/words";
 import type { Job } from "./job";
-import type { Message } from "./types";
 
 const LISTED = 20;
 
@@ -91,16 +91,18 @@ export function chooseArch(archs: string[], ...wishes: (string | undefined)[]): 
   return wishes.find((wish) => wish && archs.includes(wish)) ?? archs[0] ?? "";
 }
 
-export function Messages({ messages }: { messages: Message[] }): JSX.Element {
+export function Messages({ messages }: { messages: Message[] | null }): JSX.Element | null {
   return (
-    <>
-      {messages.slice(0, LISTED).map(({ severity, line, message }, i) => (
-        <p class={`message ${severity}`} key={i}>
-          <strong>{severity}</strong> {line > 0 && <LineLink line={line} />} {sentence(message)}
-        </p>
-      ))}
-      {messages.length > LISTED && <p class="muted">And {count(messages.length - LISTED)} more.</p>}
-    </>
+    messages && (
+      <>
+        {messages.slice(0, LISTED).map(({ severity, line, message }, i) => (
+          <p class={`message ${severity}`} key={i}>
+            <strong>{severity}</strong> {line > 0 && <LineLink line={line} />} {sentence(message)}
+          </p>
+        ))}
+        {messages.length > LISTED && <p class="muted">And {count(messages.length - LISTED)} more.</p>}
+      </>
+    )
   );
 }
 

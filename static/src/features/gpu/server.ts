@@ -1,18 +1,10 @@
 // Talks to "warpglass serve". On a static host there is no marker, and nothing is ever requested.
 
 import { signal } from "@preact/signals";
+import type { Calls, Machine, Session } from "go/server";
 import { useEffect } from "preact/hooks";
-import { messageOf } from "../../shell/engine";
+import { messageOf, type Only, type Sent } from "../../shell/engine";
 import { preference } from "../../shell/preference";
-import type { Machine } from "./types";
-
-interface Session {
-  /** Whether the routes that run code are on. */
-  tools: boolean;
-  file?: string;
-  /** How the files begin that cuobjdump reads, in base64. */
-  binaries: string[];
-}
 
 const marker = document.querySelector<HTMLMetaElement>("meta[name=warpglass-server]");
 
@@ -60,8 +52,14 @@ export function openSession(): Promise<Session> {
   return ask("session");
 }
 
-export async function ask<T>(route: string, request: object = {}, signal: AbortSignal | null = null): Promise<T> {
-  return read<T>(await post(route, { body: request instanceof Blob ? request : JSON.stringify(request), signal }));
+/** A Blob is sent as it is. */
+export async function ask<N extends keyof Calls, A extends Sent<Calls[N][0]>>(
+  route: N,
+  request?: Only<A, Calls[N][0]> | Blob,
+  signal: AbortSignal | null = null,
+  query = "",
+): Promise<Calls[N][1]> {
+  return read(await post(route + query, { body: request instanceof Blob ? request : JSON.stringify(request), signal }));
 }
 
 /** The machine's GPU and tools, or why they cannot be had. Both are absent while the server looks. */
@@ -76,7 +74,7 @@ export async function surveyMachine(): Promise<Survey> {
   try {
     const { tools } = await openSession();
     survey.value = tools
-      ? { machine: await ask<Machine>("machine") }
+      ? { machine: await ask("machine") }
       : { problem: "other machines can reach this server, so it runs no code" };
   } catch (error) {
     survey.value = { problem: messageOf(error) };

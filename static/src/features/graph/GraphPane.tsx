@@ -1,11 +1,11 @@
+import type { Detail } from "go/svg";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { type Bytes, call } from "../../shell/engine";
+import { call } from "../../shell/engine";
 import { dark } from "../../shell/theme";
 import { download } from "../../ui/download";
 import {
   camera,
-  type Detail,
   detail,
   drawn,
   fitOrRead,
@@ -39,7 +39,7 @@ function tap(target: Element, y: number): void {
 }
 
 async function exportFile(): Promise<void> {
-  download(`${scene.peek()?.name.slice(0, 100)}.svg`, await call<Bytes>("graph.export", { dark: dark.peek() }), "image/svg+xml");
+  download(`${scene.peek()?.name.slice(0, 100)}.svg`, await call("graph.export", { dark: dark.peek() }), "image/svg+xml");
 }
 
 function Toolbar(): JSX.Element {

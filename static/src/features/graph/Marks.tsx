@@ -1,7 +1,8 @@
+import type { Scene } from "go/svg";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { EdgeEnds, Overlay } from "./overlay";
-import { type Box, overlaps, placeOf, type Scene } from "./scene";
+import { type Box, overlaps, placeOf } from "./scene";
 
 const LANES = Array.from({ length: 32 }, (_, lane) => lane);
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

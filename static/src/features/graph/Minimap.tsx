@@ -1,8 +1,9 @@
+import type { Scene } from "go/svg";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Camera } from "./camera";
 import { Mark } from "./Marks";
-import type { Box, Scene } from "./scene";
+import type { Box } from "./scene";
 
 /** The map covers some of the graph, so it shows only when the whole is this many times what is in view. */
 const WORTHWHILE = 2.5;

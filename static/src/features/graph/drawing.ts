@@ -2,23 +2,17 @@
 // only the area around the screen.
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
-import { type Bytes, call, messageOf, withPriority } from "../../shell/engine";
+import type { Window as Area, Detail, Scene } from "go/svg";
+import { call, messageOf, withPriority } from "../../shell/engine";
 import { currentFunction, selectedLine, selectLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
 import { Camera } from "./camera";
 import { overlays } from "./overlay";
-import { type Box, boxWithKey, contains, overlaps, placeOf, type Scene } from "./scene";
-
-export type Detail = "outline" | "short" | "full";
+import { boxWithKey, contains, overlaps, placeOf } from "./scene";
 
 /** Below these scales the engine leaves out the code, and then all text. */
 const DISTANT = 0.42;
 const BARE = 0.14;
-
-interface Area extends Box {
-  distant: boolean;
-  bare: boolean;
-}
 
 export const camera = new Camera();
 export const detail = signal<Detail>("short");
@@ -91,7 +85,7 @@ function needsMarkup(): boolean {
 
 async function fetchMarkup(ask: typeof call): Promise<{ area: Area; markup: string }> {
   const area = areaAround(0.5);
-  return { area, markup: new TextDecoder().decode(await ask<Bytes>("graph.markup", area)) };
+  return { area, markup: new TextDecoder().decode(await ask("graph.markup", area)) };
 }
 
 /** Moves the camera so that the fold just changed, or else a node on screen, stays where it was. */
@@ -112,7 +106,7 @@ function keepView(before: Scene, after: Scene): void {
 async function layOut(ask: typeof call): Promise<void> {
   const [ref, subject] = [currentFunction.peek(), JSON.stringify([openings.peek(), currentFunction.peek()])];
   const before = subject === shown ? scene.peek() : undefined;
-  const after = await ask<Scene>("graph.layout", {
+  const after = await ask("graph.layout", {
     ...ref,
     ...layoutOptions.peek(),
     detail: detail.peek(),

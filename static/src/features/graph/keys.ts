@@ -1,5 +1,5 @@
+import type { Scene } from "go/svg";
 import { camera, fitOrRead, scene, selectedPlace, selectInGraph, setFold } from "./drawing";
-import type { Scene } from "./scene";
 
 const PAN = 80;
 const ARROWS: Record<string, [number, number]> = {

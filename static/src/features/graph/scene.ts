@@ -1,33 +1,12 @@
 // The geometry that the engine sends with each layout (ptx/internal/view/svg/scene.go), and ways to search it.
 
+import type { Scene, SceneNode } from "go/svg";
+
 export interface Box {
   x: number;
   y: number;
   w: number;
   h: number;
-}
-
-export interface SceneNode extends Box {
-  key: string;
-  title: string;
-  block: number;
-  /** The first line that each row stands for, or 0. */
-  rows: number[];
-  folded?: boolean;
-  frame?: string;
-}
-
-export interface Scene {
-  name: string;
-  summary: string;
-  width: number;
-  height: number;
-  rowTop: number;
-  rowHeight: number;
-  nodes: SceneNode[];
-  frames: (Box & { key: string })[];
-  edges: [from: number, to: number, tagX: number, tagY: number][];
-  blocks: [firstLine: number, lastLine: number, node: number][];
 }
 
 /** Where a line is drawn: its node, and its row or, for a label, the node's header. */

@@ -1,11 +1,12 @@
+import type { Error as Mistake } from "go/launch";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { Link } from "../../ui/buttons";
-import { describe, type Mistake } from "./LaunchForm";
+import { describe } from "./LaunchForm";
 import { guessedSizes, keepLaunch, launchKey, launchText, settle } from "./launch";
 
 /** The launch file as text. */
-export function LaunchFile({ mistake }: { mistake?: Mistake | null }): JSX.Element {
+export function LaunchFile({ mistake }: { mistake?: Mistake }): JSX.Element {
   const area = useRef<HTMLTextAreaElement>(null);
   function selectLine(line: number): void {
     const lines = area.current?.value.split("\n").slice(0, line) ?? [];

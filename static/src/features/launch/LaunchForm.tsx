@@ -1,46 +1,20 @@
 // Draws the form that the engine makes of a launch file (ptx/internal/launch/form.go).
 
+import type { Input, Error as Mistake, Row, Section } from "go/launch";
 import type { JSX } from "preact";
 import { Link } from "../../ui/buttons";
 import { Field } from "./Field";
 import { editLaunch } from "./launch";
-
-interface Input {
-  field: string;
-  label: string;
-  text: string;
-  placeholder: string;
-  choices: string[] | null;
-  long: boolean;
-}
-
-interface Row {
-  field: string;
-  label: string;
-  detail: string;
-  depth: number;
-  inputs: Input[] | null;
-  hidden: string;
-}
-
-export interface Section {
-  title: string;
-  rows: Row[];
-}
-
-export interface Mistake {
-  line: number;
-  field: string;
-  message: string;
-}
 
 function within(inner: string, outer: string): boolean {
   return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
 }
 
 /** A mistake in a whole row, such as a block that is too large, marks all its inputs. */
-function blames(mistake: Mistake | null, row: Row, input: Input): boolean {
-  return mistake !== null && (mistake.field === row.field || (input.field !== row.field && within(mistake.field, input.field)));
+function blames(mistake: Mistake | undefined, row: Row, input: Input): boolean {
+  return (
+    mistake !== undefined && (mistake.field === row.field || (input.field !== row.field && within(mistake.field, input.field)))
+  );
 }
 
 /** The innermost row that holds a mistake's field. */
@@ -83,7 +57,7 @@ function Control({ row, input, invalid }: { row: Row; input: Input; invalid: boo
 
 interface Props {
   sections: Section[];
-  mistake: Mistake | null;
+  mistake: Mistake | undefined;
   onShowFile(): void;
 }
 
@@ -122,7 +96,7 @@ export function LaunchForm({ sections, mistake, onShowFile }: Props): JSX.Elemen
         <section key={title}>
           <h3>{title}</h3>
           {rows.map((row) => (
-            <FormRow key={row.field} row={row} mistake={row === faulty ? mistake : null} onShowFile={onShowFile} />
+            <FormRow key={row.field} row={row} mistake={row === faulty ? mistake : undefined} onShowFile={onShowFile} />
           ))}
         </section>
       ))}

@@ -10,7 +10,7 @@ import { download } from "../../ui/download";
 import { FileButton } from "../../ui/FileButton";
 import { useCall } from "../../ui/useCall";
 import { LaunchFile } from "./LaunchFile";
-import { describe, LaunchForm, type Mistake, rowOf, type Section } from "./LaunchForm";
+import { describe, LaunchForm, rowOf } from "./LaunchForm";
 import {
   ensureLaunch,
   inference,
@@ -28,12 +28,6 @@ import {
 } from "./launch";
 import { SettingsForm } from "./SettingsForm";
 import { runSettings } from "./settings";
-
-interface Form {
-  sections: Section[] | null;
-  error: Mistake | null;
-  summary: string;
-}
 
 /** A launch is kept in the browser's storage and in links, and shown as text. */
 const MAX_FILE_MIB = 8;
@@ -120,7 +114,7 @@ function LeftBehind({ name }: { name: string }): JSX.Element | null {
 function Editor({ module }: { module: number }): JSX.Element {
   const exists = ownLaunch.value !== undefined || launchText.value !== "";
   const request = exists ? { module, memory: runSettings.value.memory } : undefined;
-  const { value: form, error } = useCall<Form>("launch.form", request, [summary.value], launchText.value);
+  const { value: form, error } = useCall("launch.form", request, [summary.value], launchText.value);
   const failure = error ?? (exists ? undefined : inference.value?.error);
   if (failure) return <p class="message error">No launch: {failure}</p>;
   if (!form) return <p class="muted">Inferring a launch…</p>;
@@ -140,13 +134,13 @@ function Editor({ module }: { module: number }): JSX.Element {
         <LaunchFile mistake={mistake} />
       ) : (
         <>
-          {mistake && !rowOf(sections ?? [], mistake) && (
+          {mistake && !rowOf(sections, mistake) && (
             <p class="message error" role="alert">
               {describe(mistake)}{" "}
               {mistake.line > 0 && <Link onClick={() => (showsFile.value = true)}>See line {mistake.line} of the file</Link>}
             </p>
           )}
-          <LaunchForm sections={sections ?? []} mistake={mistake} onShowFile={() => (showsFile.value = true)} />
+          <LaunchForm sections={sections} mistake={mistake} onShowFile={() => (showsFile.value = true)} />
         </>
       )}
     </>

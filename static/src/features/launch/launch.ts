@@ -1,18 +1,18 @@
 // The launch for the selected kernel: the user's own if there is one, or else the inferred one.
 
 import { batch, computed, effect, type ReadonlySignal } from "@preact/signals";
+import type { Sizes } from "go/guess";
+import type { Symbol as ModuleSymbol } from "go/page";
+import type { Ref } from "go/reading";
 import { textRead } from "../../shell/document";
 import { call, callText, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
 import { saved, savedWork, scoped } from "../../shell/saved";
 import { currentSymbol, selectFunction } from "../../shell/selection";
-import { type ModuleSymbol, openings, type Ref, summary } from "../../shell/summary";
+import { openings, summary } from "../../shell/summary";
 import { runSettings } from "./settings";
 
 export { type RunSettings, runSettings } from "./settings";
-
-/** The sizes in a launch that the user has not set, by field. The engine fits them to the kernel. */
-type Sizes = Record<string, unknown>;
 
 interface Guess {
   file?: string;
@@ -85,7 +85,7 @@ async function guess(job: typeof latest, { module, name }: Ref): Promise<Guess |
   const request = { module, name, sizes, memory: runSettings.peek().memory };
   let outcome: Guess | null = sizes && Object.keys(sizes).length === 0 ? {} : null;
   while (!outcome && isCurrent(job)) {
-    outcome = await call<Guess | null>("launch.guess", request, file).catch((error) => ({ error: messageOf(error) }));
+    outcome = await call("launch.guess", request, file).catch((error) => ({ error: messageOf(error) }));
   }
   if (!outcome || !isCurrent(job)) {
     job.basis = [];

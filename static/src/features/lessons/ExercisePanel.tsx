@@ -1,10 +1,12 @@
+import type { Card, Lesson } from "go/course";
+import type { Check } from "go/grade";
 import type { JSX } from "preact";
 import { openText } from "../../shell/document";
 import { showPanel } from "../../shell/registry";
 import { LineLink } from "../../ui/LineLink";
 import { launchText, setLaunch } from "../launch/launch";
-import { allLessons, type Card, type Lesson } from "./course";
-import { type Check, grading, outdated, underWay } from "./grading";
+import { allLessons } from "./course";
+import { grading, outdated, underWay } from "./grading";
 import { Markup } from "./Markup";
 import { adopt, borrowed, openCard, openFresh, resume, stateOf } from "./work";
 

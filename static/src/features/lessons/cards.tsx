@@ -1,7 +1,7 @@
+import type { Card } from "go/course";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Code } from "../../ui/Code";
-import type { Card } from "./course";
 import { Markup } from "./Markup";
 import { passed } from "./progress";
 import { answerTo, openFresh, resume } from "./work";

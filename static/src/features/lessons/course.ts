@@ -1,42 +1,9 @@
 // The lessons and examples, as ptx/internal/view/course renders them.
 
 import { computed, type Signal, signal } from "@preact/signals";
+import type { Card, Course, Lesson } from "go/course";
+import { parseAnswer } from "../../shell/EngineWorker";
 import { assetUrl } from "../../shell/engine";
-
-/** A live kernel, or an exercise. */
-export interface Card {
-  id: string;
-  title: string;
-  textHtml: string;
-  /** What a kernel shows, or what an exercise asks for. */
-  facts: string[];
-  ptx: string;
-  /** The kernel that the launch is for. */
-  module: number;
-  name: string;
-  /** Of its first instruction. */
-  line: number;
-  launch?: string;
-  source?: { name: string; text: string };
-  names?: Record<string, string>;
-  panel?: string;
-  /** Only the engine looks inside. */
-  exercise?: { solution: string };
-  hintsHtml?: string[];
-  solutionHtml?: string;
-}
-
-export interface Lesson {
-  id: string;
-  title: string;
-  summary: string;
-  parts: { html?: string; card?: Card }[];
-}
-
-export interface Course {
-  title: string;
-  lessons: Lesson[];
-}
 
 export interface Loaded {
   courses?: Course[];
@@ -44,7 +11,7 @@ export interface Loaded {
 }
 
 async function fetchCourse(name: string): Promise<Course> {
-  return (await fetch(assetUrl(name))).json();
+  return parseAnswer(await (await fetch(assetUrl(name))).text());
 }
 
 /** Fetches when it is first read. */

@@ -1,6 +1,7 @@
 // Has the simulator grade the open text.
 
 import { computed } from "@preact/signals";
+import type { Verdict } from "go/grade";
 import { edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, messageOf } from "../../shell/engine";
@@ -8,20 +9,6 @@ import { showPanel } from "../../shell/registry";
 import { scoped } from "../../shell/saved";
 import { passed } from "./progress";
 import { borrowed, EXERCISE_PANEL, openCard } from "./work";
-
-export interface Check {
-  goal: string;
-  outcome: "met" | "failed" | "unknown";
-  detail?: string;
-  line?: number;
-  /** The launch file on which it failed. */
-  launch?: string;
-}
-
-interface Verdict {
-  passed: boolean;
-  checks: Check[];
-}
 
 /** With neither a verdict nor an error, it is under way. */
 interface Grading {
@@ -45,8 +32,8 @@ export async function grade(): Promise<void> {
   grading.value = mine;
   showPanel(EXERCISE_PANEL);
   try {
-    let verdict = await call<Verdict | null>("exercise.grade", open.card.exercise, editorText());
-    while (!verdict && grading.peek() === mine) verdict = await call<Verdict | null>("exercise.more");
+    let verdict = await call("exercise.grade", open.card.exercise, editorText());
+    while (!verdict && grading.peek() === mine) verdict = await call("exercise.more");
     if (!verdict || grading.peek() !== mine) return;
     grading.value = { ...mine, verdict };
     if (verdict.passed && !borrowed.peek()) passed(open.path).value = true;

@@ -1,10 +1,11 @@
 // The list of lessons at #lessons, one at #lessons/divergence, and the gallery at #examples.
 
+import type { Course, Lesson } from "go/course";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { pagePath } from "../../shell/route";
 import { ExampleCard, ExerciseCard, KernelCard } from "./cards";
-import { allLessons, type Course, examples, type Lesson, type Loaded, lessons, pathOf } from "./course";
+import { allLessons, examples, type Loaded, lessons, pathOf } from "./course";
 import { Markup } from "./Markup";
 import { progressIn } from "./progress";
 import { findAnswers } from "./work";

@@ -1,9 +1,10 @@
 // Which exercises the student has passed. Each has its own key, so that tabs cannot undo each other's.
 
 import type { Signal } from "@preact/signals";
+import type { Lesson } from "go/course";
 import { preference } from "../../shell/preference";
 import { SITE } from "../workspace/store";
-import { cardsOf, type Lesson, pathOf } from "./course";
+import { cardsOf, pathOf } from "./course";
 
 const known = new Map<string, Signal<boolean>>();
 

@@ -2,6 +2,7 @@
 
 import { EditorView } from "@codemirror/view";
 import { computed, signal } from "@preact/signals";
+import type { Card, Lesson } from "go/course";
 import { currentWorkspace, openText, openWorkspace, origin, replaced, type Workspace } from "../../shell/document";
 import { editor, offsetOf } from "../../shell/editor";
 import { activePane } from "../../shell/registry";
@@ -10,7 +11,7 @@ import { type SavedState, saved } from "../../shell/saved";
 import { keyOf } from "../launch/launch";
 import { currentEntries } from "../workspace/autosave";
 import { type Entry, load } from "../workspace/store";
-import { allLessons, type Card, cardsOf, type Lesson, pathOf } from "./course";
+import { allLessons, cardsOf, pathOf } from "./course";
 
 export const EXERCISE_PANEL = "exercise";
 

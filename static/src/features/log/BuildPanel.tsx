@@ -1,3 +1,4 @@
+import type { Joined } from "go/buildlog";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { edits, openText } from "../../shell/document";
@@ -9,8 +10,8 @@ import { Identity } from "./Inspector";
 import { LogIntake } from "./LogIntake";
 import { Messages, Some } from "./Messages";
 import { QuotedLog } from "./QuotedLog";
+import type { Log } from "./rows";
 import { attachLog, blockSize, joinedAt, joinedText, reading } from "./state";
-import type { Joined, Log } from "./types";
 import { Verdict } from "./Verdict";
 
 function Invitation(): JSX.Element {

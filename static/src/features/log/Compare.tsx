@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import type { Change, Message, Verdict } from "go/buildlog";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { replaced } from "../../shell/document";
@@ -8,8 +9,8 @@ import { count } from "../../ui/words";
 import { LogIntake } from "./LogIntake";
 import { LogLink } from "./links";
 import { SeverityTag, Some, wordsOf } from "./Messages";
+import type { Log } from "./rows";
 import { type Reading, setBaseline, swapped } from "./state";
-import type { Change, Log, Message, Verdict } from "./types";
 import { VirtualTable } from "./VirtualTable";
 
 type Compared = NonNullable<Reading["compared"]>;

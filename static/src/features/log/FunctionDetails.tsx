@@ -1,15 +1,17 @@
+import type { Field } from "go/buildlog";
+import type { Query } from "go/occupancy";
+import type { LogRow as Row } from "go/page";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
 import { calculatorAddress } from "../occupancy/Calculator";
 import { OccupancyReport } from "../occupancy/OccupancyReport";
-import type { Answer, Query } from "../occupancy/types";
 import { BlockSize } from "./BlockSize";
 import { FigureLink, LogLink } from "./links";
+import type { Figure, Log } from "./rows";
 import { callerOf, figureTitles, isKernel, spilled } from "./rows";
 import { Bars } from "./SpillChart";
-import type { Field, Figure, Log, Row } from "./types";
 
 function Fields({ log, fields = [] }: { log: Log; fields?: Field[] }): JSX.Element {
   return (
@@ -44,7 +46,7 @@ export function ModuleFigures({ log, module }: { log: Log; module: Log["modules"
 }
 
 function Occupancy({ needs }: { needs: Query }): JSX.Element {
-  const { value } = useCall<Answer>("occupancy", needs);
+  const { value } = useCall("occupancy", needs);
   return (
     <>
       <div class="row log-heading">

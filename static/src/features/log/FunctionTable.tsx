@@ -1,11 +1,12 @@
 import { useSignal } from "@preact/signals";
+import type { LogRow as Row } from "go/page";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, plural } from "../../ui/words";
 import { inspected } from "./focus";
 import { FigureLink, Meter, NameLink } from "./links";
+import type { Figure, Log } from "./rows";
 import { callerOf, figureTitles, type Group, groupings, groupsOf, isKernel, type Key, matching, sorted } from "./rows";
-import type { Figure, Log, Row } from "./types";
 import { VirtualTable } from "./VirtualTable";
 
 interface Column {

@@ -1,10 +1,11 @@
+import type { LogRow as Row } from "go/page";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { FunctionDetails } from "./FunctionDetails";
 import { inspected } from "./focus";
 import { LogLink, NameLink } from "./links";
+import type { Log } from "./rows";
 import { callerOf, isKernel } from "./rows";
-import type { Log, Row } from "./types";
 
 /** A function's whole name, and where it was compiled. */
 export function Identity({ log, row }: { log: Log; row: Row }): JSX.Element {

@@ -4,7 +4,7 @@ import { plural } from "../../ui/words";
 import { BlockSize } from "./BlockSize";
 import { Meter, NameLink } from "./links";
 import { Some } from "./Messages";
-import type { Log } from "./types";
+import type { Log } from "./rows";
 
 /** The kernels that leave warp slots empty, emptiest first. */
 export function KernelLimits({ log }: { log: Log }): JSX.Element {

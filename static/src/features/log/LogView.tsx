@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { type Bytes, call, messageOf } from "../../shell/engine";
+import { call, messageOf } from "../../shell/engine";
 import { notify } from "../../shell/notices";
 import { download } from "../../ui/download";
 import { Popover } from "../../ui/Popover";
@@ -13,9 +13,9 @@ import { Inspector } from "./Inspector";
 import { KernelLimits } from "./KernelLimits";
 import { Messages, Some } from "./Messages";
 import { QuotedLog } from "./QuotedLog";
+import type { Log } from "./rows";
 import { SpillChart } from "./SpillChart";
 import { reading } from "./state";
-import type { Log } from "./types";
 import { Verdict } from "./Verdict";
 
 const formats = [
@@ -26,10 +26,7 @@ const formats = [
 
 async function exportAs(log: Log, { format, extension }: (typeof formats)[number]): Promise<void> {
   const { before, after = log } = (format !== "csv" && reading.peek().compared) || {};
-  download(
-    `build.${extension}`,
-    await call<Bytes>("log.export", { format, block: log.block, baseline: before?.text }, after.text),
-  );
+  download(`build.${extension}`, await call("log.export", { format, block: log.block, baseline: before?.text }, after.text));
 }
 
 function Toolbar({ log }: { log: Log }): JSX.Element {

@@ -1,9 +1,11 @@
 import { useSignal } from "@preact/signals";
+import type { Message } from "go/buildlog";
+import type { Severity } from "go/diagnostic";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { count } from "../../ui/words";
 import { LogLink } from "./links";
-import type { Log, Message, Severity } from "./types";
+import type { Log } from "./rows";
 
 const ranks: Record<Severity, number> = { fatal: 0, error: 0, warning: 1, note: 2 };
 

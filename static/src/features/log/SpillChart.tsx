@@ -1,10 +1,11 @@
 import { useSignal } from "@preact/signals";
+import type { LogRow as Row } from "go/page";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { FigureLink, NameLink } from "./links";
 import { Some } from "./Messages";
+import type { Figure, Log } from "./rows";
 import { figureTitles, largest, spilled } from "./rows";
-import type { Figure, Log, Row } from "./types";
 
 interface BarsProps {
   log: Log;

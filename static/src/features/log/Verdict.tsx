@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { Explanation, Origin } from "./Messages";
-import type { Log } from "./types";
+import type { Log } from "./rows";
 
 /** How the build went and, if it failed, why and what to try. */
 export function Verdict({ log }: { log: Log }): JSX.Element {

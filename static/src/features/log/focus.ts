@@ -1,12 +1,13 @@
 // What the reader has asked to see more of.
 
+import type { LogRow as Row } from "go/page";
 import { revealLine } from "../../shell/editor";
 import { activePane } from "../../shell/registry";
 import { scoped } from "../../shell/saved";
 import { selectLine } from "../../shell/selection";
 import { summary } from "../../shell/summary";
+import type { Log } from "./rows";
 import { reading } from "./state";
-import type { Log, Row } from "./types";
 
 /** The function that the inspector describes. */
 export const inspected = scoped<Row | undefined>(undefined);

@@ -26,7 +26,7 @@ addPanel({
 // A log joins the open PTX only if it is about it. Any other replaces it, as every paste does.
 addTaker(50, async ({ data, kind, place }) => {
   if (kind !== "log" || place === "editor" || summary.peek()?.kind !== "ptx") return false;
-  if (!(await call<boolean>("log.related", {}, data))) return false;
+  if (!(await call("log.related", {}, data))) return false;
   attachLog(await callText("log.decode", {}, data));
   goTo("");
   notify("This log is about the open PTX, so it has joined it. See the Build panel.");

@@ -1,11 +1,12 @@
 /** The names and figures of a log, each a link to more. */
 
+import type { LogFit as Fit, LogRow as Row } from "go/page";
 import type { ComponentChildren, JSX } from "preact";
 import { count } from "../../ui/words";
 import { percent } from "../occupancy/percent";
 import { inspect, quote } from "./focus";
+import type { Figure, Log } from "./rows";
 import { figureTitles, lineOf } from "./rows";
-import type { Figure, Fit, Log, Row } from "./types";
 
 export function LogLink({ log, line, children }: { log: Log; line: number; children?: ComponentChildren }): JSX.Element {
   return (

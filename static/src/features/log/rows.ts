@@ -1,6 +1,16 @@
-/** Reads, filters, sorts and groups the rows of a log. */
+import type { Summary } from "go/buildlog";
+import type { LogFit, LogView, LogRow as Row } from "go/page";
 
-import type { Figure, Log, Row } from "./types";
+export type Figure = "registers" | "shared" | "barriers" | "stackFrame" | "totalStack" | "spillStores" | "spillLoads";
+
+export interface Log extends LogView {
+  text: string;
+  summary: Summary;
+  block: number;
+  fits: Map<Row, LogFit>;
+}
+
+/** Reads, filters, sorts and groups the rows of a log. */
 
 export const figureTitles: Record<Figure, string> = {
   registers: "Registers",
@@ -66,7 +76,7 @@ export interface Group {
 
 export const groupings = {
   kernel: (log: Log, row: Row): string => log.rows[row.kernel]?.demangled ?? "No kernel",
-  function: (_: Log, row: Row): string => row.demangled,
+  function: (_: Log, row: Row): string => row.demangled ?? row.name,
   architecture: (_: Log, row: Row): string => row.arch ?? "No architecture given",
   "output file": (_: Log, row: Row): string => row.output ?? "No file given",
 };

@@ -1,6 +1,8 @@
 // The logs that the page holds, and what the engine makes of them.
 
 import { batch, effect, signal } from "@preact/signals";
+import type { Comparison, Joined } from "go/buildlog";
+import type { LogRow as Row } from "go/page";
 import { edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, crash, messageOf } from "../../shell/engine";
@@ -8,7 +10,7 @@ import { notify } from "../../shell/notices";
 import { showPanel } from "../../shell/registry";
 import { savedWork, scoped } from "../../shell/saved";
 import { openings, summary } from "../../shell/summary";
-import type { Comparison, Contents, Fit, Joined, Log, Row, Summary } from "./types";
+import type { Log } from "./rows";
 
 export const isBlockSize = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1024;
 
@@ -57,10 +59,10 @@ async function read(slot: string, text: string, block: number): Promise<Log> {
   const known = held.get(slot);
   if (known?.text === text && known.block === block) return known;
   held.delete(slot);
-  const contents = known?.text === text ? known : await call<Contents>("log.read", { slot, block }, text);
-  const assessed = await call<{ summary: Summary; fits: Fit[] }>("log.assess", { slot, block });
+  const contents = known?.text === text ? known : await call("log.read", { slot, block }, text);
+  const assessed = await call("log.assess", { slot, block });
   const fits = new Map(assessed.fits.flatMap((fit) => fit.rows.map((i) => [contents.rows[i] as Row, fit] as const)));
-  const log = { ...contents, messages: contents.messages ?? [], text, block, summary: assessed.summary, fits };
+  const log = { ...contents, text, block, summary: assessed.summary, fits };
   held.set(slot, log);
   return log;
 }
@@ -68,7 +70,7 @@ async function read(slot: string, text: string, block: number): Promise<Log> {
 async function readAll(): Promise<Reading> {
   const [kind, block] = [summary.peek()?.kind, blockSize.peek()];
   if (kind === "ptx" && joinedText.peek()) {
-    return { log: await read("shown", joinedText.peek(), block), joined: await call<Joined>("log.join", { slot: "shown" }) };
+    return { log: await read("shown", joinedText.peek(), block), joined: await call("log.join", { slot: "shown" }) };
   }
   if (kind !== "log") return {};
   const log = await read("shown", editorText(), block);
@@ -77,7 +79,7 @@ async function readAll(): Promise<Reading> {
   const [before, after, slots] = swapped.peek()
     ? [log, other, { before: "shown", after: "other" }]
     : [other, log, { before: "other", after: "shown" }];
-  return { log, compared: { before, after, comparison: await call<Comparison>("log.compare", slots) } };
+  return { log, compared: { before, after, comparison: await call("log.compare", slots) } };
 }
 
 let turn = 0;

@@ -1,9 +1,9 @@
+import type { Arch, Query } from "go/occupancy";
 import type { JSX } from "preact";
 import { goTo, pagePath } from "../../shell/route";
 import { useCall } from "../../ui/useCall";
 import { count } from "../../ui/words";
 import { OccupancyReport } from "./OccupancyReport";
-import type { Answer, Arch, Query } from "./types";
 
 const start: Query = { arch: "sm_90", block: 256, registers: 72, shared: 4096, barriers: 1 };
 
@@ -34,8 +34,8 @@ export function Calculator(): JSX.Element {
     goTo(calculatorAddress({ ...typed, [key]: value }).slice(1), "replaceState");
   const wrong = fields.find(({ key }) => !/^\d{1,9}$/.test(String(typed[key])));
   const query = { arch: typed.arch, ...Object.fromEntries(fields.map(({ key }) => [key, Number(typed[key])])) };
-  const { value, error } = useCall<Answer>("occupancy", wrong ? undefined : query);
-  const archs = useCall<Arch[]>("occupancy.archs", {}).value ?? [];
+  const { value, error } = useCall("occupancy", wrong ? undefined : query);
+  const archs = useCall("occupancy.archs", {}).value ?? [];
   const arch = archs.find(({ name }) => name === typed.arch) ?? archs.find(({ name }) => name === value?.report.arch);
   const problem = wrong
     ? `${wrong.label} must be a whole number of at most nine digits.`

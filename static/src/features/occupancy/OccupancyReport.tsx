@@ -1,8 +1,10 @@
+import type { Report } from "go/occupancy";
+import type { OccupancyView as Answer } from "go/page";
 import type { JSX } from "preact";
 import { count, plural } from "../../ui/words";
+import type { Axis } from "./Plot";
 import { Plot } from "./Plot";
 import { percent } from "./percent";
-import type { Answer, Axis, Report } from "./types";
 import "./occupancy.css";
 
 /** An SM's warp slots, with the blocks that fill them in alternating shades. */

@@ -1,8 +1,11 @@
 import { useSignal } from "@preact/signals";
+import type { Curves, Step } from "go/occupancy";
+import type { OccupancyView as Answer } from "go/page";
 import type { JSX } from "preact";
 import { count } from "../../ui/words";
 import { percent } from "./percent";
-import type { Answer, Axis, Step } from "./types";
+
+export type Axis = keyof Curves;
 
 const box = { width: 340, height: 150, left: 38, right: 326, top: 10, bottom: 128 };
 

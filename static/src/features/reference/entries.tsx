@@ -1,30 +1,11 @@
 // The parts of the reference, as ptx/internal/explain/reference describes them.
 
+import type { Detail as Term } from "go/explain";
+import type { Family, Instruction } from "go/reference";
 import type { JSX } from "preact";
 import { openText } from "../../shell/document";
 import { plural } from "../../ui/words";
 import { sentence } from "../explain/parts";
-
-export interface Instruction {
-  name: string;
-  summary: string;
-  url: string;
-  properties: string[];
-  forms: { syntax: string; since: string; later: string[] }[];
-}
-
-export interface Family {
-  id: string;
-  title: string;
-  example: string;
-  instructions: Instruction[];
-}
-
-export interface Term {
-  term: string;
-  text: string;
-  manual?: string;
-}
 
 export const FAMILY = "family/";
 

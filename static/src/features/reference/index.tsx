@@ -1,5 +1,6 @@
 // The instruction reference: an index at #reference, a search at #reference/shfl, a family at #reference/family/warp.
 
+import type { Family } from "go/reference";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { addPage } from "../../shell/registry";
@@ -7,7 +8,7 @@ import { goTo, pagePath } from "../../shell/route";
 import { Code } from "../../ui/Code";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
-import { Entry, FAMILY, type Family, FamilyCard, FamilyHeading, type Term, TermEntry } from "./entries";
+import { Entry, FAMILY, FamilyCard, FamilyHeading, TermEntry } from "./entries";
 import "./reference.css";
 
 /** Of more results than this, only those that the query names show their forms at once. */
@@ -63,7 +64,7 @@ function decoded(path: string): string {
 function Reference(): JSX.Element {
   const path = decoded(pagePath.value);
   const query = path.startsWith(FAMILY) ? "" : path;
-  const { value, error } = useCall<{ terms?: Term[]; families?: Family[] }>("reference.search", query);
+  const { value, error } = useCall("reference.search", query);
   const { terms = [], families = [] } = value ?? {};
   const family = families.find(({ id }) => path === FAMILY + id);
   const count = (family ? [family] : families).flatMap(({ instructions }) => instructions).length;

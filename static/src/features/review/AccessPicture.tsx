@@ -1,12 +1,12 @@
 // One request's lanes, laid out on the sectors or the banks that they cost.
 
+import type { Line, Picture } from "go/profile";
 import type { JSX } from "preact";
 import { Link } from "../../ui/buttons";
 import { useCall } from "../../ui/useCall";
 import { plural } from "../../ui/words";
 import { goToMoment } from "../debugger/run";
 import { requests } from "./measures";
-import type { Line, Picture } from "./types";
 
 const [LEFT, TOP, COLUMN] = [16, 24, 11];
 const TICKS = [0, 4, 8, 12, 16, 20, 24, 28];
@@ -53,7 +53,7 @@ function Drawing({ picture: { shared, columns, width, rows, summary } }: { pictu
 }
 
 export function AccessPicture({ line }: { line: Line }): JSX.Element | null {
-  const picture = useCall<Picture | null>("review.picture", line.line, [line.executions]).value;
+  const picture = useCall("review.picture", line.line, [line.executions]).value;
   if (!picture) return null;
   return (
     <figure class="review-access">

@@ -1,3 +1,4 @@
+import type { Finding } from "go/finding";
 import type { JSX } from "preact";
 import { showPanel } from "../../shell/registry";
 import { Link } from "../../ui/buttons";
@@ -8,7 +9,6 @@ import { guessedSizes, launchNotes } from "../launch/launch";
 import { Coverage } from "./Coverage";
 import { goTo, isAt, sentence, sidesOf } from "./finding";
 import { behind, checking, findings, review } from "./review";
-import type { Finding } from "./types";
 
 const CHECKED = "accesses out of bounds or misaligned, uninitialised values, races, misused barriers and deadlock";
 

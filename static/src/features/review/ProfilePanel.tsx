@@ -1,3 +1,4 @@
+import type { ProfileAnswer as Profile } from "go/page";
 import type { JSX } from "preact";
 import { selectedLine } from "../../shell/selection";
 import { LineLink } from "../../ui/LineLink";
@@ -9,7 +10,6 @@ import { AccessPicture } from "./AccessPicture";
 import { Coverage } from "./Coverage";
 import { chosenMeasure, MEASURES, type MeasureName, measure, measureName, ranked, ratio, requests } from "./measures";
 import { profile } from "./review";
-import type { Profile } from "./types";
 
 const LISTED = 100;
 

@@ -1,7 +1,7 @@
 // A finding's words and moments.
 
+import type { Finding, Moment as Side } from "go/finding";
 import { goToMoment, moment } from "../debugger/run";
-import type { Finding, Side } from "./types";
 
 export function sidesOf(finding: Finding): Side[] {
   return finding.other ? [finding, finding.other] : [finding];

@@ -1,10 +1,10 @@
 // The ways to look at a profile. The chosen one fills the table, the editor's gutter and the graph's heat.
 
 import { computed } from "@preact/signals";
+import type { Counts, Line } from "go/profile";
 import { saved } from "../../shell/saved";
 import { count } from "../../ui/words";
 import { profile } from "./review";
-import type { Counts, Line } from "./types";
 
 export interface Measure {
   title: string;

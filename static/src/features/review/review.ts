@@ -2,11 +2,12 @@
 // ever got, in slices between the user's moves.
 
 import { batch, computed, effect, signal } from "@preact/signals";
+import type { Finding } from "go/finding";
+import type { ProfileAnswer as Profile, Review } from "go/page";
 import { call, messageOf } from "../../shell/engine";
 import { preference } from "../../shell/preference";
 import { activePanel, showPanel } from "../../shell/registry";
 import { busy, machine, moment, run } from "../debugger/run";
-import type { Finding, Profile, Review } from "./types";
 
 /** So many steps are reviewed even after Stop, since what makes a loop endless mostly comes early. */
 const BRIEF = 200_000;
@@ -53,7 +54,7 @@ async function reviewSome(): Promise<void> {
   asking.value = true;
   try {
     let answer = review.peek();
-    do answer = await call<Review>("review.more", { until: goal.peek(), anew: !answer, check: checking.peek() });
+    do answer = await call("review.more", { until: goal.peek(), anew: !answer, check: checking.peek() });
     while (goesOn() && !answer.complete && answer.step < goal.peek());
     if (mine === current) review.value = answer;
   } catch (error) {
@@ -90,9 +91,9 @@ effect(() => {
 effect(() => {
   const [at, mine] = [review.value, current];
   if (!at || behind.value || activePanel.value !== "profile") return;
-  call<Profile>("review.profile").then(
+  call("review.profile").then(
     (answer) => {
-      if (mine === current) profile.value = answer;
+      if (mine === current) profile.value = answer ?? undefined;
     },
     (error) => mine === current && reportError(error),
   );

@@ -12,15 +12,8 @@ import { SourcePane } from "./SourcePane";
 import { attach, attachedSource, baseName, sourceFiles } from "./source";
 import "./source.css";
 
-interface Construct {
-  word: string;
-  text: string;
-  line: number;
-  count: number;
-}
-
 function Constructs(): JSX.Element | null {
-  const constructs = useCall<Construct[] | null>("source.constructs", {}, [summary.value]).value;
+  const constructs = useCall("source.constructs", {}, [summary.value]).value;
   return constructs?.length ? (
     <div class="prose source-constructs">
       <h2>What shapes its PTX</h2>

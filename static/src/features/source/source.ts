@@ -17,12 +17,6 @@ export interface SourceFile {
   text: string;
 }
 
-interface Links {
-  file: string;
-  runs: { firstLine: number; lastLine: number; sourceLine: number }[];
-  problem?: string;
-}
-
 export const attachedSource = savedWork<SourceFile | undefined>("source", "source", undefined, (stored) => {
   const { name, text } = (stored ?? {}) as Partial<SourceFile>;
   return typeof name === "string" && typeof text === "string";
@@ -35,11 +29,11 @@ export function openWithSource(ptx: string | Uint8Array, source: SourceFile, tit
 
 export const links = following(() => {
   const [ref, source] = [currentFunction.value, attachedSource.value];
-  return ref && source && (() => call<Links>("source.link", { ...ref, file: source.name }, source.text));
+  return ref && source && (() => call("source.link", { ...ref, file: source.name }, source.text));
 });
 
 /** The files that the open PTX says it was compiled from. */
-export const sourceFiles = following(() => () => call<string[]>("source.files"));
+export const sourceFiles = following(() => () => call("source.files"));
 
 /** The source line that the selected line came from, or 0. */
 export const selectedSourceLine = computed(
@@ -65,7 +59,7 @@ addTaker(50, async ({ data, name, kind, place }) => {
     return located && openWithSource(data, { name: origin.peek().title, text: editorText() }, name);
   }
   if (open !== "ptx" || kind === "ptx" || kind === "log") return false;
-  const files = (await call<string[]>("source.files")).map(baseName);
+  const files = ((await call("source.files")) ?? []).map(baseName);
   // A source may be in any language. A file of another language must have a name that the PTX gives.
   if (kind === "cuda" || !name ? files.length === 0 : !files.includes(name)) return false;
   await attach({ data, name });

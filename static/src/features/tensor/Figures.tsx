@@ -1,15 +1,10 @@
 import { useSignal } from "@preact/signals";
+import type { Figure, Query, View } from "go/tensorview";
 import type { JSX } from "preact";
 import { preference } from "../../shell/preference";
 import { Toggle } from "../../ui/buttons";
 import { Tabs } from "../../ui/Tabs";
 import { Grid, type Position } from "../debugger/Grid";
-import type { Figure, View } from "./types";
-
-export interface Query {
-  figure: string;
-  page: number;
-}
 
 interface Props {
   view: View;

@@ -1,5 +1,5 @@
+import type { Mbarrier } from "go/tensorview";
 import type { JSX } from "preact";
-import type { Mbarrier } from "./types";
 
 function Rows({ barrier: { name, phase, expected, pending, bytes, use } }: { barrier: Mbarrier }): JSX.Element {
   return (

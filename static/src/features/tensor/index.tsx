@@ -1,20 +1,20 @@
 // Pictures of matrix instructions, swizzled tiles and mbarriers, in the Warp panel.
 
 import { signal } from "@preact/signals";
+import type { Query } from "go/tensorview";
 import type { JSX } from "preact";
 import { addToSlot } from "../../shell/registry";
 import { useCall } from "../../ui/useCall";
 import { makeMove, moment } from "../debugger/run";
-import { Figures, type Query } from "./Figures";
+import { Figures } from "./Figures";
 import { Mbarriers } from "./Mbarriers";
-import type { View } from "./types";
 import "./tensor.css";
 
 /** It outlasts a step, so that one operand can be followed from instruction to instruction. */
 const query = signal<Query>({ figure: "", page: 0 });
 
 function Pictures(): JSX.Element | null {
-  const { value: view } = useCall<View>("tensor.view", moment.value && query.value, [moment.value]);
+  const { value: view } = useCall("tensor.view", moment.value && query.value, [moment.value]);
   if (!view) return null;
   const { figure, stops, mbarriers } = view;
   return (

@@ -1,14 +1,14 @@
 // Carries the user's work over to a new build of the open kernels.
 
+import type { Breakpoint } from "go/debug";
+import type { Symbol as ModuleSymbol, Summary } from "go/page";
 import { type OpenOptions, openText, origin, textRead } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call } from "../../shell/engine";
-import type { ReadableName } from "../../shell/names";
 import { notify } from "../../shell/notices";
 import { type SavedState, savedState, workLabels, workState } from "../../shell/saved";
-import { type ModuleSymbol, type Summary, summary } from "../../shell/summary";
-import type { Comparison } from "../compare/ComparisonView";
-import { type Breakpoint, breakpoints } from "../debugger/traps";
+import { summary } from "../../shell/summary";
+import { breakpoints } from "../debugger/traps";
 import { keyOf } from "../launch/launch";
 
 type Pair = [before: ModuleSymbol, after: ModuleSymbol];
@@ -26,8 +26,8 @@ async function pairUp(...builds: [Summary | undefined, Summary]): Promise<Pair[]
   const paired = new Set(pairs.flat());
   const rest = [...before, ...after].filter((symbol) => !paired.has(symbol) && symbol.kind === "kernel");
   const mangled = rest.map(({ name }) => name);
-  const names = await call<ReadableName[]>("demangle", mangled);
-  for (const [old, twin, third] of Map.groupBy(rest, (_, i) => names[i]?.short).values()) {
+  const names = await call("demangle", mangled);
+  for (const [old, twin, third] of Map.groupBy(rest, (_, i) => names?.[i]?.short).values()) {
     if (old && twin && !third && before.includes(old) && after.includes(twin)) pairs.push([old, twin]);
   }
   return pairs;
@@ -39,7 +39,7 @@ async function moveBreakpoints(pairs: Pair[]): Promise<Breakpoint[]> {
   for (const [other, open] of pairs) {
     const inside = breakpoints.peek().filter(({ line }) => other.line <= line && line <= other.endLine);
     if (inside.length === 0) continue;
-    const { rows } = await call<Comparison>("compare.functions", { open, other }, editorText());
+    const rows = (await call("compare.functions", { open, other }, editorText()))?.rows ?? [];
     for (const breakpoint of inside) {
       const at = rows.findIndex(({ beforeLine = 0 }) => beforeLine >= breakpoint.line);
       const line = rows.slice(at).find(({ afterLine }) => afterLine)?.afterLine;
