@@ -3,7 +3,6 @@ module github.com/warpglass/warpglass
 go 1.26.0
 
 require (
-	github.com/alecthomas/chroma/v2 v2.24.1 // later versions add 75 KB of regexp2 tables to the page
 	github.com/alecthomas/kong v1.17.0
 	github.com/ebitengine/purego v0.11.3
 	github.com/hack-pad/safejs v0.1.0
@@ -12,5 +11,3 @@ require (
 	github.com/yuin/goldmark v1.8.7
 	golang.org/x/text v0.44.0
 )
-
-require github.com/dlclark/regexp2 v1.12.0 // indirect

@@ -88,8 +88,8 @@ func (b *builder) compileEngine() error {
 	for _, name := range []string{"reader", "simulator"} {
 		err := b.run(b.root, []string{"GOOS=js", "GOARCH=wasm"},
 			"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-			// Inlining in these large, seldom busy libraries would add 110 KB to the download.
-			"-gcflags=github.com/ianlancetaylor/demangle=-l", "-gcflags=github.com/dlclark/...=-l",
+			// Inlining in this large, seldom busy library would only add to the download.
+			"-gcflags=github.com/ianlancetaylor/demangle=-l",
 			"-o", b.out(draftAssets, name+".wasm"), "./wasm/"+name)
 		if err != nil {
 			return err

@@ -1,32 +1,39 @@
+// Package highlight colours PTX and CUDA C++, so that the editor, the graph, lessons and reports
+// share one set of classes and colours.
 package highlight
 
 import (
 	"html"
 	"iter"
 	"strings"
-
-	"github.com/alecthomas/chroma/v2"
 )
 
-// Class returns the CSS class of a token type, or "" for plain text.
-func Class(t chroma.TokenType) string {
-	if t == chroma.Text {
-		return ""
-	}
-	return "t-" + chroma.StandardTypes[t]
+// Language names a scanner. Any other value leaves text plain.
+type Language string
+
+// The languages.
+const (
+	PTX  Language = "ptx"
+	CUDA Language = "cuda"
+)
+
+type piece struct {
+	class class
+	text  string
 }
 
-// Runs cuts text into pieces with their CSS class; the pieces together make up the text.
+// Runs cuts text into pieces with their CSS class, which is empty for plain text. Together they make up the text.
 func Runs(language Language, text string) iter.Seq2[string, string] {
+	pieces := []piece{{plain, text}}
+	switch language {
+	case PTX:
+		pieces = scanPTX(text)
+	case CUDA:
+		pieces = scanCUDA(text)
+	}
 	return func(yield func(class, piece string) bool) {
-		next := chroma.Literator(chroma.Token{Type: chroma.Text, Value: text})
-		if lexer := Lexer(language); lexer != nil {
-			if tokens, err := lexer.Tokenise(nil, text); err == nil {
-				next = tokens
-			}
-		}
-		for token := next(); token != chroma.EOF; token = next() {
-			if !yield(Class(token.Type), token.Value) {
+		for _, p := range pieces {
+			if !yield(string(p.class), p.text) {
 				return
 			}
 		}

@@ -3,26 +3,24 @@ package highlight
 import (
 	"strings"
 
-	"github.com/alecthomas/chroma/v2"
-
 	"github.com/warpglass/warpglass/ptx/internal/front/special"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
 // scanPTX cuts any PTX, whole or not, into pieces that together make up the text.
-func scanPTX(text string) []chroma.Token {
+func scanPTX(text string) []piece {
 	t := tokeniser{text: text, scanner: syntax.NewScanner(text, 0), expectsOpcode: true}
 	for token := t.scanner.Next(); token.Kind != syntax.EOF; token = t.scanner.Next() {
 		t.classify(token)
 	}
-	t.emit(chroma.Text, len(text), len(text))
+	t.emit(plain, len(text), len(text))
 	return t.tokens
 }
 
 type tokeniser struct {
 	text          string
 	scanner       syntax.Scanner
-	tokens        []chroma.Token
+	tokens        []piece
 	emitted       int
 	expectsOpcode bool
 	inGuard       bool
@@ -31,12 +29,12 @@ type tokeniser struct {
 }
 
 // emit adds text[start:end], after whatever lies before it as plain text.
-func (t *tokeniser) emit(class chroma.TokenType, start, end int) {
+func (t *tokeniser) emit(c class, start, end int) {
 	if start > t.emitted {
-		t.tokens = append(t.tokens, chroma.Token{Type: chroma.Text, Value: t.text[t.emitted:start]})
+		t.tokens = append(t.tokens, piece{class: plain, text: t.text[t.emitted:start]})
 	}
 	if end > start {
-		t.tokens = append(t.tokens, chroma.Token{Type: class, Value: t.text[start:end]})
+		t.tokens = append(t.tokens, piece{class: c, text: t.text[start:end]})
 	}
 	t.emitted = end
 }
@@ -47,13 +45,13 @@ func (t *tokeniser) classify(token syntax.Token) {
 	t.expectsOpcode = t.expectsOpcode || token.StartsLine && !t.inInstruction
 	switch token.Kind {
 	case syntax.CommentToken, syntax.LineToken:
-		t.emit(chroma.Comment, start, end)
+		t.emit(comment, start, end)
 	case syntax.StringToken:
-		t.emit(chroma.LiteralString, start, end)
+		t.emit(quoted, start, end)
 	case syntax.NumberToken:
-		t.emit(chroma.LiteralNumber, start, end)
+		t.emit(number, start, end)
 	case syntax.DotToken:
-		t.emit(dottedClass(t.text[start+1:end], chroma.KeywordDeclaration), start, end)
+		t.emit(dottedClass(t.text[start+1:end], directive), start, end)
 		t.expectsOpcode = false
 	case syntax.WordToken:
 		t.word(start, end)
@@ -73,29 +71,29 @@ func (t *tokeniser) word(start, end int) {
 	ahead := t.scanner
 	switch _, isSpecial := special.Lookup(name); {
 	case isSpecial:
-		t.emit(chroma.NameBuiltin, start, end)
+		t.emit(builtin, start, end)
 	case name[0] == '%' || t.inGuard:
-		t.emit(chroma.NameVariable, start, end)
+		t.emit(register, start, end)
 	case t.inBranch || t.expectsOpcode && ahead.Next().Kind == ':':
-		t.emit(chroma.NameLabel, start, end)
+		t.emit(label, start, end)
 	case t.expectsOpcode:
-		t.emit(chroma.Keyword, start, start+len(name))
-		for _, modifier := range strings.Split(t.text[start:end], ".")[1:] {
-			t.emit(dottedClass(modifier, chroma.KeywordPseudo), t.emitted, t.emitted+1+len(modifier))
+		t.emit(keyword, start, start+len(name))
+		for _, word := range strings.Split(t.text[start:end], ".")[1:] {
+			t.emit(dottedClass(word, modifier), t.emitted, t.emitted+1+len(word))
 		}
 		t.expectsOpcode, t.inInstruction, t.inBranch = false, true, name == "bra"
 	default:
-		t.emit(chroma.NameFunction, start, end)
+		t.emit(symbol, start, end)
 	}
 	t.inGuard = false
 }
 
-func dottedClass(word string, otherwise chroma.TokenType) chroma.TokenType {
+func dottedClass(word string, otherwise class) class {
 	switch {
 	case syntax.TypeNamed(word) != syntax.NoType:
-		return chroma.KeywordType
+		return typeName
 	case syntax.SpaceNamed(word) != syntax.Generic:
-		return chroma.KeywordNamespace
+		return space
 	}
 	return otherwise
 }
