@@ -2,7 +2,7 @@
 // which is loaded later and given the open text only when a call needs it.
 
 import { signal } from "@preact/signals";
-import type { Calls as PageCalls } from "go/page";
+import type { Symbol as ModuleSymbol, Calls as PageCalls } from "go/page";
 import type { Calls as ViewCalls } from "go/views";
 import { EngineWorker } from "./EngineWorker";
 
@@ -15,10 +15,15 @@ export type Result<N extends CallName> = Calls[N][1];
 /** What Go can read as a T: it takes a missing field for zero, and minds no capital letter. */
 export type Sent<T> = T extends unknown[] | string | number | boolean
   ? T
-  : { [K in keyof T as Uncapitalize<K & string>]?: Sent<T[K]> };
+  : { [K in keyof T as string extends K ? K : Uncapitalize<K & string>]?: Sent<T[K]> };
+
+// A whole symbol may stand for its Ref.
+type Known<A, T> = A extends unknown[] | string | number | boolean | undefined | ModuleSymbol
+  ? unknown
+  : { [K in keyof A]: K extends keyof T ? Known<A[K], NonNullable<T[K]>> : never };
 
 /** A, if Go would drop none of its fields. */
-export type Only<A, T> = A & (T extends unknown[] | string | number ? unknown : Record<Exclude<keyof A, keyof T>, never>);
+export type Only<A, T> = A & NoInfer<Known<A, T>>;
 
 export type Args<N extends CallName> = Sent<Calls[N][0]>;
 

@@ -3,7 +3,7 @@
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Window as Area, Detail, Scene } from "go/svg";
-import { call, messageOf, withPriority } from "../../shell/engine";
+import { type Args, call, messageOf, withPriority } from "../../shell/engine";
 import { currentFunction, selectedLine, selectLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
 import { Camera } from "./camera";
@@ -25,7 +25,7 @@ export const selectedPlace = computed(() => scene.value && placeOf(scene.value, 
 export const selectedBlock = signal(0);
 
 /** Further arguments of the layout call, by which annotations reach the graph. */
-export const layoutOptions = signal<object>({});
+export const layoutOptions = signal<Args<"graph.layout">>({});
 
 const folds = signal<Record<string, boolean>>({});
 /** The fold last changed, which should stay under the pointer. */
