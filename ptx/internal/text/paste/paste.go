@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/ptx/internal/text/source"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
 
 // Kind says what a text is.
@@ -50,7 +49,7 @@ type step func(text string) *rewrite
 // The order matters: a step may only see code as code once those before it have nothing to do.
 var steps = []step{
 	plainCharacters, decodeHexDump, stripMarkup, dropFillerLines, applyDiff, readCheckLines, stripPrefixes,
-	decodeLiterals, decodeByteArrays, decodeLongWords, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
+	readInlineAsm, decodeLiterals, decodeByteArrays, decodeLongWords, undoNotation, stripSuffixes, breakAtFences, dropProse, uncomment,
 	shortenDemangledNames,
 }
 

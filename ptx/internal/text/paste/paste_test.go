@@ -195,6 +195,7 @@ func TestLimit(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(demangledListing)
+	f.Add(`asm volatile("add.s32 %0, %1, %%laneid;\n" "L%=:" : "=r"(total) : "r"((int)a[i]) : "memory");`)
 	for _, wrappings := range []map[string]func(string) string{anyCode, wholeCode, modulesOnly} {
 		for _, name := range slices.Sorted(maps.Keys(wrappings)) {
 			f.Add(wrappings[name](".version 8.0\n.entry k()\n{\n\tmov.u32 %r1, 1;\n\tret;\n}\n"))
