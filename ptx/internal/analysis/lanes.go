@@ -8,13 +8,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
-	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // patternBudget bounds the per-thread offsets that one function may compute.
@@ -28,6 +26,7 @@ type Lanes struct {
 	of      []pattern
 	Cause   []int32 // by value: the operand or branch that first made it vary, or none for a source
 	sources []int32 // by value: the end of its chain of causes, once asked
+	lost    []int32 // by irregular value: the first one on its way that had no pattern, or none if a branch is to blame
 	changes []uint8
 	revisit func(v int32)
 	split   splits
@@ -38,7 +37,7 @@ func (f *Function) solveLanes(size [3]int) *Lanes {
 	n := len(f.Values)
 	l := &Lanes{
 		Function: f, patterns: patterns{threads: size[0] * size[1] * size[2], budget: patternBudget}, size: size,
-		of: make([]pattern, n), Cause: nones(n), sources: nones(n), changes: make([]uint8, n), split: newSplits(f),
+		of: make([]pattern, n), Cause: nones(n), sources: nones(n), lost: make([]int32, n), changes: make([]uint8, n), split: newSplits(f),
 	}
 	l.locals = !f.Entry || slices.ContainsFunc(f.Locals, func(v *syntax.Variable) bool { return v.Space == syntax.Local })
 	ir.Settle(n, func(v int32, revisit func(int32)) {
@@ -83,6 +82,9 @@ func (l *Lanes) update(v int32) {
 			l.diverge(v)
 		}
 	}
+	if p.state == irregular {
+		l.lost[v] = l.findLoss(v)
+	}
 	l.of[v] = p
 	l.changes[v]++
 	for _, user := range l.Users[v] {
@@ -119,6 +121,24 @@ func (l *Lanes) findCause(v int32) int32 {
 		return l.split.joins[l.Values[v].Block]
 	}
 	return none
+}
+
+func (l *Lanes) findLoss(v int32) int32 {
+	val := &l.Values[v]
+	at := slices.IndexFunc(val.Args, func(arg int32) bool { return l.of[arg].state == irregular })
+	if at < 0 || val.Kind == ir.HeadValue && l.Code[val.Instr].Flags.Has(isa.ReadsMemory|isa.Calls) {
+		if cause := l.Cause[v]; cause != none && l.IsBranch(cause) {
+			return none
+		}
+		return v
+	}
+	return l.lost[val.Args[at]]
+}
+
+// Constant returns the value of an operand of the instruction of head, if that is one number in every thread.
+func (l *Lanes) Constant(head int32, o *syntax.Operand) (uint64, bool) {
+	p := l.operand(head, o)
+	return uint64(p.base), p.constant() && p.uniform()
 }
 
 // seen returns the pattern of arg as user finds it.
@@ -240,12 +260,13 @@ func (l *Lanes) instruction(v int32) pattern {
 	if in.Flags.Has(isa.ReadsCarry) {
 		uniform = uniform && l.seen(v, val.Args[len(val.Args)-1]).uniform()
 	} else if p := l.arithmetic(v, in, sources); p.state == regular && (p.uniform() || !uniform) {
+		p.assumed = p.assumed || slices.ContainsFunc(sources, func(source pattern) bool { return source.assumed })
 		return p
 	}
 	switch {
 	case in.Op == op.Shfl:
 		// Every lane reads the same lane if the index is uniform and the warp is not cut into segments.
-		uniform = in.Has(mod.Idx) && len(sources) > 2 && sources[1].uniform() && sources[2].constant() && sources[2].base == WarpSize-1
+		uniform = in.Has(mod.Idx) && len(sources) > 2 && sources[1].uniform() && sources[2].constant() && sources[2].uniform() && sources[2].base == WarpSize-1
 	case in.Flags.Has(isa.UniformResult):
 		uniform = !in.Flags.Has(isa.WarpWide) || !in.Has(mod.Sync) || len(sources) > 0 && sources[len(sources)-1].uniform()
 	case in.Flags.Has(isa.VaryingResult), in.Flags.Has(isa.ReadsMemory) && l.readsPrivateData(v, in):
@@ -272,104 +293,4 @@ func (l *Lanes) readsPrivateData(v int32, in *ir.Instruction) bool {
 	}
 	// In OptiX 6 and earlier, a global variable may hold each ray's own data.
 	return len(l.Module.OptiX()) > 0
-}
-
-// arithmetic follows a pattern through an integer instruction with one result.
-func (l *Lanes) arithmetic(v int32, in *ir.Instruction, sources []pattern) pattern {
-	if len(sources) == 0 || len(sources) != len(in.Operands)-1 || !ir.IsPlainRegister(&in.Operands[0]) || in.Has(mod.Cc) {
-		return anyPattern
-	}
-	known, plain := true, !in.Has(mod.Sat)
-	for k, p := range sources {
-		o := &in.Operands[k+1]
-		known = known && p.known()
-		plain = plain && (o.Kind != syntax.Reg || ir.IsPlainRegister(o)) && o.Kind != syntax.Vector && o.Kind != syntax.Address
-	}
-	if plain && (in.Type().IsInteger() || in.Op == op.Mov) {
-		if p := l.linear(v, in, sources); p.state == regular && (p.known() || !known) {
-			return p
-		}
-	}
-	if known && in.Type().Class() != syntax.Float && alu.Handles(in.Op) {
-		return l.compute(in, sources)
-	}
-	return anyPattern
-}
-
-func (l *Lanes) linear(v int32, in *ir.Instruction, s []pattern) pattern {
-	width, signed := in.Type().Bits(), in.Type().Class() == syntax.Signed
-	count := func() (int, bool) {
-		return int(s[1].base), len(s) == 2 && s[1].constant() && uint64(s[1].base) < uint64(width)
-	}
-	switch {
-	case len(s) == 1 && in.Op == op.Mov:
-		return s[0]
-	case len(s) == 1 && in.Op == op.Cvta && !s[0].known():
-		return s[0]
-	case IsIntegerCast(in) && in.Types[1].Bits() <= width:
-		return l.widen(s[0], in.Types[1].Bits(), in.Types[1].Class() == syntax.Signed)
-	case IsIntegerCast(in) && width >= 32:
-		return s[0]
-	case len(s) == 1 && in.Op == op.Neg:
-		return l.add(constantPattern(0), s[0], -1)
-	case len(s) == 1 && in.Op == op.Not:
-		return l.add(constantPattern(-1), s[0], -1)
-	case len(s) < 2:
-	case in.Op == op.Add:
-		return l.add(s[0], s[1], 1)
-	case in.Op == op.Sub:
-		return l.add(s[0], s[1], -1)
-	case (in.Op == op.Mul || in.Op == op.Mad && len(s) == 3) && !in.Has(mod.Hi):
-		a, b := s[0], s[1]
-		if in.Has(mod.Wide) {
-			a, b = l.widen(a, width, signed), l.widen(b, width, signed)
-		}
-		product := l.multiply(a, b, [2]int32{l.Read(v, &in.Operands[1]), l.Read(v, &in.Operands[2])})
-		if in.Op == op.Mad {
-			return l.add(product, s[2], 1)
-		}
-		return product
-	case in.Op == op.Shl:
-		if n, ok := count(); ok {
-			return l.multiply(s[0], constantPattern(1<<n), [2]int32{none, none})
-		}
-		if s[1].uniform() && !s[0].uniform() {
-			return l.multiply(s[0], uniformPattern(0), [2]int32{none, l.Read(v, &in.Operands[2])})
-		}
-	case s[0].known() && s[1].known():
-	case in.Op == op.Setp && len(s) == 2:
-		operator := Relations[in.OneOf(mod.Lt, mod.Le, mod.Gt, mod.Ge, mod.Lo, mod.Ls, mod.Hi, mod.Hs)]
-		if operator != "" && (l.comparesAlike(s[0], s[1], operator) || l.comparesAlike(s[1], s[0], mirrored[operator])) {
-			return uniformPattern(0)
-		}
-	case in.Op == op.Shr:
-		if n, ok := count(); ok {
-			return l.shiftRight(s[0], n)
-		}
-	case in.Op.In(op.And, op.Or, op.Xor):
-		return l.bitwise(in.Op, s[0], s[1])
-	case in.Op == op.Selp && len(s) == 3 && s[2].uniform():
-		return l.meet(s[0], s[1])
-	}
-	return anyPattern
-}
-
-// compute runs an instruction for every thread, all its sources being known.
-func (l *Lanes) compute(in *ir.Instruction, sources []pattern) pattern {
-	decoded, err := alu.Decode(in)
-	if err != nil || len(decoded.Dests) != 1 || len(decoded.Sources) != len(sources) {
-		return anyPattern
-	}
-	width := max(decoded.Dests[0].Type.Bits(), 32)
-	result := func(thread int) int64 {
-		var values alu.Values
-		for k, p := range sources {
-			values[k] = integer.Truncate(uint64(p.at(thread)), min(decoded.Sources[k].Type.Bits(), 64))
-		}
-		return integer.SignExtend(decoded.Eval(values)[0], width)
-	}
-	if !slices.ContainsFunc(sources, func(p pattern) bool { return !p.constant() }) {
-		return constantPattern(result(0))
-	}
-	return l.tabulate(constantPattern(0), result)
 }

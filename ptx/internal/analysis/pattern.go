@@ -68,6 +68,7 @@ type pattern struct {
 	rows    *vector // if not nil, only lanes of the same row share the unknown part
 	pitch   int32   // with rows: the value by which the row number was multiplied
 	loose   bool    // holds only if an index did not overflow when it was widened
+	assumed bool    // holds only if an index is small and not negative; unlike loose, no mask undoes that
 }
 
 var anyPattern = pattern{state: irregular}
@@ -85,7 +86,7 @@ func (p pattern) known() bool { return p.state == regular && p.align == exactly 
 func (p pattern) constant() bool { return p.known() && p.offsets == nil }
 
 func (p pattern) uniform() bool {
-	return p.state == regular && p.offsets.isFlat() && p.rows == nil && !p.loose
+	return p.state == regular && p.offsets.isFlat() && p.rows == nil && !p.loose && !p.assumed
 }
 
 func (p pattern) at(thread int) int64 { return p.base + p.offsets.get(thread) }
@@ -96,7 +97,7 @@ func (p pattern) alignment() int {
 }
 
 func (p pattern) equal(q pattern) bool {
-	return p.state == q.state && p.align == q.align && p.base == q.base && p.loose == q.loose && p.offsets.equal(q.offsets) && p.rows.equal(q.rows)
+	return p.state == q.state && p.align == q.align && p.base == q.base && p.loose == q.loose && p.assumed == q.assumed && p.offsets.equal(q.offsets) && p.rows.equal(q.rows)
 }
 
 // patterns does arithmetic on patterns for one block shape, within a budget of work.
@@ -135,6 +136,7 @@ func (ps *patterns) add(a, b pattern, sign int64) pattern {
 	}
 	sum := a
 	sum.align, sum.base, sum.loose = min(a.align, b.align), a.base+sign*b.base, a.loose || b.loose
+	sum.assumed = a.assumed || b.assumed
 	switch {
 	case a.rows == nil:
 		sum.rows, sum.pitch = b.rows, b.pitch
@@ -231,8 +233,12 @@ func (ps *patterns) bitwise(code op.Code, a, b pattern) pattern {
 	})
 }
 
-// shiftRight is possible where the bits that fall off are all known.
+// shiftRight is possible where the bits that fall off are all known, or take the whole known part with them.
 func (ps *patterns) shiftRight(a pattern, count int) pattern {
+	if a.state == regular && count > a.align && ps.within(a, a.align) {
+		a.align, a.base, a.offsets = 0, 0, nil
+		return a
+	}
 	if a.state != regular || count > a.align {
 		return anyPattern
 	}
@@ -241,6 +247,15 @@ func (ps *patterns) shiftRight(a pattern, count int) pattern {
 	result = ps.tabulate(result, func(t int) int64 { return a.at(t) >> count })
 	result.loose = result.loose || !result.offsets.isFlat()
 	return result
+}
+
+// mask keeps some bits of a value.
+func (ps *patterns) mask(a pattern, kept int64) pattern {
+	masked := ps.bitwise(op.And, a, constantPattern(kept))
+	if masked.state != regular && a.uniform() {
+		return uniformPattern(bits.TrailingZeros64(uint64(kept)))
+	}
+	return masked
 }
 
 // widen returns a narrow value as a wider one. Offsets are kept on the assumption that the index did not overflow.
@@ -283,7 +298,7 @@ func (ps *patterns) meet(a, b pattern) pattern {
 	if a.rows == nil && b.rows != nil {
 		a.rows, a.pitch = b.rows, b.pitch
 	}
-	a.align, a.loose = min(a.align, b.align), a.loose || b.loose
+	a.align, a.loose, a.assumed = min(a.align, b.align), a.loose || b.loose, a.assumed || b.assumed
 	if a.base != b.base {
 		a.align = min(a.align, bits.TrailingZeros64(uint64(a.base-b.base)), maxAlignment)
 	}

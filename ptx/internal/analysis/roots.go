@@ -5,6 +5,7 @@ package analysis
 // bring different starts, or the start was itself loaded, the answer is "unknown" rather than a guess.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
@@ -110,7 +111,7 @@ func (f *Function) deriveRoot(v, limit int32) Root {
 	switch in.Op {
 	case op.Ld:
 		if in.Space == syntax.Param && f.Entry && in.Type().Bits() == max(f.Module.AddressSize, 32) && slices.Contains(f.Params, first.Variable) {
-			return Root{first.Variable, syntax.Global}
+			return Root{first.Variable, cmp.Or(first.Variable.PointerSpace, syntax.Global)}
 		}
 	case op.Cvta:
 		return Root{first.Variable, in.Space}
@@ -118,6 +119,8 @@ func (f *Function) deriveRoot(v, limit int32) Root {
 		return first
 	case op.Mad:
 		return last
+	case op.Bfi:
+		return f.RootOf(v, &in.Operands[min(2, len(in.Operands)-1)])
 	case op.Selp:
 		return meetRoots(first, f.RootOf(v, &in.Operands[min(2, len(in.Operands)-1)]))
 	case op.Add, op.Or:

@@ -1,8 +1,8 @@
 package analysis
 
 // An access is judged by laying the lanes' known offsets onto sectors or banks, exactly as the hardware's
-// counters do, for the worst warp of the block. The unknown start is taken to be aligned, and every lane to be
-// active, so the figures describe the access pattern rather than one launch.
+// counters do, for the worst warp of the block. The unknown part of the address is taken to be aligned, and every lane
+// to be active, so the figures describe the access pattern rather than one launch.
 
 import (
 	"cmp"
@@ -36,7 +36,8 @@ const (
 type Access struct {
 	Instr   int32
 	Operand *syntax.Operand
-	*Spread // shared by accesses that spread alike
+	Lost    int32 // unless Regular: the value at which the address lost its pattern, or None
+	*Spread       // shared by accesses that spread alike
 }
 
 // Spread says how an access lies over the lanes of a warp.
@@ -44,7 +45,8 @@ type Spread struct {
 	accessKey
 	Kind   string
 	Stride *int64 // the bytes from each lane to the next, if that is one constant
-	// Ways is how many times more sectors or shared-memory passes it takes than the same data would need at best.
+	// Ways is how many times more sectors or shared-memory passes it takes than the same data would need at best,
+	// wherever it starts.
 	Ways            int
 	Sectors, Needed int // of global memory
 }
@@ -54,6 +56,8 @@ type accessKey struct {
 	Space         syntax.Space
 	Bytes         int   // per lane
 	Pitch         int32 // if HasRows: the value that the distance between rows grows with, or None
+	Assumed       bool  // the pattern holds only if an index is small and not negative
+	Skew          int64 // how far the first thread's address lies past the start of a sector
 	lanes         int
 	state         patternState
 	offsets, rows *vector
@@ -110,11 +114,17 @@ func (f *Function) findAccesses() (accesses []Access) {
 				continue // OptiX replaces these with its own storage
 			}
 			address := l.operand(head, s.operand)
-			key := accessKey{cmp.Or(s.space, root.Space), s.bytes, address.pitch, s.lanes, address.state, address.offsets, address.rows}
+			key := accessKey{cmp.Or(s.space, root.Space), s.bytes, address.pitch, address.assumed, address.base & (sectorBytes - 1), s.lanes, address.state, address.offsets, address.rows}
 			if spreads[key] == nil {
 				spreads[key] = key.judge(l.threads)
 			}
-			accesses = append(accesses, Access{int32(i), s.operand, spreads[key]})
+			lost := f.Read(head, s.operand)
+			if lost != none && l.of[lost].state == irregular {
+				lost = l.lost[lost]
+			} else {
+				lost = none
+			}
+			accesses = append(accesses, Access{int32(i), s.operand, lost, spreads[key]})
 		}
 	}
 	return accesses
@@ -136,9 +146,8 @@ func (key accessKey) judge(threads int) *Spread {
 			s.Kind = BankConflict
 		}
 	default:
-		s.Sectors = key.worst(threads, func(lanes []place) int { return distinct(lanes, sectorBytes, key.Bytes) })
-		s.Needed = key.worst(threads, key.sectorsNeeded)
-		s.Ways = s.Sectors / s.Needed
+		s.Sectors, s.Needed = key.worst(threads, key.sectors), key.worst(threads, key.sectorsNeeded)
+		s.Ways = key.worst(threads, func(lanes []place) int { return distinct(fromLowest(lanes), sectorBytes, key.Bytes) }) / s.Needed
 		if s.Ways > 1 {
 			s.Kind = Strided
 		}
@@ -159,27 +168,42 @@ func (key accessKey) stride(threads int) *int64 {
 	return &stride
 }
 
-// place is one lane's address: a row, and bytes from the lowest address of that row.
+// place is one lane's address: a row, and bytes from the row's unknown start.
 type place struct{ row, offset int64 }
 
 // worst returns the largest measure of any warp.
 func (key accessKey) worst(threads int, measure func([]place) int) int {
 	result := 1
 	for first := 0; first < threads; first += WarpSize {
-		lanes, lowest := make([]place, min(key.lanes, threads-first)), map[int64]int64{}
+		lanes := make([]place, min(key.lanes, threads-first))
 		for lane := range lanes {
-			p := place{key.rows.get(first + lane), key.offsets.get(first + lane)}
-			if low, seen := lowest[p.row]; !seen || p.offset < low {
-				lowest[p.row] = p.offset
-			}
-			lanes[lane] = p
-		}
-		for lane := range lanes {
-			lanes[lane].offset -= lowest[lanes[lane].row]
+			lanes[lane] = place{key.rows.get(first + lane), key.Skew + key.offsets.get(first+lane)}
 		}
 		result = max(result, measure(lanes))
 	}
 	return result
+}
+
+// fromLowest moves each row's lowest address to zero.
+func fromLowest(lanes []place) []place {
+	lowest := map[int64]int64{}
+	for _, p := range lanes {
+		if low, seen := lowest[p.row]; !seen || p.offset < low {
+			lowest[p.row] = p.offset
+		}
+	}
+	for k, p := range lanes {
+		lanes[k].offset -= lowest[p.row]
+	}
+	return lanes
+}
+
+// sectors counts the sectors that the lanes touch. An access is aligned to its size, so each lies within one.
+func (key accessKey) sectors(lanes []place) int {
+	for k := range lanes {
+		lanes[k].offset &^= sectorBytes - 1
+	}
+	return distinct(lanes, 1, 1)
 }
 
 // distinct counts the units of memory that lanes touch with accesses of some bytes.
@@ -200,7 +224,7 @@ func distinct(lanes []place, unit int64, bytes int) int {
 func (key accessKey) sectorsNeeded(lanes []place) int {
 	const fewRows = 4
 	needed := integer.DivUp(distinct(lanes, 1, 1)*key.Bytes, sectorBytes)
-	if rows := distinct(lanes, math.MaxInt64, 1); rows <= fewRows {
+	if rows := distinct(fromLowest(lanes), math.MaxInt64, 1); rows <= fewRows {
 		return max(needed, rows)
 	}
 	return needed
@@ -210,7 +234,7 @@ func (key accessKey) sectorsNeeded(lanes []place) int {
 // quarter of the warp at a time.
 func (key accessKey) conflictWays(lanes []place) int {
 	ways, words := 1, max(key.Bytes/bankBytes, 1)
-	for group := range slices.Chunk(lanes, max(WarpSize/words, 1)) {
+	for group := range slices.Chunk(fromLowest(lanes), max(WarpSize/words, 1)) {
 		var asked [banks][]int64
 		for _, p := range group {
 			word := p.offset / bankBytes

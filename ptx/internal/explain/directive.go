@@ -39,7 +39,7 @@ var directives = map[string]string{
 }
 
 var pragmas = map[string]string{
-	"nounroll":             "do not unroll this loop (#pragma unroll 1)",
+	"nounroll":             "do not unroll the loop that this heads (#pragma unroll 1); outside a body, any loop",
 	"enable_smem_spilling": "registers that do not fit may be spilled to shared memory",
 	"used_bytes_mask":      "only some bytes of the next load are used",
 	"frequency":            "an estimate of how often this block runs",
@@ -88,6 +88,10 @@ func Variable(v *syntax.Variable) Words {
 		words.Text = fmt.Sprintf("%s is a virtual register for %s", v.Name, oneValue(v.Type, v.Vector))
 	case len(v.Dims) > 0 && v.Size() == 0 && v.Space == syntax.Shared:
 		words.Text = v.Name + " is the dynamic shared memory, whose size the launch gives"
+	case len(v.Dims) > 0 && v.Size() == 0:
+		words.Text = v.Name + " is an array of unstated size in " + spaceWords[v.Space]
+	case v.Pointer:
+		words.Text = fmt.Sprintf("%s is a %d-bit %s", v.Name, v.Type.Bits(), Pointer(v))
 	case len(v.Dims) > 0 && v.ElementSize() <= 1:
 		words.Text = fmt.Sprintf("%s is %d bytes of %s", v.Name, v.Size(), spaceWords[v.Space])
 	case len(v.Dims) > 0:
@@ -105,10 +109,12 @@ func Variable(v *syntax.Variable) Words {
 	if v.Align > 0 {
 		words.Add(".align", fmt.Sprintf("its address is a multiple of %d", v.Align))
 	}
-	if v.Pointer {
-		words.Add(".ptr", "it points into "+spaceWords[v.PointerSpace])
-	}
 	return words
+}
+
+// Pointer says what a parameter with .ptr points to.
+func Pointer(v *syntax.Variable) string {
+	return "pointer to " + spaceWords[v.PointerSpace] + when(v.PointerAlign > 1, fmt.Sprintf(", aligned to %d bytes", v.PointerAlign))
 }
 
 // InitialValue decodes an initialiser that is hard to read as written: a string's bytes, or a float's bits.

@@ -133,7 +133,7 @@ func (s sentence) details() []Detail {
 		}
 	}
 	for _, modifier := range s.Modifiers {
-		add("."+modifier.String(), describeModifier(s.Root, modifier), "")
+		add("."+modifier.String(), describeModifier(s.Form, modifier), "")
 	}
 	for i := range s.Operands {
 		s.Operands[i].Walk(func(o *syntax.Operand) {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,49 @@ func TestSentences(t *testing.T) {
 		module := parse(t, []byte(".version 8.0\n.target sm_80\n.entry k() { .reg .b32 %r<21>, %f<3>; .reg .b64 %rd1; .reg .pred %p1;\n"+code+"\n}"))[0]
 		if words := Instruction(&ir.NewModule(module).Decode(module.Functions[0]).Code[0], Renames{"%r20": "count"}); !strings.Contains(words.Text, want) {
 			t.Errorf("%s: got %q, want %q in it", code, words.Text, want)
+		}
+	}
+}
+
+func TestSentencesAgreeWithTheManual(t *testing.T) {
+	for code, want := range map[string]string{
+		"shfl.sync.idx.b32 a, b, 2, 0x181f, -1;":          "from lane 2 within its group of 8,",
+		"shfl.sync.up.b32 a, b, 1, 0x1000, -1;":           "below this one within its group of 16,",
+		"shfl.sync.down.b32 a, b, 1, 31, -1;":             "above this one, with all 32 lanes",
+		"shfl.sync.down.b32 a, b, 1, 7, -1;":              "within the limits in 7",
+		"setp.lt.f16x2 p|q, a, b;":                        "p for the low halves and q for the high ones",
+		"setp.lt.and.s32 p|q, a, b, c;":                   "q gets the opposite test, AND c",
+		"setp.ne.f32 p, a, b;":                            "neither is NaN",
+		"set.lt.u32.f16x2 d, a, b;":                       "in each half",
+		"atom.global.add.v2.f32 {a, b}, [p], {c, d};":     "for each element",
+		"red.global.add.noftz.f16x2 [p], a;":              "for each element",
+		"rcp.approx.ftz.f64 a, b;":                        "about 20 bits",
+		"rsqrt.approx.ftz.f64 a, b;":                      "about 20 bits",
+		"tanh.approx.f32 a, b;":                           "11 bits",
+		"bar.red.popc.u32 a, 1, 64, !p;":                  "for 64 threads of the block, and count those for which not p",
+		"barrier.red.or.pred p, 0, q;":                    "whether q is true in any",
+		"barrier.sync.aligned 0;":                         "every thread of the block must",
+		"barrier.cluster.wait.aligned;":                   "every lane of the warp must",
+		"wgmma.fence.sync.aligned;":                       "all four warps",
+		"setmaxnreg.inc.sync.aligned.u32 64;":             "all four warps",
+		"cvt.rs.f16x2.f32 d, a, b, r;":                    "convert a and b from 32-bit floats to 2 packed half-precision floats, the first in the high part, rounding by the random bits in r",
+		"cvt.rs.satfinite.e4m3x4.f32 d, {a, b, e, f}, r;": "convert {a, b, e, f} from",
+		"cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2 d, a, s;": "multiplying each by its scale in s",
+		"add.f32.f16 d, a, b;":                            "widening a from a half-precision float",
+		"mov.v2.b32 {a, b}, {c, d};":                      "set {a, b} to {c, d}",
+		"bfind.s32 d, a;":                                 "non-sign bit",
+		"fence.release.gpu;":                              "before its later writes",
+		"pmevent.mask 5;":                                 "whose bits are set",
+		"cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.ignore_oob [d], [s], 64, l, r, [m];":            "the mbarrier at m",
+		"cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2 [d], [t, {x}], [m];": "or in its partner",
+		"mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {a, b, c, d}, {e, f}, {g, h}, {a, b, c, d};":                  "four separate",
+		"wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {a, b}, x, y, p, 1, 1, 0, 0;":                               "if p is true and otherwise replacing it",
+		"wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {a, b}, x, y, m, 1, 0, 1, 1, 0, 0;":                      "), replacing {a, b}",
+		"tcgen05.mma.sp.cta_group::1.kind::f16 [d], a, b, [m], i, {s, s, s, s}, p;":                                    "if p is true",
+	} {
+		module := parse(t, []byte(".version 9.2\n.target sm_100a\n.entry k() {\n"+code+"\n}"))[0]
+		if got := fmt.Sprint(Instruction(&ir.NewModule(module).Decode(module.Functions[0]).Code[0], nil)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q in it", code, got, want)
 		}
 	}
 }

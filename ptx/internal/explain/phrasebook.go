@@ -11,13 +11,13 @@ import (
 )
 
 // Phrasebook chooses a text for an instruction. It is made from rows of a key and a text, and the first row that
-// matches is used. A key is a mnemonic, whose modifiers and types must all be present. As its last word, "=N" asks
-// for N operands and "{N" for a vector as operand N; "float" after the opcode asks for a floating-point first type.
+// matches is used. A key is a mnemonic, whose modifiers, shape and first type the instruction must have. As its last
+// word, "=N" asks for N operands and "{N" for a vector as operand N; "float" and "packed" ask for such a first type.
 type Phrasebook map[op.Code][]phrase
 
 type phrase struct {
 	*ir.Form
-	float            bool
+	float, packed    bool
 	operands, vector int // or -1
 	text             string
 }
@@ -32,8 +32,8 @@ func NewPhrasebook(rows [][2]string) Phrasebook {
 		return key, -1
 	}
 	for _, row := range rows {
-		key := strings.Replace(row[0], ".float", "", 1)
-		p := phrase{float: key != row[0], text: row[1]}
+		key := strings.Replace(strings.Replace(row[0], ".float", "", 1), ".packed", "", 1)
+		p := phrase{float: strings.Contains(row[0], ".float"), packed: strings.Contains(row[0], ".packed"), text: row[1]}
 		key, p.operands = number(key, ".=")
 		key, p.vector = number(key, ".{")
 		p.Form = ir.NewForm(syntax.NewMnemonic(key))
@@ -46,7 +46,8 @@ func NewPhrasebook(rows [][2]string) Phrasebook {
 func (book Phrasebook) Find(in *ir.Instruction) string {
 	for _, p := range book[in.Op] {
 		switch {
-		case p.Root != in.Root, p.Type() != syntax.NoType && p.Type() != in.Type(), p.float && in.Type().Class() != syntax.Float:
+		case p.Type() != syntax.NoType && p.Type() != in.Type(), p.Shape.N > 0 && p.Shape != in.Shape:
+		case p.float && in.Type().Class() != syntax.Float, p.packed && !isPacked(in.Type()):
 		case p.operands >= 0 && p.operands != len(in.Operands):
 		case p.vector >= len(in.Operands) || p.vector >= 0 && in.Operands[p.vector].Kind != syntax.Vector:
 		case !slices.ContainsFunc(p.Modifiers, func(m mod.Modifier) bool { return !in.Has(m) }):

@@ -1,9 +1,11 @@
 package explain
 
 var matrixPhrases = [][2]string{
-	{"ldmatrix", "as a warp, load <count> <shape> tile[[<s>]] from shared memory, each lane naming one row at <1>, spread over the lanes as mma wants them→"},
-	{"stmatrix", "as a warp, store <count> <shape> tile[[<s>]] from <1> to shared memory, each lane naming one row at <0>"},
+	{"ldmatrix", "as a warp, load <count> <shape> tile[[<s>]] from shared memory, one lane naming each row at <1>, spread over the lanes as mma wants them→"},
+	{"stmatrix", "as a warp, store <count> <shape> tile[[<s>]] from <1> to shared memory, one lane naming each row at <0>"},
 	{"movmatrix", "as a warp, transpose the <shape> tile that is spread over the lanes in <1>→"},
+	{"mma.m8n8k4.f16", "as a warp, do four separate multiplications, each by eight lanes, of the matrices <1> and <2> (<shape>; <types>) and add <3>→"},
+	{"mma.m8n8k4.f32", "as a warp, do four separate multiplications, each by eight lanes, of the matrices <1> and <2> (<shape>; <types>) and add <3>→"},
 	{"mma", "as a warp, multiply the [[<sparse>]]matrices <1> and <2> (<shape>; <types>) on the tensor cores and add <3>→"},
 	{"wmma.load", "as a warp, load the <shape> <fragment> matrix, <order>, from <space> at <1>[[ with <2> elements per line]]→"},
 	{"wmma.store", "as a warp, store the <shape> matrix in <1>, <order>, to <space> at <0>[[ with <2> elements per line]]"},
@@ -11,8 +13,8 @@ var matrixPhrases = [][2]string{
 	{"wgmma.fence", "let the next warpgroup multiplications use the registers that were written before this point"},
 	{"wgmma.commit_group", "close the warpgroup's batch of multiplications so that it can be waited for"},
 	{"wgmma.wait_group", "wait until the warpgroup's batches of multiplications are done[[, except for the latest <0spared>]]"},
-	{"wgmma.mma_async.{1", "as four warps, start multiplying the [[<sparse>]]matrix in <1> by the shared tile that <2> describes (<shape>; <types>), accumulating in <0>"},
-	{"wgmma.mma_async", "as four warps, start multiplying the [[<sparse>]]shared tiles that <1> and <2> describe (<shape>; <types>), accumulating in <0>"},
+	{"wgmma.mma_async.{1", "as four warps, start multiplying the [[<sparse>]]matrix in <1> by the shared tile that <2> describes (<shape>; <types>), <accumulating> <0>[[ if <sum kept> is true and otherwise replacing it]]"},
+	{"wgmma.mma_async", "as four warps, start multiplying the [[<sparse>]]shared tiles that <1> and <2> describe (<shape>; <types>), <accumulating> <0>[[ if <sum kept> is true and otherwise replacing it]]"},
 
 	{"tcgen05.alloc", "reserve <1count> columns of tensor memory, and write their address to shared memory at <0>"},
 	{"tcgen05.dealloc", "free the <1count> columns of tensor memory at <0>"},
@@ -25,7 +27,7 @@ var matrixPhrases = [][2]string{
 	{"tcgen05.wait::st", "wait until this thread's stores to tensor memory are done"},
 	{"tcgen05.cp", "start copying the shared tile that <1> describes to tensor memory at <0>"},
 	{"tcgen05.shift", "start moving the rows of the matrix in tensor memory at <0> down by one"},
-	{"tcgen05.mma", "from one thread, start multiplying the [[<sparse>]]<kind> tiles given by <1> and <2> on the tensor cores, accumulating in tensor memory at <0>"},
+	{"tcgen05.mma", "from one thread, start multiplying the [[<sparse>]]<kind> tiles given by <1> and <2> on the tensor cores, <accumulating> tensor memory at <0>[[ if <sum kept> is true and otherwise replacing it]]"},
 	{"tcgen05.commit", "arrive at the mbarrier at <0> once this thread's earlier tensor-core operations are done"},
 	{"tcgen05.fence::before_thread_sync", "order earlier tensor-core operations before the synchronisation that follows"},
 	{"tcgen05.fence::after_thread_sync", "order later tensor-core operations after the synchronisation just passed"},

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // slot returns the words for one of a phrase's slots, or "" if the instruction lacks what it needs.
@@ -35,9 +37,28 @@ func (s sentence) slot(name string) string {
 	case "unordered":
 		if s.Has(mod.Equ, mod.Neu, mod.Ltu, mod.Leu, mod.Gtu, mod.Geu) {
 			return ", or either is NaN"
+		} else if s.Has(mod.Ne) && s.operandType(1).Class() == syntax.Float {
+			return " and neither is NaN"
+		}
+	case "narrow":
+		return when(len(s.Types) > 1, oneValue(s.typeAt(1), 1))
+	case "by half":
+		return when(isPacked(s.typeAt(1)), " in each half")
+	case "by element":
+		return when(isPacked(s.Type()) || s.Vector > 1, " for each element, not for the whole,")
+	case "leading bit":
+		return cmp.Or(when(s.Type().Class() == syntax.Signed, "non-sign bit"), "one bit")
+	case "segment":
+		return s.segment()
+	case "accumulating":
+		o := SumKept(s.Instruction)
+		return cmp.Or(when(o != nil && o.Kind == syntax.Int && o.Value == 0, "replacing"), "accumulating in")
+	case "sum kept":
+		if o := SumKept(s.Instruction); o != nil && o.Kind != syntax.Int {
+			return Operand(o, syntax.Pred, s.renames)
 		}
 	case "s":
-		return map[bool]string{false: "s"}[s.Has(mod.X1)]
+		return when(!s.Has(mod.X1), "s")
 	case "table":
 		return s.lop3()
 	case "bytes":
@@ -55,6 +76,13 @@ func (s sentence) slot(name string) string {
 		}
 	}
 	return choices[name][mod.None]
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
 }
 
 // operandSlot reads "2" as an operand, and "2a" and "2b" as the parts of a pair or a tuple. "2kept" is absent
@@ -138,6 +166,11 @@ func typeNoun(t syntax.Type) (noun string, packed int) {
 	return "value", 1
 }
 
+func isPacked(t syntax.Type) bool {
+	_, packed := typeNoun(t)
+	return packed > 1
+}
+
 func values(t syntax.Type) string {
 	noun, packed := typeNoun(t)
 	if packed > 1 {
@@ -157,6 +190,49 @@ func oneValue(t syntax.Type, vector int) string {
 		return "an " + noun
 	}
 	return "a " + noun
+}
+
+// ShuffleWidth returns the size of the groups that a shuffle cuts the warp into, as CUDA's width argument gives it.
+// It is zero for limits that no width gives.
+func ShuffleWidth(in *ir.Instruction, limits uint64) int {
+	segments, clamp := int(limits>>8&31), int(limits&31)
+	width, last := 32-segments, 31-segments
+	if in.Has(mod.Up) {
+		last = 0
+	}
+	if width&(width-1) != 0 || clamp&^segments != last {
+		return 0
+	}
+	return width
+}
+
+func (s sentence) segment() string {
+	if len(s.Operands) < 4 {
+		return ""
+	}
+	width := ShuffleWidth(s.Instruction, s.Operands[3].Value)
+	if width == 0 || s.Operands[3].Kind != syntax.Int {
+		return ", within the limits in " + s.operandSlot("3")
+	}
+	return when(width < 32, fmt.Sprintf(" within its group of %d", width))
+}
+
+// SumKept returns the operand that says whether a wgmma or tcgen05.mma adds to its accumulator, or nil.
+func SumKept(in *ir.Instruction) *syntax.Operand {
+	at := 3 // after the result, A and B come optional vectors and addresses, and numbers that the form fixes
+	if in.Op == op.Tcgen05Mma {
+		at++
+	} else if in.Has(mod.Sp) {
+		at += 2
+	}
+	for k := 3; k < len(in.Operands); k++ {
+		if kind := in.Operands[k].Kind; kind == syntax.Vector || kind == syntax.Address {
+			at++
+		} else if k == at {
+			return &in.Operands[k]
+		}
+	}
+	return nil
 }
 
 func (s sentence) lop3() string {

@@ -39,7 +39,7 @@ var specials = map[string]special{
 	"%globaltimer_hi":      {"", "the high 32 bits of the GPU's nanosecond timer"},
 	"%pm":                  {"", "a counter of profiler events"},
 	"%envreg":              {"", "a value that the driver sets for the launch, such as the address behind grid.sync()"},
-	"%total_smem_size":     {"", "the bytes of shared memory that this block was given, static and dynamic"},
+	"%total_smem_size":     {"", "the bytes of shared memory that this block was given, static and dynamic, rounded up to the unit of allocation"},
 	"%aggr_smem_size":      {"", "the bytes of shared memory that this block was given, the reserved part included"},
 	"%dynamic_smem_size":   {"", "the bytes of dynamic shared memory that the launch asked for"},
 	"%current_graph_exec":  {"", "the CUDA graph that this launch belongs to, or zero"},

@@ -3,9 +3,11 @@ package annotate
 import (
 	"fmt"
 
+	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 )
 
 // Access says how a load, store, atomic or copy spreads over the lanes of a warp.
@@ -29,10 +31,15 @@ func (d describer) accesses() (accesses []Access) {
 		if !known {
 			a = Access{Space: x.Space.String(), Bytes: x.Bytes, Kind: x.Kind, Stride: x.Stride, Ways: x.Ways}
 			a.Label, a.Verdict = d.describeSpread(x.Spread)
+			if x.Assumed && a.Kind != analysis.Unknown {
+				a.Verdict += ", unless the index is negative or overflows"
+			}
 			described[x.Spread] = a
 		}
 		a.Line = d.line(x.Instr)
-		if a.Kind == analysis.Broadcast && d.Code[x.Instr].Flags.Has(isa.Atomic) {
+		if !x.Regular() {
+			a.Verdict = "the address depends on " + d.describeLoss(x.Lost) + ", so only a run can tell"
+		} else if a.Kind == analysis.Broadcast && d.Code[x.Instr].Flags.Has(isa.Atomic) {
 			a.Label, a.Verdict = "one address", "every active lane updates the same address, so the updates cannot overlap"
 		}
 		accesses = append(accesses, a)
@@ -40,15 +47,30 @@ func (d describer) accesses() (accesses []Access) {
 	return accesses
 }
 
+// describeLoss says why the lanes' addresses follow no known pattern from a value on.
+func (d describer) describeLoss(v int32) string {
+	if v == ir.None || d.Values[v].Kind == ir.PhiValue || d.Values[v].Kind == ir.MergeValue {
+		return "the path that each lane took"
+	}
+	i := d.Values[v].Instr
+	switch {
+	case i == ir.None:
+		return "what each lane brings in " + d.cuda.RegisterName(d.Values[v].Reg)
+	case d.Code[i].Flags.Has(isa.ReadsMemory | isa.Atomic | isa.Calls):
+		return fmt.Sprintf("the data that each lane gets at line %d", d.line(i))
+	}
+	return fmt.Sprintf("the %s at line %d, whose result cannot be worked out lane by lane beforehand", d.Code[i].Text, d.line(i))
+}
+
 func (d describer) describeSpread(s *analysis.Spread) (label, verdict string) {
 	apart := "lanes are in a fixed pattern"
 	if s.Stride != nil {
-		apart = fmt.Sprintf("lanes are %d bytes apart", max(*s.Stride, -*s.Stride))
+		apart = "lanes are " + words.Count(max(*s.Stride, -*s.Stride), "byte") + " apart"
 	}
 	touches := fmt.Sprintf("a warp touches %d sectors of 32 bytes where %d would do", s.Sectors, s.Needed)
 	switch {
 	case !s.Regular():
-		return "stride unknown", "the address depends on data, a clamp or the path that each lane took, so only a run can tell"
+		return "stride unknown", ""
 	case s.Kind == analysis.Unknown:
 		return "banks unknown", "the banks depend on the value of " + d.cuda.Reference(s.Pitch)
 	case s.Kind == analysis.Broadcast:
@@ -63,8 +85,12 @@ func (d describer) describeSpread(s *analysis.Spread) (label, verdict string) {
 		return "scattered", "lanes use different slots of their local memory, which the hardware cannot merge"
 	case s.Space == syntax.Const:
 		return "serialised", "constant memory serves one address at a time, and " + apart
+	case s.Kind == analysis.Coalesced && s.Sectors <= s.Needed:
+		return "coalesced", fmt.Sprintf("%s, and from an aligned start a warp touches %s of 32 bytes, as few as can be", apart, words.Count(s.Sectors, "sector"))
+	case s.Kind == analysis.Coalesced && s.Skew != 0:
+		return "coalesced", fmt.Sprintf("%s but offset by %s, so in an aligned array %s", apart, words.Count(s.Skew, "byte"), touches)
 	case s.Kind == analysis.Coalesced:
-		return "coalesced", fmt.Sprintf("%s and fill the %d sectors of 32 bytes that a warp touches", apart, s.Sectors)
+		return "coalesced", apart + ", and " + touches
 	case s.HasRows():
 		pitch := d.cuda.Reference(s.Pitch)
 		return "stride grows with " + pitch, "the distance between lanes grows with " + pitch + ": unless that is small, " + touches

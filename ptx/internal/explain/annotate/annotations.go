@@ -104,6 +104,8 @@ func (d describer) annotate(fn *syntax.Function, renames explain.Renames) *Annot
 		name, typ := pseudocode.ParameterName(param, k), param.Type.String()
 		if len(param.Dims) > 0 {
 			typ = fmt.Sprintf("%d bytes", param.Size())
+		} else if param.Pointer {
+			typ = explain.Pointer(param)
 		}
 		a.Parameters = append(a.Parameters, Parameter{name, renames.Name(name), typ, text.Line(param.NameSpan.Start)})
 	}

@@ -32,6 +32,7 @@ var whole = flag.Bool("whole", false, "follow every corpus launch to its end, an
 
 // tally counts, over the instructions that ran in the recorded launches, what held and what was recognised.
 type tally struct {
+	wild                                      bool // the programs are random, so an index may be negative or overflow
 	launches, values, addresses, trips        int
 	uniformAsRecorded, alwaysUniform          int
 	calledUniform, calledUniformWithoutLaunch int
@@ -85,7 +86,6 @@ func (v variation) apply(l launch.Launch) *launch.Launch {
 	}
 	return &l
 }
-
 
 // trial runs one module under its witnesses.
 type trial struct {

@@ -166,6 +166,31 @@ func (e *Expressions) element(v int32, typ syntax.Type, address *syntax.Operand)
 	return n
 }
 
+// array tells the pointers of a function apart: by name, or else by value.
+type array struct {
+	name  string
+	value int32
+}
+
+// mixedUnits marks an array that is accessed with elements of several sizes, so that each index must say its own.
+const mixedUnits = -1
+
+func (e *Expressions) arrayOf(place *node) array {
+	pointer := place.args[0].visible()
+	if pointer.name != "" {
+		return array{name: pointer.name}
+	}
+	return array{value: e.Origin[pointer.value]}
+}
+
+func (e *Expressions) noteUnit(place *node) {
+	key, unit := e.arrayOf(place), place.typ.Bytes()
+	if earlier := e.units[key]; earlier != 0 && earlier != unit {
+		unit = mixedUnits
+	}
+	e.units[key] = unit
+}
+
 // noteIndex records the registers that an index mentions, so that their own notes are shown.
 func (e *Expressions) noteIndex(n *node) {
 	if n.op == opRegister {

@@ -104,6 +104,7 @@ type Expressions struct {
 	arguments  map[int32][]*node          // by head value: what a store, atomic or call is given
 	lasting    map[int32]bool             // those whose name outlives their register
 	intrinsics map[int32]string           // by head value
+	units      map[array]int              // the bytes of the elements that an array is indexed by, or mixedUnits
 	indices    map[int32]bool             // the values that an element's index calls by name
 	passed     map[*syntax.Variable]*node // what was stored in a call's parameter; nil if it took several stores
 
@@ -123,7 +124,7 @@ func New(f *analysis.Function, renames explain.Renames) *Expressions {
 		Function: f, renames: renames, full: make([]*node, len(f.Values)), places: map[int32]*node{}, names: map[int32]string{},
 		lasting: map[int32]bool{}, arguments: map[int32][]*node{}, intrinsics: map[int32]string{},
 		shadowed: make([]int32, len(f.Values)), parameters: map[*syntax.Variable]string{}, symbols: map[string]string{},
-		notes: make([]string, len(f.Values)), reserved: map[string]bool{}, byHand: map[string]bool{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
+		notes: make([]string, len(f.Values)), reserved: map[string]bool{}, byHand: map[string]bool{}, units: map[array]int{}, indices: map[int32]bool{}, passed: map[*syntax.Variable]*node{},
 	}
 	for k, param := range f.Params {
 		e.parameters[param] = ParameterName(param, k)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/warpglass/warpglass/ptx/internal/analysis"
 	"github.com/warpglass/warpglass/ptx/internal/explain"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
@@ -15,24 +16,22 @@ import (
 )
 
 // In an intrinsic's text, $1 is an operand, $1a the first
-// part of a bracketed one and $1b the rest, $s the matrix shape and $g the geometry.
+// part of a bracketed one and $1b the rest, $s the matrix shape, $d the product,
+// $g the geometry, $w a shuffle's width and $n a barrier's number; the last two only if they are not the usual.
 var intrinsics = [][2]string{
 	{"bar.warp.sync", "__syncwarp()"},
-	{"bar.sync.=1", "__syncthreads()"},
+	{"bar.sync.=1", "__syncthreads($n)"},
 	{"bar.sync", "barrier $0: wait for $1 threads"},
 	{"bar.arrive", "barrier $0: arrive, of $1 threads"},
 	{"barrier.cluster.arrive", "cluster.barrier_arrive()"},
 	{"barrier.cluster.wait", "cluster.barrier_wait()"},
-	{"barrier.sync.=1", "__syncthreads()"},
-	{"barrier.sync", "barrier $0: wait for $1 threads"},
-	{"barrier.arrive", "barrier $0: arrive, of $1 threads"},
 	{"membar.cta", "__threadfence_block()"},
 	{"membar.gl", "__threadfence()"},
 	{"membar.sys", "__threadfence_system()"},
-	{"shfl.down", "__shfl_down($1, $2)"},
-	{"shfl.up", "__shfl_up($1, $2)"},
-	{"shfl.bfly", "__shfl_xor($1, $2)"},
-	{"shfl.idx", "__shfl($1, $2)"},
+	{"shfl.down", "__shfl_down($1, $2$w)"},
+	{"shfl.up", "__shfl_up($1, $2$w)"},
+	{"shfl.bfly", "__shfl_xor($1, $2$w)"},
+	{"shfl.idx", "__shfl($1, $2$w)"},
 	{"vote.ballot", "__ballot($1)"},
 	{"vote.any", "__any($1)"},
 	{"vote.all", "__all($1)"},
@@ -49,6 +48,7 @@ var intrinsics = [][2]string{
 
 	{"mbarrier.init", "init($0, arrivals: $1)"},
 	{"mbarrier.arrive.expect_tx", "arrive($1, expecting $2 bytes)"},
+	{"mbarrier.arrive.=3", "arrive($1, count: $2)"},
 	{"mbarrier.arrive", "arrive($1)"},
 	{"mbarrier.arrive_drop", "arrive_and_drop($1)"},
 	{"mbarrier.expect_tx", "expect($0, $1 bytes)"},
@@ -75,12 +75,12 @@ var intrinsics = [][2]string{
 	{"wmma.load", "load_matrix_sync($1)"},
 	{"wmma.store", "store_matrix_sync($0)"},
 	{"wmma.mma", "D = A×B + C ($s)"},
-	{"wgmma.mma_async", "start D += A×B ($s)"},
+	{"wgmma.mma_async", "start $d ($s)"},
 	{"wgmma.commit_group", "warpgroup_commit()"},
 	{"wgmma.wait_group", "warpgroup_wait_prior($0)"},
 	{"tcgen05.alloc", "allocate $1 columns of tensor memory"},
 	{"tcgen05.dealloc", "free $1 columns of tensor memory"},
-	{"tcgen05.mma", "start D += A×B in tensor memory"},
+	{"tcgen05.mma", "start $d in tensor memory"},
 	{"tcgen05.commit", "arrive($0) when the tensor cores finish"},
 	{"tcgen05.ld", "$0 = tensor memory"},
 	{"tcgen05.ld.red", "$0 = tensor memory"},
@@ -116,6 +116,14 @@ func (e *Expressions) fillIntrinsic(v int32, in *ir.Instruction, template string
 			text = fmt.Sprintf("%d×%d×%d", in.Shape.M, in.Shape.N, in.Shape.K)
 		case slot == 'g':
 			text = geometries[in.OneOf(mod.Dim1d, mod.Dim2d, mod.Dim3d, mod.A1d, mod.A2d, mod.Cube, mod.Acube)]
+		case slot == 'd':
+			text = e.product(v, explain.SumKept(in))
+		case slot == 'w':
+			text = e.shuffleWidth(v, in)
+		case slot == 'n':
+			if barrier := e.argument(v, in, &in.Operands[0]); barrier != "0" {
+				text = "barrier: " + barrier
+			}
 		case at >= len(in.Operands):
 			return ""
 		case strings.HasPrefix(rest, "a") || strings.HasPrefix(rest, "b"):
@@ -136,12 +144,43 @@ func (e *Expressions) fillIntrinsic(v int32, in *ir.Instruction, template string
 	return strings.Join(pieces, "")
 }
 
+func (e *Expressions) product(v int32, kept *syntax.Operand) string {
+	if kept == nil {
+		return "D += A×B"
+	}
+	value, fixed := e.Certain().Constant(v, kept)
+	switch condition := e.operand(kept, syntax.Pred); {
+	case condition != nil && (!fixed || kept.Not):
+		return "D = A×B + (" + e.tight(condition, either) + " ? D : 0)"
+	case fixed && value == 0:
+		return "D = A×B"
+	}
+	return "D += A×B"
+}
+
+func (e *Expressions) shuffleWidth(v int32, in *ir.Instruction) string {
+	if len(in.Operands) < 4 {
+		return ""
+	}
+	limits, fixed := e.Certain().Constant(v, &in.Operands[3])
+	switch width := explain.ShuffleWidth(in, limits); {
+	case !fixed || width == 0:
+		return ", limits: " + e.argument(v, in, &in.Operands[3])
+	case width < analysis.WarpSize:
+		return fmt.Sprint(", ", width)
+	}
+	return ""
+}
+
 // argument writes an operand as an expression, and an address as a pointer plus bytes.
 func (e *Expressions) argument(v int32, in *ir.Instruction, o *syntax.Operand) string {
 	switch o.Kind {
 	case syntax.Address:
 		if place := e.element(v, syntax.B8, o); place != nil {
-			return e.text(add(syntax.S64, place.args[0], place.args[1]))
+			if place.args[1].is(0) {
+				return e.text(place.args[0])
+			}
+			return "(char*)" + e.tight(place.args[0], unary) + e.addend(place.args[1], adding)
 		}
 	case syntax.Vector:
 		if len(o.Items) <= 4 && o != &in.Operands[0] {

@@ -171,6 +171,9 @@ func (e *Expressions) elementText(n *node) string {
 	if int(n.bits) < n.typ.Bytes() {
 		return fmt.Sprintf("*(%s*)((char*)%s%s)", n.typ, array, e.addend(n.args[1], adding))
 	}
+	if e.units[e.arrayOf(n)] == mixedUnits {
+		array = fmt.Sprintf("((%s*)%s)", n.typ, array)
+	}
 	return array + "[" + index + "]"
 }
 

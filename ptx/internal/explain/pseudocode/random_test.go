@@ -18,6 +18,8 @@ var (
 		"shr.u32 #, #, ^;", "shr.s32 #, #, ^;", "min.s32 #, #, ^;", "selp.b32 #, #, #, ?;", "@? mov.u32 #, ^;", "@!? add.s32 #, #, 32;",
 		"mov.u32 #, %tid.x;", "mov.u32 #, %tid.y;", "mov.u32 #, %ctaid.x;", "mov.u32 #, %r1;", "setp.lt.s32 ?, #, #;", "setp.ne.s32 ?, #, ^;",
 		"mul.wide.s32 %rd2, #, 4; add.s64 %rd3, %rd1, %rd2; ld.global.u32 #, [%rd3+65536];",
+		"bfi.b32 #, #, #, 5, 3;", "bfi.b32 #, #, #, 0, 5;", "bfi.b32 #, #, #, 6, 26;", "bfe.u32 #, #, 2, 4;", "div.u32 #, #, 64;", "rem.u32 #, #, 32;", "mul24.lo.s32 #, #, ^;",
+		"shr.s32 %r8, %r2, 31; shr.u32 %r9, %r8, 27; add.s32 %r9, %r9, %r2; shr.s32 #, %r9, 5;",
 		"activemask.b32 %r9; vote.sync.any.pred ?, ?, %r9;",
 	}
 	randomEndings = []string{
@@ -56,7 +58,7 @@ func randomProgram(random *rand.Rand) string {
 }
 
 func TestRandomProgramsAgainstSimulator(t *testing.T) {
-	var total tally
+	total := tally{wild: true}
 	for seed := range uint64(*programs) {
 		random := rand.New(rand.NewPCG(seed, 6))
 		text := randomProgram(random)

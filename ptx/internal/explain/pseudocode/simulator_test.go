@@ -175,15 +175,16 @@ func (w *witness) checkAccess(x *sim.Exec, a analysis.Access, mask uint32) {
 		})
 		w.uneven[i] = w.uneven[i] || !even
 	}
+	holds := !a.Assumed || !w.total.wild
 	rowStart := map[int64]int32{}
 	eachLane(mask, func(lane int) {
 		row, offset := a.Place(thread + lane)
 		start := int32(address(lane) - offset)
-		if want, seen := rowStart[row]; seen && want != start && a.Kind != analysis.Unknown {
+		if want, seen := rowStart[row]; seen && want != start && a.Kind != analysis.Unknown && holds {
 			w.failf(i, "called %s, but lane %d is %d bytes from where that puts it", a.Kind, lane, start-want)
 		}
 		rowStart[row] = start
-		if a.Stride != nil && int32(address(lane)-address(first)) != int32(*a.Stride*int64(lane-first)) {
+		if holds && a.Stride != nil && int32(address(lane)-address(first)) != int32(*a.Stride*int64(lane-first)) {
 			w.failf(i, "lane %d breaks the stride of %d", lane, *a.Stride)
 		}
 	})

@@ -26,6 +26,7 @@ func (e *Expressions) translate(v int32, in *ir.Instruction) *node {
 		if place := e.element(v, in.Type(), address); place != nil {
 			e.places[v] = place
 			e.noteIndex(place.args[1])
+			e.noteUnit(place)
 			e.nameComponents(v, in, place)
 		}
 	}
