@@ -116,3 +116,9 @@ pageTest("the samples read as CUDA and OptiX", { skip: !sample("damage-utils") }
   await clickLine(page, "_optix_trace_typed_32");
   await panel(page, "visibilityMask").waitFor();
 });
+
+pageTest("an inline asm statement is explained with its operands' names", async (page) => {
+  await paste(page, 'asm volatile("shfl.sync.idx.b32 %0, %1, 2, 0x181f, -1;"\n  : "=r"(got) : "r"(value));\n');
+  await clickLine(page, "shfl.sync");
+  await panel(page, "Read %value from lane 2 within its group of 8").waitFor();
+});

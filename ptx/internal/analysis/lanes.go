@@ -285,7 +285,8 @@ func (l *Lanes) readsPrivateData(v int32, in *ir.Instruction) bool {
 	case syntax.Local:
 		return true
 	case syntax.Param:
-		return !l.Entry || address == nil || !slices.Contains(l.Params, l.RootOf(v, address).Variable)
+		madeUp := in.Span.Start == in.Span.End // it loads a fragment's input, which may be any register
+		return madeUp || !l.Entry || address == nil || !slices.Contains(l.Params, l.RootOf(v, address).Variable)
 	case syntax.Generic:
 		if address != nil && l.locals && slices.Contains([]syntax.Space{syntax.Generic, syntax.Local}, l.RootOf(v, address).Space) {
 			return true

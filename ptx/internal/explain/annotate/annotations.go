@@ -145,6 +145,9 @@ func (d describer) shapeSource() string {
 // mixOf counts instructions by category, largest first. A loop's body counts once.
 func mixOf(code []ir.Instruction) (shares []Share) {
 	for i := range code {
+		if code[i].Span.Start == code[i].Span.End { // made up to complete a fragment
+			continue
+		}
 		category := string(code[i].Category)
 		at := slices.IndexFunc(shares, func(s Share) bool { return s.Category == category })
 		if at < 0 {

@@ -140,6 +140,13 @@ func TestPointerParametersSayWhereTheyPoint(t *testing.T) {
 	}
 }
 
+func TestAFragmentsInputsMayVary(t *testing.T) {
+	a := annotateText(t, "ld.global.u32 %r1, [%rd1];\nsetp.eq.s32 %p1, %r2, 0;\n@%p1 bra OUT;", Options{})
+	if !a.Branches[0].Divergent || a.Accesses[0].Kind != "unknown" || a.Mix[0].Count != 1 {
+		t.Errorf("got %+v, %+v and %+v", a.Branches, a.Accesses, a.Mix)
+	}
+}
+
 func TestCallsShowTheirArguments(t *testing.T) {
 	declarations := `.extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
 .extern .func _Z4notei(.param .b32 a);
