@@ -18,8 +18,8 @@ type openRequest struct {
 	Unwrap bool `json:"unwrap"`
 }
 
-// summary is a lighter Outline: it needs no graph and no demangling, which would delay a huge module.
-type summary struct {
+// Summary is a lighter Outline: it needs no graph and no demangling, which would delay a huge module.
+type Summary struct {
 	Kind        paste.Kind           `json:"kind"`
 	SetAside    []string             `json:"setAside"`
 	Advice      string               `json:"advice"`
@@ -64,10 +64,10 @@ type readableName struct {
 
 func addDocumentCalls(table rpc.Table, session *Session) {
 	var given string
-	rpc.HandleData(table, "open", func(request openRequest, data []byte) (summary, error) {
+	rpc.HandleData(table, "open", func(request openRequest, data []byte) (Summary, error) {
 		pasted, err := paste.Read(data)
 		if err != nil {
-			return summary{}, err
+			return Summary{}, err
 		}
 		given = pasted.Text.Given
 		unwrapped := request.Unwrap && pasted.Text.Clean != given
@@ -75,7 +75,7 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 			pasted.Text = source.Plain(pasted.Text.Clean)
 		}
 		session.Document = reading.New(pasted)
-		return summarise(session.Document, unwrapped), nil
+		return Summarise(session.Document, unwrapped), nil
 	})
 	rpc.Handle(table, "text", func(request struct{ Original bool }) (rpc.Bytes, error) {
 		if request.Original {
@@ -103,8 +103,9 @@ func addDocumentCalls(table rpc.Table, session *Session) {
 	})
 }
 
-func summarise(d *reading.Document, unwrapped bool) summary {
-	s := summary{Kind: d.Paste.Kind, SetAside: d.Paste.Notes, Advice: d.Paste.Advice, Unwrapped: unwrapped, Diagnostics: d.Messages()}
+// Summarise lists what a document holds.
+func Summarise(d *reading.Document, unwrapped bool) Summary {
+	s := Summary{Kind: d.Paste.Kind, SetAside: d.Paste.Notes, Advice: d.Paste.Advice, Unwrapped: unwrapped, Diagnostics: d.Messages()}
 	for i, m := range d.Modules {
 		s.Modules = append(s.Modules, moduleSummary{m.Version.String(), m.Arch()})
 		add := func(name string, kind symbolKind, detail string, size int, span source.Span) {

@@ -20,27 +20,17 @@ type Session struct {
 	watched  *run.Watched // the same run under checkers and profiler, once the page has asked
 }
 
-func newSession(table rpc.Table) *Session {
+// NewSession adds the calls that open and edit the text, which both workers have.
+func NewSession(table rpc.Table) *Session {
 	session := &Session{Document: reading.New(paste.Result{Kind: paste.Unknown, Text: source.Plain(""), Advice: "Nothing is open."})}
 	addDocumentCalls(table, session)
-	return session
-}
-
-// InstallReading adds the calls of the page's main worker. They must not reach the simulator,
-// whose code would double the wait for the first graph.
-func InstallReading(table rpc.Table) *Session {
-	session := newSession(table)
-	addAssistCalls(table, session)
-	addExplainCalls(table, session)
-	addLogCalls(table, session)
-	addOccupancyCalls(table, session)
 	return session
 }
 
 // InstallRunning adds the calls of the second worker, which runs kernels while the first stays
 // free for the editor. The page opens the same text in both.
 func InstallRunning(table rpc.Table) *Session {
-	session := newSession(table)
+	session := NewSession(table)
 	addDebugCalls(table, session)
 	addReviewCalls(table, session)
 	addExerciseCalls(table)

@@ -5,8 +5,7 @@ package reader
 
 import (
 	"github.com/warpglass/warpglass/internal/program"
-	"github.com/warpglass/warpglass/ptx/internal/page"
 	"github.com/warpglass/warpglass/ptx/internal/page/views"
 )
 
-func init() { views.Install(program.Calls, page.InstallReading(program.Calls)) }
+func init() { views.Install(program.Calls) }

@@ -1,5 +1,5 @@
-// Package views holds the page's calls that draw and colour. They stand apart from package page so
-// that the simulator's worker does not link chroma.
+// Package views holds the calls of the page's main worker, which reads, explains and draws. They must not reach
+// the simulator, whose code would double the wait for the first graph, and stand apart so that it links none of them.
 package views
 
 import (
@@ -7,8 +7,13 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/page"
 )
 
-// Install adds the calls to those of the page's main worker.
-func Install(table rpc.Table, session *page.Session) {
+// Install adds the main worker's calls.
+func Install(table rpc.Table) {
+	session := page.NewSession(table)
+	addAssistCalls(table, session)
+	addExplainCalls(table, session)
+	addLogCalls(table, session)
+	addOccupancyCalls(table, session)
 	addGraphCalls(table, session)
 	addHighlightCalls(table)
 	addRehearsalCall(table)

@@ -3,8 +3,8 @@
 import type { Extension } from "@codemirror/state";
 import { Decoration, EditorView, keymap } from "@codemirror/view";
 import { effect, signal } from "@preact/signals";
-import type { PlacedSymbol as NameUses } from "go/page";
 import type { Point } from "go/source";
+import type { PlacedSymbol as NameUses } from "go/views";
 import { textRead } from "../../shell/document";
 import { editor, offsetOf, revealLine } from "../../shell/editor";
 import { signalDecorations } from "../../shell/editorLines";

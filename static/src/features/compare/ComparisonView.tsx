@@ -1,5 +1,5 @@
 import type { Row } from "go/diff";
-import type { ComparisonView as Comparison } from "go/page";
+import type { ComparisonView as Comparison } from "go/views";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { count, plural } from "../../ui/words";

@@ -1,7 +1,7 @@
 // The function at a glance, for when no line is selected.
 
 import type { Call, Idiom } from "go/annotate";
-import type { Overview } from "go/page";
+import type { Overview } from "go/views";
 import type { JSX } from "preact";
 import { revealLine } from "../../shell/editor";
 import { goTo } from "../../shell/route";

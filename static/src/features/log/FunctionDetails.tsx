@@ -1,6 +1,6 @@
 import type { Field } from "go/buildlog";
 import type { Query } from "go/occupancy";
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { useCall } from "../../ui/useCall";

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, plural } from "../../ui/words";

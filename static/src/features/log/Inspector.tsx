@@ -1,4 +1,4 @@
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { FunctionDetails } from "./FunctionDetails";

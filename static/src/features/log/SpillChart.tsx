@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { FigureLink, NameLink } from "./links";

@@ -1,6 +1,6 @@
 // What the reader has asked to see more of.
 
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import { revealLine } from "../../shell/editor";
 import { activePane } from "../../shell/registry";
 import { scoped } from "../../shell/saved";

@@ -1,6 +1,6 @@
 /** The names and figures of a log, each a link to more. */
 
-import type { LogFit as Fit, LogRow as Row } from "go/page";
+import type { LogFit as Fit, LogRow as Row } from "go/views";
 import type { ComponentChildren, JSX } from "preact";
 import { count } from "../../ui/words";
 import { percent } from "../occupancy/percent";

@@ -1,5 +1,5 @@
 import type { Summary } from "go/buildlog";
-import type { LogFit, LogView, LogRow as Row } from "go/page";
+import type { LogFit, LogView, LogRow as Row } from "go/views";
 
 export type Figure = "registers" | "shared" | "barriers" | "stackFrame" | "totalStack" | "spillStores" | "spillLoads";
 

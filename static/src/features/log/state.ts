@@ -2,7 +2,7 @@
 
 import { batch, effect, signal } from "@preact/signals";
 import type { Comparison, Joined } from "go/buildlog";
-import type { LogRow as Row } from "go/page";
+import type { LogRow as Row } from "go/views";
 import { edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
 import { call, crash, messageOf } from "../../shell/engine";

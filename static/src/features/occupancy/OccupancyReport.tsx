@@ -1,5 +1,5 @@
 import type { Report } from "go/occupancy";
-import type { OccupancyView as Answer } from "go/page";
+import type { OccupancyView as Answer } from "go/views";
 import type { JSX } from "preact";
 import { count, plural } from "../../ui/words";
 import type { Axis } from "./Plot";

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { Curves, Step } from "go/occupancy";
-import type { OccupancyView as Answer } from "go/page";
+import type { OccupancyView as Answer } from "go/views";
 import type { JSX } from "preact";
 import { count } from "../../ui/words";
 import { percent } from "./percent";

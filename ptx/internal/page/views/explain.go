@@ -1,4 +1,4 @@
-package page
+package views
 
 import (
 	"maps"
@@ -9,6 +9,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/explain/annotate"
 	"github.com/warpglass/warpglass/ptx/internal/explain/diff"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/page"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 )
@@ -32,7 +33,7 @@ type overview struct {
 	Profile []annotate.Remark `json:"profile"` // live registers, from the first line to the last
 }
 
-func addExplainCalls(table rpc.Table, session *Session) {
+func addExplainCalls(table rpc.Table, session *page.Session) {
 	rpc.Handle(table, "explain.overview", func(r explainRequest) (overview, error) {
 		f, err := annotate.Find(session.Document, r.Ref, r.Annotations)
 		if err != nil {
@@ -148,7 +149,7 @@ func (r explainRequest) block(d *reading.Document, line annotate.Line) annotate.
 	return line
 }
 
-func addSourceCalls(table rpc.Table, session *Session) {
+func addSourceCalls(table rpc.Table, session *page.Session) {
 	rpc.Handle(table, "source.files", func(struct{}) ([]string, error) {
 		files := []string{}
 		for _, module := range session.Document.Modules {
@@ -182,7 +183,7 @@ func addSourceCalls(table rpc.Table, session *Session) {
 }
 
 // addCompareCalls keeps a second document. Without data, the other version is in the open one.
-func addCompareCalls(table rpc.Table, session *Session) {
+func addCompareCalls(table rpc.Table, session *page.Session) {
 	var other *reading.Document
 	choose := func(data []byte) (*reading.Document, error) {
 		if len(data) == 0 {
@@ -197,12 +198,12 @@ func addCompareCalls(table rpc.Table, session *Session) {
 		}
 		return other, other.RequirePTX()
 	}
-	rpc.HandleData(table, "compare.outline", func(_ struct{}, data []byte) (summary, error) {
+	rpc.HandleData(table, "compare.outline", func(_ struct{}, data []byte) (page.Summary, error) {
 		d, err := choose(data)
 		if err != nil {
-			return summary{}, err
+			return page.Summary{}, err
 		}
-		return summarise(d, false), nil
+		return page.Summarise(d, false), nil
 	})
 	rpc.HandleData(table, "compare.twin", func(open reading.Ref, data []byte) (reading.Ref, error) {
 		d, err := choose(data)

@@ -1,4 +1,4 @@
-package page
+package views
 
 import (
 	"sort"
@@ -6,6 +6,7 @@ import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/explain/reference/search"
 	"github.com/warpglass/warpglass/ptx/internal/front/assist"
+	"github.com/warpglass/warpglass/ptx/internal/page"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -31,7 +32,7 @@ type placedSymbol struct {
 	Definition *source.Point       `json:"definition,omitempty"`
 }
 
-func addAssistCalls(table rpc.Table, session *Session) {
+func addAssistCalls(table rpc.Table, session *page.Session) {
 	rpc.Handle(table, "assist.complete", func(request completionRequest) (assist.Completions, error) {
 		d := session.Document
 		return assist.Complete(d.Modules, d.Source.Offset(request.Point), request.Before, request.After), nil

@@ -1,4 +1,4 @@
-package page
+package views
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/page"
 )
 
 // logRequest names one of the logs that the page holds at once: the one shown, and the one compared with it.
@@ -44,7 +45,7 @@ type logFit struct {
 	Rows  []int           `json:"rows"`
 }
 
-func addLogCalls(table rpc.Table, session *Session) {
+func addLogCalls(table rpc.Table, session *page.Session) {
 	logs := map[string]*buildlog.Log{}
 	rpc.HandleData(table, "log.export", exportLog)
 	rpc.HandleData(table, "log.decode", decodeLog)

@@ -1,8 +1,9 @@
-package page
+package views
 
 import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/buildlog/occupancy"
+	"github.com/warpglass/warpglass/ptx/internal/page"
 )
 
 type occupancyView struct {
@@ -10,7 +11,7 @@ type occupancyView struct {
 	Curves occupancy.Curves `json:"curves"`
 }
 
-func addOccupancyCalls(table rpc.Table, _ *Session) {
+func addOccupancyCalls(table rpc.Table, _ *page.Session) {
 	rpc.Handle(table, "occupancy.archs", func(struct{}) ([]occupancy.Arch, error) { return occupancy.Archs(), nil })
 	rpc.Handle(table, "occupancy", func(query occupancy.Query) (view occupancyView, err error) {
 		if view.Report, err = occupancy.Explain(query); err == nil {
