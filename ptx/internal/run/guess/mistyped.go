@@ -16,7 +16,7 @@ func CheckFileTypes(m *ir.Module, l *launch.Launch) error {
 	}
 	walked := map[string]*facts{}
 	for _, step := range l.Steps {
-		kernel := m.Module.Function(step.Kernel)
+		kernel := m.Function(step.Kernel)
 		if walked[step.Kernel] == nil {
 			walked[step.Kernel] = gather(m, kernel, nil)
 		}

@@ -33,8 +33,8 @@ func graphOf(tb testing.TB, text []byte) *flowchart.Graph {
 	return g
 }
 
-// words returns what a reader of the file sees, and fails unless it is well-formed.
-func words(t *testing.T, d *Drawing) string {
+// wordsOf returns what a reader of the file sees, and fails unless it is well-formed.
+func wordsOf(t *testing.T, d *Drawing) string {
 	t.Helper()
 	var file struct {
 		Inner string `xml:",innerxml"`
@@ -69,7 +69,7 @@ func TestEveryShapeIsDrawn(t *testing.T) {
 		"bra nowhere;":                        {"bra nowhere;"},
 		"add.s32 %r, // one\n\t%r,\t1;\nret;": {"add.s32 %r, %r, 1;"},
 	} {
-		got := words(t, New(kernel(t, body), Options{}))
+		got := wordsOf(t, New(kernel(t, body), Options{}))
 		for _, phrase := range want {
 			if !strings.Contains(got, phrase) {
 				t.Errorf("%q is drawn without %q: %s", body, phrase, got)
@@ -85,7 +85,7 @@ func TestAnnotationsStayText(t *testing.T) {
 	g.Blocks[0].Code[0].Note = marked(4) + "\x00\xff"
 	g.Blocks[0].Badges = []flowchart.Badge{{Text: marked(5), Detail: marked(6), Tone: marked(9)}}
 	g.Groups = []flowchart.Group{{Name: marked(7), Blocks: []int{1}}}
-	got := words(t, New(g, Options{}))
+	got := wordsOf(t, New(g, Options{}))
 	for n := range 8 {
 		if !strings.Contains(got, marked(n)) {
 			t.Errorf("%s is missing from %s", marked(n), got)
@@ -160,7 +160,7 @@ func TestWindowHoldsOnlyWhatShows(t *testing.T) {
 func TestCorpusIsDrawn(t *testing.T) {
 	for _, path := range corpus.Glob(t, "samples/optix*.txt", "kernels/*/kernel.ptx") {
 		d := New(graphOf(t, corpus.Read(t, path)), Options{Detail: Short})
-		if drawn := strings.Count(d.Document(false), "data-from"); drawn != len(d.edges) || !strings.Contains(words(t, d), "entry") {
+		if drawn := strings.Count(d.Document(false), "data-from"); drawn != len(d.edges) || !strings.Contains(wordsOf(t, d), "entry") {
 			t.Errorf("%s: %d of %d edges are drawn, or the entry is not", path, drawn, len(d.edges))
 		}
 	}
