@@ -20,13 +20,13 @@ func addGraphCalls(table rpc.Table, session *page.Session) {
 	// The last drawing outlives its document, so that it can be panned while an edit is broken.
 	var drawing *svg.Drawing
 	errNoDrawing := errors.New("no graph has been laid out")
-	rpc.Handle(table, "graph.layout", func(request graphRequest) (svg.Scene, error) {
+	rpc.Handle(table, "graph.layout", func(request graphRequest) (*svg.Scene, error) {
 		graph, err := annotate.Graph(session.Document, request.Ref, request.Annotations)
 		if err != nil {
-			return svg.Scene{}, err
+			return nil, err
 		}
 		drawing = svg.New(graph, request.Options)
-		return *drawing.Scene(), nil
+		return drawing.Scene(), nil
 	})
 	rpc.Handle(table, "graph.markup", func(window svg.Window) (rpc.Bytes, error) {
 		if drawing == nil {

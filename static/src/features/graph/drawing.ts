@@ -112,6 +112,7 @@ async function layOut(ask: typeof call): Promise<void> {
     detail: detail.peek(),
     folds: subject === shown ? folds.peek() : {},
   });
+  if (!after) return;
   const pose = camera.pose.peek();
   camera.world = { w: after.width, h: after.height };
   if (before) keepView(before, after);
