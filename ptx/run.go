@@ -37,6 +37,7 @@ type RunResult struct {
 	Buffers            map[string]Buffer `json:"buffers"`
 	Stdout             string            `json:"stdout"`
 	Findings           []Finding         `json:"findings"`
+	Doubts             []Finding         `json:"doubts"`    // shown on an inferred launch, but not on another fair one; they fail nothing
 	Unchecked          []string          `json:"unchecked"` // where a checker met one of its limits
 	Diagnostics        []Diagnostic      `json:"diagnostics"`
 	Counters           map[string]int64  `json:"counters"`

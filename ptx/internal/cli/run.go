@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,7 @@ type runCommand struct {
 	Check       bool         `help:"Also look for races, uninitialised values and misused barriers."`
 	Profile     bool         `help:"Count executions, divergence, sectors and bank conflicts on each line."`
 	JSON        bool         `help:"Print one JSON document."`
+	guessFlags  `group:"Parts of an inferred launch, from which the rest is derived:"`
 	limitFlags  `group:"Limits:"`
 }
 
@@ -56,6 +58,7 @@ Examples:
 
 	warpglass run kernel.ptx
 	warpglass run kernel.ptx --check --profile
+	warpglass run kernel.ptx --check --block 256 --arg param0=1000
 	warpglass run kernel.ptx --kernel saxpy --print-launch > launch.json
 	warpglass run kernel.ptx --launch launch.json --in in2=x.npy --out inout3=y.npy`
 }
@@ -73,7 +76,7 @@ func (c *runCommand) Run(e *env) error {
 		return err
 	}
 	if c.PrintLaunch {
-		return c.printLaunch(e, document, options.Kernel)
+		return c.printLaunch(e, document, options)
 	}
 	folder := &launchFolder{dir: filepath.Dir(c.Launch), outputs: c.Out}
 	options.Files = folder
@@ -102,6 +105,10 @@ func (c *runCommand) options(e *env) (options run.Options, err error) {
 	if options.Launch, err = e.readLaunch(c.Launch); err != nil {
 		return options, err
 	}
+	options.Given = c.given()
+	if c.Launch != "" && c.isSet() {
+		return options, errors.New("--grid, --block, --shared and --arg correct an inferred launch; with --launch, edit the file")
+	}
 	for _, in := range c.In {
 		if options.Inputs[in.buffer] != nil {
 			return options, fmt.Errorf("--in names the buffer %q twice", in.buffer)
@@ -113,8 +120,8 @@ func (c *runCommand) options(e *env) (options run.Options, err error) {
 	return options, nil
 }
 
-func (c *runCommand) printLaunch(e *env, document *reading.Document, kernel reading.Ref) error {
-	inferred, err := run.Infer(document, kernel)
+func (c *runCommand) printLaunch(e *env, document *reading.Document, options run.Options) error {
+	inferred, err := run.Infer(document, options.Kernel, options.Given, nil)
 	if err != nil {
 		return c.cannotStart(e, document, err)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/warpglass/warpglass/internal/words"
@@ -39,13 +40,27 @@ func printRunFindings(e *env, path string, document *reading.Document, findings 
 
 // printVerdict ends a checked run, so that finding nothing is not mistaken for not having looked.
 func printVerdict(e *env, result *run.Result) {
-	if n := len(result.Findings); n > 0 {
+	launches, doubts := "on this launch", ""
+	if result.Kernels != nil {
+		launches = fmt.Sprintf("in %d kernels, on guessed launches", len(result.Kernels))
+	} else if result.Inferred != nil {
+		launches = "on a guessed launch"
+	}
+	if n := len(result.Doubts); n > 0 {
+		doubts = " and " + words.Count(n, "doubt")
+	}
+	switch n := len(result.Findings); {
+	case n > 0 && result.Inferred == nil:
 		e.printf("%s.\n", words.Count(n, "finding"))
-	} else if len(result.Unchecked) > 0 {
+	case n > 0 || doubts != "":
+		e.printf("%s%s %s.\n", words.Count(n, "finding"), doubts, launches)
+	case len(result.Unchecked) == 0 && result.Finished:
+		e.printf("The checkers found nothing %s.\n", launches)
+	}
+	if len(result.Unchecked) > 0 {
 		e.printf("The check is incomplete, so it fails.\n")
-	} else if result.Finished && result.Kernels != nil {
-		e.printf("The checkers found nothing in %d kernels, on these launches.\n", len(result.Kernels))
-	} else if result.Finished {
-		e.printf("The checkers found nothing on this launch.\n")
+	}
+	if result.Inferred != nil {
+		e.printf("Not checked: %s.\n", result.Inferred.Unseen)
 	}
 }

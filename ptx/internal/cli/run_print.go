@@ -9,6 +9,7 @@ import (
 	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 )
 
 func (c *runCommand) print(e *env, document *reading.Document, result *run.Result) {
@@ -58,6 +59,10 @@ func printRun(e *env, path string, document *reading.Document, result *run.Resul
 		e.printf("%s\n", note)
 	}
 	printRunFindings(e, path, document, result.Findings)
+	for _, doubt := range result.Doubts {
+		doubt.Kind = "doubt"
+		printRunFindings(e, path, document, []finding.Finding{doubt.Finding})
+	}
 	if result.OverLimit {
 		e.printf("The --max-… flags raise the limits; see warpglass run --help.\n")
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -91,7 +92,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 	}
 	j := &job{Options: options}
 	if launchFile == nil {
-		inferred, err := run.Infer(document, reading.Ref{Module: options.Module, Name: options.Kernel})
+		inferred, err := run.Infer(document, reading.Ref{Module: options.Module, Name: options.Kernel}, guess.Given{}, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -91,7 +91,7 @@ func (p *launchPanel) guessInSlices(request guessRequest, file []byte) (*guessed
 
 func guessLaunch(d *reading.Document, request guessRequest, file []byte, proceed func() bool) (*guessedLaunch, error) {
 	if request.Sizes == nil {
-		inferred, err := run.InferInSlices(d, request.Ref, proceed)
+		inferred, err := run.Infer(d, request.Ref, guess.Given{}, proceed)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run/guess"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -15,16 +16,16 @@ type Inferred struct {
 	Kernel  string   `json:"kernel"`
 	Summary string   `json:"summary"` // its size, in a line
 	File    string   `json:"file"`    // a launch file
+	Unseen  string   `json:"unseen"`  // what a check on it cannot show
 	Notes   []string `json:"notes"`   // what was assumed, and what went wrong in a trial run
+
+	guess *guess.Result
 }
 
-// Infer makes up a launch for a kernel.
-func Infer(d *reading.Document, ref reading.Ref) (*Inferred, error) {
-	return InferInSlices(d, ref, nil)
-}
+const unseen = "accesses past the ends of buffers, which are cut to fit, and whatever other sizes or data would bring"
 
-// InferInSlices is Infer for a caller that has other things to do. Proceed is as for guess.Launch.
-func InferInSlices(d *reading.Document, ref reading.Ref, proceed func() bool) (*Inferred, error) {
+// Infer makes up a launch for a kernel, around the parts that are given. Proceed, which may be nil, is as for guess.Launch.
+func Infer(d *reading.Document, ref reading.Ref, given guess.Given, proceed func() bool) (*Inferred, error) {
 	m, kernel, err := d.Find(ref)
 	if err != nil {
 		return nil, err
@@ -33,11 +34,11 @@ func InferInSlices(d *reading.Document, ref reading.Ref, proceed func() bool) (*
 	} else if err := blockingError(d, m, []*launch.Step{{Kernel: kernel.Name}}); err != nil {
 		return nil, err
 	}
-	result := guess.Launch(d.Decoded(m), kernel, proceed)
-	notes := append([]string{}, result.Notes...)
-	if fault := result.Avoided; fault != nil {
-		notes = append(notes, fmt.Sprintf("The first guess stopped at line %d: %s. This launch avoids that, and may hide a bug.", faultLine(d, fault), fault.Message))
+	result, err := guess.Launch(d.Decoded(m), kernel, given, proceed)
+	if err != nil {
+		return nil, err
 	}
+	notes := append([]string{}, result.Notes...)
 	if fault := result.Fault; fault != nil && fault.Kind == sim.OverLimit {
 		notes = append(notes, "No launch was found on which this kernel ends quickly. Its buffers may be too small.")
 	} else if fault != nil {
@@ -45,5 +46,20 @@ func InferInSlices(d *reading.Document, ref reading.Ref, proceed func() bool) (*
 	} else if !result.Works {
 		notes = append(notes, "On this launch the kernel writes nothing to global memory.")
 	}
-	return &Inferred{Kernel: kernel.Name, Summary: result.Launch.Summary(), File: string(result.Launch.Format()), Notes: notes}, nil
+	return &Inferred{Kernel: kernel.Name, Summary: result.Launch.Summary(), File: string(result.Launch.Format()), Unseen: unseen, Notes: notes, guess: result}, nil
+}
+
+// Weigh parts what a run of the launch has shown into findings and doubts.
+func (i *Inferred) Weigh(shown []finding.Finding, fault *sim.Fault, proceed func() bool) ([]finding.Finding, []guess.Doubt) {
+	return i.guess.Weigh(shown, fault, proceed)
+}
+
+// weigh turns the findings that rest on a guessed launch into doubts. A run that one of those has
+// stopped still fails, since the rest of the kernel went unchecked.
+func (r *Result) weigh(fault *sim.Fault) {
+	shown := len(r.Findings)
+	r.Findings, r.Doubts = r.Inferred.Weigh(r.Findings, fault, nil)
+	if !r.Finished && shown > 0 && len(r.Findings) == 0 {
+		r.Diagnostics = append(r.Diagnostics, reading.Diagnostic{Severity: "error", Message: "the kernel does not run to its end on a guessed launch; give the true one"})
+	}
 }

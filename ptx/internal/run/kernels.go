@@ -27,13 +27,13 @@ func Simulate(ctx context.Context, d *reading.Document, options Options) (*Resul
 		}
 		if all == nil {
 			all = new(*r)
-			all.Diagnostics, all.Findings, all.Unchecked = slices.Clip(messages), r.Findings[:0:0], nil
+			all.Diagnostics, all.Findings, all.Doubts, all.Unchecked = slices.Clip(messages), r.Findings[:0:0], nil, nil
 			options.Inputs = nil // they name the first kernel's buffers
 		}
 		all.Kernels = append(all.Kernels, KernelResult{options.Kernel, r})
 		all.Passed, all.Finished, all.OverLimit = all.Passed && r.Passed, all.Finished && r.Finished, all.OverLimit || r.OverLimit
 		all.Findings, all.Unchecked = append(all.Findings, r.Findings...), append(all.Unchecked, r.Unchecked...)
-		all.Diagnostics = append(all.Diagnostics, r.Diagnostics...)
+		all.Diagnostics, all.Doubts = append(all.Diagnostics, r.Diagnostics...), append(all.Doubts, r.Doubts...)
 	}
 	return all, nil
 }

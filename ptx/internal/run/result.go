@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -16,12 +17,14 @@ import (
 // Result is what a run did.
 type Result struct {
 	// Passed means no finding, nothing unchecked, no error among the diagnostics, and every buffer as expected.
-	Passed    bool              `json:"passed"`
-	Finished  bool              `json:"finished"` // every thread ran to its end
-	Buffers   map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault
-	Stdout    string            `json:"stdout"`   // what the kernels printed
-	Findings  []finding.Finding `json:"findings"`
-	Unchecked []string          `json:"unchecked,omitempty"` // says where the checkers met one of their limits
+	Passed   bool              `json:"passed"`
+	Finished bool              `json:"finished"` // every thread ran to its end
+	Buffers  map[string]Buffer `json:"buffers"`  // as the run left them, even after a fault
+	Stdout   string            `json:"stdout"`   // what the kernels printed
+	Findings []finding.Finding `json:"findings"`
+	// Doubts are what showed on a guessed launch but would not on another fair one. They fail nothing.
+	Doubts    []guess.Doubt `json:"doubts,omitempty"`
+	Unchecked []string      `json:"unchecked,omitempty"` // says where the checkers met one of their limits
 	// Diagnostics are those of the text, and an error if the run met a limit or an instruction that is not simulated.
 	Diagnostics        []reading.Diagnostic `json:"diagnostics"`
 	OverLimit          bool                 `json:"overLimit,omitempty"`

@@ -23,6 +23,8 @@ type Options struct {
 	Launch []byte
 	// Kernel names the kernel to infer a launch for. With a launch file only its Module counts.
 	Kernel reading.Ref
+	// Given is the parts of that launch which are not to be guessed.
+	Given guess.Given
 	// Files is where a launch file's "file" fields are looked up. Without it they are refused.
 	Files fs.FS
 	// Inputs replace the contents of buffers, by name, with raw little-endian bytes or a .npy file.
@@ -56,7 +58,7 @@ func Prepare(d *reading.Document, options Options) (_ *Job, err error) {
 		modules = modules[n-1 : n]
 	}
 	if file == nil {
-		if j.Inferred, err = Infer(d, options.Kernel); err != nil {
+		if j.Inferred, err = Infer(d, options.Kernel, options.Given, nil); err != nil {
 			return nil, err
 		}
 		file = []byte(j.Inferred.File)

@@ -13,6 +13,8 @@ type Watched struct {
 	Counters profile.Counters
 	Checkers *sanitize.Checkers
 	Profiler *profile.Profiler // nil if not wanted
+
+	isGuessed bool // in all its data, so that other guesses are as fair
 }
 
 // Watch returns a new simulator for the job, which has not started.
@@ -21,7 +23,7 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 	if err != nil {
 		return nil, err
 	}
-	w := &Watched{Device: machine, Checkers: sanitize.New(machine)}
+	w := &Watched{Device: machine, Checkers: sanitize.New(machine), isGuessed: j.Inferred != nil && len(j.Inputs) == 0}
 	observers := append([]*sim.Observer{w.Counters.Observer()}, others...)
 	if check {
 		observers = append(observers, w.Checkers.Observers()...)
@@ -37,6 +39,9 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 // AddTo completes a result with what was watched.
 func (w *Watched) AddTo(r *Result) *Result {
 	r.Findings, r.Unchecked, r.Counters = w.Checkers.Findings(), w.Checkers.Notes(), w.Counters.ByName()
+	if w.isGuessed {
+		r.weigh(w.Fault())
+	}
 	r.Passed = r.Passed && len(r.Findings) == 0 && len(r.Unchecked) == 0
 	if w.Profiler != nil {
 		r.Profile = w.Profiler.Profile()

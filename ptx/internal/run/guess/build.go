@@ -10,12 +10,12 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
-// plan is the choices that the facts leave open. Its zero value is the first guess.
+// plan is the choices that the facts leave open.
 type plan struct {
-	threads  uint32 // in a block
-	size     int64  // for every limit and stride
-	oneBlock bool
-	flat     bool  // one layer of threads, even if the kernel reads %tid.z
+	block    launch.Dim
+	checked  bool  // the trial runs with the checkers
+	size     int64 // for every limit and stride
+	single   axes  // those of the grid that have only one block
 	full     bool  // no thread is left idle
 	dirty    bool  // outputs do not start as zeros, which is what the kernel writes
 	budget   int64 // warp-instructions, if not laterBudget
@@ -35,7 +35,7 @@ const (
 	firstBufferSize = 16 << 10
 	maxRecords      = 64      // in an array of structs that hold pointers
 	maxGlobalSize   = 1 << 12 // of the part of a module's variable that gets values
-	maxBuffers      = 256
+	maxBuffers      = 4096
 )
 
 // builder makes the launch for one plan.
@@ -50,6 +50,7 @@ type builder struct {
 	addresses map[*region]launch.Value
 	triangles *launch.Buffer
 	notes     []string
+	solved    map[*cell]int64
 	integers  []*cell   // that were given a value
 	tables    []*region // of integers that the kernel reads
 }
@@ -62,7 +63,7 @@ func (b *builder) note(text string) {
 
 func (f *facts) build(p plan) *builder {
 	b := &builder{facts: f, plan: p, step: &launch.Step{Kernel: f.kernel.Name},
-		targets: map[*launch.Buffer]*region{}, addresses: map[*region]launch.Value{}}
+		targets: map[*launch.Buffer]*region{}, addresses: map[*region]launch.Value{}, solved: map[*cell]int64{}}
 	b.launch = &launch.Launch{Steps: []*launch.Step{b.step}}
 	if f.optix && len(f.kernel.Params) == 0 {
 		for axis, size := range b.optixSize() {
@@ -73,7 +74,11 @@ func (f *facts) build(p plan) *builder {
 	} else {
 		b.shape(b.step)
 		b.row, b.step.SharedBytes = b.rowLength(), p.shared
+		b.solve()
 		b.args()
+		if b.given.Shared != nil {
+			b.step.SharedBytes = *b.given.Shared
+		}
 	}
 	b.globals()
 	return b
@@ -91,6 +96,9 @@ func (b *builder) args() {
 }
 
 func (b *builder) arg(i int, d declared) launch.Value {
+	if given, ok := b.givenArgs[i]; ok {
+		return given
+	}
 	param := b.kernel.Params[i]
 	r := b.regions[param]
 	if !isScalar(param) {
@@ -209,9 +217,9 @@ func (b *builder) fixedBuffer(name string, contents launch.Contents, size int64)
 func (b *builder) growingBuffer(name string, r *region, contents launch.Contents, least int64) launch.Value {
 	room, ok := b.plan.reach[r]
 	if !ok {
-		room.after = firstBufferSize
+		room.after = firstBufferSize >> min(len(b.launch.Buffers)/128, 3)
 	}
-	if !ok && b.plan.budget == longBudget {
+	if !ok && b.plan.budget > firstBudget {
 		room.after = maxMemory / 8 // there is no time to run again after each overrun
 	}
 	buffer := b.fixedBuffer(name, contents, room.before+max(room.after, least, 1))

@@ -20,6 +20,7 @@ func (f *frame) call(in *ir.Instruction) {
 	case callee != nil && callee.HasBody:
 		f.enter(site, callee)
 	case site.Target.Kind == syntax.Reg:
+		f.pointerCalls[f.function.Code[f.ssa.Values[f.head].Instr].Instruction] = true
 		// Any function of the right shape may be the target.
 		for _, candidate := range f.module.Functions {
 			f.visited++
@@ -40,6 +41,7 @@ func (f *frame) enter(site syntax.CallSite, callee *syntax.Function) {
 	}
 	f.visited += len(callee.Code) + 1
 	inner := f.newFrame(callee)
+	inner.guards[0] = f.guardsHere()
 	for i, param := range callee.Params[:min(len(callee.Params), len(site.Args))] {
 		if arg := &site.Args[i]; arg.Kind == syntax.Symbol && param.Space != syntax.RegSpace {
 			inner.locals[param] = f.region(arg.Var)

@@ -29,10 +29,17 @@ func (f *frame) compute(in *ir.Instruction) {
 	v := mix(args[:count]...)
 	if in.Op == op.Mov || in.Op == op.Shfl {
 		v = args[0]
+		if in.Op == op.Shfl {
+			v.form = nil
+		}
 	} else if in.Op == op.Selp {
 		v = either(args[0], args[1])
 	} else if !slices.ContainsFunc(in.Types, func(t syntax.Type) bool { return t.Class() == syntax.Float }) {
 		v = f.arithmetic(in, args[0], args[1], args[2])
+		v.form, v.tests = f.symbolic(in, args[:count]), union(args[0].tests, args[1].tests)
+		if in.Op == op.Setp {
+			v.tests = union(f.compare(in, args[0], args[1]), args[2].tests)
+		}
 	} else if in.Op.In(op.Setp, op.Min, op.Max, op.Abs) {
 		v.mark(ordered)
 	}
@@ -55,7 +62,7 @@ func (f *frame) arithmetic(in *ir.Instruction, a, b, c value) value {
 	case op.Cvta:
 		return f.convertAddress(in, a)
 	case op.Add:
-		return f.add(a, b)
+		return add(a, b)
 	case op.Sub:
 		v := sum(a, mix(b))
 		if b.isConstant() {
@@ -67,12 +74,12 @@ func (f *frame) arithmetic(in *ir.Instruction, a, b, c value) value {
 			return product(a, b)
 		}
 	case op.Mad, op.Mad24:
-		return f.add(product(a, b), c)
+		return add(product(a, b), c)
 	case op.Shl, op.Shr:
 		return shifted(in, a, b)
 	case op.Or:
 		// Compilers write an addition as or when they know that no bits meet.
-		return f.add(a, b)
+		return add(a, b)
 	case op.And:
 		return masked(a, b)
 	case op.Div, op.Rem:
@@ -83,8 +90,8 @@ func (f *frame) arithmetic(in *ir.Instruction, a, b, c value) value {
 			a.dividedBy(b.constant)
 		}
 	case op.Setp, op.Set, op.Min, op.Max:
-		compared(in, a, b)
-		compared(in, b, a)
+		f.compared(in, a, b)
+		f.compared(in, b, a)
 		if in.Op.In(op.Min, op.Max) {
 			return either(a, b)
 		}
@@ -103,20 +110,13 @@ func (f *frame) convertAddress(in *ir.Instruction, a value) value {
 	return a
 }
 
-func (f *frame) add(a, b value) value {
+func add(a, b value) value {
 	for _, pair := range [2][2]*value{{&a, &b}, {&b, &a}} {
 		if pair[0].counter && pair[1].is != nil && !pair[1].counter {
 			pair[1].is.roles |= steps
 		}
 	}
-	v := sum(a, b)
-	for axis := range f.blockHint {
-		perThread, perBlock := int64(v.slopes[axis]), int64(v.slopes[axis+3])
-		if perThread > 0 && perBlock > perThread && perBlock%perThread == 0 && f.blockHint[axis] == 0 {
-			f.blockHint[axis] = perBlock / perThread
-		}
-	}
-	return v
+	return sum(a, b)
 }
 
 func shifted(in *ir.Instruction, a, by value) value {
@@ -142,7 +142,7 @@ func masked(a, mask value) value {
 }
 
 // compared notes what the comparison of a with other says of the inputs in a.
-func compared(in *ir.Instruction, a, other value) {
+func (f *frame) compared(in *ir.Instruction, a, other value) {
 	equality := in.Has(mod.Eq, mod.Ne)
 	switch {
 	case other.isIndex() && a.axes == 0 && !a.counter && len(other.terms) == 0, other.axes != 0 && a.axes == 0:
@@ -151,7 +151,7 @@ func compared(in *ir.Instruction, a, other value) {
 			if !other.counter || c.axes == 0 {
 				c.axes |= other.axes
 			}
-			c.span = max(c.span, int64(other.slopes[3]))
+			c.span = max(c.span, other.form.coefficientOf(f.unknowns.digitOf(3, 1, 0), monomial{}))
 		}
 	case equality:
 		if a.is != nil {

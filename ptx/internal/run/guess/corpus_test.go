@@ -16,7 +16,7 @@ import (
 )
 
 // eachKernel infers a launch for each kernel in the corpus's files.
-func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syntax.Module, r Result)) {
+func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syntax.Module, r *Result)) {
 	for _, file := range corpus.Glob(tb, patterns...) {
 		document, err := reading.Open(corpus.Read(tb, file))
 		if err != nil {
@@ -27,7 +27,7 @@ func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syn
 				if !f.Entry || !f.HasBody || f.Damaged {
 					continue
 				}
-				name, r := file+" "+syntax.Shorten(f.Name), Launch(ir.NewModule(m), f, nil)
+				name, r := file+" "+syntax.Shorten(f.Name), launchOf(tb, document.Decoded(m), f)
 				if r.Fault != nil {
 					name += fmt.Sprintf(":%d", document.Source.Line(r.Fault.Span.Start))
 				}
@@ -45,7 +45,7 @@ func eachKernel(tb testing.TB, patterns []string, visit func(name string, m *syn
 }
 
 func TestRecordedKernelsWorkOnAnInferredLaunch(t *testing.T) {
-	eachKernel(t, []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx"}, func(name string, m *syntax.Module, r Result) {
+	eachKernel(t, []string{"samples/*.txt", "kernels/*/kernel.ptx", "tensor/*/kernel.ptx"}, func(name string, m *syntax.Module, r *Result) {
 		if r.Fault != nil || !r.Works {
 			t.Errorf("%s: works %v, fault %q", name, r.Works, faultText(r.Fault))
 		} else if share := coverage(m, r); share < shallow {
@@ -65,7 +65,7 @@ func BenchmarkCorpus(b *testing.B) {
 			var counts map[string]float64
 			for b.Loop() {
 				counts = map[string]float64{}
-				eachKernel(b, []string{group}, func(name string, m *syntax.Module, r Result) {
+				eachKernel(b, []string{group}, func(name string, m *syntax.Module, r *Result) {
 					outcome := "faulted"
 					switch {
 					case r.Fault == nil && r.Works && coverage(m, r) < shallow:
@@ -90,7 +90,7 @@ func BenchmarkCorpus(b *testing.B) {
 }
 
 // coverage returns the share of a kernel's own instructions that its launch reaches.
-func coverage(m *syntax.Module, r Result) float64 {
+func coverage(m *syntax.Module, r *Result) float64 {
 	kernel, reached := m.Function(r.Launch.Steps[0].Kernel), map[int32]bool{}
 	machine, err := host.Load(sim.NewProgram(ir.NewModule(m)), r.Launch, sim.Options{})
 	if err != nil {

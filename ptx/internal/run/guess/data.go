@@ -61,6 +61,8 @@ func (b *builder) contents(r *region) launch.Contents {
 	}
 	isCounter, table := r.written && !r.indexed, b.plan.tables[r]
 	switch {
+	case table == 0 && !b.plan.zeros && r.holdsRanges():
+		return launch.Contents{Type: t, Form: launch.Sequence, Step: 3}
 	case table == testedTable:
 		return repeated(unsigned(min(max(r.accessSize, 1), 8)), r.greatestTest())
 	case table == ascendingTable && !t.IsFloat():
@@ -90,4 +92,14 @@ func (r *region) greatestTest() int64 {
 		high = max(high, c.testedWith)
 	}
 	return high
+}
+
+// holdsRanges reports whether a loop runs from one element to the next, as over a row of a sparse matrix.
+func (r *region) holdsRanges() bool {
+	for at, first := range r.cells {
+		if next := r.cells[extent{at.offset + at.size, at.size}]; next != nil && r.indexed && !r.written && !first.typed && !next.typed && first.is(index) && first.is(limit|ordered) && next.is(limit|ordered) {
+			return true
+		}
+	}
+	return false
 }

@@ -26,6 +26,7 @@ const (
 	sceneGraph                  // the handle that OptiX traces against
 	steps                       // added to a loop's counter
 	start                       // added to an index that is compared with a limit
+	members                     // the mask of a warp collective
 	divides                     // splits a thread's index into a row and a column
 )
 
@@ -44,6 +45,7 @@ type cell struct {
 	target       *region // what it points to
 	guess        *region // what it points to if a plan takes it for a pointer
 	sampling     sampling
+	given        *int64 // the user's value for it
 }
 
 func (c *cell) is(roles role) bool { return c.roles&roles != 0 }
@@ -154,7 +156,10 @@ func (c *cell) pointee() *region {
 // axes is a set of the indices that a value depends on: %tid.x, y and z, then %ctaid.x, y and z.
 type axes uint8
 
-const threadAxes axes = 7
+const (
+	threadAxes axes = 7
+	blockAxes       = threadAxes << 3
+)
 
 func (a axes) uses(axis int) bool { return a&(9<<axis) != 0 }
 
@@ -173,25 +178,33 @@ type facts struct {
 	address launch.Type
 	regions map[*syntax.Variable]*region // of the kernel's parameters and the module's variables
 
-	instructions int // in the module
-	visited      int // instructions of called functions
+	visited int // instructions of called functions
 
-	axes          axes     // that the kernel reads
-	blockHint     [3]int64 // the c of ctaid*c + tid
-	tileHint      [3]int64 // the block that the indexing of a shared array suggests
-	readsNTID     bool
-	shuffles      bool
-	readsLane     bool
-	dynamicShared bool
-	namesShared   bool // it uses a .shared variable
-	bareShared    bool // it uses a shared address that comes from no variable
-	batches       []tileBatch
-	cooperative   bool
-	clustered     bool
-	warpGroups    bool
-	matrixType    launch.Type // of the inputs of its matrix instructions
-	matrix        bool
-	floats        bool
+	unknowns     unknowns
+	sites        []site
+	pointerCalls map[*syntax.Instruction]bool
+	comparisons  []guarded
+	requirements []requirement
+	given        Given
+	givenArgs    map[int]launch.Value
+
+	axes           axes  // that the kernel reads
+	barrierThreads int64 // the most that a barrier counts
+	ranksThreads   bool
+	flat           bool // the block is taken to be one row
+	readsNTID      bool
+	shuffles       bool
+	readsLane      bool
+	dynamicShared  bool
+	namesShared    bool // it uses a .shared variable
+	bareShared     bool // it uses a shared address that comes from no variable
+	batches        []tileBatch
+	cooperative    bool
+	clustered      bool
+	warpGroups     bool
+	matrixType     launch.Type // of the inputs of its matrix instructions
+	matrix         bool
+	floats         bool
 
 	optix     bool
 	traces    bool

@@ -54,7 +54,7 @@ func (r *region) store(offset, size int64, v value) {
 		v = either(old.value, v)
 	} else if v.isConstant() && r.variable != nil && r.variable.Space == syntax.Local {
 		// Unoptimised code keeps loop counters on the stack, and they start as constants.
-		v.varies, v.counter = true, true
+		v.varies, v.counter, v.form = true, true, v.form.plus((&running{axis: noAxis, loop: true}).alone())
 	}
 	r.stored[offset] = storedValue{v, size}
 }
@@ -84,23 +84,15 @@ func (f *frame) resolve(address *value, space syntax.Space, size int64) *region 
 		if r.step == 0 || address.step != 0 && address.step < r.step {
 			r.step = address.step
 		}
-		f.noteTile(r.variable, address)
 	}
 	return r
 }
 
-// noteTile guesses the block from a shared array that has an element for each thread.
-func (f *frame) noteTile(v *syntax.Variable, address *value) {
-	if v == nil || v.Space != syntax.Shared || v.Size() == 0 || address.axes&^threadAxes != 0 || f.tileHint[0] != 0 {
-		return
-	}
-	x, y := int64(address.slopes[0]), int64(address.slopes[1])
-	if x > 0 && y > x {
-		f.tileHint = [3]int64{y / x, v.Size() / y}
-	} else if y > 0 && x > y {
-		f.tileHint = [3]int64{v.Size() / x, x / y}
-	} else if x > 0 && address.axes == 1 && !address.counter && f.axes&threadAxes == 1 {
-		f.tileHint[0] = v.Size() / x
+// record keeps an access for the launch to be solved against.
+func (f *frame) record(in *ir.Instruction, r *region, address *value, space syntax.Space, size int64, writes bool) {
+	shared := space == syntax.Shared || r != nil && r.variable != nil && r.variable.Space == syntax.Shared
+	if len(f.sites) < mostSites && space != syntax.Param && (address.varies || writes) {
+		f.sites = append(f.sites, site{in, r, address.form, address.inputs, max(size, 1), writes, shared, address.counter, f.guardsHere()})
 	}
 }
 
@@ -135,11 +127,15 @@ func elements(o *syntax.Operand) []syntax.Operand {
 func (f *frame) load(in *ir.Instruction, address value) {
 	size := int64(max(in.Type().Bytes(), 1))
 	r := f.resolve(&address, in.Space, size*int64(in.Vector))
+	f.record(in, r, &address, in.Space, size*int64(in.Vector), false)
 	for i, dst := range elements(&in.Operands[0]) {
 		v := unknown
 		if r != nil {
 			r.read, r.accessSize = true, size
 			v = r.load(address.constant+int64(i)*size, size, !address.varies)
+			if r.supplied && v.is != nil && !address.varies {
+				v.form = f.unknowns.input(v.is)
+			}
 		}
 		if t, ok := floatType(in.Type()); ok {
 			v.typ, v.typed = t, true
@@ -154,6 +150,7 @@ func (f *frame) load(in *ir.Instruction, address value) {
 func (f *frame) store(in *ir.Instruction, address value) {
 	size := int64(max(in.Type().Bytes(), 1))
 	r := f.resolve(&address, in.Space, size*int64(in.Vector))
+	f.record(in, r, &address, in.Space, size*int64(in.Vector), true)
 	if r == nil || len(in.Operands) < 2 {
 		return
 	}
@@ -186,6 +183,7 @@ func (f *frame) otherAccess(in *ir.Instruction, i int) {
 		f.write(&in.Operands[0], unknown)
 	}
 	r := f.resolve(&address, space, int64(in.Type().Bytes()))
+	f.record(in, r, &address, space, int64(in.Type().Bytes()), i == 0 && in.Flags.Has(isa.WritesMemory) && !in.Flags.Has(isa.Atomic))
 	switch {
 	case r == nil:
 	case in.Flags.Has(isa.Atomic):

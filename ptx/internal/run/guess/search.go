@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"math"
 
+	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -12,7 +14,7 @@ import (
 const (
 	firstBudget = 400_000   // of a trial of the first guess
 	laterBudget = 50_000    // of a trial of any other plan, many of which never end
-	longBudget  = 6_000_000 // of the last resort for a kernel whose loops are long, whatever its inputs
+	longBudget  = 6_000_000 // of the last resort for a kernel whose loops are long; an eighth with costly matrix instructions
 	totalBudget = 3_000_000
 	maxRepairs  = 12
 	maxRounds   = 3
@@ -27,29 +29,58 @@ type search struct {
 	first   *trial // of the likeliest plan
 }
 
-// plans are tried in order until one works.
-var plans = []plan{
-	{budget: firstBudget},
-	{pointers: true},
-	{size: 128},
-	{zeros: true},
-	{size: 8},
-	{threads: 32, oneBlock: true, flat: true},
-	{threads: 128, flat: true},
-	{threads: 256},
-	{threads: 96},
-	{threads: 384},
-	{size: 4, zeros: true, pointers: true},
-	{threads: 1024, size: 1024, oneBlock: true},
+// derive runs the launch that the code implies. Where it implies several blocks, the checkers tell them apart.
+func (s *search) derive() {
+	blocks := s.blocks()
+	if s.given.Block != (launch.Dim{}) {
+		blocks = blocks[:1]
+	}
+	for _, block := range blocks {
+		t := s.repaired(plan{block: block, budget: firstBudget, checked: len(blocks) > 1})
+		isClean := t.fault == nil && t.wrote && len(t.findings) == 0
+		if s.best == nil || isClean {
+			s.best = t
+		}
+		if isClean || t.refused {
+			break
+		}
+	}
+	s.best.plan.checked = false
+	s.first = s.best
 }
 
-// lonePlan is kept for last: one thread has nobody to wait for, but shows little.
-var lonePlan = plan{threads: 1, size: 1, oneBlock: true, zeros: true, pointers: true}
+// retreats are the plans to try, in order, when the derived one faults or does nothing.
+func (s *search) retreats() []plan {
+	block := s.first.plan.block
+	plans := []plan{
+		{block: block, pointers: true},
+		{block: block, full: true},
+		{block: block, size: 128},
+		{block: block, zeros: true},
+		{block: block, size: 8},
+		{block: s.withThreads(128, true)},
+		{block: s.withThreads(256, false)},
+		{block: s.withThreads(96, false)},
+		{block: s.withThreads(384, false)},
+		{block: s.withThreads(32, true), single: blockAxes},
+		{block: s.withThreads(4, true), single: blockAxes},
+		{block: block, size: 4, zeros: true, pointers: true},
+		{block: s.withThreads(1024, false), size: 1024, single: blockAxes},
+	}
+	for _, c := range s.first.integers {
+		if c.is(members) {
+			plans[0].integers = with(plans[0].integers, c, math.MaxUint32)
+		}
+	}
+	return plans
+}
 
 func (s *search) find() *trial {
-	for i := 0; i < len(plans) && !s.done(); i++ {
-		s.try(plans[i])
-		s.first = cmp.Or(s.first, s.best)
+	s.derive()
+	for _, p := range s.retreats() {
+		if !s.done() {
+			s.try(p)
+		}
 	}
 	for round, improved := 0, true; round < maxRounds && improved && !s.done(); round++ {
 		improved = false
@@ -60,11 +91,13 @@ func (s *search) find() *trial {
 		}
 	}
 	if fault := s.best.fault; fault != nil && !s.best.refused {
-		if s.budget = longBudget; fault.Kind == sim.OverLimit {
-			s.try(plan{budget: longBudget, oneBlock: true})
+		s.budget = longBudget
+		if fault.Kind == sim.OverLimit {
+			s.try(plan{block: s.first.plan.block, budget: longBudget >> (3 * truth(s.matrix)), single: blockAxes})
 		}
-		if s.best.fault != nil {
-			s.try(lonePlan)
+		// One thread has nobody to wait for, but that is no launch for a kernel that tells threads apart.
+		if s.best.fault != nil && !s.tellsThreadsApart() {
+			s.try(plan{block: s.allowed(launch.Dim{1, 1, 1}), size: 1, single: blockAxes, zeros: true, pointers: true})
 		}
 	}
 	if s.best.fault != nil {
@@ -87,13 +120,17 @@ func (s *search) find() *trial {
 // shared memory that no thread writes. Failing that the launch stays: the read may be a bug.
 func (s *search) fillSharedMemory() {
 	guess := s.best
-	for _, threads := range []uint32{guess.plan.threads, 128, 256, 512, 1024} {
-		if !guess.stale || s.budget <= 0 {
+	for _, threads := range []uint32{128, 256, 512, 1024} {
+		if !guess.stale || s.budget <= 0 || s.given.Block != (launch.Dim{}) {
 			return
 		}
 		p := guess.plan
-		p.threads, p.full = threads, true
-		if s.try(p); !s.best.stale {
+		p.block, p.full = s.withThreads(threads, false), true
+		if p.block.Count() <= guess.plan.block.Count() {
+			continue
+		}
+		s.try(p)
+		if !s.best.stale {
 			return
 		}
 		s.best = guess
@@ -101,11 +138,11 @@ func (s *search) fillSharedMemory() {
 }
 
 func (s *search) done() bool {
-	return s.best != nil && (s.best.fault == nil && s.best.wrote || s.best.refused || s.budget <= 0)
+	return s.best.fault == nil && s.best.wrote || s.best.refused || s.budget <= 0
 }
 
-// try runs a plan, enlarges what it overruns, and reports whether it is the best so far.
-func (s *search) try(p plan) bool {
+// repaired runs a plan, and enlarges what it overruns.
+func (s *search) repaired(p plan) *trial {
 	if s.dynamicShared && p.shared == 0 {
 		p.shared = min(32<<10, s.spareShared())
 	}
@@ -117,8 +154,14 @@ func (s *search) try(p plan) bool {
 		}
 		t = s.run(repaired)
 	}
+	return t
+}
+
+// try runs a plan and reports whether it is the best so far.
+func (s *search) try(p plan) bool {
+	t := s.repaired(p)
 	// Among equals, the run that went more ways has come closer to the kernel's work.
-	better := s.best == nil || cmp.Or(t.score()-s.best.score(), t.branches-s.best.branches, int(p.budget-s.best.plan.budget)) > 0
+	better := cmp.Or(t.score()-s.best.score(), t.branches-s.best.branches, int(p.budget-s.best.plan.budget)) > 0
 	if better {
 		s.best = t
 	}

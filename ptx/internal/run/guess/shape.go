@@ -2,9 +2,10 @@ package guess
 
 import (
 	"cmp"
-	"math/bits"
+	"math"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
@@ -18,108 +19,65 @@ func (f *facts) dimensions() int {
 	return 1
 }
 
-// block returns a block with about the given number of threads, or without one the likeliest block.
-func (f *facts) block(threads uint32, flat bool) launch.Dim {
-	if required := launch.DirectiveDim(f.kernel, "reqntid"); required != (launch.Dim{}) {
-		return required
-	}
-	usesY, usesZ := f.axes&2 != 0, f.axes&4 != 0 && !flat
-	block := launch.Dim{64, 1, 1}
-	switch {
-	case usesZ:
-		block = launch.Dim{8, 4, 4}
-	case usesY && (f.matrix || f.shuffles):
-		block = launch.Dim{32, 2, 1} // a row is a warp
-	case usesY:
-		block = launch.Dim{16, 16, 1}
-	case f.warpGroups:
-		block[0] = 128
-	}
-	most := uint64(launch.MaxThreads)
-	if bound := launch.DirectiveDim(f.kernel, "maxntid"); bound != (launch.Dim{}) {
-		// Kernels that state a bound are nearly always written for exactly that many threads.
-		if most = min(bound.Count(), most); !usesY && !usesZ {
-			block[0] = uint32(most)
-		}
-	} else if threads == 0 {
-		block = f.hinted(block)
-	}
-	if threads > 0 {
-		for block[0] = max(threads/block[1]/block[2], 1); usesY && block[0] < block[1]; {
-			block[0], block[1] = block[0]*2, block[1]/2
-		}
-	}
-	if usesY && f.axes&1 == 0 && !f.readsLane {
-		// Threads along x would all do the same work.
-		block[0], block[1] = 1, max(cmp.Or(threads, 64)/block[2], 1)
-	}
-	for block.Count() > most {
-		axis := 0
-		if block[1] > 1 {
-			axis = 1
-		}
-		if block[2] > block[1] {
-			axis = 2
-		}
-		block[axis] /= 2
-	}
-	return block
-}
-
-// hinted returns the block that the kernel's constants suggest.
-func (f *facts) hinted(block launch.Dim) launch.Dim {
-	for axis := range 2 {
-		tile, step := f.tileHint[axis], f.blockHint[axis]
-		if tile > 0 {
-			tile = 1 << (bits.Len64(uint64(tile)) - 1) // without its padding or halo
-		}
-		hint := cmp.Or(min(tile, step), step, tile)
-		if step == 0 && f.readsNTID && block[1] == 1 {
-			hint = min(hint, 256)
-		}
-		if f.axes&(1<<axis) != 0 && hint > 1 && hint <= launch.MaxThreads && (block[1] > 1 || hint >= 32) {
-			block[axis] = uint32(hint)
-		}
-	}
-	return block
-}
-
 func (b *builder) shape(step *launch.Step) {
-	step.Block, step.Grid = b.block(b.plan.threads, b.plan.flat), launch.Dim{1, 1, 1}
+	step.Block, step.Grid = cmp.Or(b.given.Block, b.plan.block), launch.Dim{1, 1, 1}
 	for axis := range step.Grid {
-		if b.axes&(8<<axis) != 0 && !b.plan.oneBlock {
+		if b.axes&^b.plan.single&(8<<axis) != 0 {
 			step.Grid[axis] = 2
 		}
 	}
+	step.Grid = cmp.Or(b.given.Grid, step.Grid)
 	required := launch.DirectiveDim(b.kernel, "reqnctapercluster") != launch.Dim{}
 	if !required && b.kernel.Directive("explicitcluster") != nil || !required && b.clustered && b.kernel.Directive("reqntid") == nil {
 		step.Cluster = launch.Dim{step.Grid[0], 1, 1}
 	}
 	for axis, size := range step.ClusterOf(b.kernel) {
-		step.Grid[axis] = (step.Grid[axis] + size - 1) / size * size
+		step.Grid[axis] = cmp.Or(b.given.Grid[axis], integer.RoundUp(step.Grid[axis], size))
 	}
 	step.Cooperative = b.cooperative
 	for axis := range b.extent {
-		b.extent[axis] = int64(step.Grid[axis] * step.Block[axis])
+		b.extent[axis] = int64(step.Grid[axis]) * int64(step.Block[axis])
 	}
+	if b.given.Grid == (launch.Dim{}) && b.plan.single == 0 {
+		b.coverGivenLimits(step)
+	}
+}
+
+// coverGivenLimits makes the grid as large as the sizes that the user gave.
+func (b *builder) coverGivenLimits(step *launch.Step) {
+	for _, r := range b.regions {
+		for _, c := range r.cells {
+			if axis := c.axes.first(); c.given != nil && c.is(limit) && c.axes&(8<<axis) != 0 {
+				perBlock := max(b.wholeLimit(c)/int64(step.Grid[axis]), 1)
+				blocks := integer.RoundUp(integer.DivUp(max(*c.given, 1), perBlock), int64(step.ClusterOf(b.kernel)[axis]))
+				step.Grid[axis] = uint32(min(blocks, math.MaxUint16))
+				b.extent[axis] = int64(step.Grid[axis]) * int64(step.Block[axis])
+			}
+		}
+	}
+}
+
+// wholeLimit returns the size at which every thread along the cell's axis has work.
+func (b *builder) wholeLimit(c *cell) int64 {
+	axis := c.axes.first()
+	blocks := int64(b.step.Grid[axis])
+	switch {
+	case c.axes&threadAxes == 0:
+		return blocks * max(c.span, 1) // it counts blocks or tiles
+	case axis == 0 && c.span > 0 && !b.optix:
+		return blocks * min(c.span, 1<<12)
+	case b.optix:
+		return b.extent[axis]
+	}
+	return blocks * int64(b.step.Block[(c.axes&threadAxes).first()]) // as in blockIdx.x * blockDim.y + threadIdx.y too
 }
 
 // limitFor returns a size that leaves the last threads along the cell's axis idle, so that a bounds
 // guard is seen at work. It stays a multiple of 16, or 8 in a small tile, as compilers often assume.
 func (b *builder) limitFor(c *cell) int64 {
-	axis := c.axes.first()
-	size := b.extent[axis]
-	if along := (c.axes & threadAxes).first(); c.axes&threadAxes != 0 && along != axis {
-		size = int64(b.step.Grid[axis] * b.step.Block[along]) // as in blockIdx.x * blockDim.y + threadIdx.y
-	}
-	if c.axes&threadAxes == 0 {
-		return size / int64(max(b.step.Block[axis], 1)) * max(c.span, 1) // it counts blocks or tiles
-	}
-	if axis == 0 && c.span > 0 && !b.optix {
-		size = min(c.span*int64(b.step.Grid[0]), 1<<13)
-	}
+	size := b.wholeLimit(c)
 	switch {
-	case b.plan.full:
+	case b.plan.full || c.axes&threadAxes == 0:
 		return size
 	case size >= 64 && b.shuffles:
 		return (size - 1) &^ 31 // a shuffle may read any lane
@@ -146,14 +104,26 @@ func (b *builder) rowLength() int64 {
 
 // integerFor returns a value for an integer that the kernel takes.
 func (b *builder) integerFor(c *cell) int64 {
-	const rounds = 32 // of a loop
-	n, planned := b.plan.integers[c]
-	if c.roles != 0 && !slices.Contains(b.integers, c) {
+	if c.roles != 0 && c.given == nil && !slices.Contains(b.integers, c) {
 		b.integers = append(b.integers, c)
 	}
+	return b.valueOf(c)
+}
+
+// valueOf returns the value that the user, the plan or solving gave an input, or else what its roles suggest.
+func (b *builder) valueOf(c *cell) int64 {
+	const rounds = 32 // of a loop
+	n, known := b.plan.integers[c]
+	if !known {
+		n, known = b.solved[c]
+	}
 	switch {
-	case planned:
+	case c.given != nil:
+		return *c.given
+	case known:
 		return n
+	case c.is(members):
+		return 0xffff // half a warp, which shows whether the kernel heeds its mask
 	case c.is(shift):
 		return 1
 	case c.size == 1:

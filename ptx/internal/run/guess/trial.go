@@ -7,7 +7,10 @@ import (
 
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/sim/host"
 )
@@ -19,10 +22,12 @@ const maxMemory = 32 << 20
 type trial struct {
 	*builder
 	fault    *sim.Fault
-	refused  bool // the simulator cannot run the kernel, whatever the launch
-	wrote    bool // to global memory, or printed
-	changed  bool // a buffer, or printed
-	branches int  // the ways out of branches that lanes took
+	refused  bool                         // the simulator cannot run the kernel, whatever the launch
+	wrote    bool                         // to global memory, or printed
+	changed  bool                         // a buffer, or printed
+	findings []finding.Finding            // the fault, and with plan.checked what the checkers found
+	executed map[*syntax.Instruction]bool // with plan.checked
+	branches int                          // the ways out of branches that lanes took
 	// stale says that shared memory was read before any thread had written it.
 	stale  bool
 	filled map[*syntax.Variable][]bool // the bytes of shared memory that were written
@@ -63,7 +68,12 @@ func (s *search) simulate(b *builder) *trial {
 		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
 		return t
 	}
-	machine.Observe(&sim.Observer{Access: t.observe, Branch: t.branchCounter()})
+	checkers, observers := sanitize.New(machine), []*sim.Observer{{Access: t.observe, Branch: t.branchCounter()}}
+	if b.plan.checked {
+		t.executed = map[*syntax.Instruction]bool{}
+		observers = append(append(observers, checkers.Observers()...), &sim.Observer{Before: t.noteExecuted})
+	}
+	machine.Observe(observers...)
 	for running := true; running; {
 		running = machine.Run(slice) == sim.Running
 		if s.proceed != nil && !s.proceed() {
@@ -71,8 +81,8 @@ func (s *search) simulate(b *builder) *trial {
 			return t
 		}
 	}
-	t.fault = machine.Fault()
-	t.refused = t.fault != nil && t.fault.Kind == sim.Unsupported
+	t.fault, t.findings = machine.Fault(), checkers.Findings()
+	t.refused = t.fault != nil && t.fault.Kind == sim.Unsupported && !throws(t.fault)
 	t.changed = len(machine.Output()) > 0 || t.wrote && t.fault == nil && slices.ContainsFunc(t.launch.Buffers, func(b *launch.Buffer) bool {
 		return b.Head != nil || !bytes.Equal(b.Bytes(), machine.Buffer(b).Bytes())
 	})
@@ -89,17 +99,26 @@ func (f *facts) variableBytes() (size int64) {
 	return size
 }
 
+// throws reports whether a run stopped at the call of an error handler that the module has no body for.
+func throws(fault *sim.Fault) bool {
+	return fault.Instruction != nil && givesUp(fault.Instruction, op.Call)
+}
+
+func (t *trial) noteExecuted(x *sim.Exec, mask uint32) {
+	if mask != 0 && x.Instruction() != nil {
+		t.executed[x.Instruction()] = true
+	}
+}
+
 func (t *trial) branchCounter() func(*sim.Exec, int32, uint32) {
-	seen := make([][2]bool, t.instructions)
+	type way struct {
+		branch *syntax.Instruction
+		target int32
+	}
+	seen := map[way]bool{}
 	return func(x *sim.Exec, target int32, _ uint32) {
-		way := &seen[x.Instruction().ID][0]
-		if target == x.PC+1 {
-			way = &seen[x.Instruction().ID][1]
-		}
-		if !*way {
-			*way = true
-			t.branches++
-		}
+		seen[way{x.Instruction(), target}] = true
+		t.branches = len(seen)
 	}
 }
 
@@ -162,7 +181,7 @@ func (t *trial) repair(memory int64) (plan, bool) {
 	}
 	if bad.Space == syntax.Shared {
 		p.shared = t.spareShared()
-		return p, t.dynamicShared && t.plan.shared < p.shared
+		return p, t.dynamicShared && t.plan.shared < p.shared && t.given.Shared == nil
 	}
 	r := t.overrun()
 	if r == nil {

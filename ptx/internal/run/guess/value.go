@@ -17,10 +17,11 @@ type value struct {
 	constant int64   // its constant part; for an address, the offset
 	varies   bool    // there is more to it than place, one term and constant
 	axes     axes
-	slopes   [6]int32 // its change with each of the axes, where that is constant
-	step     int64    // the least constant by which a varying part was multiplied
-	counter  bool     // it depends on a register that a loop may change
-	fromHit  bool     // it depends on the result of a trace call
+	form     polynomial    // of an address, without its variable
+	tests    []*comparison // that a predicate comes from
+	step     int64         // the least constant by which a varying part was multiplied
+	counter  bool          // it depends on a register that a loop may change
+	fromHit  bool          // it depends on the result of a trace call
 	typ      launch.Type
 	typed    bool
 }
@@ -56,7 +57,7 @@ func markCells(cells []*cell, roles role) {
 }
 
 // union keeps sets small, so that every step of the walk takes constant time.
-func union(a, b []*cell) []*cell {
+func union[T comparable](a, b []T) []T {
 	const most = 12
 	if len(a) == 0 {
 		return b
@@ -91,9 +92,6 @@ func sum(a, b value) value {
 	if v.step == 0 || b.step != 0 && b.step < v.step {
 		v.step = b.step
 	}
-	for i := range v.slopes {
-		v.slopes[i] = a.slopes[i] + b.slopes[i]
-	}
 	return v
 }
 
@@ -106,9 +104,6 @@ func scaled(a value, by int64) value {
 	v.constant, v.varies = a.constant*by, !a.isConstant()
 	if v.varies {
 		v.step = max(a.step, 1) * max(by, -by)
-	}
-	for i := range v.slopes {
-		v.slopes[i] = a.slopes[i] * int32(by)
 	}
 	return v
 }
@@ -134,7 +129,12 @@ func product(a, b value) value {
 // either returns what is known of a value that is a or b.
 func either(a, b value) value {
 	v := sum(a, b)
-	v.constant, v.slopes = a.constant, a.slopes
+	v.constant, v.form, v.tests = a.constant, a.form, union(a.tests, b.tests)
+	if a.form.isUniform() && !b.form.isUniform() || a.form == nil {
+		v.form = b.form // that of an index says more
+	} else if len(a.form.minus(b.form)) > 0 && a.form.isUniform() {
+		v.form = nil
+	}
 	v.varies = a.varies || b.varies || a.constant != b.constant || len(v.inputs) > 1
 	v.is, v.typ, v.typed = cmp.Or(b.is, a.is), b.typ, b.typed
 	if !v.typed {

@@ -30,17 +30,29 @@ type walker struct {
 // frame is one call of a function.
 type frame struct {
 	*walker
-	function *ir.Function
-	ssa      *ir.SSA
-	known    []*value // by SSA value; nil until the walk has been there
-	locals   map[*syntax.Variable]*region
-	head     int32    // of the instruction being visited
-	returned []*value // by register: the latest write, for .reg results
+	function            *ir.Function
+	ssa                 *ir.SSA
+	known               []*value // by SSA value; nil until the walk has been there
+	locals              map[*syntax.Variable]*region
+	counters            map[int32]*running // by phi
+	doomed              []bool             // by block
+	guards, branchTests [][]*comparison    // by block: what decides whether it runs, and where it goes on
+	head                int32              // of the instruction being visited
+	returned            []*value           // by register: the latest write, for .reg results
 }
 
 // gather walks a kernel. Traced, if not nil, is an OptiX program that its trace calls must run.
 func gather(m *ir.Module, kernel, traced *syntax.Function) *facts {
-	f := &facts{module: m, kernel: kernel, program: kernel, traced: traced, address: launch.AddressType(m.Module), regions: map[*syntax.Variable]*region{}}
+	f := walk(m, kernel, traced, false)
+	if f.onlyRanksThreads() && launch.DirectiveDim(kernel, "reqntid")[1] <= 1 {
+		return walk(m, kernel, traced, true)
+	}
+	return f
+}
+
+func walk(m *ir.Module, kernel, traced *syntax.Function, flat bool) *facts {
+	f := &facts{flat: flat, pointerCalls: map[*syntax.Instruction]bool{}, module: m, kernel: kernel, program: kernel, traced: traced, address: launch.AddressType(m.Module), regions: map[*syntax.Variable]*region{}}
+	f.unknowns = unknowns{inputs: map[*cell]*factor{}, digits: map[[3]int64]*running{}}
 	for _, param := range kernel.Params {
 		r := &region{variable: param, supplied: true}
 		f.regions[param] = r
@@ -49,7 +61,6 @@ func gather(m *ir.Module, kernel, traced *syntax.Function) *facts {
 		}
 	}
 	w := &walker{facts: f, active: map[*syntax.Function]bool{}}
-	f.instructions = len(m.Mnemonics)
 	w.newFrame(kernel).run()
 	f.optix = f.optix || isOptiXProgram(m, kernel)
 	if f.traces {
@@ -60,6 +71,9 @@ func gather(m *ir.Module, kernel, traced *syntax.Function) *facts {
 			}
 		}
 	}
+	f.noteLoopTiles()
+	f.noteFirstBlocks()
+	f.noteRemainders()
 	f.dynamicShared = f.dynamicShared || f.bareShared && !f.namesShared && !slices.ContainsFunc(kernel.Params, isSharedPointer)
 	return f
 }
@@ -77,7 +91,9 @@ func (w *walker) newFrame(source *syntax.Function) *frame {
 	if f.ssa != nil {
 		values = len(f.ssa.Values)
 	}
-	f.known = make([]*value, values)
+	blocks := len(f.function.Graph.Blocks)
+	f.known, f.counters, f.doomed = make([]*value, values), map[int32]*running{}, doomedBlocks(f.function)
+	f.guards, f.branchTests = make([][]*comparison, blocks), make([][]*comparison, blocks)
 	return f
 }
 
@@ -88,6 +104,7 @@ func (f *frame) run() {
 	f.active[f.function.Function] = true
 	defer delete(f.active, f.function.Function)
 	for _, block := range f.function.Graph.Order {
+		f.enterBlock(block)
 		for v := f.ssa.Spans[block].First; v < f.ssa.Spans[block].End; v++ {
 			switch at := &f.ssa.Values[v]; at.Kind {
 			case ir.HeadValue:
@@ -96,22 +113,24 @@ func (f *frame) run() {
 			case ir.MergeValue:
 				f.known[v] = merged(f.known[at.Args[2]], f.known[at.Args[1]])
 			case ir.PhiValue:
-				f.known[v] = f.phi(at)
+				f.known[v] = f.phi(v)
 			}
 		}
 	}
+	f.findSteps()
 }
 
 // phi merges what arrives. A value that the walk has not reached yet comes round a loop, which makes a counter.
-func (f *frame) phi(phi *ir.Value) (all *value) {
-	counts := false
+func (f *frame) phi(v int32) (all *value) {
+	phi, counts := &f.ssa.Values[v], false
 	for k, arg := range phi.Args {
 		all = merged(all, f.known[arg])
-		counts = counts || phi.From[k] != ir.None && f.function.Graph.Dom.Dominates(phi.Block, phi.From[k])
+		counts = counts || f.comesRound(phi, k)
 	}
 	if all != nil && counts {
 		counter := *all
 		counter.varies, counter.counter = true, true
+		f.countRounds(&counter, v)
 		return &counter
 	}
 	return all
@@ -132,15 +151,17 @@ func (f *frame) read(o *syntax.Operand) value {
 			v = *f.known[read]
 		}
 		if o.Value != 0 {
+			form := v.form.plus(constant(int64(o.Value)))
 			v = sum(v, value{constant: int64(o.Value)})
+			v.form = form
 		}
 		return v
 	case o.Kind == syntax.Int || o.Kind == syntax.Address && o.Base == syntax.Int:
-		return value{constant: int64(o.Value)}
+		return value{constant: int64(o.Value), form: constant(int64(o.Value))}
 	case o.Kind == syntax.Special:
 		return f.special(o)
 	case o.Var != nil:
-		return value{place: f.region(o.Var), constant: int64(o.Value)}
+		return value{place: f.region(o.Var), constant: int64(o.Value), form: constant(int64(o.Value))}
 	}
 	v := unknown
 	for i := range o.Items {
@@ -156,16 +177,21 @@ func (f *frame) read(o *syntax.Operand) value {
 func (f *frame) special(o *syntax.Operand) value {
 	v, axis := unknown, strings.Index("xyz", o.Selector)
 	switch {
+	case f.flat && axis > 0 && (o.Name == "%tid" || o.Name == "%ntid"):
+		n := truth(o.Name == "%ntid")
+		return value{constant: n, form: constant(n)}
 	case (o.Name == "%tid" || o.Name == "%ctaid") && axis >= 0:
 		if o.Name == "%ctaid" {
 			axis += 3
 		}
-		v.axes, v.slopes[axis] = 1<<axis, 1
+		v.axes, v.form = 1<<axis, f.unknowns.digitOf(axis, 1, 0).alone()
 		f.axes |= v.axes
-	case o.Name == "%ntid":
-		f.readsNTID = true
+	case o.Name == "%ntid" && axis >= 0:
+		v.form, f.readsNTID = f.unknowns.size(axis), true
+	case o.Name == "%nctaid" && axis >= 0:
+		v.form = f.unknowns.size(axis + 3)
 	case o.Name == "%laneid":
-		v.axes, f.readsLane = 1, true
+		v.axes, v.form, f.readsLane = 1, f.unknowns.digitOf(0, 1, 32).alone(), true
 	case o.Name == "%envreg1" || o.Name == "%envreg2":
 		f.cooperative = true
 	case strings.Contains(o.Name, "cluster"):
@@ -198,6 +224,10 @@ func (f *frame) instruction(in *ir.Instruction) {
 	if in.Root == op.Mbarrier && in.Has(mod.ExpectTx) && len(in.Operands) > 1 {
 		f.expectBytes(in)
 	}
+	if in.Guard != nil && in.Flags.Has(isa.EndsBlock) {
+		f.branch(in)
+	}
+	f.noteThreads(in)
 	switch {
 	case len(in.Operands) == 0:
 	case in.Op == op.Brx:
@@ -209,5 +239,18 @@ func (f *frame) instruction(in *ir.Instruction) {
 	case in.Flags.Has(isa.ReadsMemory|isa.WritesMemory) && f.access(in):
 	case in.Access(0)&isa.Write != 0:
 		f.compute(in)
+	}
+}
+
+// noteThreads learns from the count of a barrier and the mask of a warp collective.
+func (f *frame) noteThreads(in *ir.Instruction) {
+	last := len(in.Operands) - 1
+	if in.Op.In(op.BarSync, op.BarArrive) && last == 1 && in.Operands[1].Kind == syntax.Int {
+		f.barrierThreads = max(f.barrierThreads, int64(min(in.Operands[1].Value, launch.MaxThreads)))
+	}
+	if in.Op.In(op.Shfl, op.Vote, op.Match, op.Redux, op.BarWarpSync) && in.Has(mod.Sync) && last >= 0 {
+		if c := f.read(&in.Operands[last]).is; c != nil {
+			c.roles |= members
+		}
 	}
 }

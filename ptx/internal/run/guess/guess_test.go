@@ -19,6 +19,7 @@ func testKernel(t *testing.T, body string) (*ir.Module, *syntax.Function) {
 	text := `.version 8.0
 .target sm_90
 .address_size 64
+.extern .func julia_throw_boundserror;
 .entry k(.param .u64 x, .param .u64 y, .param .u32 a, .param .u32 b) {
 .reg .b64 %x, %y, %xi, %yi, %rd<4>; .reg .b32 %a, %b, %i, %r<8>; .reg .f32 %f; .reg .pred %p;
 ld.param.u64 %x, [x]; ld.param.u64 %y, [y]; ld.param.u32 %a, [a]; ld.param.u32 %b, [b];
@@ -32,6 +33,15 @@ mad.wide.u32 %xi, %i, 4, %x; mad.wide.u32 %yi, %i, 4, %y;
 	return document.Decoded(document.Modules[0]), document.Modules[0].Function("k")
 }
 
+func launchOf(tb testing.TB, m *ir.Module, kernel *syntax.Function) *Result {
+	tb.Helper()
+	r, err := Launch(m, kernel, Given{}, nil)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return r
+}
+
 const guardedCopy = "setp.ge.u32 %p, %i, %a; @%p ret; ld.global.f32 %f, [%xi]; st.global.f32 [%yi], %f;"
 
 func TestKindsOfKernel(t *testing.T) {
@@ -40,6 +50,10 @@ func TestKindsOfKernel(t *testing.T) {
 		{"integers are signed", "sub.s32 %r3, %i, 29; st.global.u32 [%yi], %r3;", `"y": {"type": "s32"`},
 		{"tid.y makes a square block", "mov.u32 %r3, %tid.y; st.global.u32 [%yi], %r3;", `"block": [16, 16, 1]`},
 		{"a range starts at zero", "add.u32 %r3, %i, %a; setp.ge.u32 %p, %r3, %b; @%p ret; st.global.u32 [%yi], %i;", `{"u32": 0}, {"u32": 112}]`},
+		{"an assertion sets the block", "setp.ne.u32 %p, %r1, 384; @%p trap; st.global.u32 [%yi], %i;", `"block": [384, 1, 1]`},
+		{"an assertion sets a number", "rem.u32 %r3, %a, 48; setp.ne.u32 %p, %r3, 0; @%p trap; st.global.u32 [%yi], %a;", `{"u32": 48}`},
+		{"a bound that throws covers the grid", "setp.lt.u32 %p, %i, %a; @%p bra L; call julia_throw_boundserror; L: st.global.u32 [%yi], %i;", `{"u32": 128}`},
+		{"a loop's step is the block", "L: st.global.u32 [%yi], %i; add.u32 %r2, %r2, 96; setp.lt.u32 %p, %r2, %a; @%p bra L;", `"block": [96, 1, 1]`},
 		{"a divisor gives several rows", "div.u32 %r3, %i, %a; st.global.u32 [%yi], %r3;", `{"u32": 16}`},
 		{"a loop over tiles has two", "shr.u32 %r3, %a, 6; mov.u32 %r4, 0; L: add.u32 %r4, %r4, 1; setp.lt.u32 %p, %r4, %r3; @%p bra L; st.global.u32 [%yi], %r4;", `{"u32": 128}`},
 		{"a jump table's index is in range", "T: .branchtargets A, B; brx.idx %a, T; A: ret; B: st.global.u32 [%yi], %i;", `{"u32": 1}`},
@@ -67,7 +81,7 @@ func TestKindsOfKernel(t *testing.T) {
 			L: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra L; st.global.u32 [%yi], 1;`, `"box": [32, 16]`},
 	} {
 		m, kernel := testKernel(t, c.body)
-		r := Launch(m, kernel, nil)
+		r := launchOf(t, m, kernel)
 		file, squeeze := string(r.Launch.Format()), strings.NewReplacer(" ", "", "\n", "").Replace
 		if r.Fault != nil || !r.Works || !strings.Contains(squeeze(file), squeeze(c.want)) {
 			t.Errorf("%s: fault %v, works %v, want %s in %s", c.name, r.Fault, r.Works, c.want, file)
@@ -88,7 +102,7 @@ func TestOptiXProgramsGetTheirOwnRecords(t *testing.T) {
 			call (%record), _optix_get_sbt_data_ptr_64, ();
 			ld.f32 %sky, [%record]; call _optix_set_payload_0, (%sky); }`))
 	m := document.Modules[0]
-	r := Launch(ir.NewModule(m), m.Function("__raygen__r"), nil)
+	r := launchOf(t, ir.NewModule(m), m.Function("__raygen__r"))
 	if file := string(r.Launch.Format()); r.Fault != nil || !r.Works || !strings.Contains(file, `{"__raygen__r": "raygen__r", "__miss__m": "miss__m"}`) {
 		t.Errorf("fault %v, works %v, in %s", r.Fault, r.Works, file)
 	}
@@ -96,11 +110,11 @@ func TestOptiXProgramsGetTheirOwnRecords(t *testing.T) {
 
 func TestBugsAreReportedEvenIfAvoided(t *testing.T) {
 	m, kernel := testKernel(t, "setp.eq.u32 %p, %r2, 40; @%p trap; st.global.u32 [%yi], %i;")
-	if r := Launch(m, kernel, nil); r.Fault != nil || r.Avoided == nil {
-		t.Errorf("a trap in thread 40: fault %v, avoided %v", r.Fault, r.Avoided)
+	if r := launchOf(t, m, kernel); r.Fault != nil || r.met == nil {
+		t.Errorf("a trap in thread 40: fault %v, avoided %v", r.Fault, r.met)
 	}
 	m, kernel = testKernel(t, "trap;")
-	if r := Launch(m, kernel, nil); r.Fault == nil || r.Fault.Kind != sim.Trap {
+	if r := launchOf(t, m, kernel); r.Fault == nil || r.Fault.Kind != sim.Trap {
 		t.Errorf("a trap in every thread: fault %v", r.Fault)
 	}
 }
@@ -108,7 +122,8 @@ func TestBugsAreReportedEvenIfAvoided(t *testing.T) {
 func TestInferenceStopsWhenAsked(t *testing.T) {
 	m, kernel := testKernel(t, "L: add.u32 %r3, %r3, 1; st.global.u32 [%yi], %r3; bra L;")
 	calls := 0
-	if Launch(m, kernel, func() bool { calls++; return calls < 3 }); calls != 3 {
+	_, _ = Launch(m, kernel, Given{}, func() bool { calls++; return calls < 3 })
+	if calls != 3 {
 		t.Errorf("asked %d times whether to proceed, want 3", calls)
 	}
 }
@@ -136,7 +151,7 @@ func TestGuessedSizesFollowEdits(t *testing.T) {
 			[]func(*launch.Launch){func(l *launch.Launch) { l.Steps[0].Block[0] = 512 }}, `"sharedBytes": 2048`},
 	} {
 		m, kernel := testKernel(t, c.body)
-		l := Launch(m, kernel, nil).Launch
+		l := launchOf(t, m, kernel).Launch
 		sizes, fitted := SizesOf(l), false
 		for _, edit := range c.edits {
 			edit(l)
