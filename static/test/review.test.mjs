@@ -50,7 +50,7 @@ pageTest("a race is found, visited from both sides and fixed", async (page) => {
   await page.keyboard.insertText("\n  bar.sync 0;");
   await page.locator(".review-mark").first().waitFor({ state: "detached" });
   await press(page, "Run");
-  await shows(page, "No findings.");
+  await shows(page, "No findings on a guessed launch.");
 });
 
 pageTest("the checkers can be switched off, and on again during a run", async (page) => {
@@ -131,5 +131,5 @@ pageTest("an incomplete check is not called clean", async (page) => {
   await page.getByRole("button", { name: "Run", exact: true }).click();
   await page.getByRole("button", { name: "Check incomplete" }).click({ timeout: 120_000 });
   await page.getByText("k has so many barriers").waitFor();
-  assert.equal(await page.getByText("No findings.").count(), 0);
+  assert.equal(await page.getByText("No findings").count(), 0);
 });

@@ -41,6 +41,7 @@ func addDebugCalls(table rpc.Table, session *Session) {
 		if err != nil {
 			return nil, err
 		}
+		job.Inferred = guessesOf(session.Document)[string(launch)]
 		if session.Debugger, err = debug.New(job); err != nil {
 			return nil, err
 		}

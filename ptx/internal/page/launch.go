@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
@@ -32,7 +31,7 @@ type launchForm struct {
 type launchPanel struct {
 	*Session
 	editor   launch.Editor
-	guessing *guessing
+	guessing sliced[guessOutcome]
 }
 
 // guessedLaunch is a launch file and the sizes in it that the user has not set.
@@ -49,14 +48,9 @@ type guessRequest struct {
 	Sizes  guess.Sizes `json:"sizes"`
 }
 
-// guessing is suspended between calls, so that others can be answered.
-type guessing struct {
-	document *reading.Document
-	request  string
-	resume   func() (struct{}, bool)
-	abandon  func()
-	result   *guessedLaunch
-	err      error
+type guessOutcome struct {
+	launch *guessedLaunch
+	err    error
 }
 
 func addLaunchCalls(table rpc.Table, session *Session) {
@@ -71,22 +65,22 @@ func addLaunchCalls(table rpc.Table, session *Session) {
 
 // guessInSlices does a slice of the work, and returns nil until it is done.
 func (p *launchPanel) guessInSlices(request guessRequest, file []byte) (*guessedLaunch, error) {
-	key := fmt.Sprint(request, string(file))
-	if old := p.guessing; old == nil || old.document != p.Document || old.request != key {
-		if old != nil {
-			old.abandon()
-		}
-		g := &guessing{document: p.Document, request: key}
-		g.resume, g.abandon = iter.Pull(func(yield func(struct{}) bool) {
-			g.err = errors.New("no launch could be inferred") // stands if the guess panics
-			g.result, g.err = guessLaunch(g.document, request, file, func() bool { return yield(struct{}{}) })
-		})
-		p.guessing = g
+	d := p.Document
+	outcome, done := p.guessing.step([2]any{d, fmt.Sprint(request, string(file))}, func(proceed func() bool) (o guessOutcome) {
+		o.launch, o.err = guessLaunch(d, request, file, proceed)
+		return o
+	})
+	if done && outcome == (guessOutcome{}) {
+		return nil, errors.New("no launch could be inferred")
 	}
-	if _, suspended := p.guessing.resume(); suspended {
-		return nil, nil
-	}
-	return p.guessing.result, p.guessing.err
+	return outcome.launch, outcome.err
+}
+
+type guessesKey struct{}
+
+// guessesOf holds a document's guesses by the text of their launch files, so that a run of one is known as a guess.
+func guessesOf(d *reading.Document) map[string]*run.Inferred {
+	return reading.Derived(d, guessesKey{}, func() map[string]*run.Inferred { return map[string]*run.Inferred{} })
 }
 
 func guessLaunch(d *reading.Document, request guessRequest, file []byte, proceed func() bool) (*guessedLaunch, error) {
@@ -99,6 +93,7 @@ func guessLaunch(d *reading.Document, request guessRequest, file []byte, proceed
 		if err != nil {
 			return nil, err
 		}
+		guessesOf(d)[inferred.File] = inferred
 		return &guessedLaunch{inferred.File, guess.SizesOf(l), inferred.Notes}, nil
 	}
 	job, err := prepare(d, request.Module, request.Memory, file)

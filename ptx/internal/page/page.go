@@ -18,6 +18,7 @@ type Session struct {
 	// Debugger is the current run, or nil. Its Job is another for every run.
 	Debugger *debug.Debugger
 	watched  *run.Watched // the same run under checkers and profiler, once the page has asked
+	weighing weighing     // of what that run shows, if its launch is a guess
 }
 
 // NewSession adds the calls that open and edit the text, which both workers have.

@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/internal/rpc"
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -30,6 +31,8 @@ type review struct {
 	Step      int64             `json:"step"`
 	Complete  bool              `json:"complete"` // the run has ended
 	Findings  []finding.Finding `json:"findings"`
+	Doubts    []guess.Doubt     `json:"doubts"`
+	Weighing  bool              `json:"weighing"` // there may be more findings and doubts at this step
 	Unchecked []string          `json:"unchecked"`
 }
 
@@ -61,6 +64,7 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 		if d.Job().Launch.Size() > reviewMemory {
 			return answer, fmt.Errorf("the page checks and profiles launches with up to %d MiB of buffers; use warpglass run --check --profile", reviewMemory>>20)
 		}
+		s.weighing.latest, s.weighing.work.key = verdict{}, nil
 		if s.watched, err = d.Job().Watch(request.Check, true); err != nil {
 			return answer, err
 		}
@@ -69,5 +73,9 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 	for start := time.Now(); w.Status() == sim.Running && w.Steps() < request.Until && time.Since(start) < reviewSlice; {
 		w.Run(min(request.Until-w.Steps(), reviewChunk))
 	}
-	return review{w.Steps(), w.Status() != sim.Running, w.Checkers.Findings(), w.Checkers.Notes()}, nil
+	answer = review{Step: w.Steps(), Complete: w.Status() != sim.Running, Findings: w.Checkers.Findings(), Unchecked: w.Checkers.Notes()}
+	if inferred := d.Job().Inferred; inferred != nil {
+		s.weighing.weigh(&answer, inferred, w, answer.Complete || answer.Step >= request.Until)
+	}
+	return answer, nil
 }

@@ -7,6 +7,7 @@ import { moment, startRun } from "../debugger/run";
 import { Invitation } from "../debugger/widgets";
 import { guessedSizes, launchNotes } from "../launch/launch";
 import { Coverage } from "./Coverage";
+import { Doubts } from "./Doubts";
 import { goTo, isAt, sentence, sidesOf } from "./finding";
 import { behind, checking, findings, review } from "./review";
 
@@ -41,6 +42,10 @@ function Card({ finding }: { finding: Finding }): JSX.Element {
   );
 }
 
+function noFindings(): string {
+  return Object.keys(guessedSizes.value).length > 0 ? "No findings on a guessed launch." : "No findings.";
+}
+
 function Results(): JSX.Element {
   const list = findings.value;
   const clean = checking.value && review.value?.complete && list.length + review.value.unchecked.length === 0;
@@ -49,8 +54,8 @@ function Results(): JSX.Element {
       <Coverage />
       {clean && moment.value?.fault && <p class="message">Nothing was found up to where the run had to stop.</p>}
       {clean && !moment.value?.fault && (
-        <p class="message good">
-          <strong>No findings.</strong> This launch was checked for {CHECKED}.
+        <p class={review.value?.doubts.length ? "message" : "message good"}>
+          <strong>{noFindings()}</strong> This launch was checked for {CHECKED}.
         </p>
       )}
       {clean && Object.keys(guessedSizes.value).length > 0 && (
@@ -69,6 +74,7 @@ function Results(): JSX.Element {
           <Card key={i} finding={finding} />
         ))}
       </ol>
+      <Doubts />
       {review.value?.unchecked.map((note) => (
         <p key={note} class="message warning">
           <strong>The check is incomplete.</strong> {note}
@@ -98,13 +104,15 @@ export function FindingsPanel(): JSX.Element {
 
 export function FindingsStatus(): JSX.Element | null {
   const found = findings.value.length;
-  if (found > 0 || (checking.value && review.value?.unchecked.length)) {
+  const doubts = review.value?.doubts.length ?? 0;
+  const counts = [found > 0 && plural(found, "finding"), doubts > 0 && plural(doubts, "doubt")].filter(Boolean).join(", ");
+  if (counts || (checking.value && review.value?.unchecked.length)) {
     return (
       <button type="button" class="link review-alarm" onClick={() => showPanel("findings")}>
-        {found > 0 ? plural(found, "finding") : "Check incomplete"}
+        {counts || "Check incomplete"}
       </button>
     );
   }
   if (!checking.value || moment.value?.status !== "finished") return null;
-  return <span class="muted">{behind.value ? "Checking…" : review.value?.complete && "No findings."}</span>;
+  return <span class="muted">{behind.value ? "Checking…" : review.value?.complete && noFindings()}</span>;
 }

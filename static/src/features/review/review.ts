@@ -30,10 +30,10 @@ export const findings = computed((): Finding[] => JSON.parse(findingsText.value)
 const wanted = computed(() => Boolean(run.value) && (checking.value || activePanel.value === "profile"));
 const goal = computed(() => Math.min(limit.value, moment.value?.ended ? Number.MAX_SAFE_INTEGER : (moment.value?.known ?? 0)));
 
+const hasMore = ({ complete, weighing, step }: Review, until: number): boolean => !complete && (weighing || step < until);
+
 /** There are steps left to review. */
-export const behind = computed(
-  () => wanted.value && !refusal.value && (!review.value || (!review.value.complete && review.value.step < goal.value)),
-);
+export const behind = computed(() => wanted.value && !refusal.value && (!review.value || hasMore(review.value, goal.value)));
 
 /** Another object for every review, so that a late answer for an earlier one is dropped. */
 let current = {};
@@ -55,7 +55,7 @@ async function reviewSome(): Promise<void> {
   try {
     let answer = review.peek();
     do answer = await call("review.more", { until: goal.peek(), anew: !answer, check: checking.peek() });
-    while (goesOn() && !answer.complete && answer.step < goal.peek());
+    while (goesOn() && hasMore(answer, goal.peek()));
     if (mine === current) review.value = answer;
   } catch (error) {
     if (mine === current) refusal.value = messageOf(error);
@@ -100,7 +100,9 @@ effect(() => {
 });
 
 // A run that has finished shows its buffers, but what it did wrong matters more.
-const finishedWrongly = computed(() => moment.value?.status === "finished" && findings.value.length > 0);
+const finishedWrongly = computed(
+  () => moment.value?.status === "finished" && findings.value.length + (review.value?.doubts.length ?? 0) > 0,
+);
 let announced: object | undefined;
 effect(() => {
   if (!finishedWrongly.value || busy.value || announced === current) return;
