@@ -38,7 +38,7 @@ func verdict(r *Result) (parts []string) {
 
 func TestCorrectKernelsAreNotAccusedOnAGuess(t *testing.T) {
 	r := checkOnAGuess(t, corpus.Read(t, "guessed/kernel.ptx"), guess.Given{})
-	want := []string{"race unless in0 holds no number twice", "race unless one thread runs it"}
+	want := []string{"race unless `in0` holds no number twice", "race unless one thread runs it"}
 	if got := verdict(r); !r.Passed || !slices.Equal(got, want) {
 		t.Errorf("passed %v with %q, want %q", r.Passed, got, want)
 	}
@@ -46,9 +46,9 @@ func TestCorrectKernelsAreNotAccusedOnAGuess(t *testing.T) {
 
 func TestAGuessHidesNoBug(t *testing.T) {
 	for name, want := range map[string]string{
-		"shuffle_mask_omits_caller":   "barrier unless param1 is 0xffffffff",
+		"shuffle_mask_omits_caller":   "barrier unless `param1` is 0xffffffff",
 		"misaligned_packed_store":     "misaligned",
-		"local_index_past_end":        "out-of-bounds unless in0 holds smaller numbers",
+		"local_index_past_end":        "out-of-bounds unless `in0` holds smaller numbers",
 		"race_global_between_blocks":  "race",
 		"barrier_in_divergent_branch": "barrier unless its sizes are whole multiples of the block",
 	} {

@@ -18,7 +18,7 @@ import (
 // Doubt is a mistake that one fair launch shows and another avoids.
 type Doubt struct {
 	finding.Finding
-	// Unless is the condition on which the kernel is free of it, as "in0 holds no number twice".
+	// Unless is the condition on which the kernel is free of it, as "`in0` holds no number twice".
 	Unless string `json:"unless"`
 	// Launch is a launch file that shows it, if the guessed one does not. The finding's moments are on that launch.
 	Launch string `json:"launch,omitempty"`
@@ -211,11 +211,11 @@ func (s *search) blindCondition(f finding.Finding) string {
 // nameOf names an input as the launch file does, or the buffer that holds it.
 func (b *builder) nameOf(c *cell) string {
 	if i := slices.Index(b.kernel.Params, c.region.variable); i >= 0 && isScalar(c.region.variable) {
-		return fmt.Sprint("param", i)
+		return fmt.Sprintf("`param%d`", i)
 	} else if i >= 0 {
-		return fmt.Sprintf("the field at byte %d of param%d", c.offset, i)
+		return fmt.Sprintf("the field at byte %d of `param%d`", c.offset, i)
 	} else if c.region.variable != nil {
-		return names.Short(c.region.variable.Name)
+		return "`" + names.Short(c.region.variable.Name) + "`"
 	}
 	return b.bufferOf(c.region)
 }
@@ -223,7 +223,7 @@ func (b *builder) nameOf(c *cell) string {
 func (b *builder) bufferOf(r *region) string {
 	for buffer, target := range b.targets {
 		if target == r {
-			return buffer.Name
+			return "`" + buffer.Name + "`"
 		}
 	}
 	return "its data"

@@ -16,9 +16,10 @@ function Card({ doubt }: { doubt: Doubt }): JSX.Element {
   };
   return (
     <li class="card">
-      <p>
-        <span class="tag warning">Doubt</span> The kernel {doubt.message}.
-      </p>
+      <button type="button" class="review-sentence" onClick={show}>
+        <span class="tag warning">Doubt</span> The kernel{" "}
+        {doubt.message.split("`").map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}.
+      </button>
       <p class="row">
         <button type="button" onClick={show}>
           {doubt.launch ? "Run the launch that shows it" : `Go to line ${doubt.line}`}

@@ -108,7 +108,7 @@ export function FindingsStatus(): JSX.Element | null {
   const counts = [found > 0 && plural(found, "finding"), doubts > 0 && plural(doubts, "doubt")].filter(Boolean).join(", ");
   if (counts || (checking.value && review.value?.unchecked.length)) {
     return (
-      <button type="button" class="link review-alarm" onClick={() => showPanel("findings")}>
+      <button type="button" class={found > 0 || !counts ? "link review-alarm" : "link"} onClick={() => showPanel("findings")}>
         {counts || "Check incomplete"}
       </button>
     );
