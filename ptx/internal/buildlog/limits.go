@@ -154,7 +154,8 @@ func uncompared(baseline, log *Log) (breaches []Breach) {
 		for _, g := range gates {
 			isNew := old.Function == nil
 			expected := isNew && spillsKnown && g.name == "spills" || !isNew && !g.lacks(old)
-			if figure, _ := g.read(now.Function); expected && g.lacks(now) {
+			figure, _ := g.read(now.Function)
+			if expected && g.lacks(now) {
 				breaches = append(breaches, now.breach(" has no figure for %s to compare.", g.name))
 			} else if !isNew && !expected && figure > 0 {
 				breaches = append(breaches, now.breach(" has %d %s, and the baseline has no figure to compare.", figure, g.units))

@@ -22,7 +22,8 @@ func printRunFindings(e *env, path string, document *reading.Document, findings 
 	}
 	for _, f := range findings {
 		e.printf("%s:%d: %s: %s\n", displayName(path), f.Line, f.Kind, f.Message)
-		if quote(&f.Moment); f.Other != nil && f.Other.Line != f.Line {
+		quote(&f.Moment)
+		if f.Other != nil && f.Other.Line != f.Line {
 			quote(f.Other)
 		}
 		if f.Count > 1 {

@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/internal/child"
 	"github.com/warpglass/warpglass/ptx/internal/gpu"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/verify"
+	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
 
 func init() {
@@ -104,12 +105,10 @@ func printDifference(e *env, d verify.Difference) {
 			ulp = fmt.Sprint(*element.ULP)
 		}
 		if w := element.Writer; w != nil {
-			writer = fmt.Sprintf("block %s, thread %s, at line %d: %s", coordinates(w.Block), coordinates(w.Thread), w.Line, w.Instruction)
+			writer = fmt.Sprintf("block %s, thread %s, at line %d: %s", launch.Dim(w.Block), launch.Dim(w.Thread), w.Line, w.Instruction)
 		}
 		rows = append(rows, fmt.Sprintf("  %d\t%s (%s)\t%s (%s)\t%s\t%s\t%s",
 			element.Index, element.Simulator, element.SimulatorBits, element.GPU, element.GPUBits, ulp, element.Cause, writer))
 	}
 	e.printTable(rows)
 }
-
-func coordinates(c [3]uint32) string { return fmt.Sprintf("[%d, %d, %d]", c[0], c[1], c[2]) }

@@ -67,7 +67,8 @@ func (e *explanation) addRegisters() {
 			o = &o.Items[min(int(e.write.element)/in.Type().Bytes(), len(o.Items)-1)]
 		}
 		o.Walk(func(o *syntax.Operand) {
-			if part, _ := selectedPart(o); o.UsesRegister() {
+			if o.UsesRegister() {
+				part, _ := selectedPart(o)
 				e.addRegister(slot{o.Reg, part}, lane, role)
 			}
 		})

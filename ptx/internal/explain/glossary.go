@@ -32,7 +32,8 @@ func Glossary() []Detail {
 		terms = append(terms, Detail{"." + name, "of a function or variable: " + text, DirectiveManual(name)})
 	}
 	for space, text := range lifetimes {
-		if space := syntax.Space(space); text != "" {
+		if text != "" {
+			space := syntax.Space(space)
 			terms = append(terms, Detail{"." + space.String(), "a state space: " + text, spaceManual(space)})
 		}
 	}

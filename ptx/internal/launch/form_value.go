@@ -164,7 +164,8 @@ func (f *form) buffer(p place) {
 // contentsOf reads one buffer by itself, or returns nil if it has a mistake.
 func contentsOf(p place) *Contents {
 	reader := &parser{Options: Options{Memory: maxCount}, launch: &Launch{lines: map[string]int{}}, buffers: map[string]*Buffer{}}
-	if reader.buffer(field{node: p.node, parser: reader}); reader.err != nil {
+	reader.buffer(field{node: p.node, parser: reader})
+	if reader.err != nil {
 		return nil
 	}
 	return &reader.launch.Buffers[0].Contents

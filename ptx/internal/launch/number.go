@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
 // Type is the type of a buffer's elements or of a scalar.
@@ -83,7 +85,7 @@ func (t Type) Float(bits uint64) float64 {
 	case t == F32:
 		return float64(math.Float32frombits(uint32(bits)))
 	case t.IsFloat():
-		return t.halfFormat().decode(bits)
+		return t.half().Value(bits)
 	case t.IsSigned():
 		return float64(t.signed(bits))
 	}
@@ -102,43 +104,14 @@ func (t Type) FromFloat(x float64) uint64 {
 	case t == F32:
 		return uint64(math.Float32bits(float32(x)))
 	}
-	return t.halfFormat().encode(x)
+	return t.half().Round(x, exact.Nearest)
 }
 
-// halfFormat is a 16-bit floating-point format.
-type halfFormat struct{ fraction, bias int }
-
-func (t Type) halfFormat() halfFormat {
+func (t Type) half() *exact.Format {
 	if t == BF16 {
-		return halfFormat{7, 127}
+		return exact.BF16
 	}
-	return halfFormat{10, 15}
-}
-
-func (h halfFormat) infinity() uint64 { return uint64(2*h.bias+1) << h.fraction }
-
-func (h halfFormat) decode(bits uint64) float64 {
-	magnitude := bits & 0x7fff
-	x := math.Inf(1)
-	if magnitude > h.infinity() {
-		return math.NaN()
-	} else if magnitude < h.infinity() {
-		exponent := max(int(magnitude>>h.fraction), 1)
-		x = math.Ldexp(float64(magnitude-uint64(exponent-1)<<h.fraction), exponent-h.bias-h.fraction)
-	}
-	if bits&0x8000 != 0 {
-		return -x
-	}
-	return x
-}
-
-func (h halfFormat) encode(x float64) uint64 {
-	sign := math.Float64bits(x) >> 48 & 0x8000
-	x = min(math.Abs(x), 0x1p200)
-	exponent := max(math.Ilogb(x), 1-h.bias)
-	significand := uint64(math.RoundToEven(math.Ldexp(x, h.fraction-exponent)))
-	// Adding lets a significand that rounded up carry into the exponent.
-	return sign | min(uint64(exponent+h.bias-1)<<h.fraction+significand, h.infinity())
+	return exact.F16
 }
 
 // Text returns the shortest text that ParseNumber reads as the same number.

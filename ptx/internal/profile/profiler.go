@@ -37,7 +37,7 @@ type tally struct {
 
 // Profiler counts what each instruction does.
 type Profiler struct {
-	machine   *sim.Device
+	device    *sim.Device
 	functions []*sim.Function // in the order first run
 	tallies   map[*sim.Function][]tally
 
@@ -45,9 +45,9 @@ type Profiler struct {
 	current  []tally
 }
 
-// New returns a profiler for a machine that has not started.
-func New(m *sim.Device) *Profiler {
-	return &Profiler{machine: m, tallies: map[*sim.Function][]tally{}}
+// New returns a profiler for a device that has not started.
+func New(device *sim.Device) *Profiler {
+	return &Profiler{device: device, tallies: map[*sim.Function][]tally{}}
 }
 
 // Observer returns what feeds the profiler.

@@ -47,7 +47,7 @@ func (c *Counts) add(other *Counts) {
 }
 
 func (p *Profiler) line(in *syntax.Instruction) int {
-	return p.machine.Module().Source.Line(in.Span.Start)
+	return p.device.Module().Source.Line(in.Span.Start)
 }
 
 // Profile returns the counts so far.
@@ -67,7 +67,7 @@ func (p *Profiler) Profile() *Profile {
 			line := p.line(in)
 			if _, known := lines[line]; !known {
 				lines[line] = len(result.Lines)
-				result.Lines = append(result.Lines, Line{Line: line, Mnemonic: in.Text, Source: finding.SourceOf(p.machine.Module(), in)})
+				result.Lines = append(result.Lines, Line{Line: line, Mnemonic: in.Text, Source: finding.SourceOf(p.device.Module(), in)})
 			}
 			result.Lines[lines[line]].add(&t.Counts)
 		}

@@ -62,26 +62,26 @@ const (
 	listedDifferences = 10
 )
 
-// Result describes a machine of this job that has stopped. It shares the machine's memory.
-func (j *Job) Result(machine *sim.Device) *Result {
+// Result describes a device of this job that has stopped. It shares the device's memory.
+func (j *Job) Result(device *sim.Device) *Result {
 	r := &Result{
-		Finished: machine.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(machine.Output()),
-		Findings: sanitize.New(machine).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
-		ThreadInstructions: machine.ThreadInstructions(), WarpInstructions: machine.Steps(), Inferred: j.Inferred,
+		Finished: device.Status() == sim.Finished, Buffers: map[string]Buffer{}, Stdout: string(device.Output()),
+		Findings: sanitize.New(device).Findings(), Diagnostics: j.Document.Messages(), Counters: map[string]int64{},
+		ThreadInstructions: device.ThreadInstructions(), WarpInstructions: device.Steps(), Inferred: j.Inferred,
 	}
-	for _, caveat := range machine.Caveats() {
+	for _, caveat := range device.Caveats() {
 		at := j.Document.Source.Range(j.Module.Function(j.Launch.Steps[0].Kernel).NameSpan)
 		r.Diagnostics = append(r.Diagnostics, reading.Diagnostic{
 			Severity: "note", Line: at.From.Line, Column: at.From.Column, EndLine: at.To.Line, EndColumn: at.To.Column, Message: caveat,
 		})
 	}
-	if fault := machine.Fault(); fault != nil {
+	if fault := device.Fault(); fault != nil {
 		r.addFault(j.Document, fault)
 	}
 	r.Passed = r.Finished && !slices.ContainsFunc(r.Diagnostics, func(d reading.Diagnostic) bool { return d.Severity == "error" })
-	binder := launch.Binder{Module: j.Module, Address: func(b *launch.Buffer) uint64 { return machine.Buffer(b).Address }}
+	binder := launch.Binder{Module: j.Module, Address: func(b *launch.Buffer) uint64 { return device.Buffer(b).Address }}
 	for _, b := range j.Launch.Buffers {
-		buffer := describe(b, machine.Buffer(b).Bytes(), &binder)
+		buffer := describe(b, device.Buffer(b).Bytes(), &binder)
 		if b.Expect != nil && r.Finished {
 			comparison := launch.Compare(b.Type, buffer.Data, b.Expect.Bytes(), b.Expect.Tolerance, listedDifferences)
 			buffer.Expectation, r.Passed = &comparison, r.Passed && comparison.Differing == 0

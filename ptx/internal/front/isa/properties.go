@@ -110,15 +110,6 @@ func Describe(m *syntax.Mnemonic) Info {
 	return info
 }
 
-// DescribeAll returns the properties of a module's mnemonics, indexed by Mnemonic.ID.
-func DescribeAll(m *syntax.Module) []Info {
-	infos := make([]Info, len(m.Mnemonics))
-	for i, mnemonic := range m.Mnemonics {
-		infos[i] = Describe(mnemonic)
-	}
-	return infos
-}
-
 func arithmeticCategory(t syntax.Type) Category {
 	switch {
 	case t == syntax.F64:

@@ -176,7 +176,8 @@ func (p *parser) parseSection() *Directive {
 	d := p.beginDirective()
 	d.Args = []Operand{p.parseArgument()}
 	opening := p.token.Span
-	if p.expect('{', "after the section's name"); p.failed {
+	p.expect('{', "after the section's name")
+	if p.failed {
 		return p.endDirective(d)
 	}
 	for !p.accept('}') {

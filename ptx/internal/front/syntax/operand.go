@@ -114,7 +114,8 @@ func (p *parser) parseValue() Operand {
 		return Operand{Kind: value.kind, Span: p.since(first.Start), Value: value.bits, Detail: noDetail}
 	}
 	word, span := p.word(), p.token.Span
-	if p.next(); len(p.dotted()) == 1 { // "%tid .x"
+	p.next()
+	if len(p.dotted()) == 1 { // "%tid .x"
 		word += p.word()
 		p.next()
 	}

@@ -125,7 +125,8 @@ func (p *parser) parseDeclarator(attributes Variable) *Variable {
 	}
 	for !p.failed && p.accept('[') {
 		size := int64(0)
-		if start := p.token.Start; p.token.Kind != ']' {
+		if p.token.Kind != ']' {
+			start := p.token.Start
 			size = p.parseInteger("an array's size")
 			if size < 0 {
 				p.failf(p.since(start), "an array's size cannot be negative")

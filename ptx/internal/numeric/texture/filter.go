@@ -138,12 +138,14 @@ func (f *floatFormat) blend(taps *[8]tap) uint32 {
 // sumLayer returns the weighted sum of four taps, and the largest exponent among them.
 func (f *floatFormat) sumLayer(taps []tap) (sum int64, largest int) {
 	for _, tap := range taps {
-		if _, _, exponent := f.split(tap.value); tap.weight > 0 {
+		if tap.weight > 0 {
+			_, _, exponent := f.split(tap.value)
 			largest = max(largest, exponent)
 		}
 	}
 	for _, tap := range taps {
-		if sign, significand, exponent := f.split(tap.value); tap.weight > 0 {
+		if tap.weight > 0 {
+			sign, significand, exponent := f.split(tap.value)
 			sum += sign * tap.weight * (significand << guardBits >> (largest - exponent))
 		}
 	}

@@ -22,7 +22,8 @@ func mark(language highlight.Language, text string) marks {
 	for class, piece := range highlight.Runs(language, text) {
 		start := at
 		for _, r := range piece {
-			if at++; r > 0xffff {
+			at++
+			if r > 0xffff {
 				at++
 			}
 		}

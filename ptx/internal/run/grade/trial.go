@@ -32,16 +32,16 @@ type trial struct {
 // try runs a job to its end. Between slices it asks whether to go on.
 func try(job *run.Job, goOn func() bool) (*trial, error) {
 	t := &trial{Job: job, counters: map[string]int64{}, executions: map[*ir.Form]int64{}}
-	machine, err := job.Watch(true, true, &sim.Observer{Before: t.countInstruction, Access: t.countAccess})
+	watched, err := job.Watch(true, true, &sim.Observer{Before: t.countInstruction, Access: t.countAccess})
 	if err != nil {
 		return nil, err
 	}
-	for running := true; running; running = machine.Run(sliceSteps) == sim.Running {
+	for running := true; running; running = watched.Run(sliceSteps) == sim.Running {
 		if !goOn() {
 			return nil, errAbandoned
 		}
 	}
-	t.Result = machine.AddTo(job.Result(machine.Device))
+	t.Result = watched.AddTo(job.Result(watched.Device))
 	maps.Copy(t.counters, t.Counters)
 	t.counters["warpInstructions"], t.counters["threadInstructions"] = t.WarpInstructions, t.ThreadInstructions
 	t.counters["divergentBranches"] = t.Profile.Total.Divergent

@@ -26,7 +26,8 @@ func (f *facts) blocks() []launch.Dim {
 	for axis, list := range hints {
 		for _, h := range list {
 			// An array that is too small is no reason to use fewer threads.
-			if other := likeliest; !h.loose || h.threads > int64(likeliest[axis]) && !f.readsNTID {
+			if !h.loose || h.threads > int64(likeliest[axis]) && !f.readsNTID {
+				other := likeliest
 				other[axis] = uint32(h.threads)
 				candidates = append(candidates, other)
 			}

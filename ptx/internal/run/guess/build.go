@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 )
@@ -130,7 +131,8 @@ func (f *facts) scalarCell(param *syntax.Variable, d declared) *cell {
 	}
 	switch {
 	case d.pointer && c.size == int64(f.address.Size()):
-		if target := c.pointee(); d.typed {
+		target := c.pointee()
+		if d.typed {
 			target.declared = d
 		}
 	case d.typed && int64(d.typ.Size()) == c.size && !c.is(pointer):
@@ -205,8 +207,7 @@ func (b *builder) fixedBuffer(name string, contents launch.Contents, size int64)
 	for b.launch.Buffer(name) != nil {
 		name += "_"
 	}
-	element := int64(contents.Type.Size())
-	contents.Count = (size + element - 1) / element
+	contents.Count = integer.DivUp(size, int64(contents.Type.Size()))
 	if contents.Form == launch.Random {
 		contents.Seed = uint64(len(b.launch.Buffers) + 1)
 	}
@@ -277,7 +278,8 @@ func (b *builder) record(r *region, size int64, label string) launch.Value {
 			v.Fields, end = append(v.Fields, b.field(c, name)), c.offset+c.size
 		}
 	}
-	if padTo(size); len(v.Fields) == 1 && v.Fields[0].Kind == launch.TensorMapValue {
+	padTo(size)
+	if len(v.Fields) == 1 && v.Fields[0].Kind == launch.TensorMapValue {
 		return v.Fields[0]
 	}
 	return v

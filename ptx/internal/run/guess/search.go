@@ -85,7 +85,8 @@ func (s *search) find() *trial {
 	for round, improved := 0, true; round < maxRounds && improved && !s.done(); round++ {
 		improved = false
 		for vary := range s.best.variations() {
-			if improved = s.try(vary(s.best.plan)) || improved; s.done() {
+			improved = s.try(vary(s.best.plan)) || improved
+			if s.done() {
 				break
 			}
 		}

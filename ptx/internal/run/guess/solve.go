@@ -113,7 +113,8 @@ func (b *builder) count(r *running) int64 {
 // greatest returns the largest value that any thread finds.
 func (b *builder) greatest(p polynomial) (sum int64) {
 	for _, t := range p {
-		if size := t.coefficient * b.product(t.factors); t.index == nil {
+		size := t.coefficient * b.product(t.factors)
+		if t.index == nil {
 			sum += size
 		} else {
 			sum += max(size*(b.count(t.index)-1), 0)

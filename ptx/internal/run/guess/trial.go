@@ -63,32 +63,32 @@ func (s *search) simulate(b *builder) *trial {
 	const slice = 50_000
 	t := &trial{builder: b, used: map[*region]reach{}, filled: map[*syntax.Variable][]bool{}}
 	limits := sim.Limits{Instructions: cmp.Or(b.plan.budget, laterBudget)}
-	machine, err := host.Load(s.lowered, t.launch, sim.Options{Limits: limits})
+	device, err := host.Load(s.lowered, t.launch, sim.Options{Limits: limits})
 	if err != nil {
 		t.refused, t.fault = true, &sim.Fault{Kind: sim.Unsupported, Message: err.Error(), Function: s.kernel, Span: s.kernel.NameSpan}
 		return t
 	}
-	checkers, observers := sanitize.New(machine), []*sim.Observer{{Access: t.observe, Branch: t.branchCounter()}}
+	checkers, observers := sanitize.New(device), []*sim.Observer{{Access: t.observe, Branch: t.branchCounter()}}
 	if b.plan.checked {
 		t.executed = map[*syntax.Instruction]bool{}
 		observers = append(append(observers, checkers.Observers()...), &sim.Observer{Before: t.noteExecuted})
 	}
-	machine.Observe(observers...)
+	device.Observe(observers...)
 	for running := true; running; {
-		running = machine.Run(slice) == sim.Running
+		running = device.Run(slice) == sim.Running
 		if s.proceed != nil && !s.proceed() {
 			t.refused, t.fault = true, &sim.Fault{Kind: sim.OverLimit, Function: s.kernel}
 			return t
 		}
 	}
-	t.fault, t.findings = machine.Fault(), checkers.Findings()
+	t.fault, t.findings = device.Fault(), checkers.Findings()
 	t.refused = t.fault != nil && t.fault.Kind == sim.Unsupported && !throws(t.fault)
-	t.changed = len(machine.Output()) > 0 || t.wrote && t.fault == nil && slices.ContainsFunc(t.launch.Buffers, func(b *launch.Buffer) bool {
-		return b.Head != nil || !bytes.Equal(b.Bytes(), machine.Buffer(b).Bytes())
+	t.changed = len(device.Output()) > 0 || t.wrote && t.fault == nil && slices.ContainsFunc(t.launch.Buffers, func(b *launch.Buffer) bool {
+		return b.Head != nil || !bytes.Equal(b.Bytes(), device.Buffer(b).Bytes())
 	})
 	t.wrote = t.wrote || t.changed
 	// Lowering code and filling memory take time too.
-	s.budget -= machine.Steps() + 4*int64(len(s.kernel.Code)+s.visited) + (t.launch.Size()+s.variableBytes())/128
+	s.budget -= device.Steps() + 4*int64(len(s.kernel.Code)+s.visited) + (t.launch.Size()+s.variableBytes())/128
 	return t
 }
 
@@ -140,7 +140,8 @@ func (t *trial) observe(_ *sim.Exec, a *sim.Access) {
 		offset := int64(a.Offsets[sim.FirstLane(mask)]) - origin
 		used = reach{max(used.before, -offset), max(used.after, offset+int64(a.Size))}
 	}
-	if t.used[r] = used; r == nil {
+	t.used[r] = used
+	if r == nil {
 		t.shared = used.after
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/internal/words"
 	"github.com/warpglass/warpglass/ptx/internal/explain/flowchart"
 )
@@ -195,5 +196,5 @@ func (n *node) size() (width, height int) {
 	if len(n.rows) > 0 {
 		height += len(n.rows)*rowHeight + 2*bodyPadding
 	}
-	return (width + widthStep - 1) / widthStep * widthStep, height
+	return integer.RoundUp(width, widthStep), height
 }
