@@ -21,6 +21,9 @@ type RunOptions struct {
 	// Check looks for races, uninitialised values and misused barriers: in every kernel, unless a
 	// launch or a name picks one. Profile counts line by line.
 	Check, Profile bool
+	// NaN makes a finding, of the kind "non-finite", of the first NaN or infinity that comes of finite
+	// numbers. It covers the same kernels as Check.
+	NaN bool
 }
 
 // Limits bound a run. A zero field stands for its default.
@@ -87,7 +90,7 @@ type ProfileLine struct {
 // other values than expected is no error: its result has not Passed, and says why.
 func (d *Document) Run(ctx context.Context, o RunOptions) (*RunResult, error) {
 	result, err := run.Simulate(ctx, d.engine, run.Options{
-		Launch: o.Launch, Kernel: reading.Ref(o.Kernel), Files: o.Files, Inputs: o.Inputs, Seed: o.Seed, Limits: sim.Limits(o.Limits), Check: o.Check, Profile: o.Profile,
+		Launch: o.Launch, Kernel: reading.Ref(o.Kernel), Files: o.Files, Inputs: o.Inputs, Seed: o.Seed, Limits: sim.Limits(o.Limits), Check: o.Check, NaN: o.NaN, Profile: o.Profile,
 	})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"time"
+
+	"github.com/warpglass/warpglass/internal/dynlib"
 )
 
 const (
@@ -94,26 +98,46 @@ func (t Task[Request, Reply]) spawn(ctx context.Context, request Request, replyP
 	if err != nil {
 		return err
 	}
-	cmd := Command(ctx, self)
-	cmd.Env = slices.Concat(os.Environ(), t.Env, []string{taskVariable + "=" + t.Name, replyVariable + "=" + replyPath})
-	cmd.Stdout, cmd.Stderr = &printed.Stdout, &printed.Stderr
-	stdin, err := cmd.StdinPipe()
+	var readers, writers [3]*os.File // by standard stream
+	for i := range readers {
+		if readers[i], writers[i], err = os.Pipe(); err != nil {
+			return err
+		}
+		defer closeAll(readers[i], writers[i])
+	}
+	// Of two values of one variable, a program sees the first.
+	env := slices.Concat([]string{taskVariable + "=" + t.Name, replyVariable + "=" + replyPath}, t.Env, os.Environ())
+	process, err := dynlib.Spawn(self, env, []*os.File{readers[0], writers[1], writers[2]})
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	sendError := gob.NewEncoder(stdin).Encode(request)
+	closeAll(readers[0], writers[1], writers[2])
+	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
+	var copying sync.WaitGroup
+	copying.Go(func() { _, _ = io.Copy(&printed.Stdout, readers[1]) })
+	copying.Go(func() { _, _ = io.Copy(&printed.Stderr, readers[2]) })
+	sendError := gob.NewEncoder(writers[0]).Encode(request)
 	if sendError != nil {
-		_ = stdin.Close()
+		closeAll(writers[0])
 	}
-	switch err := cmd.Wait(); {
-	case err != nil && ctx.Err() != nil:
-		return context.Cause(ctx)
+	state, err := process.Wait()
+	// A process that the child has left behind may hold its output open.
+	defer time.AfterFunc(time.Second, func() { closeAll(readers[1], readers[2]) }).Stop()
+	copying.Wait()
+	switch {
 	case err != nil:
-		firstLine, _, _ := strings.Cut(strings.TrimSpace(printed.Stderr.String()), "\n")
-		return fmt.Errorf("the %s process crashed (%w): %s", t.Name, err, firstLine)
+		return err
+	case state.Success():
+		return sendError
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	return sendError
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(printed.Stderr.String()), "\n")
+	return fmt.Errorf("the %s process crashed (%v): %s", t.Name, state, firstLine)
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
 }

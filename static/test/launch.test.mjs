@@ -184,3 +184,21 @@ for (const sample of ["optix5-half-convert.txt", "optix7-path-escape.txt"]) {
     await run(page, "Finished after");
   });
 }
+
+pageTest("a launch file may give a short name, and its kernel is selected", async (page) => {
+  const kernel = (size) => `.visible .entry _Z4fillILi${size}EEvv()\n{\n  ret;\n}\n`;
+  await paste(page, `.version 8.0\n.target sm_80\n.address_size 64\n${kernel(4)}${kernel(8)}`);
+  await page.getByRole("tab", { name: "Launch" }).click();
+  const open = (name) =>
+    page.locator(".launch input[type=file]").setInputFiles({
+      name: "l.json",
+      mimeType: "application/json",
+      buffer: Buffer.from(JSON.stringify({ version: 1, kernel: name, grid: [3], block: [32], args: [] })),
+    });
+  await open("fill<8>");
+  await shows(page, "3 blocks of 32 threads");
+  await clickLine(page, "_Z4fillILi4EEvv");
+  await page.getByText("3 blocks of 32 threads").first().waitFor({ state: "detached" });
+  await open("fill");
+  await shows(page, '"fill" is ambiguous');
+});

@@ -133,3 +133,53 @@ pageTest("an incomplete check is not called clean", async (page) => {
   await page.getByText("k has so many barriers").waitFor();
   assert.equal(await page.getByText("No findings").count(), 0);
 });
+
+const arithmetic = (code) => `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry scale(.param .u64 data) .reqntid 64
+{
+  .reg .b32 %r<4>;
+  .reg .f32 %f<3>;
+  .reg .b64 %rd<3>;
+  ld.param.u64 %rd1, [data];
+  mov.u32 %r1, %tid.x;
+  ${code.join("\n  ")}
+  mad.wide.s32 %rd2, %r1, 4, %rd1;
+  st.global.f32 [%rd2], %f2;
+  ret;
+}
+`;
+
+pageTest("the first NaN is shown, without counting as a finding, and a click goes there", async (page) => {
+  await paste(page, arithmetic(["sub.s32 %r2, %r1, 37;", "cvt.rn.f32.s32 %f1, %r2;", "div.rn.f32 %f2, %f1, %f1;"]));
+  await press(page, "Run");
+  await button(page, "A NaN or infinity was made").click();
+  await shows(page, "No findings");
+  await page.getByRole("button", { name: /In thread 37 .*at line 13, div.rn.f32 makes NaN from 0 and 0/ }).click();
+  await isAt(page, "div.rn.f32");
+  assert.equal(await page.getByRole("spinbutton", { name: "Warp", exact: true }).inputValue(), "1");
+  await assertAccessible(page);
+});
+
+pageTest("an index that overflowed is named, and can be visited", async (page) => {
+  await paste(page, arithmetic(["mov.f32 %f2, 1.0;", "add.s32 %r2, %r1, 70000;", "mul.lo.s32 %r1, %r2, 32768;"]));
+  const launch = {
+    version: 1,
+    kernel: "scale",
+    grid: [2],
+    block: [64],
+    buffers: { x: { type: "f32", count: 64 } },
+    args: [{ buffer: "x" }],
+  };
+  await openTab(page, "Launch");
+  await page
+    .locator(".launch input[type=file]")
+    .setInputFiles({ name: "l.json", mimeType: "application/json", buffer: Buffer.from(JSON.stringify(launch)) });
+  await page.getByText("2 blocks of 64 threads").first().waitFor();
+  await press(page, "Run");
+  await openTab(page, "Findings");
+  await shows(page, "70000 × 32768 = 2293760000");
+  await button(page, "Overflow: line 13").click();
+  await isAt(page, "mul.lo.s32");
+});

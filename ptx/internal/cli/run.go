@@ -20,13 +20,14 @@ func init() {
 type runCommand struct {
 	File        string       `arg:"" help:"PTX in any wrapping, or - for standard input."`
 	Launch      string       `short:"l" xor:"launch,print" placeholder:"FILE" help:"A launch file. Without one, a launch is inferred."`
-	Kernel      string       `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first, or with --check all)."`
+	Kernel      string       `short:"k" xor:"launch" placeholder:"NAME" help:"The kernel to infer a launch for (default: the first, or with --check or --nan all)."`
 	Module      int          `placeholder:"N" help:"The module, counting from 1, where several hold the kernel."`
 	PrintLaunch bool         `xor:"print" help:"Print the inferred launch file instead of running it."`
 	In          []bufferFile `sep:"none" placeholder:"BUFFER=FILE" help:"Read a buffer from a raw or .npy file."`
 	Out         []bufferFile `sep:"none" placeholder:"BUFFER=FILE" help:"Write a buffer to a file after the run: .npy if its name ends so, otherwise raw."`
 	Seed        uint64       `placeholder:"N" help:"Run warps and blocks in another legal order."`
 	Check       bool         `help:"Also look for races, uninitialised values and misused barriers."`
+	NaN         bool         `name:"nan" help:"Also look for the first NaN or infinity that is made from finite numbers."`
 	Profile     bool         `help:"Count executions, divergence, sectors and bank conflicts on each line."`
 	JSON        bool         `help:"Print one JSON document."`
 	guessFlags  `group:"Parts of an inferred launch, from which the rest is derived:"`
@@ -98,7 +99,7 @@ func (c *runCommand) Run(e *env) error {
 }
 
 func (c *runCommand) options(e *env) (options run.Options, err error) {
-	options = run.Options{Kernel: reading.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
+	options = run.Options{Kernel: reading.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, NaN: c.NaN, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
 	if max(c.MaxMemory, c.MaxHeap, c.MaxOutput) > mostMiB {
 		return options, fmt.Errorf("a limit in MiB can be %d at most", mostMiB)
 	}

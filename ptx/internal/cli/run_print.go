@@ -10,6 +10,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/nonfinite"
 )
 
 func (c *runCommand) print(e *env, document *reading.Document, result *run.Result) {
@@ -27,8 +28,11 @@ func (c *runCommand) print(e *env, document *reading.Document, result *run.Resul
 			failing = append(failing, k.Name)
 		}
 	}
-	if c.Check {
+	if c.Check || c.NaN && len(result.Findings) > 0 {
 		printVerdict(e, result)
+	}
+	if c.NaN && result.Finished && !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Kind == nonfinite.Kind }) {
+		e.printf("This run made no NaN or infinity from finite numbers.\n")
 	}
 	if failing != nil {
 		e.printf("%d of %d kernels did not pass: %s\n", len(failing), len(result.Kernels), strings.Join(failing, ", "))

@@ -180,3 +180,11 @@ func TestAnIncompleteCheckFails(t *testing.T) {
 	commandCase{text, "run - --check", statusFailed, "The check is incomplete", "found nothing"}.check(t)
 	call(text, "run - --check --json").want(t, statusFailed, `"passed": false`, `"unchecked": [ "k has so many barriers`)
 }
+
+func TestRunFindsTheFirstInfinityOnlyWhenAsked(t *testing.T) {
+	workAmong(t, map[string]string{"k.ptx": doublingKernel, "fine.json": doublingLaunch, "large.json": strings.Replace(doublingLaunch, "2.5", "3e38", 1)})
+	call("", "run k.ptx -l large.json --check").want(t, 0)
+	call("", "run k.ptx -l large.json --nan").want(t, 1, "k.ptx:12: non-finite: in thread 1 at line 12, add.f32 makes +∞ from 3e+38 and 3e+38")
+	call("", "run k.ptx -l large.json --nan --json").want(t, 1, `"non-finite"`)
+	call("", "run k.ptx -l fine.json --nan").want(t, 0, "This run made no NaN or infinity from finite numbers.")
+}

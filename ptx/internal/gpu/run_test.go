@@ -218,3 +218,17 @@ func TestBadInputNeedsNoGPU(t *testing.T) {
 		wantFailure(t, run(t, test[0], test[1], gpu.Options{}), 0, test[2])
 	}
 }
+
+func TestTheDriverIsAskedForWhatTheKernelDeclares(t *testing.T) {
+	standin.Install(t)
+	t.Setenv("STANDIN_TRACE", "1")
+	result := run(t, header+".entry echo(.param .u64 out, .param .u64 .ptr.align 65536 value) .reqnctapercluster 16 { ret; }",
+		`{"version": 1, "kernel": "echo", "grid": [16], "block": [32], "args": [{"buffer": "out"}, {"buffer": "x"}],
+		"buffers": {"out": {"type": "u64", "count": 1}, "x": {"type": "u8", "count": 1}}}`, gpu.Options{})
+	if !result.OK || !strings.Contains(result.Stdout, "echo attribute 14 = 1\n") {
+		t.Fatalf("a cluster of 16 was not allowed: %s%+v", result.Stdout, result.Diagnostics)
+	}
+	if address := binary.LittleEndian.Uint64(result.Buffers["out"].Bytes); address == 0 || address%65536 != 0 {
+		t.Errorf("the buffer lies at %#x", address)
+	}
+}

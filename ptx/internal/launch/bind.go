@@ -37,6 +37,20 @@ func AddressType(m *syntax.Module) Type {
 	return U64
 }
 
+// Alignments returns what the kernels' .ptr parameters promise of the addresses of a checked launch's buffers.
+func (l *Launch) Alignments(m *syntax.Module) map[*Buffer]uint64 {
+	alignments := map[*Buffer]uint64{}
+	for _, step := range l.Steps {
+		params := m.Function(step.Kernel).Params
+		for i, arg := range step.Args {
+			if arg.Kind == AddressValue {
+				alignments[arg.Buffer] = max(alignments[arg.Buffer], uint64(params[i].PointerAlign))
+			}
+		}
+	}
+	return alignments
+}
+
 // Layout returns the size and alignment of a value, where addresses have the given type.
 func (v *Value) Layout(address Type) (size, align int64) {
 	switch v.Kind {

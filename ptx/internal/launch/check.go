@@ -2,9 +2,11 @@ package launch
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
 
 // Limits of every GPU that PTX runs on today.
@@ -20,29 +22,55 @@ const (
 
 func (d Dim) String() string { return fmt.Sprintf("[%d, %d, %d]", d[0], d[1], d[2]) }
 
-// Module returns the first of the modules that defines the first step's kernel.
+// Module returns the first of the modules that defines the first step's kernel, and replaces the short
+// names of kernels by their symbols.
 func (l *Launch) Module(modules []*syntax.Module) (*syntax.Module, error) {
-	step := l.Steps[0]
-	for _, m := range modules {
-		if f := m.Function(step.Kernel); f != nil && f.Entry && f.HasBody {
-			return m, nil
+	first := l.Steps[0]
+	m, err := l.resolve(join(first.path, "kernel"), &first.Kernel, modules...)
+	if err != nil {
+		return nil, err
+	}
+	resolve := func(s *Step, field string, name *string) {
+		if err == nil && *name != "" {
+			_, err = l.resolve(join(s.path, field), name, m)
 		}
 	}
-	return nil, l.noKernel(join(step.path, "kernel"), step.Kernel, modules...)
+	for _, s := range l.Steps {
+		resolve(s, "kernel", &s.Kernel)
+		if o := s.OptiX; o != nil {
+			resolve(s, "optix.miss", &o.Miss)
+			resolve(s, "optix.closestHit", &o.ClosestHit)
+			for i := range o.Records {
+				resolve(s, "optix.sbtData."+o.Records[i].Program, &o.Records[i].Program)
+			}
+		}
+	}
+	return m, err
+}
+
+func (l *Launch) resolve(path string, name *string, modules ...*syntax.Module) (*syntax.Module, error) {
+	m, f, err := names.Find(modules, *name)
+	if err != nil {
+		return nil, l.errorf(path, "%v", err)
+	} else if f == nil || !f.Entry {
+		return nil, l.noKernel(path, *name, modules...)
+	}
+	*name = f.Name
+	return m, nil
 }
 
 func (l *Launch) noKernel(path, name string, modules ...*syntax.Module) error {
-	var names []string
+	var kernels []string
 	for _, m := range modules {
 		for _, f := range m.Functions {
 			if f.Entry && f.HasBody {
-				names = append(names, f.Name)
-			} else if f.Name == name && !f.Entry {
+				kernels = append(kernels, f.Name)
+			} else if !f.Entry && (f.Name == name || names.Bare(f.Name) == name) {
 				return l.errorf(path, "%s is a device function (.func); only a kernel (.entry) can be launched", name)
 			}
 		}
 	}
-	return l.errorf(path, "the PTX has no kernel named %s; %s", quoted(name), hint(name, names))
+	return l.errorf(path, "the PTX has no kernel named %s; %s", quoted(name), hint(name, kernels))
 }
 
 // Check reports, as an *Error, the first way in which the launch does not fit the module or a GPU.
@@ -164,6 +192,17 @@ func (s *Step) ClusterOf(kernel *syntax.Function) Dim {
 	return Dim{1, 1, 1}
 }
 
+// BlocksOf returns the step's grid in blocks. Under .blocksareclusters, Grid counts clusters.
+func (s *Step) BlocksOf(kernel *syntax.Function) Dim {
+	blocks := s.Grid
+	if kernel.Directive("blocksareclusters") != nil {
+		for axis, size := range s.ClusterOf(kernel) {
+			blocks[axis] = uint32(min(uint64(blocks[axis])*uint64(size), math.MaxUint32))
+		}
+	}
+	return blocks
+}
+
 func (d Dim) exceeds(count uint64) bool {
 	return float64(d[0])*float64(d[1])*float64(d[2]) > float64(count)
 }
@@ -183,11 +222,13 @@ func (c checker) block(s *Step, kernel *syntax.Function) error {
 }
 
 func (c checker) grid(s *Step, kernel *syntax.Function) error {
-	path, cluster := join(s.path, "cluster"), s.ClusterOf(kernel)
+	path, cluster, grid := join(s.path, "cluster"), s.ClusterOf(kernel), s.BlocksOf(kernel)
 	required, most := DirectiveDim(kernel, "reqnctapercluster"), DirectiveDim(kernel, "maxclusterrank").Count()
 	switch {
-	case max(s.Grid[1], s.Grid[2]) > maxGridHeight:
-		return c.errorf(join(s.path, "grid"), "expected at most %d blocks in y and in z, found %v", maxGridHeight, s.Grid)
+	case grid[0] > math.MaxInt32:
+		return c.errorf(join(s.path, "grid"), "expected at most %d blocks in x, found %v", math.MaxInt32, grid)
+	case max(grid[1], grid[2]) > maxGridHeight:
+		return c.errorf(join(s.path, "grid"), "expected at most %d blocks in y and in z, found %v", maxGridHeight, grid)
 	case required != (Dim{}) && cluster != required:
 		return c.errorf(path, "expected %v, as the kernel's .reqnctapercluster requires, found %v", required, cluster)
 	case kernel.Directive("explicitcluster") != nil && required == (Dim{}) && s.Cluster == (Dim{}):
@@ -196,7 +237,7 @@ func (c checker) grid(s *Step, kernel *syntax.Function) error {
 		return c.errorf(path, "expected at most %d blocks, found %v", maxClusterSize, cluster)
 	case most > 0 && cluster.exceeds(most):
 		return c.errorf(path, "expected at most %d blocks, as the kernel's .maxclusterrank allows, found %v", most, cluster)
-	case s.Grid[0]%cluster[0] != 0 || s.Grid[1]%cluster[1] != 0 || s.Grid[2]%cluster[2] != 0:
+	case grid[0]%cluster[0] != 0 || grid[1]%cluster[1] != 0 || grid[2]%cluster[2] != 0:
 		return c.errorf(join(s.path, "grid"), "expected multiples of the cluster's sizes %v, found %v", cluster, s.Grid)
 	}
 	return nil
@@ -253,16 +294,16 @@ func (c checker) optix(s *Step, kernel *syntax.Function) error {
 }
 
 func (c checker) variable(path, name string) (*syntax.Variable, error) {
-	var names []string
+	var known []string
 	for _, v := range c.module.Variables {
 		if v.Space != syntax.Global && v.Space != syntax.Const && v.Space != syntax.Tex {
 			continue
 		}
-		if names = append(names, v.Name); v.Name == name {
+		if known = append(known, v.Name); v.Name == name {
 			return v, nil
 		}
 	}
-	return nil, c.errorf(path, "the PTX has no .global or .const variable of this name; %s", hint(name, names))
+	return nil, c.errorf(path, "the PTX has no .global or .const variable of this name; %s", hint(name, known))
 }
 
 // IsTexture reports whether a variable is a texture or surface reference, to which a launch binds a Texture.

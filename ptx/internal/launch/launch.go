@@ -14,7 +14,7 @@ import (
 // Version is the version of the launch files that this package reads and writes.
 const Version = 1
 
-// BufferAlignment is the alignment of every buffer's address.
+// BufferAlignment is the least alignment of every buffer's address.
 const BufferAlignment = 256
 
 // Launch is a launch file: buffers, and the kernels that run over them one after another.

@@ -60,6 +60,14 @@ func addLaunchCalls(table rpc.Table, session *Session) {
 	rpc.HandleData(table, "launch.edit", func(request launchRequest, file []byte) (rpc.Bytes, error) {
 		return p.editorFor(request.Module).Edit(file, request.Field, request.Text)
 	})
+	rpc.Handle(table, "launch.symbols", func(names []string) ([]string, error) {
+		for i, name := range names {
+			if _, kernel, err := p.Document.Find(reading.Ref{Name: name}); err == nil && name != "" {
+				names[i] = kernel.Name
+			}
+		}
+		return names, nil
+	})
 	rpc.HandleData(table, "launch.decode", func(_ struct{}, file []byte) (rpc.Bytes, error) { return launch.Decode(file) })
 }
 
@@ -121,7 +129,7 @@ type usesKey struct{ kernel *syntax.Function }
 func (p *launchPanel) editorFor(module int) *launch.Editor {
 	p.editor.Kernel = func(name string) (*syntax.Function, []string) {
 		m, kernel, err := p.Document.Find(reading.Ref{Module: module, Name: name})
-		if err != nil || kernel.Name != name {
+		if err != nil || name == "" {
 			return nil, nil
 		}
 		return kernel, reading.Derived(p.Document, usesKey{kernel}, func() []string { return guess.Uses(p.Document.Decoded(m), kernel) })

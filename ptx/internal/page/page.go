@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/debug"
 	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/run"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/nonfinite"
 	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -16,9 +17,10 @@ type Session struct {
 	// Document is the editor's text. Every edit replaces it, so a cache can compare the pointer.
 	Document *reading.Document
 	// Debugger is the current run, or nil. Its Job is another for every run.
-	Debugger *debug.Debugger
-	watched  *run.Watched // the same run under checkers and profiler, once the page has asked
-	weighing weighing     // of what that run shows, if its launch is a guess
+	Debugger  *debug.Debugger
+	watched   *run.Watched      // the same run under checkers and profiler, once the page has asked
+	weighing  weighing          // of what that run shows, if its launch is a guess
+	nonFinite nonfinite.Checker // of that run
 }
 
 // NewSession adds the calls that open and edit the text, which both workers have.

@@ -10,6 +10,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/run/guess"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/nonfinite"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -34,6 +35,7 @@ type review struct {
 	Doubts    []guess.Doubt     `json:"doubts"`
 	Weighing  bool              `json:"weighing"` // there may be more findings and doubts at this step
 	Unchecked []string          `json:"unchecked"`
+	NonFinite *finding.Finding  `json:"nonFinite,omitempty"` // apart from the findings, since it may be meant
 }
 
 type profileAnswer struct {
@@ -65,7 +67,12 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 			return answer, fmt.Errorf("the page checks and profiles launches with up to %d MiB of buffers; use warpglass run --check --profile", reviewMemory>>20)
 		}
 		s.weighing.latest, s.weighing.work.key = verdict{}, nil
-		if s.watched, err = d.Job().Watch(request.Check, true); err != nil {
+		var others []*sim.Observer
+		s.nonFinite = nonfinite.Checker{}
+		if request.Check {
+			others = append(others, s.nonFinite.Observer())
+		}
+		if s.watched, err = d.Job().Watch(request.Check, true, others...); err != nil {
 			return answer, err
 		}
 	}
@@ -73,7 +80,7 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 	for start := time.Now(); w.Status() == sim.Running && w.Steps() < request.Until && time.Since(start) < reviewSlice; {
 		w.Run(min(request.Until-w.Steps(), reviewChunk))
 	}
-	answer = review{Step: w.Steps(), Complete: w.Status() != sim.Running, Findings: w.Checkers.Findings(), Unchecked: w.Checkers.Notes()}
+	answer = review{Step: w.Steps(), Complete: w.Status() != sim.Running, Findings: w.Findings(), Unchecked: w.Checkers.Notes(), NonFinite: s.nonFinite.First}
 	if inferred := d.Job().Inferred; inferred != nil {
 		s.weighing.weigh(&answer, inferred, w, answer.Complete || answer.Step >= request.Until)
 	}

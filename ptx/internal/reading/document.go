@@ -93,7 +93,7 @@ func (d *Document) Format() (string, error) {
 type Ref struct {
 	// Module counts from 1. Zero means the first module that has the function.
 	Module int `json:"module"`
-	// Name is the symbol, or its demangled form. Empty means the first kernel, or else the first function.
+	// Name is the symbol, or any short name that only it has. Empty means the first kernel, or else the first function.
 	Name string `json:"name"`
 }
 
@@ -124,21 +124,11 @@ func (d *Document) Find(ref Ref) (*syntax.Module, *syntax.Function, error) {
 			return modules[0], f, nil
 		}
 	}
-	for _, matches := range []func(*syntax.Function) bool{
-		func(f *syntax.Function) bool { return f.Name == ref.Name || ref.Name == "" && f.Entry },
-		func(f *syntax.Function) bool {
-			return ref.Name == "" || names.Short(f.Name) == ref.Name || names.Full(f.Name) == ref.Name
-		},
-	} {
-		for _, m := range modules {
-			for _, f := range m.Functions {
-				if f.HasBody && matches(f) {
-					return m, f, nil
-				}
-			}
-		}
+	m, f, err := names.Find(modules, ref.Name)
+	if f == nil && err == nil {
+		err = noSuchFunction(modules, ref.Name)
 	}
-	return nil, nil, noSuchFunction(modules, ref.Name)
+	return m, f, err
 }
 
 // bodies indexes a module's functions by symbol, for the commands that ask for each in turn.

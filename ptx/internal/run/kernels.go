@@ -11,7 +11,7 @@ import (
 // then has the first one's buffers and counts, and the verdict, findings and errors of every one.
 func Simulate(ctx context.Context, d *reading.Document, options Options) (*Result, error) {
 	kernels := kernelsOf(d, options.Kernel.Module)
-	if !options.Check || options.Launch != nil || options.Kernel.Name != "" || len(kernels) < 2 {
+	if !options.Check && !options.NaN || options.Launch != nil || options.Kernel.Name != "" || len(kernels) < 2 {
 		return simulateOne(ctx, d, options)
 	}
 	var all *Result

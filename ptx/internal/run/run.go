@@ -34,6 +34,8 @@ type Options struct {
 	Limits sim.Limits
 	// Check looks for races, uninitialised values and misused barriers. Profile counts line by line.
 	Check, Profile bool
+	// NaN makes a finding of the first NaN or infinity that comes of finite numbers.
+	NaN bool
 }
 
 // Job is a launch that fits its module.

@@ -1,8 +1,13 @@
 package run
 
 import (
+	"slices"
+
 	"github.com/warpglass/warpglass/ptx/internal/profile"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/nonfinite"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/wraparound"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -15,6 +20,9 @@ type Watched struct {
 	Profiler *profile.Profiler // nil if not wanted
 
 	isGuessed bool // in all its data, so that other guesses are as fair
+	nonFinite nonfinite.Checker
+	job       *Job
+	replay    *wraparound.Replay // once an access has been out of bounds
 }
 
 // Watch returns a new simulator for the job, which has not started.
@@ -23,10 +31,13 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 	if err != nil {
 		return nil, err
 	}
-	w := &Watched{Device: machine, Checkers: sanitize.New(machine), isGuessed: j.Inferred != nil && len(j.Inputs) == 0}
+	w := &Watched{Device: machine, Checkers: sanitize.New(machine), job: j, isGuessed: j.Inferred != nil && len(j.Inputs) == 0}
 	observers := append([]*sim.Observer{w.Counters.Observer()}, others...)
 	if check {
 		observers = append(observers, w.Checkers.Observers()...)
+	}
+	if j.NaN {
+		observers = append(observers, w.nonFinite.Observer())
 	}
 	if profiled {
 		w.Profiler = profile.New(machine)
@@ -36,11 +47,44 @@ func (j *Job) Watch(check, profiled bool, others ...*sim.Observer) (*Watched, er
 	return w, nil
 }
 
+// Run is the device's, but goes on after an access out of bounds: a second device then replays the run,
+// in the same slices, to see whether the address came of an overflow.
+func (w *Watched) Run(steps int64) sim.Status {
+	if w.replay != nil {
+		w.replay.Run(steps)
+	} else if w.Device.Run(steps) == sim.Faulted && w.Fault().Kind == sim.OutOfBounds && w.Fault().Access != nil {
+		if again, err := w.job.Device(); err == nil {
+			w.replay = wraparound.NewReplay(w.Device, again)
+		}
+	}
+	return w.Status()
+}
+
+// Status is Running until the replay, if any, has ended too.
+func (w *Watched) Status() sim.Status {
+	if w.replay != nil {
+		return w.replay.Status()
+	}
+	return w.Device.Status()
+}
+
+// Findings returns those of the checkers, with the cause of a fault.
+func (w *Watched) Findings() []finding.Finding {
+	findings := w.Checkers.Findings()
+	if w.replay != nil {
+		w.replay.Explain(&findings[len(findings)-1])
+	}
+	return findings
+}
+
 // AddTo completes a result with what was watched.
 func (w *Watched) AddTo(r *Result) *Result {
-	r.Findings, r.Unchecked, r.Counters = w.Checkers.Findings(), w.Checkers.Notes(), w.Counters.ByName()
+	r.Findings, r.Unchecked, r.Counters = w.Findings(), w.Checkers.Notes(), w.Counters.ByName()
 	if w.isGuessed {
 		r.weigh(w.Fault())
+	}
+	if first := w.nonFinite.First; first != nil {
+		r.Findings = slices.Insert(r.Findings, 0, *first)
 	}
 	r.Passed = r.Passed && len(r.Findings) == 0 && len(r.Unchecked) == 0
 	if w.Profiler != nil {

@@ -1,8 +1,11 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
@@ -12,10 +15,26 @@ func lowerArithmetic(l *Lowering) Op {
 	if l.Op == op.Mov && l.Vector > 1 {
 		return lowerVectorMove(l)
 	}
+	if l.flushesUnasked() {
+		form, in := *l.Form, *l.Instruction
+		form.Modifiers, in.Form = append(slices.Clip(form.Modifiers), mod.Ftz), &form
+		l.Instruction = &in
+	}
 	if run := l.fastArithmetic(); run != nil {
 		return Op{Run: run}
 	}
 	return l.generalArithmetic()
+}
+
+// flushesUnasked reports whether the instruction has .ftz by its target alone, as single precision has on sm_1x.
+func (l *Lowering) flushesUnasked() bool {
+	module := l.program.Module
+	if module.SM()/10 != 1 || !slices.Contains(l.Types, syntax.F32) {
+		return false
+	} else if l.Op == op.Cvt {
+		return module.Version > 14 || !slices.ContainsFunc(l.Types, func(t syntax.Type) bool { return t.Bits() == 64 })
+	}
+	return l.Types[len(l.Types)-1] == syntax.F32 && !l.Op.In(op.Mov, op.Selp, op.Copysign, op.Testp)
 }
 
 func (l *Lowering) generalArithmetic() Op {

@@ -85,18 +85,23 @@ func (l *Lowering) reduces() bool {
 	return l.Op.In(op.RedAsync, op.CpReduceAsyncBulk, op.CpReduceAsyncBulkTensor)
 }
 
-// reductionOf returns how memory takes in data of a type: by copying, or as the instruction combines.
-func (l *Lowering) reductionOf(t syntax.Type) (func(memory, data []byte), error) {
+// intake is how memory takes in what a lane sends: by copying, or as the instruction combines.
+type intake func(x *Exec, lane int, memory, data []byte)
+
+func (l *Lowering) reductionOf(t syntax.Type) (intake, error) {
 	if !l.reduces() {
-		return func(memory, data []byte) { copy(memory, data) }, nil
+		return func(_ *Exec, _ int, memory, data []byte) { copy(memory, data) }, nil
 	}
 	typed := *l.Form
 	typed.Types = []syntax.Type{t}
 	combine, err := alu.Combiner(&typed, t == syntax.F64) // unlike atom, it keeps f32 subnormals in global memory
 	size := t.Bytes()
-	return func(memory, data []byte) {
+	return func(x *Exec, lane int, memory, data []byte) {
 		for at := 0; at+size <= len(memory); at += size {
-			Put(memory[at:], size, combine(Get(memory[at:], size), Get(data[at:], size), 0))
+			old, operand := Get(memory[at:], size), Get(data[at:], size)
+			result := combine(old, operand, 0)
+			Put(memory[at:], size, result)
+			x.notifyCombine(lane, t, old, operand, result)
 		}
 	}, err
 }
@@ -158,7 +163,7 @@ func (l *Lowering) copySpaces() (to, from syntax.Space) {
 	return spaces[0], spaces[1]
 }
 
-func (l *Lowering) reduction() func(memory, data []byte) {
+func (l *Lowering) reduction() intake {
 	apply, err := l.reductionOf(l.Type())
 	if err != nil {
 		panic(refusal(err.Error()))
@@ -182,7 +187,7 @@ func lowerBulkCopy(l *Lowering) Op {
 			}
 			var data []byte
 			source.use(x, lane, from.Of(x, lane), size, func(memory []byte) { data = memory })
-			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, data) })
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(x, lane, memory, data) })
 		}
 	}}
 }
@@ -205,7 +210,7 @@ func lowerAsyncStore(l *Lowering) Op {
 			for i, v := range values {
 				Put(x.bytes[i*width:], width, x.row(v).get(lane))
 			}
-			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(memory, x.bytes) })
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(x, lane, memory, x.bytes) })
 		}
 	}}
 }

@@ -59,7 +59,7 @@ func (u *atomic) applyAll(x *Exec, a *Access) (changed bool) {
 	if a.space == syntax.Global {
 		combine = u.inGlobal
 	}
-	if len(u.operands) > 1 || u.swaps != nil {
+	if len(u.operands) > 1 || u.swaps != nil || x.onCombine != nil {
 		for ; lanes != 0; lanes &= lanes - 1 {
 			changed = u.applyToLane(x, a, (FirstLane(lanes)+first)%WarpSize, combine) || changed
 		}
@@ -79,7 +79,7 @@ func (u *atomic) applyAll(x *Exec, a *Access) (changed bool) {
 	return changed
 }
 
-// applyToLane executes a vector form or a cas.
+// applyToLane executes a vector form, a cas, or an atomic that an observer watches.
 func (u *atomic) applyToLane(x *Exec, a *Access, lane int, combine func(old, b, c uint64) uint64) (changed bool) {
 	var old [8]uint64
 	data, operands := a.Bytes(lane), u.operands
@@ -97,6 +97,7 @@ func (u *atomic) applyToLane(x *Exec, a *Access, lane int, combine func(old, b, 
 	for i, operand := range operands {
 		value := combine(old[i], x.row(operand).get(lane), 0)
 		Put(data[i*u.size:], u.size, value)
+		x.notifyCombine(lane, x.Decoded().Type(), old[i], x.row(operand).get(lane), value)
 		changed = changed || value != old[i]
 	}
 	for i, result := range u.results {

@@ -109,6 +109,7 @@ func (d *Device) Allocate(a *Allocation) error {
 	if n > 0 {
 		a.Address = integer.RoundUp((*list)[n-1].Address+(*list)[n-1].Size, spacing) + spacing
 	}
+	a.Address = integer.RoundUp(a.Address, max(a.Align, 1))
 	used := d.used + int64(a.Size)
 	if used > d.limits.Memory {
 		return fmt.Errorf("the buffers and the module's variables take at least %s, more than the memory limit of %s",

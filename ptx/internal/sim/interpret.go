@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 )
 
 // Exec is the instruction being executed, as instructions and observers see it.
@@ -59,6 +60,37 @@ func (x *Exec) Instruction() *syntax.Instruction { return &x.Frame.Function.Code
 
 // Decoded returns it decoded.
 func (x *Exec) Decoded() *ir.Instruction { return &x.Frame.Function.Decoded.Code[x.PC] }
+
+// Read returns what a lane now finds in a scalar operand of a type. A variable's address counts as zero.
+func (x *Exec) Read(o *syntax.Operand, t syntax.Type, lane int) uint64 {
+	switch {
+	case o.UsesRegister():
+		return x.Frame.Register(o.Reg, x.partOf(o), lane)
+	case o.Kind != syntax.Special:
+		return alu.Immediate(o, t)
+	case o.Name == "%tid":
+		return uint64(x.Launch.tid[x.Warp.Index][axisOf(o.Selector)][lane])
+	}
+	if read := warpSpecial(o.Name, axisOf(o.Selector)); read != nil {
+		return read(x)
+	}
+	value, _ := laneValue(o.Name, uint32(lane))
+	return uint64(value)
+}
+
+// ReadRow copies what all lanes hold in a register operand that is no predicate.
+func (x *Exec) ReadRow(o *syntax.Operand, to *Row) {
+	if row := x.row(x.Frame.Function.registers[o.Reg].part(x.partOf(o))).widened(to); row != to {
+		*to = *row
+	}
+}
+
+func (x *Exec) partOf(o *syntax.Operand) int {
+	if length := x.Frame.Function.Registers[o.Reg].Decl.Vector; length > 1 {
+		return min(axisOf(o.Selector), length-1)
+	}
+	return 0
+}
 
 func (x *Exec) bind(w *Warp, s *Split) {
 	x.Block, x.Warp, x.split = w.Block, w, s

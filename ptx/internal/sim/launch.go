@@ -154,8 +154,11 @@ func (k *Launch) layOutShared(variables []*syntax.Variable, usesReserved bool) e
 		next = k.addShared(v, integer.RoundUp(next, uint64(min(v.Alignment(), sharedLimit))), uint64(v.Size())) + gap
 	}
 	// Kernels rely on dynamic shared memory being aligned further than they declare.
+	for _, v := range dynamic {
+		next = integer.RoundUp(next, uint64(min(max(v.Alignment(), 1024), sharedLimit)))
+	}
 	if len(dynamic) > 0 {
-		k.addShared(dynamic[0], integer.RoundUp(next, 1024), uint64(k.DynamicShared))
+		k.addShared(dynamic[0], next, uint64(k.DynamicShared))
 	}
 	for _, v := range dynamic {
 		k.variableOf[v] = k.variableOf[dynamic[0]]
@@ -186,6 +189,7 @@ func (k *Launch) layOutParams() {
 	next := uint64(firstParam)
 	for i, data := range k.Arguments {
 		v := k.Entry.Params[i]
+		next = integer.RoundUp(next, uint64(min(v.Alignment(), firstParam)))
 		a := &Allocation{Name: v.Name, Space: syntax.Param, Address: next, Size: uint64(len(data)), Variable: v, data: data}
 		k.params, k.variableOf[v] = append(k.params, a), a
 		next = integer.RoundUp(next+a.Size, 256) + 256

@@ -15,6 +15,7 @@ type Allocation struct {
 	Space    syntax.Space // Param is a kernel's parameter; a function's parameters are Local
 	Address  uint64       // in its space; for Local, from the Base of its frame
 	Size     uint64
+	Align    uint64           // what a Global or Const one needs, if anything
 	Buffer   *launch.Buffer   // if the launch describes it
 	Variable *syntax.Variable // if the module declares it
 	Heap     bool             // if malloc made it

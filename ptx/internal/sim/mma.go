@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
@@ -20,12 +22,23 @@ func (l *Lowering) product() *matrix.Product {
 // A sparse product has its metadata and selector from operand i on.
 func (l *Lowering) multiply(p *matrix.Product, i int) func(x *Exec) {
 	if !p.Sparse {
-		return func(x *Exec) { x.matrices.Multiply() }
+		return (*Exec).multiplyMatrices
 	}
 	metadata, selector := l.Source(l.Operand(i), syntax.B32), l.Source(l.Operand(i+1), syntax.B32)
 	return func(x *Exec) {
 		x.matrices.Expand(x.row(metadata).widened(new(Row)), int(x.row(selector).get(0)))
-		x.matrices.Multiply()
+		x.multiplyMatrices()
+	}
+}
+
+func (x *Exec) multiplyMatrices() {
+	var c []uint64
+	if x.onProduct != nil {
+		c = slices.Clone(x.matrices.Sums)
+	}
+	x.matrices.Multiply()
+	for _, hook := range x.onProduct {
+		hook(x, &x.matrices, c)
 	}
 }
 

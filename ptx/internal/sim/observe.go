@@ -1,5 +1,10 @@
 package sim
 
+import (
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
+)
+
 // Observer watches a run without changing it. Leave nil the hooks that are not needed: they then
 // cost nothing. What a hook is given is only valid until it returns. A hook may call Device.Pause.
 type Observer struct {
@@ -22,6 +27,10 @@ type Observer struct {
 	// the fast paths open.
 	Request func(x *Exec, r *Request)
 	Sync    func(x *Exec, s Sync)
+	// Combine comes for each value that an atomic or a reduction works out in memory.
+	Combine func(x *Exec, lane int, t syntax.Type, old, operand, result uint64)
+	// Product comes once a warp has multiplied matrices. The work holds A, B and D.
+	Product func(x *Exec, work *matrix.Work, c []uint64)
 	// Call comes once the callee has its arguments. A .param argument or result is not copied: the
 	// callee uses the caller's variable. A Runtime may call an entry, which has no formals.
 	Call func(x *Exec, callee *Frame, lanes uint32)
@@ -72,6 +81,8 @@ type hooks struct {
 	before, after []func(x *Exec, mask uint32)
 	onAccess      []func(x *Exec, a *Access)
 	onRequest     []func(x *Exec, r *Request)
+	onCombine     []func(x *Exec, lane int, t syntax.Type, old, operand, result uint64)
+	onProduct     []func(x *Exec, work *matrix.Work, c []uint64)
 
 	traced, watchesBranches, watchesSyncs, watchesAccesses, watchesRequests bool
 }
@@ -91,6 +102,12 @@ func (d *Device) Observe(observers ...*Observer) {
 		}
 		if o.Request != nil {
 			h.onRequest, h.watchesRequests = append(h.onRequest, o.Request), true
+		}
+		if o.Combine != nil {
+			h.onCombine = append(h.onCombine, o.Combine)
+		}
+		if o.Product != nil {
+			h.onProduct = append(h.onProduct, o.Product)
 		}
 		h.watchesSyncs = h.watchesSyncs || o.Sync != nil
 		h.watchesBranches = h.watchesBranches || o.Branch != nil
@@ -124,6 +141,12 @@ func (x *Exec) notifyBranch(target int32, lanes uint32) {
 		if o.Branch != nil && lanes != 0 {
 			o.Branch(x, target, lanes)
 		}
+	}
+}
+
+func (x *Exec) notifyCombine(lane int, t syntax.Type, old, operand, result uint64) {
+	for _, hook := range x.onCombine {
+		hook(x, lane, t, old, operand, result)
 	}
 }
 

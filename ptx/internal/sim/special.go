@@ -26,6 +26,10 @@ func component(v [3]uint32, axis int) uint64 {
 	return uint64(v[axis])
 }
 
+func (k *Launch) totalShared() uint64 {
+	return integer.RoundUp(uint64(k.staticShared+k.DynamicShared), 128)
+}
+
 // warpSpecial returns how to read a special register that is the same across a warp, or nil.
 func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 	always := func(value uint64) func(*Exec) uint64 { return func(*Exec) uint64 { return value } }
@@ -50,10 +54,10 @@ func warpSpecial(name string, axis int) func(x *Exec) uint64 {
 		return func(x *Exec) uint64 { return uint64(x.Launch.Index + 1) }
 	case "%dynamic_smem_size":
 		return func(x *Exec) uint64 { return uint64(x.Launch.DynamicShared) }
-	case "%total_smem_size", "%aggr_smem_size":
-		return func(x *Exec) uint64 {
-			return integer.RoundUp(uint64(x.Launch.staticShared+x.Launch.DynamicShared), 128)
-		}
+	case "%total_smem_size":
+		return func(x *Exec) uint64 { return x.Launch.totalShared() }
+	case "%aggr_smem_size":
+		return func(x *Exec) uint64 { return x.Launch.totalShared() + firstShared }
 	case "%reserved_smem_offset_end", "%reserved_smem_offset_cap":
 		return always(firstShared)
 	case "%envreg1":

@@ -23,7 +23,7 @@ type tensorCopy struct {
 	descriptor, global *Site
 	toShared           *delivery // for a load
 	fromShared         *Site     // for a store
-	reductions         [len(matrix.ElementTypes)]func(memory, data []byte)
+	reductions         [len(matrix.ElementTypes)]intake
 }
 
 // box is the part of a tensor that one lane is copying.
@@ -147,7 +147,7 @@ func (c *box) store(x *Exec, lane int) {
 	c.fromShared.use(x, lane, address, len(c.data), func(memory []byte) {
 		c.eachChunk(memory, address, func(memory, chunk []byte) { copy(chunk, memory) })
 	})
-	c.eachRow(x, lane, apply)
+	c.eachRow(x, lane, func(memory, row []byte) { apply(x, lane, memory, row) })
 }
 
 func lowerTensorMapReplace(l *Lowering) Op {

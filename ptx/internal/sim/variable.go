@@ -50,7 +50,7 @@ func newVariable(v *syntax.Variable, given int64) *Allocation {
 	} else if v.Linkage == "extern" {
 		size = given
 	}
-	return &Allocation{Name: v.Name, Space: space, Size: uint64(min(size, 1<<50)), Variable: v}
+	return &Allocation{Name: v.Name, Space: space, Size: uint64(min(size, 1<<50)), Align: uint64(v.Alignment()), Variable: v}
 }
 
 func (a *Allocation) undefined() bool {

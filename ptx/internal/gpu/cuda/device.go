@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/warpglass/warpglass/internal/dynlib"
+	"github.com/warpglass/warpglass/internal/integer"
 )
 
 // LibraryVariable names the environment variable that gives the driver library's path.
@@ -142,14 +143,17 @@ func (d *Device) own(code status, doing string, release func() status) error {
 	return d.check(code, doing)
 }
 
-// Allocate returns device memory that holds a copy of content. It is aligned to at least 256 bytes.
-func (d *Device) Allocate(content []byte) (Address, error) {
+// Allocate returns device memory that holds a copy of content. It is aligned as asked, and to at least 256 bytes.
+func (d *Device) Allocate(content []byte, alignment uint64) (Address, error) {
+	const assured = 256
+	alignment = max(alignment, assured)
 	var address Address
-	code := d.api.MemAlloc(&address, uintptr(max(len(content), 1)))
+	code := d.api.MemAlloc(&address, uintptr(max(len(content), 1))+uintptr(alignment-assured))
 	if err := d.own(code, fmt.Sprintf("allocating %d bytes", len(content)), func() status { return d.api.MemFree(address) }); err != nil {
 		return 0, err
 	}
-	return address, d.Write(address, content)
+	aligned := integer.RoundUp(uint64(address), alignment)
+	return Address(aligned), d.Write(Address(aligned), content)
 }
 
 // Write copies content to the device.

@@ -102,8 +102,8 @@ func (s Shape) Threads() int { return volume(s.Block) }
 func volume(size [3]uint32) int { return int(size[0]) * int(size[1]) * int(size[2]) }
 
 // Prepare asks for what the shape needs beyond the defaults, and returns how many of its blocks fit
-// on one multiprocessor.
-func (k *Kernel) Prepare(shape Shape) (blocksPerSM int, err error) {
+// on one multiprocessor. The cluster is the shape's, or the one that the kernel requires.
+func (k *Kernel) Prepare(shape Shape, cluster [3]uint32) (blocksPerSM int, err error) {
 	d := k.device
 	if threads := shape.Threads(); threads > k.MaxThreads {
 		return 0, fmt.Errorf("a block of %d threads is too large: with its %d registers per thread and its launch bounds, %s allows %d",
@@ -115,7 +115,7 @@ func (k *Kernel) Prepare(shape Shape) (blocksPerSM int, err error) {
 			return 0, err
 		}
 	}
-	if blocks := volume(shape.Cluster); blocks > portableClusterSize {
+	if blocks := volume(cluster); blocks > portableClusterSize {
 		code := d.api.FuncSetAttribute(k.handle, functionAllowLargeClusters, 1)
 		if err := d.check(code, fmt.Sprintf("asking for clusters of %d blocks", blocks)); err != nil {
 			return 0, err

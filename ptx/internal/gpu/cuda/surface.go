@@ -16,7 +16,7 @@ type Surface struct {
 func (d *Device) NewSurface(t Texture) (s *Surface, err error) {
 	s = &Surface{device: d, shape: t, loaded: make([]byte, t.rowBytes()*max(t.Size[1], 1)*max(t.slices(), 1))}
 	if s.array, err = d.newArray(t, arraySurface); err == nil {
-		s.spare, err = d.Allocate(s.loaded)
+		s.spare, err = d.Allocate(s.loaded, 0)
 	}
 	return s, err
 }

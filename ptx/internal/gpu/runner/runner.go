@@ -90,8 +90,9 @@ func (r *run) all(ptx string, l *launch.Launch) (err error) {
 }
 
 func (r *run) upload(l *launch.Launch) error {
+	alignments := l.Alignments(r.binder.Module)
 	for _, b := range l.Buffers {
-		address, err := r.device.Allocate(b.Bytes())
+		address, err := r.device.Allocate(b.Bytes(), alignments[b])
 		if err != nil {
 			return err
 		}
@@ -145,7 +146,7 @@ func (r *run) step(step *launch.Step) error {
 		SharedBytes: uint32(step.SharedBytes), Cooperative: step.Cooperative,
 	}
 	figures := Step{Registers: kernel.Registers, LocalBytes: kernel.LocalBytes, SharedBytes: kernel.SharedBytes}
-	if figures.BlocksPerSM, err = kernel.Prepare(shape); err != nil {
+	if figures.BlocksPerSM, err = kernel.Prepare(shape, step.ClusterOf(r.binder.Module.Function(step.Kernel))); err != nil {
 		return err
 	}
 	if err := r.setGlobals(step.Globals); err != nil {

@@ -30,8 +30,10 @@ func Load(program *sim.Program, file *launch.Launch, options sim.Options) (*sim.
 	device := sim.NewDevice(module.AddressSize, options)
 	l := &loader{device: device, program: program}
 	l.Binder = launch.Binder{Module: module, Address: l.address, TensorMap: l.tensorMap, Texture: l.texture}
+	alignments := file.Alignments(module)
 	for _, b := range file.Buffers {
-		if err := device.Allocate(&sim.Allocation{Name: b.Name, Space: syntax.Global, Size: uint64(b.Size()), Buffer: b}); err != nil {
+		a := &sim.Allocation{Name: b.Name, Space: syntax.Global, Size: uint64(b.Size()), Align: alignments[b], Buffer: b}
+		if err := device.Allocate(a); err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +55,7 @@ func Load(program *sim.Program, file *launch.Launch, options sim.Options) (*sim.
 func (l *loader) enqueue(step *launch.Step, globals []launch.Global) (err error) {
 	entry := l.Module.Function(step.Kernel)
 	config := sim.Config{
-		Program: l.program, Entry: entry, Grid: step.Grid, Block: step.Block, Cluster: step.ClusterOf(entry),
+		Program: l.program, Entry: entry, Grid: step.BlocksOf(entry), Block: step.Block, Cluster: step.ClusterOf(entry),
 		ExplicitCluster: step.Cluster != launch.Dim{} || entry.Directive("reqnctapercluster") != nil,
 		Cooperative:     step.Cooperative, DynamicShared: int(step.SharedBytes),
 	}

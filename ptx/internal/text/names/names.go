@@ -13,6 +13,8 @@ const (
 	maxLengthBits = 13
 	// shortLength is the length up to which a short name keeps its template arguments.
 	shortLength = 56
+
+	anonymous = "(anonymous namespace)::"
 )
 
 // Full returns a symbol's whole signature, or the symbol itself if it is not mangled.
@@ -52,7 +54,7 @@ func Bare(symbol string) string {
 
 // withoutSignature returns a name with its template arguments, and with them folded away.
 func withoutSignature(full string) (string, string) {
-	name := strings.ReplaceAll(full, "(anonymous namespace)::", "")
+	name := strings.ReplaceAll(full, anonymous, "")
 	var folded []byte
 	start, depth := 0, 0
 	for at := 0; at < len(name); at++ {

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { callText, messageOf } from "../../shell/engine";
+import { call, callText, messageOf } from "../../shell/engine";
 import { announce } from "../../shell/history";
 import { notify } from "../../shell/notices";
 import { openings, summary } from "../../shell/summary";
@@ -16,6 +16,7 @@ import {
   inference,
   keepLaunch,
   kernels,
+  kernelsIn,
   keyOf,
   launchKernel,
   launchKey,
@@ -23,7 +24,7 @@ import {
   launchText,
   ownLaunch,
   ownLaunches,
-  selectKernelOf,
+  selectKernel,
   settle,
 } from "./launch";
 import { SettingsForm } from "./SettingsForm";
@@ -47,7 +48,7 @@ async function open([file]: File[]): Promise<void> {
     if (file.size > MAX_FILE_MIB * 2 ** 20)
       throw new Error(`the page takes launch files of up to ${MAX_FILE_MIB} MiB; "warpglass run" takes larger ones`);
     const text = await callText("launch.decode", {}, new Uint8Array(await file.arrayBuffer()));
-    selectKernelOf(text);
+    selectKernel((await call("launch.symbols", kernelsIn(text))) ?? []);
     replace(text, `Opened ${file.name} in place of your launch.`);
   } catch (error) {
     notify(`${file.name}: ${messageOf(error)}`);

@@ -139,22 +139,25 @@ export function keepLaunch(text: string | undefined, key = launchKey.peek(), siz
   });
 }
 
-/** Selects the kernel that a launch file is for, unless the selected one is among its steps. */
-export function selectKernelOf(text: string): void {
-  let names: unknown[];
+/** The kernels of a launch file's steps, as it names them. */
+export function kernelsIn(text: string): string[] {
   try {
     const file = JSON.parse(text);
-    names = (file.steps ?? [file]).map((step: { kernel?: unknown }) => step.kernel);
+    return (file.steps ?? [file]).map((step: { kernel?: unknown }) => String(step.kernel));
   } catch {
-    return; // the panel will say what is wrong with it
+    return []; // the panel will say what is wrong with it
   }
+}
+
+/** Selects the first of these kernels, unless the selected one is among them. */
+export function selectKernel(names: string[]): void {
   const named = kernels.peek().find(({ name }) => name === names[0]);
-  if (named && !names.includes(launchKernel.peek()?.name)) selectFunction(named);
+  if (named && !names.includes(launchKernel.peek()?.name ?? "")) selectFunction(named);
 }
 
 /** Uses a launch file for the kernel that it names, and selects that kernel. */
 export function setLaunch(text: string): void {
-  selectKernelOf(text);
+  selectKernel(kernelsIn(text));
   keepLaunch(text);
 }
 

@@ -21,19 +21,21 @@ const TITLES: Record<string, string> = {
   barrier: "Barrier or mask",
   deadlock: "Deadlock",
   trap: "Trap",
+  "non-finite": "First NaN or infinity",
 };
 
-function Card({ finding }: { finding: Finding }): JSX.Element {
+function Card({ finding, tone = "error" }: { finding: Finding; tone?: string }): JSX.Element {
   const sides = sidesOf(finding);
+  const other = finding.kind === "out-of-bounds" ? "Overflow: line" : "Other side: line";
   return (
     <li class="card" aria-current={sides.some(isAt)}>
       <button type="button" class="review-sentence" title="Go to that moment" onClick={() => goTo(finding)}>
-        <span class="tag error">{TITLES[finding.kind] ?? finding.kind}</span> {sentence(finding)}
+        <span class={`tag ${tone}`}>{TITLES[finding.kind] ?? finding.kind}</span> {sentence(finding)}
       </button>
       <p class="row">
         {sides.map((side, i) => (
           <button type="button" key={i} aria-pressed={isAt(side)} title={`Step ${count(side.step)}`} onClick={() => goTo(side)}>
-            {i === 0 ? "Go to line" : "Other side: line"} {side.line}
+            {i === 0 ? "Go to line" : other} {side.line}
           </button>
         ))}
         {finding.count > 1 && <span class="muted">{count(finding.count)} times</span>}
@@ -73,6 +75,7 @@ function Results(): JSX.Element {
         {list.map((finding, i) => (
           <Card key={i} finding={finding} />
         ))}
+        {review.value?.nonFinite && <Card finding={review.value.nonFinite} tone="warning" />}
       </ol>
       <Doubts />
       {review.value?.unchecked.map((note) => (
@@ -115,4 +118,13 @@ export function FindingsStatus(): JSX.Element | null {
   }
   if (!checking.value || moment.value?.status !== "finished") return null;
   return <span class="muted">{behind.value ? "Checking…" : review.value?.complete && noFindings()}</span>;
+}
+
+export function NonFiniteStatus(): JSX.Element | null {
+  return review.value?.nonFinite ? (
+    <span>
+      {" "}
+      <Link onClick={() => showPanel("findings")}>A NaN or infinity was made</Link>
+    </span>
+  ) : null;
 }

@@ -8,7 +8,7 @@ export function sidesOf(finding: Finding): Side[] {
 }
 
 export function sentence({ message }: Finding): string {
-  return `${message.replace(/^(thread|the|an?|every|all) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}.`;
+  return `${message.replace(/^(in|thread|the|an?|every|all) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}.`;
 }
 
 export function isAt({ step, blockIndex, warp, lane }: Side): boolean {
