@@ -37,14 +37,15 @@ dist: page
 	rm -rf dist
 	go run ./internal/build/makedist $(VERSION) $(EMBEDDED) $(RELEASE)
 
-test: test-go test-wasm test-page
+test: test-page test-go test-wasm
 
+# The Go tests give way to the browser's when make runs them side by side.
 test-go:
-	go test $(PKG)
+	nice go test -timeout 30m $(PKG)
 
 # The runtime copies its environment into a few kilobytes, so it gets a short one.
 test-wasm:
-	GOOS=js GOARCH=wasm go test -short -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
+	GOOS=js GOARCH=wasm nice go test -timeout 30m -short -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
 
 test-page: build chromium
 	node --test --test-concurrency=1 --test-reporter=spec static/test/$(TESTS).test.mjs

@@ -163,7 +163,9 @@ func (t Type) Bytes() int { return (t.Bits() + 7) / 8 }
 func (t Type) Class() Class { return typeTable[t].class }
 
 // IsInteger reports whether the type is one integer, or plain bits, of 8 to 64 bits.
-func (t Type) IsInteger() bool { return t >= B8 && t <= B64 || t >= U8 && t <= U64 || t >= S8 && t <= S64 }
+func (t Type) IsInteger() bool {
+	return t >= B8 && t <= B64 || t >= U8 && t <= U64 || t >= S8 && t <= S64
+}
 
 // Space is a state space.
 type Space uint8
