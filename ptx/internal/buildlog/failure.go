@@ -22,8 +22,9 @@ func isSequel(m *Message) bool { return m.Explanation == sequel }
 
 // The first match wins.
 var signs = []sign{
-	{endsProgram, "A program was stopped from outside, most often because memory or time ran out.", "Build fewer files at once, or allow the job more memory or time.",
-		[]string{"Killed", "killed", "Terminated", "terminated", "Hangup", "time limit exceeded", "size limit exceeded"}},
+	{endsProgram, stopped, afterStop,
+		[]string{"Killed", "killed", "Terminated", "terminated", "Hangup", "time limit exceeded", "size limit exceeded", "^C"}},
+	{anywhere, stopped, afterStop, []string{"terminated by signal ", "exceeded the maximum execution time"}},
 	{endsProgram, crashed, afterCrash,
 		[]string{"Segmentation fault", "segmentation fault", "Aborted", "Abort trap", "Bus error", "Illegal instruction", "Floating point exception"}},
 	{anywhere, crashed, afterCrash,
@@ -32,17 +33,19 @@ var signs = []sign{
 	{anywhere, "The machine ran out of memory or disk space.", "Build fewer files at once, and check that the temporary folder has room.",
 		[]string{"No space left on device", "Disk quota exceeded", "Cannot allocate memory", "memory exhausted", "out of memory allocating", "Out of memory: Kill", "oom-kill", "Reason: OOMKilled"}},
 	{namesTool, "A program that the build needs could not be started.", "Install it, or put its folder on PATH.",
-		[]string{": not found", ": command not found", ": Command not found", "command not found: ", ": No such file or directory", ": Permission denied", " is not recognized as ", ": error while loading"}},
+		[]string{": not found", "' not found", "No such file or directory: ", ": command not found", ": Command not found", "command not found: ", ": No such file or directory", ": Permission denied", " is not recognized as ", ": error while loading"}},
 	{anywhere, "The host linker found no definition of this symbol or library.", "Add the object or library that has it to the link; the CUDA runtime is -lcudart. For __cudaRegisterLinkedBinary, link with nvcc or add its -dlink step.",
 		[]string{"undefined reference to ", "Undefined symbols for architecture", "ld: cannot find "}},
 	{anywhere, "Two objects define the same symbol, usually from a header.", "Mark it inline or static, or define it in one file.", []string{": multiple definition of "}},
 	{opens, "", "", []string{"CMake Error", "Catastrophic error", "fatal error: ", "ninja: fatal: "}},
-	{opens, sequel, "", []string{"FAILED: ", "error: ", "Error: ", "ERROR: ", "##[error]", "Build FAILED", "BUILD FAILED", "Traceback (most recent call last)"}},
-	{anywhere, sequel, "", []string{"ninja: build stopped: ", "scons: *** ", " detected in the compilation of ", "compilation terminated.", "not remade because of errors"}},
+	{opens, sequel, "", []string{"FAILED: ", "error: ", "Error: ", "ERROR: ", "##[error]", "Build FAILED", "BUILD FAILED", "RuntimeError: ", "Traceback (most recent call last)"}},
+	{anywhere, sequel, "", []string{"ninja: build stopped: ", "scons: *** ", "Configuring incomplete, errors occurred", " detected in the compilation of ", "compilation terminated.", "not remade because of errors"}},
 	{givesStatus, sequel, "", []string{"exit code", "exit status", "exited with code", "exited with status"}},
 }
 
 const (
+	stopped    = "A program was stopped from outside, most often because memory or time ran out."
+	afterStop  = "Build fewer files at once, or allow the job more memory or time."
 	crashed    = "A program of the build crashed."
 	afterCrash = "Run the command again with nvcc -v to see which step it was. Try fewer files at once, or another toolkit version."
 )
@@ -60,19 +63,22 @@ func opens(before, after string) bool {
 // endsProgram reports whether the words stand as a shell reports a signal: alone, or set off from the command.
 func endsProgram(before, after string) bool {
 	before = strings.TrimSuffix(strings.TrimSuffix(before, "CPU "), "File ")
+	before = strings.TrimRight(before, "+- ") // a job's mark, as in "[1]+"
 	after = strings.TrimRight(after, " |")
 	return opens(before, "") && (after == "" || strings.HasPrefix(after, "  ") || strings.HasPrefix(after, " (core") || len(after) <= len(": 11") && strings.HasPrefix(after, ": ") && after != ": 0")
 }
 
 // namesTool tells a missing compiler from a missing git or ccache, which builds go on without.
 func namesTool(before, after string) bool {
-	if strings.HasSuffix(before, "sh: ") || strings.HasSuffix(before, "sh:1: ") {
+	if hasAnySuffix(before, "sh: ", "sh:1: ", "[Errno 2] ") {
 		before = after
 	}
 	program := strings.Trim(before[strings.LastIndexAny(before, ` /\`)+1:], `'"`)
+	// A name may have a target and a version, as x86_64-linux-gnu-g++-12 does.
+	program = strings.TrimRight(strings.TrimSuffix(program, ".exe"), digits+".-")
 	return !strings.Contains(before, "-- ") && slices.Contains([]string{
 		"nvcc", "ptxas", "nvlink", "cicc", "cudafe++", "fatbinary", "cuobjdump", "make", "cmake", "ninja", "gcc", "g++", "cc", "c++", "clang", "clang++", "cl", "ld",
-	}, strings.TrimSuffix(program, ".exe"))
+	}, program[strings.LastIndexByte(program, '-')+1:])
 }
 
 func givesStatus(_, after string) bool {

@@ -45,6 +45,16 @@ error: command '/usr/bin/nvcc' failed
 ##[error]The operation was canceled.
 ERROR: Job failed: execution took longer than 1h0m0s
 builder exited with code 137
+[1]+  Killed                  nvcc -c a.cu
+Command terminated by signal 9
+^C
+The job running on runner X has exceeded the maximum execution time of 360 minutes.
+sh: 1: nvcc-12.4: not found
+/bin/sh: 1: x86_64-linux-gnu-g++-12: not found
+Command 'nvcc' not found, but can be installed with:
+FileNotFoundError: [Errno 2] No such file or directory: 'nvcc'
+RuntimeError: Error building extension 'fused'
+-- Configuring incomplete, errors occurred!
 `) {
 		for _, prefix := range linePrefixes {
 			for _, before := range []string{goodLog, goodLog + "ptxas info    : Compiling entry function 'cut\n"} {
@@ -64,6 +74,8 @@ Test Segmentation fault handler passed
 -- Looking for pthread_create - not found
 -- clang: not found
 /bin/sh: 1: git: not found
+/bin/sh: 1: clang-format-15: not found
+Press ^C to stop
 fatal: not a git repository (or any of the parent directories): .git
 make: [Makefile:9: clean] Error 1 (ignored)
 rm: cannot remove 'a.o': No such file or directory
