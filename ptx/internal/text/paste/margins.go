@@ -214,7 +214,7 @@ func stripSuffixes(text string) *rewrite {
 	}
 	suffix := trim(commonest(suffixes, shapeOf))
 	shape := shapeOf(suffix)
-	if suffix == "" || len(shape) > 24 || strings.ContainsAny(suffix, "{})") ||
+	if suffix == "" || len(shape) > 24 || strings.ContainsAny(suffix, "{})") || labelLength(suffix) == len(suffix) ||
 		!s.mostly(func(text string) bool { return suffixStart(text, shape) >= 0 }) ||
 		suffix == `\` && strings.Contains(text, "#define") {
 		return nil

@@ -99,6 +99,7 @@ func TestCodeAndItsMistakesStay(t *testing.T) {
 		"last semicolon missing": strings.TrimSuffix(fragment, ";\n"),
 		"words in a kernel":      replace("DONE:", "this is where it ends\nDONE:")(module),
 		"words between kernels":  module + "and now another one\n.entry k()\n{\nret;\n}\n",
+		"labels at line ends":    ".entry k()\n{ bra l0; l0:\n" + strings.Repeat("add.s32 %r1, %r1, 1; l1:\n", 20) + "ret; }\n",
 		"stray minus":            replace("\tmov", "-\tmov")(module),
 		"stray bar":              replace("DONE:", "|\nDONE:")(module),
 		"extra brace":            module + "}\n",
