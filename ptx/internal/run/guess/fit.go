@@ -1,13 +1,15 @@
 package guess
 
 import (
+	"fmt"
+
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
-// Size is a buffer's count, or the bytes of dynamic shared memory, that was guessed and not given.
+// Size is a buffer's count, the blocks along an axis or the bytes of dynamic shared memory, that was guessed and not given.
 type Size struct {
 	Least int64 `json:"least"` // the first guess
 	Now   int64 `json:"now"`   // if the launch has another value, the user has set it
@@ -25,6 +27,8 @@ const (
 
 func countField(b *launch.Buffer) string { return "buffers." + b.Name + ".count" }
 
+func gridField(axis int) string { return fmt.Sprintf("grid[%d]", axis) }
+
 // SizesOf returns the sizes of a launch that is wholly guessed.
 func SizesOf(l *launch.Launch) Sizes {
 	sizes := Sizes{}
@@ -33,6 +37,12 @@ func SizesOf(l *launch.Launch) Sizes {
 	}
 	if shared := l.Steps[0].SharedBytes; shared > 0 {
 		sizes[sharedField] = Size{shared, shared}
+	}
+	for axis, blocks := range l.Steps[0].Grid {
+		// A guess has a single block only where the kernel needs that.
+		if blocks > 1 && len(sizes) > 0 {
+			sizes[gridField(axis)] = Size{int64(blocks), int64(blocks)}
+		}
 	}
 	return sizes
 }
@@ -55,6 +65,9 @@ func Fit(m *ir.Module, l *launch.Launch, guessed Sizes, proceed func() bool) (Si
 	if s.dynamicShared {
 		sizes[sharedField] = guessed[sharedField]
 	}
+	if len(sizes) > 0 {
+		b.fitGrid(guessed, sizes)
+	}
 	for len(sizes) > 0 {
 		t := s.simulate(b)
 		if t.fault == nil {
@@ -68,6 +81,19 @@ func Fit(m *ir.Module, l *launch.Launch, guessed Sizes, proceed func() bool) (Si
 		b.resize(roomier, sizes)
 	}
 	return sizes, true
+}
+
+// fitGrid makes the axes that are still guessed cover the launch's arguments, and records them.
+func (b *builder) fitGrid(guessed, sizes Sizes) {
+	for i, arg := range b.step.Args {
+		b.give(i, arg)
+	}
+	for axis, needed := range b.blocksForGivenLimits() {
+		if size := guessed[gridField(axis)]; size.Now > 0 && size.Now == int64(b.step.Grid[axis]) {
+			size.Now = max(size.Least, int64(needed))
+			sizes[gridField(axis)], b.step.Grid[axis] = size, uint32(size.Now)
+		}
+	}
 }
 
 // resize gives the launch the sizes of another plan, and records them.

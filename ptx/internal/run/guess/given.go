@@ -59,11 +59,17 @@ func (f *facts) take(given Given) (err error) {
 	f.given = given
 	f.givenArgs, err = f.numbers(given.Args)
 	for i, v := range f.givenArgs {
-		if !v.Type.IsFloat() {
-			for _, c := range f.regions[f.kernel.Params[i]].cells {
-				c.given = new(int64(v.Type.Float(v.Bits)))
-			}
-		}
+		f.give(i, v)
 	}
 	return err
+}
+
+// give notes the value of a parameter, if it is an integer.
+func (f *facts) give(i int, v launch.Value) {
+	if v.Kind != launch.ScalarValue || v.Type.IsFloat() {
+		return
+	}
+	for _, c := range f.regions[f.kernel.Params[i]].cells {
+		c.given = new(int64(v.Type.Float(v.Bits)))
+	}
 }

@@ -136,6 +136,7 @@ func TestUses(t *testing.T) {
 }
 
 func TestGuessedSizesFollowEdits(t *testing.T) {
+	raiseSize := func(l *launch.Launch) { l.Steps[0].Args[2].Bits = 5000 }
 	raise := func(l *launch.Launch) { l.Steps[0].Grid[0], l.Steps[0].Args[2].Bits = 100, 5000 }
 	for _, c := range []struct {
 		name, body string
@@ -143,6 +144,9 @@ func TestGuessedSizesFollowEdits(t *testing.T) {
 		want       string
 	}{
 		{"a larger size", guardedCopy, []func(*launch.Launch){raise}, `"y": {"type": "f32", "count": 5000}`},
+		{"the grid covers it", guardedCopy, []func(*launch.Launch){raiseSize}, `"grid": [79, 1, 1]`},
+		{"and the buffers that grid", guardedCopy, []func(*launch.Launch){raiseSize}, `"y": {"type": "f32", "count": 5000}`},
+		{"a grid that was set stays", guardedCopy, []func(*launch.Launch){func(l *launch.Launch) { l.Steps[0].Grid[0] = 3 }, raiseSize}, `"grid": [3, 1, 1]`},
 		{"and back", guardedCopy, []func(*launch.Launch){raise, func(l *launch.Launch) { l.Steps[0].Args[2].Bits = 3 }}, `"y": {"type": "f32", "count": 112}`},
 		{"a count that was set stays", guardedCopy, []func(*launch.Launch){func(l *launch.Launch) { l.Buffers[1].Count = 200 }, raise}, `"y": {"type": "f32", "count": 200}`},
 		{"a margin before the start", "mul.wide.u32 %rd0, %a, 4; sub.u64 %xi, %xi, %rd0; ld.global.f32 %f, [%xi]; st.global.f32 [%yi], %f;",

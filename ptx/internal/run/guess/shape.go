@@ -35,26 +35,26 @@ func (b *builder) shape(step *launch.Step) {
 		step.Grid[axis] = cmp.Or(b.given.Grid[axis], integer.RoundUp(step.Grid[axis], size))
 	}
 	step.Cooperative = b.cooperative
-	for axis := range b.extent {
+	for axis, needed := range b.blocksForGivenLimits() {
+		if needed > 0 && b.given.Grid == (launch.Dim{}) && b.plan.single == 0 {
+			step.Grid[axis] = needed
+		}
 		b.extent[axis] = int64(step.Grid[axis]) * int64(step.Block[axis])
-	}
-	if b.given.Grid == (launch.Dim{}) && b.plan.single == 0 {
-		b.coverGivenLimits(step)
 	}
 }
 
-// coverGivenLimits makes the grid as large as the sizes that the user gave.
-func (b *builder) coverGivenLimits(step *launch.Step) {
+// blocksForGivenLimits returns the grid that covers the sizes that the user gave, with 0 where an axis has none.
+func (b *builder) blocksForGivenLimits() (grid launch.Dim) {
 	for _, r := range b.regions {
 		for _, c := range r.cells {
 			if axis := c.axes.first(); c.given != nil && c.is(limit) && c.axes&(8<<axis) != 0 {
-				perBlock := max(b.wholeLimit(c)/int64(step.Grid[axis]), 1)
-				blocks := integer.RoundUp(integer.DivUp(max(*c.given, 1), perBlock), int64(step.ClusterOf(b.kernel)[axis]))
-				step.Grid[axis] = uint32(min(blocks, math.MaxUint16))
-				b.extent[axis] = int64(step.Grid[axis]) * int64(step.Block[axis])
+				perBlock := max(b.wholeLimit(c)/max(int64(b.step.Grid[axis]), 1), 1)
+				blocks := integer.RoundUp(integer.DivUp(max(*c.given, 1), perBlock), int64(b.step.ClusterOf(b.kernel)[axis]))
+				grid[axis] = max(grid[axis], uint32(min(blocks, math.MaxUint16)))
 			}
 		}
 	}
+	return grid
 }
 
 // wholeLimit returns the size at which every thread along the cell's axis has work.
