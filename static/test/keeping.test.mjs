@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { button, idle, isAt, openTab, openWithLaunch, press, says } from "./support/debugging.mjs";
 import { kernel, SCALE, STORE } from "./support/kernels.mjs";
 import { clickLine, pageTest, paste, sendPaste } from "./support/suite.mjs";
-import { eventually, reloaded } from "./support/work.mjs";
+import { eventually, kept, reloaded } from "./support/work.mjs";
 
 const build = kernel("_Z4fillPj", STORE);
 const overrun = JSON.stringify({
@@ -15,14 +15,16 @@ const overrun = JSON.stringify({
 });
 const shifted = build.replace("  ld.param", "  // moved\n  add.u32 %r2, %r1, 1;\n$&").replaceAll("%rd3", "%rd0");
 
-for (const [how, next] of [
+for (const [how, next, ...keys] of [
   ["with its lines moved", shifted],
   ["with another parameter type", shifted.replace("_Z4fillPj", "_Z4fillPi")],
+  ["in place of a text that was deleted first", shifted, "ControlOrMeta+a", "Delete"],
 ]) {
   pageTest(`a new build ${how} keeps the launch and the breakpoints`, async (page) => {
     await openWithLaunch(page, build, overrun);
     await clickLine(page, "st.global");
     await page.keyboard.press("F9");
+    for (const key of keys) await page.keyboard.press(key);
     await paste(page, next);
     await page.getByText(/Kept your (launch and breakpoints|breakpoints and launch)/).waitFor();
     await press(page, "Run");
@@ -69,6 +71,22 @@ pageTest("an edit survives a reload that leaves the store no time", async (page)
   assert.match(await reloaded(page), /just in time/);
   await button(page, "Recent").click();
   await eventually(page, () => page.locator(".workspace-entry").count(), 1);
+});
+
+pageTest("the browser asks before it leaves an edit that is too large to rescue", async (page) => {
+  await paste(page, build);
+  await kept(page, "_Z4fillPj");
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+    IDBObjectStore.prototype.get = () => ({});
+  });
+  await clickLine(page, "ret;");
+  await page.keyboard.type(" // mine");
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  assert.equal((await asked).type(), "beforeunload");
 });
 
 pageTest("an edit of the launch survives a reload that leaves the engine no time", async (page) => {

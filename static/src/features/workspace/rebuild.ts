@@ -1,17 +1,38 @@
 // Carries the user's work over to a new build of the open kernels.
 
+import { EditorState } from "@codemirror/state";
 import type { Breakpoint } from "go/debug";
 import type { Symbol as ModuleSymbol, Summary } from "go/page";
 import { type OpenOptions, openText, origin, textRead } from "../../shell/document";
-import { editorText } from "../../shell/editor";
+import { addEditorExtension, editorText } from "../../shell/editor";
 import { call } from "../../shell/engine";
 import { notify } from "../../shell/notices";
-import { type SavedState, savedState, workLabels, workState } from "../../shell/saved";
+import { type SavedState, savedState, scoped, workLabels, workState } from "../../shell/saved";
 import { summary } from "../../shell/summary";
 import { breakpoints } from "../debugger/traps";
 import { keyOf } from "../launch/launch";
 
 type Pair = [before: ModuleSymbol, after: ModuleSymbol];
+
+interface Build {
+  text: string;
+  read: Summary | undefined;
+  stops: Breakpoint[];
+}
+
+function currentBuild(): Build {
+  return { text: editorText(), read: summary.peek(), stops: breakpoints.peek() };
+}
+
+/** Many people empty the editor before they paste. */
+const deleted = scoped<Build | undefined>(undefined);
+
+addEditorExtension(
+  EditorState.transactionExtender.of(({ startState, newDoc }) => {
+    if (newDoc.length === 0 && startState.doc.length > 0) deleted.value = currentBuild();
+    return null;
+  }),
+);
 
 /** Pairs functions by name. One whose parameters have changed is known by its demangled name, if that is unique. */
 async function pairUp(...builds: [Summary | undefined, Summary]): Promise<Pair[]> {
@@ -34,12 +55,12 @@ async function pairUp(...builds: [Summary | undefined, Summary]): Promise<Pair[]
 }
 
 /** Moves each breakpoint to its instruction in the new build, or to the next one that is still there. */
-async function moveBreakpoints(pairs: Pair[]): Promise<Breakpoint[]> {
+async function moveBreakpoints({ text, stops }: Build, pairs: Pair[]): Promise<Breakpoint[]> {
   const moved = new Map<number, Breakpoint>();
   for (const [other, open] of pairs) {
-    const inside = breakpoints.peek().filter(({ line }) => other.line <= line && line <= other.endLine);
+    const inside = stops.filter(({ line }) => other.line <= line && line <= other.endLine);
     if (inside.length === 0) continue;
-    const rows = (await call("compare.functions", { open, other }, editorText()))?.rows ?? [];
+    const rows = (await call("compare.functions", { open, other }, text))?.rows ?? [];
     for (const breakpoint of inside) {
       const at = rows.findIndex(({ beforeLine = 0 }) => beforeLine >= breakpoint.line);
       const line = rows.slice(at).find(({ afterLine }) => afterLine)?.afterLine;
@@ -49,7 +70,7 @@ async function moveBreakpoints(pairs: Pair[]): Promise<Breakpoint[]> {
   return [...moved.values()];
 }
 
-async function carry(pairs: Pair[]): Promise<SavedState> {
+async function carry(build: Build, pairs: Pair[]): Promise<SavedState> {
   // The old build's log and source would mislead, and so would a place in its text or in its run.
   const { "log.joined": _log, source: _source, line: _line, moment: _moment, ...state } = savedState();
   const renamed = new Map(pairs.map((pair) => [keyOf(pair[0]), pair]));
@@ -62,7 +83,7 @@ async function carry(pairs: Pair[]): Promise<SavedState> {
   for (const [key, value] of Object.entries(state)) {
     if (value?.constructor === Object) state[key] = Object.fromEntries(Object.entries(value).map(rekey));
   }
-  return { ...state, breakpoints: await moveBreakpoints(pairs) };
+  return { ...state, breakpoints: await moveBreakpoints(build, pairs) };
 }
 
 /** Opens PTX. If it has a kernel of the open text, or its file name, the launch, breakpoints and names go with it. */
@@ -73,9 +94,10 @@ export async function openBuild(data: string | Uint8Array, options: OpenOptions)
     ...options,
     async inherit(read) {
       const { title, owner } = origin.peek();
-      const pairs = await pairUp(summary.peek(), read);
+      const old = (!editorText().trim() && deleted.peek()) || currentBuild();
+      const pairs = await pairUp(old.read, read);
       if (!pairs.some(([{ kind }]) => kind === "kernel") && !(title && title === options.title)) return {};
-      state = await carry(pairs);
+      state = await carry(old, pairs);
       return { state, ...(owner === "other" && { owner }), ...(state.lesson ? { title } : {}) };
     },
   });
