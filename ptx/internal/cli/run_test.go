@@ -148,6 +148,16 @@ func TestAFileOfAnotherTypeThanTheKernelUsesIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFileOfAnotherTypeThanItsTensorMapIsRefused(t *testing.T) {
+	const kernel = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .align 64 .b8 map[128]) { ret; }"
+	workAmong(t, map[string]string{
+		"x.npy": npyOf("<f8", 16, 8),
+		"l.json": `{"version": 1, "kernel": "k", "grid": [1], "block": [1], "buffers": {"x": {"file": "x.npy"}},
+			"args": [{"tensorMap": {"buffer": "x", "type": "f32", "dims": [16], "strides": [], "box": [16]}}]}`,
+	})
+	call(kernel, "run - -l l.json").want(t, statusFailed, "x.npy holds f64, but k uses it as f32")
+}
+
 func TestCheckCoversEveryKernel(t *testing.T) {
 	clean, _, _ := strings.Cut(doublingKernel, ".entry forever")
 	const racy = ".entry racy() { .reg .b32 %r; mov.u32 %r, %tid.x; st.global.u32 [count], %r; ret; }"

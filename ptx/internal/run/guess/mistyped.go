@@ -55,6 +55,9 @@ func (c *typeCheck) value(v *launch.Value, r *region, offset int64) {
 		c.value(&v.Fields[i], r, offset)
 		offset += size
 	}
+	if t := v.TensorMap; t != nil && t.Buffer.TypeFromFile != "" && !alike(t.Type, t.Buffer.Type) && c.err == nil {
+		c.err = c.launch.MistypedFile(t.Buffer, c.kernel.Name, t.Type)
+	}
 	address := r.cells[extent{offset, int64(c.address.Size())}]
 	if v.Kind != launch.AddressValue || address == nil || address.target == nil || c.err != nil {
 		return
@@ -68,16 +71,17 @@ func (c *typeCheck) value(v *launch.Value, r *region, offset int64) {
 
 // misreads reports whether the code shows, beyond a guess, that elements of one type are used as another.
 func misreads(r *region, used, held launch.Type) bool {
-	alike := func(t launch.Type) bool {
-		return t == held || t.Size() == held.Size() && !held.IsFloat() && (!t.IsFloat() || t == launch.BF16) // NumPy has no bf16
-	}
 	shown := r.declared.typed || r.storedTyped && used.IsFloat()
 	for _, c := range r.cells {
-		if c.typed && alike(c.typ) && !r.declared.typed {
+		if c.typed && alike(c.typ, held) && !r.declared.typed {
 			return false // a struct with a field of that type
 		}
 		shown = shown || c.typed && used.IsFloat()
 	}
 	inPieces := r.step > 0 && r.step < int64(held.Size())
-	return (shown || inPieces) && !alike(used)
+	return (shown || inPieces) && !alike(used, held)
+}
+
+func alike(used, held launch.Type) bool {
+	return used == held || used.Size() == held.Size() && !held.IsFloat() && (!used.IsFloat() || used == launch.BF16) // NumPy has no bf16
 }
