@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/runner"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/verify"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
@@ -174,11 +178,19 @@ func (j *job) explainFailure(ctx context.Context, reply runner.Reply) []Diagnost
 	machine, err := verify.Simulate(ctx, j.program, j.launch, sim.Options{Limits: j.limits()})
 	switch {
 	case err == nil && machine.Fault() == nil:
-		message += "; the simulator finds no fault, so a thread's stack may have overflowed"
+		message += "; the simulator finds no fault"
+		if slices.Contains([]string{"CUDA_ERROR_ILLEGAL_ADDRESS", "CUDA_ERROR_HARDWARE_STACK_ERROR", "CUDA_ERROR_LAUNCH_FAILED"}, reply.Code) && j.usesStack() {
+			message += ", so a thread's stack may have overflowed"
+		}
 	case err == nil && machine.Fault().Kind != sim.Unsupported && machine.Fault().Kind != sim.OverLimit:
 		return []Diagnostic{failure(0, "%s", message), j.describeFault(machine.Fault())}
 	}
 	return []Diagnostic{failure(0, "%s", message)}
+}
+
+// usesStack reports whether the module has instructions whose need of stack the compiler may not know.
+func (j *job) usesStack() bool {
+	return slices.ContainsFunc(j.module.Mnemonics, func(m *syntax.Mnemonic) bool { return ir.NewForm(m).Op.In(op.Call, op.Alloca) })
 }
 
 func (j *job) describeFault(fault *sim.Fault) Diagnostic {

@@ -149,6 +149,9 @@ func testFault(t *testing.T) {
 	result := runNamed(t, "fault", ".reg .b64 %rd;\nmov.u64 %rd, 64;\nst.global.u32 [%rd], 1;\nret;", gpu.Options{})
 	wantFailure(t, result, 0, "running fault: bad address (CUDA_ERROR_ILLEGAL_ADDRESS)")
 	wantFailure(t, result, 8, "the simulator stops here")
+	if got := fmt.Sprint(runNamed(t, "fault", "ret;", gpu.Options{}).Diagnostics); !strings.Contains(got, "finds no fault") || strings.Contains(got, "stack") {
+		t.Errorf("a kernel without calls gives %s", got)
+	}
 }
 
 func testTimeLimit(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/profile"
+	"github.com/warpglass/warpglass/ptx/internal/reading"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/nonfinite"
@@ -85,6 +86,9 @@ func (w *Watched) AddTo(r *Result) *Result {
 	}
 	if first := w.nonFinite.First; first != nil {
 		r.Findings = slices.Insert(r.Findings, 0, *first)
+	}
+	for _, remark := range w.Checkers.Remarks() {
+		r.Diagnostics = append(r.Diagnostics, reading.Diagnostic{Severity: "note", Line: remark.Line, Column: 1, EndLine: remark.Line, EndColumn: 1, Message: remark.Message})
 	}
 	r.Passed = r.Passed && len(r.Findings) == 0 && len(r.Unchecked) == 0
 	if w.Profiler != nil {

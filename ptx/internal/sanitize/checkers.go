@@ -64,6 +64,9 @@ func (c *Checkers) Findings() []finding.Finding {
 // Notes say what went unchecked.
 func (c *Checkers) Notes() []string { return c.log.Notes }
 
+// Remarks are about code that is no mistake, though it may break a written rule.
+func (c *Checkers) Remarks() []finding.Remark { return c.log.Remarks }
+
 func (c *Checkers) describe(fault *sim.Fault) finding.Finding {
 	module, span, message := c.log.Device.Module(), fault.Span, finding.FaultMessage(fault)
 	if span.Start == span.End && fault.Function != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 )
 
 // AccessKind tells what an access does to memory.
@@ -174,6 +175,9 @@ func (a *Access) Next() bool {
 	if a.Allocation == nil || a.Allocation.Size < uint64(a.Size) || a.Kind != Load && a.space != syntax.Global && a.readOnly() {
 		a.fail(first)
 	}
+	if a.Owner != nil && a.Owner != a.x.Block {
+		a.checkRemote(first)
+	}
 	origin, last := address-(a.address-a.Start), a.Allocation.Size-uint64(a.Size)
 	a.Mask = AllLanes
 	if a.pending != AllLanes || (a.setOffsets(origin, last)|a.Start)&(1<<63|a.alignment()-1) != 0 {
@@ -192,6 +196,16 @@ func (a *Access) setOffsets(origin, last uint64) uint64 {
 		return offsetsWithin(&a.Offsets, (*[WarpSize]uint32)(a.base.first), a.delta-origin, last)
 	}
 	return offsetsWithin(&a.Offsets, (*Row)(a.base.first), a.delta-origin, last)
+}
+
+// checkRemote stops an access to another block's shared memory by an instruction that cannot make one.
+func (a *Access) checkRemote(lane int) {
+	switch in := a.x.Decoded(); {
+	case in.Op.In(op.MbarrierInit, op.MbarrierInval, op.MbarrierTestWait, op.MbarrierTryWait, op.CpAsyncMbarrierArrive):
+		a.x.Failf(Illegal, lane, "%s is given an mbarrier of block %d of the cluster; a thread can only arrive on another block's mbarrier", in.Op, a.Owner.Rank)
+	case a.Space == syntax.Shared && (!in.Has(mod.SharedCluster) || a.Async && a.Kind == Load):
+		a.x.Failf(Illegal, lane, "the address is in block %d of the cluster, and .shared::cta, the default, reaches only the thread's own block", a.Owner.Rank)
+	}
 }
 
 func (a *Access) readOnly() bool { return a.space == syntax.Const || a.space == syntax.Param }

@@ -90,14 +90,11 @@ func (s *Split) leaveBarrier() {
 	s.PC++
 }
 
-// tryBarrier completes a barrier if all that it expects have arrived or exited.
+// tryBarrier completes a barrier if all that it expects have arrived. Exited warps count only if it names no number.
 func (x *Exec) tryBarrier(id int) {
 	b := x.Block
 	barrier := &b.Barriers[id]
-	missing := barrier.Expected/WarpSize - barrier.arrivals
-	exited := len(b.Warps) - bits.OnesCount32(b.liveWarps)
-	nobodyToCome := b.liveWarps&^barrier.Arrived == 0
-	if barrier.Expected > 0 && missing <= 0 || nobodyToCome && missing <= exited {
+	if barrier.Expected > 0 && barrier.arrivals*WarpSize >= barrier.Expected || barrier.Expected == 0 && b.liveWarps&^barrier.Arrived == 0 {
 		x.Notify(Sync{Kind: Complete, Object: NamedBarrier, ID: id, Block: b})
 		for warps := barrier.Arrived; warps != 0; warps &= warps - 1 {
 			x.releaseWarp(b.Warps[FirstLane(warps)], id)

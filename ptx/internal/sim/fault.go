@@ -13,6 +13,7 @@ type FaultKind string
 const (
 	OutOfBounds   FaultKind = "out-of-bounds"
 	Misaligned    FaultKind = "misaligned"
+	Illegal       FaultKind = "illegal" // a GPU stops with an illegal instruction
 	Trap          FaultKind = "trap"
 	BarrierMisuse FaultKind = "barrier"
 	Deadlock      FaultKind = "deadlock"

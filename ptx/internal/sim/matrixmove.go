@@ -160,7 +160,14 @@ func (t *fragmentTransfer) execute(x *Exec) {
 	for lane := range bases {
 		bases[lane], strides[lane] = t.address.Of(x, lane), x.row(t.stride).get(lane)
 	}
-	bits := t.Type.Bits()
+	bits, length := t.Type.Bits(), t.Columns
+	if t.byColumns {
+		length = t.Rows
+	}
+	alignment := uint64(min(length*bits/8, matrix.ChunkBytes))
+	if stride := strides[0] * uint64(bits) / 8; (stride|bases[0])%alignment != 0 {
+		x.Failf(Misaligned, 0, "the matrix's lines start at %#x and are %d bytes apart, and both must be multiples of %d", bases[0], stride, alignment)
+	}
 	for element := 0; element < t.Count; element += t.run {
 		for lane := range WarpSize {
 			line, along := t.At(lane, element)

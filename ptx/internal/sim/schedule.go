@@ -40,6 +40,7 @@ type schedule struct {
 	idleClusters  int
 	stalls        int // rounds in a row in which no cluster got anywhere
 	stallHash     uint64
+	probe         probe
 }
 
 // random returns a number below n, from the SplitMix64 sequence of the seed.
@@ -226,6 +227,9 @@ func (wk *worker) endSlice(c *Cluster) {
 			w.spin.polls = 0
 			wk.abandonJoin(w)
 		}
+	}
+	if wk.steps >= wk.probe.next {
+		wk.probeForEndlessWait()
 	}
 	overdue := wk.steps-wk.lastAdmission >= patience*int64(len(wk.resident))
 	if (overdue || wk.seeded && len(wk.resident) < seededResidents) && wk.canAdmit() {

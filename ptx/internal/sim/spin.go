@@ -71,6 +71,9 @@ func (wk *worker) accountSpin(w *Warp) {
 // each power of two keeps a loop that counts its tries fast.
 func (wk *worker) checkEndlessWait() {
 	wk.stalls++
+	if wk.stalls%stallsPerProbe == 0 {
+		wk.probeForEndlessWait()
+	}
 	since := wk.stalls - 1<<(bits.Len(uint(wk.stalls))-1)
 	if wk.stalls < firstEndlessCheck || since > longestCycle {
 		return
@@ -124,6 +127,11 @@ func (wk *worker) failDeadlock(c *Cluster) {
 		}
 	}
 	message := "no thread can go on: " + strings.Join(waiters, "; ")
+	for id, b := range wk.exec.Block.Barriers {
+		if live := bits.OnesCount32(wk.exec.Block.liveWarps) * WarpSize; b.Expected > live {
+			message += fmt.Sprintf("; barrier %d names %d threads, and the warps that have not exited make %d", id, b.Expected, live)
+		}
+	}
 	message += wk.describeMbarriers(wk.exec.Block)
 	if wk.launch.hasWaitingClusters() && c.anySpins() {
 		message += "; the grid's other blocks cannot start until one of those that run has finished"

@@ -54,10 +54,10 @@ type Barrier struct {
 	arrivals, votes, voters int
 }
 
-// Concerned returns the warps that a completing barrier has waited for: those that have arrived, if they
-// make up its count, and otherwise all, since the rest have exited.
+// Concerned returns the warps that a completing barrier has waited for: those that have arrived, if it
+// has a count, and otherwise all, since the rest have exited.
 func (b *Barrier) Concerned() uint32 {
-	if b.Expected > 0 && bits.OnesCount32(b.Arrived)*WarpSize >= b.Expected {
+	if b.Expected > 0 {
 		return b.Arrived
 	}
 	return 1<<32 - 1

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
@@ -97,6 +99,12 @@ func (c *box) prepare(x *Exec, lane int) {
 	}
 	for i, v := range c.offsets {
 		c.tap[i+1] = int64(x.row(v).get(lane))
+	}
+	if start := c.origin[0] * int64(t.Type().Bytes()); start%matrix.ChunkBytes != 0 {
+		x.Failf(Illegal, lane, "the box starts %d bytes into a row of its tensor, and must start at a multiple of 16", start)
+	}
+	if c.toShared == nil && !c.im2col && slices.Min(c.origin[:t.Rank()]) < 0 {
+		x.Failf(Illegal, lane, "the box starts at %v, and only a load may start at a negative coordinate", c.origin[:t.Rank()])
 	}
 	if !t.Encloses(c.origin) {
 		x.Failf(OutOfBounds, lane, "the copy starts at %v, outside the corners of its im2col tensor map", c.origin[:t.Rank()])

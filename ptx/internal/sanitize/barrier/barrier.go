@@ -1,9 +1,10 @@
 // Package barrier finds threads that disagree about a barrier or a member mask.
 //
 // A GPU does not wait for threads that have exited, so a kernel in which some threads go round a
-// barrier runs to its end and only computes the wrong thing. Leaving at once is a common and correct
-// idiom. What tells the two apart is whether the thread still wrote to memory once it was past,
-// or was on its way to further barriers (skips.go).
+// barrier runs to its end and only computes the wrong thing. Leaving early is a common and correct
+// idiom, even after marking a result as unused. What tells the two apart is whether the thread went on
+// to write shared memory, to write in code that the others reach after the barrier, or towards further
+// barriers (skips.go).
 package barrier
 
 import (
@@ -11,7 +12,6 @@ import (
 	"fmt"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
-	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -22,6 +22,7 @@ type deed struct {
 	finding.Event
 	lanes uint32
 	place
+	shared bool // it writes shared memory
 }
 
 type warp struct {
@@ -47,16 +48,20 @@ type checker struct {
 	log    *finding.Log
 	blocks map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
 	recent *block
+	inStep bool // the target is one whose lanes cannot wait for each other
 	paths
+	rejoined map[[2]place]bool // what rejoins has answered
 
-	detours    map[*sim.Function][][]*detour
-	branching  *sim.Function // the latest to branch
-	itsDetours [][]*detour
+	detours          map[*sim.Function][][]*detour
+	branching        *sim.Function // the latest to branch
+	itsDetours       [][]*detour
+	skipsCollectives bool // some lane has branched round one
 }
 
 // Observer returns a checker that reports to a log.
 func Observer(log *finding.Log) *sim.Observer {
 	c := &checker{log: log, blocks: map[*sim.Block]*block{}, paths: paths{}, detours: map[*sim.Function][][]*detour{}}
+	c.rejoined, c.inStep = map[[2]place]bool{}, log.Device.Module().SM() < 70
 	return &sim.Observer{BlockStart: c.startBlock, Branch: c.branch, Access: c.access, Sync: c.sync}
 }
 
@@ -82,7 +87,7 @@ func (c *checker) block(of *sim.Block) *block {
 }
 
 func now(x *sim.Exec, lanes uint32) deed {
-	return deed{finding.Now(x, sim.FirstLane(lanes)), lanes, placeOf(x)}
+	return deed{finding.Now(x, sim.FirstLane(lanes)), lanes, placeOf(x), false}
 }
 
 func (w *warp) forget(lanes uint32) {
@@ -100,12 +105,13 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 		w := &c.block(x.Block).warps[x.Warp.Index]
 		w.forget(a.Mask)
 		w.writes = append(w.writes, now(x, a.Mask))
+		w.writes[len(w.writes)-1].shared = a.Owner != nil
 	}
 }
 
 func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	switch {
-	case e.Kind == sim.Meet && e.Lanes != sim.AllLanes:
+	case e.Kind == sim.Meet && (e.Lanes&x.Active != sim.AllLanes || c.skipsCollectives || x.Instruction().Guard != nil):
 		c.meet(x, e)
 	case e.Object == sim.NamedBarrier && e.Kind == sim.Arrive:
 		c.arrive(x, e)
@@ -187,36 +193,6 @@ func (c *checker) complete(e sim.Sync) {
 	p.arrivals = p.arrivals[:0]
 }
 
-// meet checks a collective whose mask names lanes that have exited, or that give another mask.
-func (c *checker) meet(x *sim.Exec, e sim.Sync) {
-	in := x.Decoded()
-	if !in.Has(mod.Sync) {
-		return
-	}
-	at, w, mask := now(x, e.Lanes), &c.block(e.Block).warps[e.Warp.Index], &in.Operands[len(in.Operands)-1]
-	members := mask.Value
-	if mask.Kind == syntax.Reg {
-		at.Lane = sim.FirstLane(cmp.Or(e.Lanes&x.Active, x.Active))
-		members = x.Frame.Register(mask.Reg, 0, at.Lane)
-		c.checkMasks(x, at.Event, mask, uint32(members)&x.Active&^e.Lanes)
-	}
-	c.checkAbsent(&at, w, uint32(members)&^e.Warp.Live, true)
-}
-
-// checkMasks reports named lanes whose own mask has other live members.
-func (c *checker) checkMasks(x *sim.Exec, at finding.Event, mask *syntax.Operand, named uint32) {
-	mine := uint32(x.Frame.Register(mask.Reg, 0, at.Lane))
-	for ; named != 0; named &= named - 1 {
-		other := finding.Now(x, sim.FirstLane(named))
-		if theirs := uint32(x.Frame.Register(mask.Reg, 0, other.Lane)); (theirs^mine)&x.Warp.Live != 0 {
-			c.log.Report(finding.Barrier, "", at, other, func() string {
-				return fmt.Sprintf("%s executes %s at %s with the mask %#08x, which names %s, but that thread gives the mask %#08x",
-					c.log.Who(at), at.Instruction.Text, c.log.Where(at), mine, c.log.Thread(other), theirs)
-			})
-		}
-	}
-}
-
 // checkAbsent reports exited lanes that went round a barrier or collective and then wrote to memory.
 func (c *checker) checkAbsent(at *deed, w *warp, exited uint32, collective bool) {
 	for i := range w.writes {
@@ -230,18 +206,25 @@ func (c *checker) checkAbsent(at *deed, w *warp, exited uint32, collective bool)
 			continue
 		case nextTimeRound:
 			lanes &^= w.visited[at.Instruction]
-			if lanes == 0 || collective {
+			if lanes == 0 || collective && at.Instruction.Guard == nil {
 				continue
 			}
 		}
-		other := write.Event
-		other.Lane = sim.FirstLane(lanes)
-		c.log.Report(finding.Barrier, "", at.Event, other, func() string {
-			waits := "waits at the barrier at " + c.log.Where(at.Event) + ", but " + c.log.Thread(other)
-			if collective {
-				waits = fmt.Sprintf("executes %s at %s with a mask that names %s, but that thread", at.Instruction.Text, c.log.Where(at.Event), c.log.Thread(other))
-			}
-			return fmt.Sprintf("%s %s goes round it and works on, writing to memory at %s", c.log.Who(at.Event), waits, c.log.Where(other))
-		})
+		if write.shared || c.rejoins(at.place, write.place) {
+			other := write.Event
+			other.Lane = sim.FirstLane(lanes)
+			c.reportAbsent(at, other, collective, "goes round it and works on, writing to memory at %s")
+		}
 	}
+}
+
+// reportAbsent tells what another thread did instead of coming to a barrier or collective.
+func (c *checker) reportAbsent(at *deed, other finding.Event, collective bool, instead string) {
+	c.log.Report(finding.Barrier, "", at.Event, other, func() string {
+		waits := "waits at the barrier at " + c.log.Where(at.Event) + ", but " + c.log.Thread(other)
+		if collective {
+			waits = fmt.Sprintf("executes %s at %s with a mask that names %s, but that thread", at.Instruction.Text, c.log.Where(at.Event), c.log.Thread(other))
+		}
+		return c.log.Who(at.Event) + " " + waits + " " + fmt.Sprintf(instead, c.log.Where(other))
+	})
 }

@@ -1,19 +1,17 @@
 package barrier
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
-	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
 // A thread that leaves early heads for the exit. One that branches round a barrier to a place with
 // barriers still before it, as in the next round of a reduction, meant to take part, though it may
-// never write again.
+// never write again. So did a lane that branches round a collective and stays in its loop.
 
 // maxPairs of a barrier and a block bound the search for such branches in one function.
 const maxPairs = 1 << 24
@@ -21,21 +19,24 @@ const maxPairs = 1 << 24
 // skip is some lanes of a warp taking a branch that passes over barriers.
 type skip struct {
 	deed
-	over *detour
+	over  *detour
+	again uint32 // those that have taken it once more
 }
 
-// detour is an edge of the control-flow graph, and the barriers that it passes over.
+// detour is an edge of the control-flow graph, and the barriers, or else the collectives, that it passes over.
 type detour struct {
-	target   int32 // a PC
-	barriers []*syntax.Instruction
+	target      int32 // a PC
+	passed      []*syntax.Instruction
+	collectives bool
 }
 
 // detoursOf returns a function's detours by the PC of their branch, or nil.
 func (c *checker) detoursOf(fn *sim.Function) [][]*detour {
 	var barriers []point
 	for pc := range fn.Code {
-		if fn.Decoded.Code[pc].Op.In(op.BarSync, op.BarArrive, op.BarRed) {
-			barriers = append(barriers, point{fn, int32(pc)})
+		p := point{fn, int32(pc)}
+		if p.decoded().Op.In(op.BarSync, op.BarArrive, op.BarRed) || mayMeet(p.decoded()) && p.loop() != cfg.None {
+			barriers = append(barriers, p)
 		}
 	}
 	if most := maxPairs / max(len(fn.Graph.Blocks), 1); len(barriers) > most {
@@ -48,7 +49,7 @@ func (c *checker) detoursOf(fn *sim.Function) [][]*detour {
 			if len(block.Succs) < 2 || edge.Back {
 				continue
 			}
-			if d := c.detourOf(edge, barriers); d != nil {
+			for _, d := range c.detoursAt(edge, barriers) {
 				if detours == nil {
 					detours = make([][]*detour, len(fn.Code))
 				}
@@ -60,20 +61,28 @@ func (c *checker) detoursOf(fn *sim.Function) [][]*detour {
 	return detours
 }
 
-func (p paths) detourOf(edge cfg.Edge, barriers []point) *detour {
-	var passed []*syntax.Instruction
+func (p paths) detoursAt(edge cfg.Edge, barriers []point) (detours []*detour) {
+	var passed, collectives []*syntax.Instruction
 	meetsAnother := false
 	for _, b := range barriers {
 		bearings := p.bearings(b)
-		meetsAnother = meetsAnother || bearings[edge.To] != behind || edge.To == b.block()
-		if bearings[edge.From] == ahead && bearings[edge.To] != ahead && edge.To != b.block() {
-			passed = append(passed, b.instruction())
+		passes := bearings[edge.From] == ahead && bearings[edge.To] != ahead && edge.To != b.block()
+		if b.decoded().Op.In(op.BarSync, op.BarArrive, op.BarRed) {
+			meetsAnother = meetsAnother || bearings[edge.To] != behind || edge.To == b.block()
+			if passes {
+				passed = append(passed, b.instruction())
+			}
+		} else if passes && bearings[edge.To] == nextTimeRound {
+			collectives = append(collectives, b.instruction())
 		}
 	}
-	if !meetsAnother || passed == nil {
-		return nil
+	if meetsAnother && passed != nil {
+		detours = append(detours, &detour{passed: passed})
 	}
-	return &detour{barriers: passed}
+	if collectives != nil {
+		detours = append(detours, &detour{passed: collectives, collectives: true})
+	}
+	return detours
 }
 
 func (c *checker) branch(x *sim.Exec, target int32, lanes uint32) {
@@ -87,18 +96,20 @@ func (c *checker) branch(x *sim.Exec, target int32, lanes uint32) {
 		return
 	}
 	for _, d := range c.itsDetours[x.PC] {
-		if d.target != target {
+		if d.target != target || d.collectives && lanes == x.Warp.Live {
 			continue
 		}
 		w := &c.block(x.Block).warps[x.Warp.Index]
 		fresh := lanes
+		c.skipsCollectives = c.skipsCollectives || d.collectives
 		for i := range w.skips {
 			if w.skips[i].over == d {
 				fresh &^= w.skips[i].lanes
+				w.skips[i].again |= lanes
 			}
 		}
 		if fresh != 0 {
-			w.skips = append(w.skips, skip{now(x, fresh), d})
+			w.skips = append(w.skips, skip{now(x, fresh), d, 0})
 		}
 	}
 }
@@ -107,7 +118,7 @@ func (c *checker) branch(x *sim.Exec, target int32, lanes uint32) {
 func (w *warp) takeSkips(lanes uint32, barrier *syntax.Instruction) (skipped bool) {
 	kept := w.skips[:0]
 	for _, s := range w.skips {
-		skipped = skipped || s.lanes&lanes != 0 && slices.Contains(s.over.barriers, barrier)
+		skipped = skipped || s.lanes&lanes != 0 && slices.Contains(s.over.passed, barrier)
 		if s.lanes &^= lanes; s.lanes != 0 {
 			kept = append(kept, s)
 		}
@@ -119,14 +130,11 @@ func (w *warp) takeSkips(lanes uint32, barrier *syntax.Instruction) (skipped boo
 // checkSkipped reports exited lanes that branched round a barrier which the others have come straight to.
 func (c *checker) checkSkipped(at *deed, w *warp, exited uint32) {
 	for _, s := range w.skips {
-		if s.lanes&exited == 0 || !slices.Contains(s.over.barriers, at.Instruction) {
+		if s.lanes&exited == 0 || !slices.Contains(s.over.passed, at.Instruction) {
 			continue
 		}
 		other := s.Event
 		other.Lane = sim.FirstLane(s.lanes & exited)
-		c.log.Report(finding.Barrier, "", at.Event, other, func() string {
-			return fmt.Sprintf("%s waits at the barrier at %s, but %s branches round it at %s and carries on",
-				c.log.Who(at.Event), c.log.Where(at.Event), c.log.Thread(other), c.log.Where(other))
-		})
+		c.reportAbsent(at, other, false, "branches round it at %s and carries on")
 	}
 }

@@ -21,7 +21,7 @@ const Limit = 100
 
 // Finding is a mistake that a kernel made.
 type Finding struct {
-	// Kind is "out-of-bounds", "misaligned", "uninitialized", "race", "barrier", "deadlock" or "trap".
+	// Kind is "out-of-bounds", "misaligned", "illegal", "uninitialized", "race", "barrier", "deadlock" or "trap".
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
 	Moment
@@ -98,6 +98,7 @@ type Log struct {
 	Device  *sim.Device
 	Entries []*Entry
 	Notes   []string // what went unchecked
+	Remarks []Remark
 
 	byKey      map[Key]*Entry
 	racedFirst map[*syntax.Instruction]bool
@@ -116,6 +117,19 @@ func NewLog(m *sim.Device) *Log {
 func (l *Log) Note(text string) {
 	if !slices.Contains(l.Notes, text) {
 		l.Notes = append(l.Notes, text)
+	}
+}
+
+// Remark is about an instruction that is no mistake, though it may break a written rule.
+type Remark struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// Remark makes a remark, unless it has been made of some instruction already.
+func (l *Log) Remark(at *syntax.Instruction, message string) {
+	if !slices.ContainsFunc(l.Remarks, func(r Remark) bool { return r.Message == message }) {
+		l.Remarks = append(l.Remarks, Remark{l.Line(at), message})
 	}
 }
 
@@ -184,14 +198,15 @@ func (k Key) repeats(first Key) bool {
 	case k.Kind != first.Kind || k.Memory != first.Memory:
 		return false
 	case k.Kind != Race:
-		return sameLine(k.At, first.At)
+		return SameLine(k.At, first.At)
 	case k.At.Loc == nil:
 		return k.At == first.At || k.At == first.Other || k.Other == first.At || k.Other == first.Other
 	}
-	return sameLine(k.At, first.At) && sameLine(k.Other, first.Other) || sameLine(k.At, first.Other) && sameLine(k.Other, first.At)
+	return SameLine(k.At, first.At) && SameLine(k.Other, first.Other) || SameLine(k.At, first.Other) && SameLine(k.Other, first.At)
 }
 
-func sameLine(a, b *syntax.Instruction) bool {
+// SameLine reports whether two instructions were compiled from one line of source.
+func SameLine(a, b *syntax.Instruction) bool {
 	p, q := ownLocation(a), ownLocation(b)
 	return a == b || p != nil && q != nil && p.File == q.File && p.Line == q.Line
 }

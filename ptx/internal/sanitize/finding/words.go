@@ -14,11 +14,14 @@ import (
 func (l *Log) Moment(e Event) Moment {
 	k, module := l.Device.Launch(), l.Device.Module()
 	return Moment{
-		Line: module.Source.Line(e.Instruction.Span.Start), Source: SourceOf(module, cmp.Or(e.Via, e.Instruction)),
+		Line: l.Line(e.Instruction), Source: SourceOf(module, cmp.Or(e.Via, e.Instruction)),
 		Block: sim.Unflatten(e.Block, k.Grid), Thread: sim.Unflatten(int64(e.Warp*sim.WarpSize+e.Lane), k.Block),
 		Step: e.Step, BlockIndex: e.Block, Warp: e.Warp, Lane: e.Lane,
 	}
 }
+
+// Line returns an instruction's line.
+func (l *Log) Line(in *syntax.Instruction) int { return l.Device.Module().Source.Line(in.Span.Start) }
 
 // Who names an event's thread, as in "thread (3, 1) of block 2", with no more than the launch needs.
 func (l *Log) Who(e Event) string {

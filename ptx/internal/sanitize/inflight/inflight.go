@@ -30,16 +30,19 @@ const (
 	signalledCopy
 	bulkStore
 	multiply
+	productFence
+	productCommit
 	commit
 	wait
 	copyArrive
 )
 
 type checker struct {
-	log      *finding.Log
-	roles    []role // by mnemonic
-	reported map[[2]*ir.Instruction]bool
-	landing  []word // what the running copy has written, until it names its mbarrier
+	log        *finding.Log
+	roles      []role // by mnemonic
+	multiplies bool   // one of them is a wgmma
+	reported   map[[2]*ir.Instruction]bool
+	landing    []word // what the running copy has written, until it names its mbarrier
 }
 
 // Observer returns a checker that reports each pair of instructions once.
@@ -48,6 +51,7 @@ func Observer(log *finding.Log) *sim.Observer {
 	for _, m := range log.Device.Module().Mnemonics {
 		c.roles = append(c.roles, roleOf(ir.NewForm(m)))
 	}
+	c.multiplies = slices.Contains(c.roles, multiply)
 	if !slices.ContainsFunc(c.roles, func(r role) bool { return r != plain }) {
 		return &sim.Observer{}
 	}
@@ -61,6 +65,10 @@ func roleOf(f *ir.Form) role {
 	switch f.Op {
 	case op.WgmmaMmaAsync:
 		return multiply
+	case op.WgmmaFence:
+		return productFence
+	case op.WgmmaCommitGroup:
+		return productCommit
 	case op.WgmmaWaitGroup, op.CpAsyncWaitGroup, op.CpAsyncWaitAll, op.CpAsyncBulkWaitGroup:
 		return wait
 	case op.CpAsyncCommitGroup, op.CpAsyncBulkCommitGroup:
@@ -82,12 +90,14 @@ func (c *checker) before(x *sim.Exec, mask uint32) {
 		return
 	}
 	switch c.role(x) {
-	case multiply:
-		c.stampResults(x)
+	case multiply, productFence, productCommit:
+		c.followProduct(x)
 	case commit, wait:
 		c.commitOrWait(x, mask)
 	default:
-		c.checkRegisters(x, mask)
+		if c.multiplies {
+			c.checkRegisters(x, mask)
+		}
 	}
 }
 
@@ -117,44 +127,6 @@ func (c *checker) commitOrWait(x *sim.Exec, mask uint32) {
 				known.raise(queue, s.queues[queue].Awaited(pending))
 			}
 		}
-	}
-}
-
-// stampResults marks a wgmma's accumulators. Another wgmma may go on adding to them at once.
-func (c *checker) stampResults(x *sim.Exec) {
-	results, _ := x.Frame.Attached(registersKey).(registers)
-	if results == nil {
-		results = make(registers, x.Frame.Function.Decoded.RegisterCount())
-		x.Frame.Attach(registersKey, results)
-	}
-	in := x.Decoded()
-	next := stamp{ensureState(x.Block).groupQueue(x.Warp), x.Warp.Multiplies().Issued + 1, in}
-	for _, reg := range in.Defs {
-		results[reg] = next
-	}
-}
-
-// checkRegisters finds a read of an unfinished result. Compilers do move such results about, and
-// ptxas removes the moves, so a mov only hands the stamp on.
-func (c *checker) checkRegisters(x *sim.Exec, mask uint32) {
-	results, _ := x.Frame.Attached(registersKey).(registers)
-	if results == nil {
-		return
-	}
-	s, in := stateOf(x.Block), x.Decoded()
-	known := *s.known(x.Warp)
-	var carried stamp
-	for _, reg := range in.Uses {
-		switch result := results[reg]; {
-		case known.covers(result):
-		case in.Op == op.Mov:
-			carried = result
-		case c.isNew(x, result):
-			c.flag(x, s, sim.FirstLane(mask), result, x.Frame.Function.Decoded.RegisterName(reg)+" is read", "writing it")
-		}
-	}
-	for _, reg := range in.Defs {
-		results[reg] = carried
 	}
 }
 
@@ -327,11 +299,12 @@ var remedies = [...]string{
 }
 
 func (c *checker) flag(x *sim.Exec, s *state, lane int, other stamp, what, doing string) {
-	c.reported[[2]*ir.Instruction{x.Decoded(), other.by}] = true
+	c.report(x, lane, other.by, fmt.Sprintf("%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
+		what, strings.TrimSuffix(other.by.Op.String(), ".mma_async"), c.log.Line(other.by.Instruction), doing, remedies[s.kinds[other.queue]]))
+}
+
+func (c *checker) report(x *sim.Exec, lane int, other *ir.Instruction, message string) {
+	c.reported[[2]*ir.Instruction{x.Decoded(), other}] = true
 	at := finding.Now(x, lane)
-	c.log.ReportAgainst(other.by.Instruction, at, func() string {
-		return c.log.Placed(at, fmt.Sprintf(
-			"%s while the %s at line %d may still be %s: no %s covers it, in this warp or before a barrier that this warp has passed",
-			what, strings.TrimSuffix(other.by.Op.String(), ".mma_async"), x.Device.Module().Source.Line(other.by.Span.Start), doing, remedies[s.kinds[other.queue]]))
-	})
+	c.log.ReportAgainst(other.Instruction, at, func() string { return c.log.Placed(at, message) })
 }

@@ -63,31 +63,41 @@ const (
 			`
 	launchFile = `{"version": 1, "kernel": "k", "grid": [2, 1, 1], "block": [128, 1, 1],
 		"buffers": {"data": {"type": "u32", "count": 64}}, "args": [{"buffer": "data"}]}`
-	copyOwn   = "cp.async.cg.shared.global [%own], [%data], 16;"
-	copyBulk  = "@%first mbarrier.expect_tx.shared.b64 [bar], 64; @%first cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 64, [bar]; mbarrier.arrive.shared.b64 _, [bar];"
-	storeBulk = "@%first cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 64; cp.async.bulk.commit_group;"
-	waitPhase = "AGAIN: mbarrier.try_wait.parity.shared.b64 %p, [bar], 0; @!%p bra AGAIN;"
-	product   = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r0, %r1, %r2, %r3}, %d, %d, 1, 1, 1, 0, 0;"
-	products  = product + product + "wgmma.commit_group.sync.aligned;"
-	readTile  = "ld.shared.b32 %r0, [tile];"
+	copyOwn       = "cp.async.cg.shared.global [%own], [%data], 16;"
+	copyBulk      = "@%first mbarrier.expect_tx.shared.b64 [bar], 64; @%first cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 64, [bar]; mbarrier.arrive.shared.b64 _, [bar];"
+	storeBulk     = "@%first cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 64; cp.async.bulk.commit_group;"
+	waitPhase     = "AGAIN: mbarrier.try_wait.parity.shared.b64 %p, [bar], 0; @!%p bra AGAIN;"
+	product       = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r0, %r1, %r2, %r3}, %d, %d, 1, 1, 1, 0, 0;"
+	fence         = "wgmma.fence.sync.aligned;"
+	finish        = "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+	fromRegisters = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r0, %r1, %r2, %r3}, {%r4, %r4, %r4, %r4}, %d, 1, 1, 1, 0;"
+	products      = fence + product + product + "wgmma.commit_group.sync.aligned;"
+	readTile      = "ld.shared.b32 %r0, [tile];"
 )
 
 // Each kernel is right as it stands, and wrong without the part between « and ».
 func TestEachKindOfPipelineNeedsItsWait(t *testing.T) {
 	for name, c := range map[string]struct{ body, want string }{
-		"own copy":                   {copyOwn + "«cp.async.wait_all;» ld.shared.b32 %r0, [%own];", "is read while the cp.async at line 14"},
-		"uncommitted copy":           {copyOwn + "«cp.async.commit_group;» cp.async.wait_group 0; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
-		"one group too few":          {copyOwn + "cp.async.commit_group; «cp.async.commit_group;» cp.async.wait_group 1; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
-		"barrier before the wait":    {copyOwn + "bar.sync 0; cp.async.wait_all; «bar.sync 0;»" + readTile, "tile[0] is read"},
-		"copy that an mbarrier ends": {copyOwn + "«cp.async.mbarrier.arrive.shared.b64 [bar];» mbarrier.arrive.shared.b64 _, [bar];" + waitPhase + readTile, "cp.async at"},
-		"bulk load":                  {copyBulk + "bar.sync 0; «" + waitPhase + "»" + readTile, "no wait on its mbarrier"},
-		"bulk load, one warp waits":  {copyBulk + "bar.sync 0; @!%firstWarp bra ON;" + waitPhase + "ON: «bar.sync 0;»" + readTile, "cp.async.bulk at"},
-		"bulk store's source":        {storeBulk + "«cp.async.bulk.wait_group.read 0;» bar.sync 0; st.shared.b32 [%own], 1;", "may still be reading it"},
-		"bulk store at the end":      {storeBulk + "«cp.async.bulk.wait_group.read 0;» ret;", "the thread exits"},
-		"bulk store's destination":   {storeBulk + "cp.async.bulk.wait_group.read 0; «cp.async.bulk.wait_group 0;» @%first ld.global.b32 %r0, [%data+4];", "data[1] is read"},
-		"wgmma's result":             {products + "«wgmma.wait_group.sync.aligned 0;» add.f32 %r4, %r1, %r1;", "%r1 is read while the wgmma"},
-		"wgmma's result, moved":      {products + "mov.b32 %r4, %r1; «wgmma.wait_group.sync.aligned 0;» st.global.b32 [%data], %r4;", "%r4 is read"},
-		"wgmma's operand":            {products + "«wgmma.wait_group.sync.aligned 0;» @%first st.shared.b32 [tile], 1;", "overwritten while the wgmma"},
+		"own copy":                                  {copyOwn + "«cp.async.wait_all;» ld.shared.b32 %r0, [%own];", "is read while the cp.async at line 14"},
+		"uncommitted copy":                          {copyOwn + "«cp.async.commit_group;» cp.async.wait_group 0; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
+		"one group too few":                         {copyOwn + "cp.async.commit_group; «cp.async.commit_group;» cp.async.wait_group 1; ld.shared.b32 %r0, [%own];", "no cp.async.wait_group"},
+		"barrier before the wait":                   {copyOwn + "bar.sync 0; cp.async.wait_all; «bar.sync 0;»" + readTile, "tile[0] is read"},
+		"copy that an mbarrier ends":                {copyOwn + "«cp.async.mbarrier.arrive.shared.b64 [bar];» mbarrier.arrive.shared.b64 _, [bar];" + waitPhase + readTile, "cp.async at"},
+		"bulk load":                                 {copyBulk + "bar.sync 0; «" + waitPhase + "»" + readTile, "no wait on its mbarrier"},
+		"bulk load, one warp waits":                 {copyBulk + "bar.sync 0; @!%firstWarp bra ON;" + waitPhase + "ON: «bar.sync 0;»" + readTile, "cp.async.bulk at"},
+		"bulk store's source":                       {storeBulk + "«cp.async.bulk.wait_group.read 0;» bar.sync 0; st.shared.b32 [%own], 1;", "may still be reading it"},
+		"bulk store at the end":                     {storeBulk + "«cp.async.bulk.wait_group.read 0;» ret;", "the thread exits"},
+		"bulk store's destination":                  {storeBulk + "cp.async.bulk.wait_group.read 0; «cp.async.bulk.wait_group 0;» @%first ld.global.b32 %r0, [%data+4];", "data[1] is read"},
+		"wgmma's result":                            {products + "«wgmma.wait_group.sync.aligned 0;» add.f32 %r4, %r1, %r1;", "%r1 is read while the wgmma"},
+		"wgmma's result, moved":                     {products + "mov.b32 %r4, %r1; «wgmma.wait_group.sync.aligned 0;» st.global.b32 [%data], %r4;", "%r4 is read"},
+		"no fence at all":                           {"«" + fence + "»" + product + product + finish, "its first wgmma"},
+		"no second fence":                           {fence + product + finish + "add.f32 %r1, %r1, %r1; «" + fence + "»" + product + finish, "uses %r1, which is written"},
+		"fence before the write":                    {fence + product + finish + fence + "mov.b32 %r1, 0; «" + fence + "»" + product + finish, "uses %r1, which is written"},
+		"another shape":                             {fence + product + "«" + fence + "» wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {%r0, %r1, %r2, %r3}, %d, %d, 1, 1, 1, 0, 0;" + finish, "another shape"},
+		"A overwritten by a load":                   {fence + fromRegisters + "«" + finish + "» ld.global.b32 %r4, [%data];", "%r4 is overwritten"},
+		"A overwritten by a copy":                   {fence + fromRegisters + "«" + finish + "» mov.b32 %r4, %own;", "%r4 is overwritten"},
+		"result moved, and its register used again": {products + "«mov.b32 %r4, %r1;» mov.b32 %r1, 0;", "%r1 is overwritten"},
+		"wgmma's operand":                           {products + "«wgmma.wait_group.sync.aligned 0;» @%first st.shared.b32 [tile], 1;", "overwritten while the wgmma"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := opening + c.body + "}"

@@ -161,9 +161,3 @@ func (s *state) words(a *sim.Access, lane int) []word {
 	}
 	return s.shared[rank][start/wordBytes : (start+a.Size+wordBytes-1)/wordBytes]
 }
-
-// registers holds, for each register of a frame, the wgmma whose result it last took.
-type registers []stamp
-
-// Clone implements sim.State.
-func (r registers) Clone() (sim.State, int) { return slices.Clone(r), 16 * len(r) }

@@ -1,6 +1,10 @@
 package race
 
-import "github.com/warpglass/warpglass/ptx/internal/sim"
+import (
+	"slices"
+
+	"github.com/warpglass/warpglass/ptx/internal/sim"
+)
 
 // Between two barriers most kernels only read a shared variable or only write it. A read of one that
 // nobody has written since the last barrier has nothing to race with yet, so it is merely listed.
@@ -39,7 +43,7 @@ func (c *checker) deferRead(b *block, a *sim.Access, s *site, r record) bool {
 		c.enterDeferred(b, v)
 		return false
 	}
-	if v.lastWrite >= b.shared.born || s.class&strong != 0 || b.inCluster {
+	if v.lastWrite >= b.shared.born || s.proxy != ordered && v.lastWrite >= b.shared.unfencedSince || s.class&strong != 0 || b.inCluster || s.proxy != ordered && s.class&transient == 0 {
 		return false
 	}
 	if s.class&transient == 0 {
@@ -56,7 +60,7 @@ func (c *checker) deferRead(b *block, a *sim.Access, s *site, r record) bool {
 func (c *checker) enterDeferred(b *block, v *variable) {
 	for i := range v.deferred {
 		read := &v.deferred[i]
-		visitor := visitor{checker: c, memory: &b.shared, new: read.record}
+		visitor := visitor{checker: c, site: c.list[read.site], view: new(view), memory: &b.shared, new: read.record}
 		for rest := read.lanes; rest != 0; rest &= rest - 1 {
 			visitor.new.lanes = rest & -rest
 			visitor.visitRange(v.of.Address+read.offsets[sim.FirstLane(rest)], read.size, nil)
@@ -65,9 +69,12 @@ func (c *checker) enterDeferred(b *block, v *variable) {
 	v.deferred = v.deferred[:0]
 }
 
-// forgetShared drops all accesses to shared memory before a time.
+// forgetShared drops all accesses to shared memory before a time, but for writes that may lack a proxy fence.
 func (b *block) forgetShared(time uint32) {
 	b.shared.born, b.shared.overflow = time, overflow{}
+	if !slices.ContainsFunc(b.of.Warps, func(w *sim.Warp) bool { return b.warps[w.Index].unfenced != 0 }) {
+		b.shared.unfencedSince = time
+	}
 	for i := range b.variables {
 		b.variables[i].deferred = b.variables[i].deferred[:0]
 	}

@@ -33,7 +33,7 @@ func (v *visitor) visitOverflow(p *page, word uint64) {
 	matters := slices.ContainsFunc(p.layers[:p.count[i]], func(layer *[pageWords]record) bool {
 		old := &layer[i]
 		return old.bytes&v.new.bytes != 0 && (v.new.class&observes != 0 && old.class&writes != 0 ||
-			v.new.class.conflicts(old.class, old.block() == v.new.block()) && !v.storesTheSame(old))
+			v.conflicts(old) && !v.storesTheSame(old))
 	})
 	if !matters || len(v.log.Entries) > 0 { // in a kernel that races everywhere, looking would take quadratic time
 		return

@@ -13,6 +13,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -38,22 +39,36 @@ type checker struct {
 	published bool   // some thread has released, so blocks may be ordered
 	sealed    uint32 // accesses before this time are by blocks that ended without releasing, so nothing is ordered after them
 	visitor   visitor
+
+	proxies       bool     // the module has instructions that use the async proxy
+	copiesExcused bool     // a product has read what cp.async wrote without a fence, which has been remarked on
+	triggered     bool     // the kernel has executed griddepcontrol.launch_dependents
+	overlap       *overlap // nil unless the kernel may start before the last one has ended
 }
 
 // Observer returns a checker that reports to a log. What it remembers of memory stays within room bytes.
 func Observer(log *finding.Log, room int64) *sim.Observer {
-	c := &checker{log: log, budget: room}
+	c := &checker{log: log, budget: room, locations: map[location]*released{}}
 	c.visitor.checker = c
-	return &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
+	observer := &sim.Observer{KernelStart: c.startKernel, BlockStart: c.startBlock, BlockEnd: c.endBlock, Access: c.access, Sync: c.sync}
+	for _, m := range log.Device.Module().Mnemonics {
+		form := ir.NewForm(m)
+		c.proxies = c.proxies || usesAsyncProxy(form)
+		if form.Op == op.Griddepcontrol || form.Has(mod.Proxy) {
+			observer.Before = c.before
+		}
+	}
+	return observer
 }
 
 // now returns the time of the present step's accesses. Zero is before all.
 func now(m *sim.Device) uint32 { return uint32(m.Steps()) + 1 }
 
-func (c *checker) startKernel(*sim.Device) {
+func (c *checker) startKernel(d *sim.Device) {
+	c.startOverlap(d.Launch())
 	c.pool, c.blocks, c.recent = pool{room: c.budget}, map[*sim.Block]*block{}, nil
 	c.global = shadow{pool: &c.pool, depth: globalDepth}
-	c.locations, c.published, c.sealed, c.running = map[location]*released{}, false, 0, 0
+	c.published, c.sealed, c.running = false, 0, 0
 }
 
 func (c *checker) access(x *sim.Exec, a *sim.Access) {
@@ -71,6 +86,12 @@ func (c *checker) access(x *sim.Exec, a *sim.Access) {
 	if a.Owner != nil {
 		owner := c.block(a.Owner)
 		memory = &owner.shared
+		if c.proxies && s.class&generic != 0 && (s.instruction.Op != op.CpAsync || !c.copiesExcused) {
+			w.unfenced |= a.Mask
+			if s.class&collective != 0 {
+				w.unfenced = sim.AllLanes
+			}
+		}
 		if c.deferRead(owner, a, s, r) {
 			return
 		}
@@ -117,8 +138,14 @@ func (v *visitor) report(address uint64, lane int, old *record, oldLane int) {
 			object = "another value to it"
 		}
 		switch {
-		case mine.class&theirs.class&strong != 0 && (mine.class|theirs.class)&blockScoped != 0:
+		case mine.class&theirs.class&strong != 0 && v.outOfScope(old) && (mine.class|theirs.class)&blockScoped != 0:
 			why = "but the scope .cta holds only within one block"
+		case mine.class&theirs.class&strong != 0 && v.outOfScope(old):
+			why = "but the scope .cluster holds only within one cluster"
+		case v.view.unobserved(old, 1<<oldLane) == 0:
+			why = "and although a flag or mbarrier tells " + v.log.Thread(at) + " of that, no acquire or fence of wide enough scope follows its reading"
+		case v.view.known.unknown(executed, old, 1<<oldLane) == 0:
+			why = "and the barrier between them does not order this: it is .relaxed, with no fence that covers it, or its scope is too narrow"
 		case oneUpdate(mine.instruction, theirs.instruction):
 			why = "in an update that is not atomic, so one thread's change can be lost"
 		case at.Block != other.Block:

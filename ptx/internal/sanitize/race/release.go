@@ -1,12 +1,32 @@
 package race
 
 import (
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
-// A strong write that follows a fence, or says .release, leaves the writer's knowledge at its
-// address. A strong read picks it up. Atomics add to what is there, and a store replaces it.
+// A strong write that follows a releasing fence, or says .release, leaves the writer's knowledge at its
+// address. Atomics add to what is there, and a store replaces it. A strong read observes it, and knows
+// it once the read says .acquire or an acquiring fence follows. Each of the four must reach the other thread.
+
+// reach is how far a fence or a strong access carries.
+type reach int
+
+const (
+	withinBlock reach = iota
+	withinCluster
+	everywhere
+	reaches
+)
+
+func (b *block) reachOf(scope sim.Scope) reach {
+	if scope == sim.ClusterScope && !b.inCluster {
+		return withinBlock
+	}
+	return reach(min(scope, sim.DeviceScope))
+}
 
 // location is an address that threads synchronise through.
 type location struct {
@@ -20,30 +40,55 @@ const locationBytes = 512
 // released is what a location hands to those who read it.
 type released struct {
 	everywhere *clock
-	byBlock    map[int64]*clock // what only threads of the writer's block get
+	near       map[int64]*clock // by group: what the writer's block or cluster gets
+	releasers  *clock           // the threads that said .release here, whose later stores keep what is there
 }
 
-func reachOf(scope sim.Scope) reach {
-	if scope == sim.BlockScope {
-		return withinBlock
+// group numbers a block, or its cluster, among all blocks and clusters.
+func (b *block) group(r reach) int64 {
+	if r == withinBlock {
+		return b.of.Index
 	}
-	return everywhere
+	return ^b.of.Cluster.Index
 }
 
-func (b *block) fence(w *warp, lanes uint32, far reach, time uint32) {
+func acquires(o sim.Order) bool { return o == sim.Acquire || o >= sim.AcquireRelease }
+
+func releases(o sim.Order) bool { return o >= sim.Release }
+
+func (b *block) fence(w *warp, lanes uint32, in *ir.Instruction, time uint32) {
+	far, restricted := everywhere, in.Has(mod.SyncRestrictSharedCta, mod.SyncRestrictSharedCluster)
+	if in.Has(mod.Cta) {
+		far = withinBlock
+	} else if in.Has(mod.Cluster) {
+		far = b.reachOf(sim.ClusterScope)
+	}
 	floors := b.past(w, 0, 0)
 	w.update(lanes, func(v *view) {
-		v.known, v.observed = v.known.join(v.observed), nil
-		fenced := v.known.join(floors)
+		for r := withinBlock; r <= far && !in.Has(mod.Release); r++ {
+			if restricted {
+				v.known = v.known.join(v.observed[r].only(sharedOnly))
+			} else {
+				v.known, v.observed[r] = v.known.join(v.observed[r]), nil
+			}
+		}
+		if in.Has(mod.Acquire) {
+			return
+		}
+		fenced, ownUntil := v.known.join(floors), time
+		if restricted {
+			fenced, ownUntil = fenced.join(lanesClock(w.first, lanes, time)).only(sharedOnly), 0
+		} else if in.Has(mod.MbarrierInit) {
+			fenced, ownUntil = lanesClock(initsOnly.of(w.first), lanes, time), 0
+		}
 		for r := range far + 1 {
-			v.fenced[r], v.fencedAt[r] = v.fenced[r].join(fenced), time
+			v.fenced[r], v.fencedAt[r] = v.fenced[r].join(fenced), max(v.fencedAt[r], ownUntil)
 		}
 	})
 }
 
 func (c *checker) synchronise(x *sim.Exec, a *sim.Access, b *block, w *warp, s *site) {
-	releases := a.Order == sim.Release || a.Order >= sim.AcquireRelease
-	if len(c.locations) == 0 && w.informed == 0 && !releases {
+	if len(c.locations) == 0 && w.informed == 0 && !releases(a.Order) {
 		return
 	}
 	at := func(lanes uint32) location {
@@ -52,17 +97,10 @@ func (c *checker) synchronise(x *sim.Exec, a *sim.Access, b *block, w *warp, s *
 		}
 		return location{a.Owner.Index, a.Address(sim.FirstLane(lanes))}
 	}
-	far := reachOf(a.Scope)
+	far := b.reachOf(a.Scope)
 	for rest := a.Written; rest != 0; {
 		lanes := w.alike(a, rest)
-		gift := [reaches]*clock{w.fencedBy(lanes, withinBlock), w.fencedBy(lanes, everywhere)}
-		if releases {
-			gift[far] = gift[far].join(w.views[sim.FirstLane(lanes)].known).join(b.past(w, lanes, now(x.Device)+1))
-		}
-		if far == withinBlock {
-			gift[everywhere] = nil
-		}
-		c.release(at(lanes), x.Block.Index, gift, a.Kind == sim.Store)
+		c.release(x, a, at(lanes), w, lanes)
 		rest &^= lanes
 	}
 	if a.Kind == sim.Store || s.instruction.Op == op.Red {
@@ -71,38 +109,49 @@ func (c *checker) synchronise(x *sim.Exec, a *sim.Access, b *block, w *warp, s *
 	for rest := a.Mask; rest != 0; {
 		lanes := w.alike(a, rest)
 		if from := c.locations[at(lanes)]; from != nil {
-			w.acquire(lanes, from.byBlock[x.Block.Index].join(from.everywhere), s.acquires)
+			seen := view{observed: [reaches]*clock{from.near[b.group(withinBlock)], from.near[b.group(withinCluster)], from.everywhere}}
+			clear(seen.observed[far+1:])
+			if s.acquires {
+				seen = view{known: seen.observed[withinBlock].join(seen.observed[withinCluster]).join(seen.observed[everywhere])}
+			}
+			w.learn(lanes, &seen)
 		}
 		rest &^= lanes
 	}
 }
 
-func (c *checker) release(at location, block int64, gift [reaches]*clock, replaces bool) {
-	to := c.locations[at]
-	if to == nil && gift == [reaches]*clock{} {
-		return
-	} else if to == nil {
-		to = new(released)
-		c.locations[at], c.room = to, c.room-locationBytes
-	} else if replaces {
+func (c *checker) release(x *sim.Exec, a *sim.Access, at location, w *warp, lanes uint32) {
+	b, to := c.block(x.Block), c.locations[at]
+	var own *clock
+	if releases(a.Order) {
+		own = w.views[sim.FirstLane(lanes)].known.join(b.past(w, lanes, now(x.Device)+1))
+	}
+	if to != nil && a.Kind == sim.Store && !to.releasers.knows(w.first+thread(sim.FirstLane(lanes)), 0) {
 		*to = released{}
 	}
-	c.published = c.published || gift[everywhere] != nil
-	to.everywhere = to.everywhere.join(gift[everywhere])
-	if gift[withinBlock] != nil {
-		if to.byBlock == nil {
-			to.byBlock = map[int64]*clock{}
+	for r := range b.reachOf(a.Scope) + 1 {
+		if r == withinCluster && !b.inCluster {
+			continue
 		}
-		to.byBlock[block] = to.byBlock[block].join(gift[withinBlock])
+		gift := w.fencedBy(lanes, r).join(own)
+		if gift == nil {
+			return
+		}
+		if to == nil {
+			to = new(released)
+			c.locations[at], c.room = to, c.room-locationBytes
+		}
+		c.published = c.published || r == everywhere
+		switch {
+		case r == everywhere:
+			to.everywhere = to.everywhere.join(gift)
+		case to.near == nil:
+			to.near = map[int64]*clock{b.group(r): gift}
+		default:
+			to.near[b.group(r)] = to.near[b.group(r)].join(gift)
+		}
 	}
-}
-
-func (w *warp) acquire(lanes uint32, gift *clock, atOnce bool) {
-	w.update(lanes, func(v *view) {
-		if atOnce {
-			v.known = v.known.join(gift)
-		} else {
-			v.observed = v.observed.join(gift)
-		}
-	})
+	if own != nil {
+		to.releasers = to.releasers.join(lanesClock(w.first, lanes, 1))
+	}
 }

@@ -40,6 +40,8 @@ type shadow struct {
 	depth    int    // the most records for a word
 	born     uint32 // earlier records are ordered before everything, or are from an earlier block
 	overflow overflow
+	// Ordinary writes from this time on are kept even before born, for the accesses that need a proxy fence.
+	unfencedSince uint32
 
 	chunks      map[uint64]*[chunkPages]*page
 	recent      *[chunkPages]*page

@@ -3,7 +3,6 @@ package race
 import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
-	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -15,33 +14,28 @@ type class uint16
 const (
 	writes class = 1 << iota
 	atomic
-	strong      // it does not race with another strong access
-	blockScoped // unless that comes from another block
+	strong        // it does not race with another strong access
+	blockScoped   // unless that comes from another block
+	clusterScoped // or from another cluster
 	volatile
 	data       // a volatile load whose value decides nothing, so it is no flag and needs ordering
 	collective // the warp makes it as one, in step with all its lanes
 	observes   // what the thread does next comes after the strong writes that it has seen here
 	unseen     // an mbarrier's own bytes
+	generic    // a write that is not made through a proxy
 	transient  // a wgmma's read, which package inflight follows to its end
 )
 
-// conflicts reports whether two accesses to one byte race unless something orders them.
-func (c class) conflicts(other class, sameBlock bool) bool {
-	either, both := c|other, c&other
-	return either&writes != 0 && (both&strong == 0 || either&blockScoped != 0 && !sameBlock || both&volatile != 0 && either&data != 0)
-}
-
 // site is one memory operand of one instruction.
 type site struct {
-	id          uint32
-	instruction *ir.Instruction
-	via         *syntax.Instruction // as in finding.Event
-	of          *sim.Site
-	class       class
-	ownUse, use use // of its result: within its function, and in the callers too
-	// synchronises is set if it can release or acquire. Code from before PTX had a memory model
-	// fences only the writer, so any strong read acquires unless it says .relaxed.
-	synchronises, acquires bool
+	id                     uint32
+	instruction            *ir.Instruction
+	via                    *syntax.Instruction // as in finding.Event
+	of                     *sim.Site
+	class                  class
+	ownUse, use            use   // of its result: within its function, and in the callers too
+	proxy                  layer // see proxyOf
+	synchronises, acquires bool  // it can release or observe; it knows at once what it observes
 	sibling                *site // of the same instruction
 }
 
@@ -96,32 +90,37 @@ func (t *sites) site(x *sim.Exec, a *sim.Access) *site {
 	s := &site{id: uint32(len(t.list)), instruction: x.Decoded(), via: via, of: a.Site, sibling: *first}
 	s.ownUse = t.current.uses[x.PC]
 	s.use = t.throughCallers(x.Frame, s.ownUse)
-	s.classify()
+	s.proxy = proxyOf(s.instruction, a)
+	s.classify(x.Device.Module().SM(), a.Owner == nil)
 	*first, t.list = s, append(t.list, s)
 	return s
 }
 
-func (s *site) classify() {
+func (s *site) classify(target int, inGlobal bool) {
 	in, of, result := s.instruction, s.of, s.use
 	ordinary := in.Op.In(op.Ld, op.St, op.Atom, op.Red)
+	isFlag := result&(decides|compared) != 0 || inGlobal && result&shared != 0
 	isStrong := of.Order != sim.Weak
 	for flag, holds := range map[class]bool{
 		writes: of.Kind != sim.Load,
 		atomic: of.Kind == sim.Atomic,
 		// The load that starts a compare-and-swap loop is only a guess, which the cas then checks.
-		strong:      isStrong || in.Op == op.Ld && result&compared != 0,
-		blockScoped: isStrong && of.Scope == sim.BlockScope,
-		volatile:    of.Order == sim.Volatile,
-		data:        of.Order == sim.Volatile && of.Kind == sim.Load && result&(decides|compared) == 0,
-		collective:  in.Root.In(op.Ldmatrix, op.Stmatrix, op.Wmma, op.Wgmma) || in.Op == op.TensormapCpFenceproxy,
-		observes:    ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
-		unseen:      isStrong && !ordinary && !of.Async,
-		transient:   in.Root == op.Wgmma,
+		strong:        isStrong || in.Op == op.Ld && result&compared != 0,
+		blockScoped:   isStrong && of.Scope == sim.BlockScope,
+		clusterScoped: isStrong && of.Scope == sim.ClusterScope,
+		generic:       of.Kind != sim.Load && s.proxy == ordered && (ordinary || !isStrong) && in.Root != op.Mbarrier,
+		volatile:      of.Order == sim.Volatile,
+		data:          of.Order == sim.Volatile && of.Kind == sim.Load && !isFlag,
+		collective:    in.Root.In(op.Ldmatrix, op.Stmatrix, op.Wmma, op.Wgmma) || in.Op == op.TensormapCpFenceproxy,
+		observes:      ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
+		unseen:        isStrong && !ordinary && !of.Async,
+		transient:     in.Root == op.Wgmma,
 	} {
 		if holds {
 			s.class |= flag
 		}
 	}
 	s.synchronises = ordinary && isStrong && s.class&data == 0
-	s.acquires = !in.Has(mod.Relaxed, mod.Release)
+	// The memory model begins with sm_70. Code for earlier GPUs fences only the writer.
+	s.acquires = acquires(of.Order) || target < 70
 }

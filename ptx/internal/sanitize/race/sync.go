@@ -6,23 +6,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/isa"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
-)
-
-// reach is how far a fence or a strong access carries. A cluster counts as the whole device.
-type reach int
-
-const (
-	withinBlock reach = iota
-	everywhere
-	reaches
 )
 
 // view is what a thread knows beyond its own past and the floors of its warp and block.
 type view struct {
 	known    *clock
-	observed *clock          // what its relaxed reads have seen, known from its next fence on
+	observed [reaches]*clock // what its relaxed reads have seen, known from its next fence of that reach on
 	fenced   [reaches]*clock // what its strong writes release
 	fencedAt [reaches]uint32 // with its own past before this time
 }
@@ -30,9 +25,9 @@ type view struct {
 // absorb adds what a barrier hands over. Fences pass too, because programs count on every thread
 // fencing, a barrier, and then one thread raising a flag.
 func (v *view) absorb(other *view) {
-	v.known, v.observed = v.known.join(other.known), v.observed.join(other.observed)
+	v.known = v.known.join(other.known)
 	for r := range reaches {
-		v.fenced[r] = v.fenced[r].join(other.fenced[r])
+		v.observed[r], v.fenced[r] = v.observed[r].join(other.observed[r]), v.fenced[r].join(other.fenced[r])
 	}
 }
 
@@ -40,6 +35,7 @@ type warp struct {
 	first    thread
 	floor    uint32 // every lane knows what the warp did before this time
 	informed uint32 // the lanes whose view is not empty
+	unfenced uint32 // those that have written shared memory since their last proxy fence
 	views    [sim.WarpSize]view
 }
 
@@ -85,7 +81,9 @@ func (w *warp) gather(lanes uint32) (all view) {
 	for lanes &= w.informed; lanes != 0; {
 		alike := w.sameView(lanes)
 		v := w.views[sim.FirstLane(alike)]
-		v.fenced = [reaches]*clock{w.fencedBy(alike, withinBlock), w.fencedBy(alike, everywhere)}
+		for r := range reaches {
+			v.fenced[r] = w.fencedBy(alike, r)
+		}
 		all.absorb(&v)
 		lanes &^= alike
 	}
@@ -137,7 +135,7 @@ func (c *checker) startBlock(of *sim.Block) {
 		first := thread(of.Index)<<blockLevel + thread(i)<<warpLevel
 		if i < len(b.warps) && b.warps[i].informed == 0 {
 			warps = warps[:i+1]
-			warps[i].first, warps[i].floor = first, 0
+			warps[i].first, warps[i].floor, warps[i].unfenced = first, 0, 0
 		} else {
 			warps = append(warps, warp{first: first})
 		}
@@ -163,6 +161,39 @@ func (at *barrier) arrive(b *block, w *warp, lanes, time uint32) {
 	v := w.gather(lanes)
 	v.known = v.known.join(b.past(w, lanes, time))
 	at.arrived.absorb(&v)
+}
+
+// arriveWeakly is arrive for a relaxed arrival, or for one at an mbarrier of another block. What the latter
+// releases is only observed by a wait, unless that has the scope .cluster.
+func (at *barrier) arriveWeakly(b *block, w *warp, e sim.Sync, in *ir.Instruction, time uint32) {
+	v, remote, far := w.gather(e.Lanes), e.Block != b.of, withinBlock
+	if remote || e.Object == sim.ClusterBarrier {
+		far = b.reachOf(sim.ClusterScope)
+	}
+	gift := v.known.join(b.past(w, e.Lanes, time))
+	given := view{known: gift.only(executed)}
+	if !releases(e.Order) {
+		gift = v.fenced[far]
+	}
+	if !remote {
+		given.known = given.known.join(gift)
+	} else if in.Has(mod.Cluster) {
+		given.observed[withinCluster] = gift
+	}
+	at.arrived.absorb(&given)
+}
+
+// leave returns what a wait learns.
+func (at *barrier) leave(e sim.Sync, x *sim.Exec) view {
+	got := at.completed
+	switch {
+	case e.Object != sim.MemoryBarrier:
+	case !acquires(e.Order):
+		got.known, got.observed[withinBlock] = got.known.only(executed), got.observed[withinBlock].join(got.known)
+	case x.Decoded().Has(mod.Cluster):
+		got.known = got.known.join(got.observed[withinCluster])
+	}
+	return got
 }
 
 // arriveExited lets the exited threads of some warps arrive, unless they did so before they exited.
@@ -196,7 +227,7 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	w := &b.warps[e.Warp.Index]
 	switch {
 	case e.Kind == sim.Fence:
-		b.fence(w, e.Lanes, reachOf(e.Scope), time)
+		b.fence(w, e.Lanes, x.Decoded(), time)
 	case e.Kind == sim.Meet && e.Lanes == e.Warp.Live:
 		w.floor = time
 		w.learn(e.Lanes, new(w.gather(e.Lanes)))
@@ -205,7 +236,9 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 		meeting.arrive(b, w, e.Lanes, time)
 		w.learn(e.Lanes, &meeting.arrived)
 	case e.Kind == sim.Leave:
-		w.learn(e.Lanes, &c.barrier(e).completed)
+		w.learn(e.Lanes, new(c.barrier(e).leave(e, x)))
+	case e.Object != sim.NamedBarrier && x.Decoded().Root.In(op.Mbarrier, op.Barrier) && (!releases(e.Order) || e.Block != b.of):
+		c.barrier(e).arriveWeakly(b, w, e, x.Decoded(), time+1)
 	case e.Object != sim.NamedBarrier || !wholeBlock(e):
 		at := c.barrier(e)
 		at.arrive(b, w, e.Lanes, time+1) // a copy arrives with what it has just written
@@ -214,6 +247,28 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 				at.came = new([32]uint32)
 			}
 			at.came[e.Warp.Index] |= e.Lanes
+		}
+	}
+}
+
+// before follows the instructions that order memory and of which the device tells nothing.
+func (c *checker) before(x *sim.Exec, lanes uint32) {
+	in := x.Decoded()
+	if !in.Flags.Has(isa.Fence) && in.Op != op.Griddepcontrol || lanes == 0 {
+		return
+	}
+	b := c.block(x.Block)
+	w, time := &b.warps[x.Warp.Index], now(x.Device)
+	switch {
+	case in.Op == op.Griddepcontrol:
+		c.controlDependency(w, lanes, in)
+	case in.Has(mod.AsyncGeneric) && in.Has(mod.Acquire):
+		b.fence(w, lanes, in, time)
+		b.proxyFence(w, lanes, in, time)
+	case in.Has(mod.Proxy):
+		b.proxyFence(w, lanes, in, time)
+		if in.Has(mod.AsyncGeneric) {
+			b.fence(w, lanes, in, time)
 		}
 	}
 }
@@ -294,7 +349,7 @@ func (c *checker) endBlock(of *sim.Block) {
 	if len(b.visits) > 0 {
 		known := b.gather().known
 		for _, warp := range slices.Sorted(maps.Keys(b.visits)) {
-			if r := b.visits[warp]; !known.knows(thread(warp)<<warpLevel+thread(sim.FirstLane(r.lanes)), r.time) {
+			if r := b.visits[warp]; known.unknown(executed, &r, known.unknown(sharedOnly, &r, known.unknown(ordered, &r, r.lanes&-r.lanes))) != 0 {
 				c.reportVisit(c.event(&r, sim.FirstLane(r.lanes)), b)
 			}
 		}

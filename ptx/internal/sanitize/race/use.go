@@ -18,7 +18,8 @@ type use uint8
 const (
 	decides   use = 1 << iota // it reaches a guard, or leaves for where it cannot be followed
 	compared                  // it is what a cas expects to find
-	announced                 // it is stored to shared memory, where the block can act on it
+	announced                 // it may be stored to shared memory, where the block can act on it
+	shared                    // it is
 	returned
 )
 
@@ -86,6 +87,8 @@ func useBy(fn *ir.Function, in *ir.Instruction) use {
 		return returned
 	case in.Space == syntax.Param || in.Space == syntax.Local:
 		return decides
+	case in.Space == syntax.Shared:
+		return announced | shared
 	}
 	return announced
 }

@@ -18,20 +18,21 @@ type visitor struct {
 	new    record
 
 	blockFloor, warpFloor uint32
-	known                 *clock
+	view                  *view
+	gathered              view // of the whole warp
 }
 
 func (v *visitor) visitAll(x *sim.Exec, a *sim.Access, memory *shadow, b *block, w *warp, s *site, r record) {
 	v.x, v.a, v.memory, v.site, v.new = x, a, memory, s, r
-	v.new.class, v.blockFloor, v.warpFloor, v.known = s.class, b.floor, max(b.floor, w.floor), nil
+	v.new.class, v.blockFloor, v.warpFloor = s.class, b.floor, max(b.floor, w.floor)
 	if s.class&collective != 0 {
-		v.warpFloor, v.known = r.time, w.gather(sim.AllLanes).known
+		v.warpFloor, v.gathered, v.view = r.time, w.gather(sim.AllLanes), &v.gathered
 	}
 	stores := s.class&(writes|atomic) == writes
 	for rest := a.Mask; rest != 0; rest &^= v.new.lanes {
 		lane := sim.FirstLane(rest)
 		if s.class&collective == 0 {
-			v.known = w.views[lane].known
+			v.view = &w.views[lane]
 		}
 		if stores {
 			v.new.lanes = rest & -rest
@@ -78,6 +79,9 @@ func (v *visitor) visit(word uint64) {
 		v.log.Note("The kernel touches so much memory that races in the rest of it were not looked for.")
 		return
 	}
+	if v.overlap != nil && v.memory == &v.global && !v.view.known.knows(afterPrerequisite.first, 0) {
+		v.visitEarlier(word)
+	}
 	if p.overflowed>>i&1 != 0 {
 		v.visitOverflow(p, word)
 	}
@@ -85,9 +89,10 @@ func (v *visitor) visit(word uint64) {
 	for k, layer := range p.layers[:p.count[i]] {
 		old := &layer[i]
 		if old.time < v.memory.born {
-			continue
-		}
-		if old.bytes&v.new.bytes != 0 {
+			if old.time < v.memory.unfencedSince || old.class&generic == 0 || !v.meetUnfenced(word, old) {
+				continue
+			}
+		} else if old.bytes&v.new.bytes != 0 {
 			stands := old.class == v.new.class && old.bytes == v.new.bytes && old.time < v.sealed
 			if old.time == v.new.time {
 				stands = v.meetOwnInstruction(word, old)
@@ -107,11 +112,45 @@ func (v *visitor) visit(word uint64) {
 	}
 }
 
+// meetUnfenced is meet for a write before the last barrier, which only an access through a proxy can miss.
+func (v *visitor) meetUnfenced(word uint64, old *record) (keep bool) {
+	if v.site.proxy != ordered && old.bytes&v.new.bytes != 0 {
+		v.checkProxy(word, old)
+	}
+	if v.new.class&writes != 0 {
+		old.bytes &^= v.new.bytes
+	}
+	return old.bytes != 0
+}
+
+// conflicts reports whether the access and an earlier one to its bytes race unless something orders them.
+func (v *visitor) conflicts(old *record) bool {
+	either, both := v.new.class|old.class, v.new.class&old.class
+	switch {
+	case either&writes == 0:
+		return false
+	case both&strong == 0 || both&volatile != 0 && either&data != 0:
+		return true
+	}
+	return either&(blockScoped|clusterScoped) != 0 && v.outOfScope(old)
+}
+
+// outOfScope reports whether the scope of one of two strong accesses leaves out the other's thread.
+func (v *visitor) outOfScope(old *record) bool {
+	either := v.new.class | old.class
+	if old.block() == v.new.block() || either&(blockScoped|clusterScoped) == 0 {
+		return false
+	}
+	l := v.x.Launch
+	a, b := sim.Unflatten(old.block(), l.Grid), sim.Unflatten(v.new.block(), l.Grid)
+	return either&blockScoped != 0 || a[0]/l.Cluster[0] != b[0]/l.Cluster[0] || a[1]/l.Cluster[1] != b[1]/l.Cluster[1] || a[2]/l.Cluster[2] != b[2]/l.Cluster[2]
+}
+
 // meet checks the access against an earlier one to the same bytes, and reports whether that must
 // still be remembered. It need not be if whatever would race with it races with this one too.
 func (v *visitor) meet(word uint64, old *record) (keep bool) {
 	r := &v.new
-	conflicts := r.class.conflicts(old.class, old.block() == r.block()) || v.overwritesBlindly(old)
+	conflicts := v.conflicts(old) || v.overwritesBlindly(old)
 	replaces := (r.class == old.class || r.class&(writes|strong) == writes) && r.class&transient == 0
 	if r.class&observes != 0 && old.class&writes != 0 && !conflicts {
 		old.bytes &^= r.bytes
@@ -121,8 +160,13 @@ func (v *visitor) meet(word uint64, old *record) (keep bool) {
 		return true
 	}
 	unordered := v.unordered(old)
-	if conflicts && unordered != 0 && !v.storesTheSame(old) {
-		v.reportAny(word, old, unordered)
+	if conflicts && unordered != 0 && (old.warp != r.warp || unordered|r.lanes != r.lanes&-r.lanes) && !v.storesTheSame(old) {
+		if unordered = v.unexcused(old, unordered); unordered != 0 {
+			v.reportAny(word, old, unordered)
+		}
+	}
+	if v.site.proxy != ordered && old.class&generic != 0 {
+		v.checkProxy(word, old)
 	}
 	if old.warp == r.warp {
 		unordered &^= r.lanes
@@ -150,19 +194,10 @@ func (v *visitor) unordered(old *record) uint32 {
 	if old.time < v.blockFloor && old.block() == v.new.block() || sameWarp && (old.time < v.warpFloor || old.class&collective != 0) {
 		return 0
 	}
-	lanes := old.lanes
-	if v.known.after(old.time) != nil {
-		for rest := lanes; rest != 0; rest &= rest - 1 {
-			if v.known.knows(thread(old.warp)<<warpLevel+thread(sim.FirstLane(rest)), old.time) {
-				lanes &^= rest & -rest
-			}
-		}
-	}
-	// Knowing one lane is enough for an access that the warp made as one, or that its lanes made in turn.
-	if old.class&(collective|observes) != 0 && (lanes != old.lanes || sameWarp && old.lanes&v.new.lanes != 0) {
+	if sameWarp && old.class&observes != 0 && old.lanes&v.new.lanes != 0 {
 		return 0
 	}
-	return lanes
+	return v.view.known.unknown(ordered, old, old.lanes)
 }
 
 // reportAny reports two different threads, if there are such.
@@ -193,7 +228,7 @@ func (v *visitor) meetOwnInstruction(word uint64, old *record) bool {
 	if old.site != v.new.site || old.bytes != v.new.bytes || old.warp != v.new.warp {
 		return false
 	}
-	if (v.new.class == writes || v.overwritesBlindly(old)) && v.site.instruction.Op == op.St && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
+	if (v.new.class == writes|generic || v.overwritesBlindly(old)) && v.site.instruction.Op == op.St && v.registersDiffer(sim.FirstLane(v.new.lanes), sim.FirstLane(old.lanes)) {
 		v.reportAny(word, old, old.lanes&-old.lanes)
 	}
 	old.lanes |= v.new.lanes

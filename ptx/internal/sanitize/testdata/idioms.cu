@@ -133,6 +133,7 @@ KERNEL(race_last_block_with_narrow_fence) {
   if (T == 0) last = atomicInc((unsigned*)out, gridDim.x) == gridDim.x - 1;
   __syncthreads();
   if (!last) return;
+  __threadfence();
   out[T + 512] = out[T + 64] + out[T + 128] + out[T + 192];
   if (T == 0) out[0] = 0;
 }
@@ -385,6 +386,132 @@ KERNEL(barrier_shuffle_from_outside_the_mask) {
   int v = x[T];
   for (int d = bug ? 16 : 8; d > 0; d /= 2) v += __shfl_down_sync(0xffff, v, d);
   if (T % 32 == 0) out[I] = v;
+}
+
+KERNEL(race_last_block_without_acquire) {
+  __shared__ bool last;
+  out[I + 64] = x[I];
+  __syncthreads();
+  if (T == 0) last = cuda::atomic_ref<int, cuda::thread_scope_device>(*out).fetch_add(1, bug ? cuda::memory_order_release : cuda::memory_order_acq_rel) == 2;
+  __syncthreads();
+  if (last) out[T + 512] = out[T + 64] + out[T + 128] + out[T + 192];
+}
+
+KERNEL(uninitialized_bits_beside_a_sum) {
+  __shared__ unsigned s[64];
+  *(unsigned short*)&s[T] = x[T];
+  __syncthreads();
+  out[I] = (s[63 - T] - x[I] + 7) & (bug ? 0x1ffff : 0xffff);
+}
+
+KERNEL(uninitialized_bits_kept_by_a_shift) {
+  __shared__ int s[64];
+  *(char*)&s[T] = x[T];
+  __syncthreads();
+  int shift = x[bug ? 20 : 24];
+  out[I] = s[63 - T] << shift >> shift;
+}
+
+KERNEL(uninitialized_bits_compared) {
+  __shared__ unsigned s[64];
+  *(char*)&s[T] = 1;
+  __syncthreads();
+  if (s[63 - T] != x[bug ? 1 : 2]) out[I] = 1;
+}
+
+KERNEL(uninitialized_carry_of_a_long_sum) {
+  __shared__ unsigned long long s[64];
+  ((unsigned*)&s[T])[bug] = x[T];
+  __syncthreads();
+  out[I] = (s[63 - T] + x[I] + 1) >> (bug ? 32 : 0);
+}
+
+KERNEL(uninitialized_member_after_two_copies) {
+  __shared__ uchar4 s[64];
+  s[T].x = s[T].y = s[T].z = x[T];
+  __syncthreads();
+  ((uchar4*)out)[I] = s[63 - T];
+  __syncthreads();
+  uchar4 v = ((uchar4*)out)[I ^ 1];
+  out[I + 256] = v.x + (bug ? v.w : v.z);
+}
+
+KERNEL(uninitialized_counter_packed_in_a_word) {
+  __shared__ unsigned counts;
+  if (T == 0) *(unsigned short*)&counts = 0;
+  __syncthreads();
+  atomicAdd(&counts, 1);
+  __syncthreads();
+  out[I] = ((unsigned short*)&counts)[bug];
+}
+
+KERNEL(barrier_skipped_with_the_rest_copied) {
+  __shared__ int s[64];
+  int v = -1;
+  if (T < x[40]) {
+    s[T] = x[T];
+    __syncthreads();
+    v = s[T ^ 1];
+  } else if (!bug) {
+    out[I + 256] = 1;
+    return;
+  }
+  if (T < x[40]) v *= x[3];
+  out[I] = v;
+}
+
+KERNEL(barrier_vote_skipped_in_late_rounds) {
+  int sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < x[4]; i++) {
+    bool mine = T % 32 < 32 - 4 * i;
+    unsigned members = bug ? ~0u : __ballot_sync(~0u, mine);
+    if (mine) sum += __popc(__ballot_sync(members, x[T + i] & 1));
+    out[I + 192 * i] = sum;
+  }
+}
+
+CLEAN(spare_threads_mark_their_results) {
+  __shared__ int s[64];
+  if (T >= x[40]) {
+    out[I] = -1;
+    return;
+  }
+  s[T] = x[T];
+  __syncthreads();
+  out[I] = s[T ^ 1];
+}
+
+CLEAN(groups_leave_a_loop_of_shuffles) {
+  for (int i = T; i < x[72]; i += 64) {
+    int v = x[i];
+    for (int d = x[4]; d > 0; d /= 2) v += __shfl_xor_sync(~0u, v, d);
+    out[blockIdx.x * 128 + i] = v;
+  }
+}
+
+CLEAN(one_member_of_a_padded_struct_changed) {
+  struct __align__(4) Small { char tag; short value; };
+  __shared__ Small s[64];
+  s[T].tag = T, s[T].value = x[T];
+  __syncthreads();
+  Small mine = s[63 - T];
+  mine.value += x[I];
+  ((Small*)out)[I] = mine;
+}
+
+struct Gaps { char a; int b; short c; };
+__device__ __noinline__ Gaps with_gaps(int v) {
+  Gaps g;
+  g.a = g.b = g.c = v;
+  return g;
+}
+
+CLEAN(padding_returned_by_a_function) {
+  __shared__ Gaps s[64];
+  s[T] = with_gaps(x[T]);
+  __syncthreads();
+  ((Gaps*)out)[I] = s[63 - T];
 }
 
 CLEAN(all_raise_one_flag) {
