@@ -32,6 +32,34 @@ const shows = (page, text) => page.locator(".review").getByText(text).first().wa
 const figures = (page) => page.locator(".review-figure").allTextContents();
 const rows = (page) => page.locator(".review-access .review-row").count();
 
+pageTest("a rule that libraries break harmlessly gets a note and no finding", async (page) => {
+  await paste(
+    page,
+    `.version 8.0
+.target sm_90a
+.address_size 64
+.visible .entry product() .reqntid 128
+{
+  .reg .b32 %d<4>;
+  .shared .align 1024 .b8 tile[2048];
+  .reg .b64 %tile;
+  mov.u64 %tile, tile;
+  shr.u64 %tile, %tile, 4;
+  wgmma.fence.sync.aligned;
+  mov.b32 %d0, 0;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%d0, %d1, %d2, %d3}, %tile, %tile, 0, 1, 1, 0, 0;
+  wgmma.commit_group.sync.aligned;
+  wgmma.wait_group.sync.aligned 0;
+  ret;
+}
+`,
+  );
+  await press(page, "Run");
+  await openTab(page, "Findings");
+  await shows(page, "A note on line 13.");
+  assert.equal(await page.locator(".review-findings li").count(), 0);
+});
+
 pageTest("a race is found, visited from both sides and fixed", async (page) => {
   await paste(page, exchange({ barrier: "" }));
   await press(page, "Run");

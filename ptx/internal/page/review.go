@@ -36,6 +36,7 @@ type review struct {
 	Weighing  bool              `json:"weighing"` // there may be more findings and doubts at this step
 	Unchecked []string          `json:"unchecked"`
 	NonFinite *finding.Finding  `json:"nonFinite,omitempty"` // apart from the findings, since it may be meant
+	Remarks   []finding.Remark  `json:"remarks"`
 }
 
 type profileAnswer struct {
@@ -80,7 +81,7 @@ func (s *Session) review(d *debug.Debugger, request reviewRequest) (answer revie
 	for start := time.Now(); w.Status() == sim.Running && w.Steps() < request.Until && time.Since(start) < reviewSlice; {
 		w.Run(min(request.Until-w.Steps(), reviewChunk))
 	}
-	answer = review{Step: w.Steps(), Complete: w.Status() != sim.Running, Findings: w.Findings(), Unchecked: w.Checkers.Notes(), NonFinite: s.nonFinite.First}
+	answer = review{Step: w.Steps(), Complete: w.Status() != sim.Running, Findings: w.Findings(), Unchecked: w.Checkers.Notes(), Remarks: w.Checkers.Remarks(), NonFinite: s.nonFinite.First}
 	if inferred := d.Job().Inferred; inferred != nil {
 		s.weighing.weigh(&answer, inferred, w, answer.Complete || answer.Step >= request.Until)
 	}

@@ -16,6 +16,7 @@ const CHECKED = "accesses out of bounds or misaligned, uninitialised values, rac
 const TITLES: Record<string, string> = {
   "out-of-bounds": "Out of bounds",
   misaligned: "Misaligned",
+  illegal: "Illegal instruction",
   uninitialized: "Uninitialised",
   race: "Race",
   barrier: "Barrier or mask",
@@ -78,6 +79,11 @@ function Results(): JSX.Element {
         {review.value?.nonFinite && <Card finding={review.value.nonFinite} tone="warning" />}
       </ol>
       <Doubts />
+      {review.value?.remarks.map(({ line, message }) => (
+        <p key={message} class="message">
+          <strong>A note on line {line}.</strong> {message}
+        </p>
+      ))}
       {review.value?.unchecked.map((note) => (
         <p key={note} class="message warning">
           <strong>The check is incomplete.</strong> {note}
