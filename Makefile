@@ -13,7 +13,7 @@ WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm/... | grep '/warpgla
 
 export CGO_ENABLED := 0
 
-.PHONY: serve build page types site dist test test-go test-wasm test-page test-firefox test-release fuzz lint lint-go lint-page format bench chromium
+.PHONY: serve build page types site dist test test-go test-wasm test-page test-firefox test-release test-approximations fuzz lint lint-go lint-page format bench chromium
 
 serve: build
 	./warpglass serve
@@ -56,6 +56,10 @@ test-firefox: build $(NODE_MODULES)
 # Unpacks a release and installs the module, away from the checkout, and uses both.
 test-release: dist chromium
 	node --test --test-reporter=spec static/test/release.check.mjs
+
+# Holds all 2³² inputs of each approximate instruction to a GPU's answers, in about half an hour of CPU time.
+test-approximations:
+	go test -timeout 0 ./ptx/internal/numeric/alu -run Approximations -every-input
 
 fuzz:
 	.ci/fuzz $(FUZZTIME)

@@ -17,7 +17,7 @@ import (
 // Package sim checks every form that an H100 has against recordings. These tests are for the
 // interface, for later GPUs' forms, and for instructions that make no sense.
 
-func parse(t *testing.T, statement string) *ir.Instruction {
+func parse(t testing.TB, statement string) *ir.Instruction {
 	t.Helper()
 	text := ".version 9.0\n.target sm_100a\n.entry k() { .reg .b32 r; .reg .b64 w; .reg .b16 h; .reg .pred p;\n" + statement + ";\n}"
 	m := syntax.Parse(source.Plain(text), &diagnostic.List{})[0]

@@ -5,67 +5,172 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/approx"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
 )
 
-// approximation decodes an .approx instruction. The hardware's tables are not public, so results
-// are rounded from the true function; the steps around the table, which show more, are followed.
+// An approximate instruction is the special function unit with the steps that ptxas puts around it.
+// The unit knows no subnormal numbers, so without .ftz those steps scale them into its range.
+
+const (
+	smallestNormal = 0x1p-126
+	largestInverse = 0x1p126 // the reciprocal of anything larger is subnormal
+)
+
+// approximation decodes an .approx instruction.
 func (d *decoder) approximation(format *exact.Format) (f function, sources int) {
-	var of func(float64) float64
-	switch d.Op {
-	case op.Div:
-		return approximateDivision, 2
-	case op.Rcp:
-		of = func(x float64) float64 { return 1 / x }
-	case op.Rsqrt:
-		of = func(x float64) float64 { return 1 / math.Sqrt(x) }
-	case op.Sqrt:
-		of = math.Sqrt
-	case op.Ex2:
-		of = exact.Exp2
-	case op.Lg2:
-		of = exact.Log2
-	case op.Tanh:
-		of = exact.Tanh
-	case op.Sin:
-		of = func(x float64) float64 { return exact.SinTurns(turns(x)) }
-	case op.Cos:
-		of = func(x float64) float64 { return exact.CosTurns(turns(x)) }
-	default:
-		return nil, 0
-	}
+	unit := unitFunction(d.Op)
 	switch {
+	case d.Op == op.Div:
+		return approximateDivision(d.Has(mod.Full), d.Has(mod.Ftz)), 2
+	case unit == nil:
+		return nil, 0
+	case format == exact.F32:
+		single := singleApproximation(d.Op, unit)
+		return func(a, _, _ uint64) uint64 { return exact.Bits32(single(exact.Float32(a))) }, 1
 	case format != exact.F64:
-		return func(a, _, _ uint64) uint64 { return format.Round(of(format.Value(a)), exact.Nearest) }, 1
-	case d.Has(mod.Ftz):
-		return onUpperWord(of), 1
+		return func(a, _, _ uint64) uint64 { return halfApproximation(unit(format.Value(a)), format) }, 1
+	case d.Op == op.Rsqrt && !d.Has(mod.Ftz):
+		return keepingNaN(format, refinedRsqrt), 1
 	}
-	return keepingNaN(format, func(a uint64) uint64 { return format.Round(of(format.Value(a)), exact.Nearest) }), 1
+	return func(a, _, _ uint64) uint64 { return onUpperWord(unit, a) }, 1
 }
 
-// turns scales radians as the hardware does, in f32, which is why large angles lose accuracy.
-func turns(radians float64) float64 {
-	const perRadian = float64(float32(1 / (2 * math.Pi)))
-	return exact.F32.Value(exact.F32.Flush(exact.F32.Round(radians*perRadian, exact.TowardZero)))
-}
-
-// approximateDivision multiplies by the reciprocal, which is zero where it would be subnormal.
-func approximateDivision(a, b, _ uint64) uint64 {
-	x, y := exact.Float32(a), exact.Float32(b)
-	if math.Abs(float64(y)) < 0x1p-126 {
-		x, y = x*0x1p24, y*0x1p24
+func unitFunction(code op.Code) func(float64) float64 {
+	switch code {
+	case op.Rcp:
+		return approx.Rcp
+	case op.Rsqrt:
+		return approx.Rsqrt
+	case op.Sqrt:
+		return approx.Sqrt
+	case op.Ex2:
+		return approx.Exp2
+	case op.Lg2:
+		return approx.Log2
+	case op.Tanh:
+		return approx.Tanh
+	case op.Sin:
+		return approx.Sin
+	case op.Cos:
+		return approx.Cos
 	}
-	return exact.Bits32(x * exact.Float32(exact.F32.Flush(exact.Bits32(1/y))))
+	return nil
 }
 
-// onUpperWord applies a function to the upper 32 bits of an f64, and keeps only those of the result.
-func onUpperWord(of func(float64) float64) function {
-	const lower = 1<<32 - 1
-	return func(a, _, _ uint64) uint64 {
-		result := of(math.Float64frombits(a &^ lower))
-		if result != result {
-			return 0x7fffffff << 32
+func isTiny(x float32) bool { return x > -smallestNormal && x < smallestNormal }
+
+func isHuge(x float32) bool { return x > largestInverse || x < -largestInverse }
+
+// flushed applies the unit to an f32, with subnormals in and out taken as zeros.
+func flushed(unit func(float64) float64, x float32) float32 {
+	if isTiny(x) {
+		x *= 0
+	}
+	y := unit(float64(x))
+	if math.Abs(y) < smallestNormal {
+		y *= 0
+	}
+	return float32(y)
+}
+
+// singleApproximation returns the form without .ftz. With its source and result flushed it is also the other.
+func singleApproximation(code op.Code, unit func(float64) float64) func(float32) float32 {
+	scaled := func(undo func(float32) float32) func(float32) float32 {
+		return func(x float32) float32 {
+			if isTiny(x) {
+				return undo(flushed(unit, x*0x1p24))
+			}
+			return float32(unit(float64(x)))
 		}
-		return (math.Float64bits(result) + 1<<31) &^ lower
 	}
+	switch code {
+	case op.Rcp:
+		return func(x float32) float32 {
+			scale := rangeScale(x, true)
+			return scale * flushed(unit, x*scale)
+		}
+	case op.Rsqrt:
+		return scaled(func(y float32) float32 { return y * 0x1p12 })
+	case op.Sqrt:
+		return scaled(func(y float32) float32 { return y * 0x1p-12 })
+	case op.Lg2:
+		return scaled(func(y float32) float32 { return y - 24 })
+	case op.Ex2:
+		return func(x float32) float32 {
+			if x < -126 {
+				root := flushed(unit, x/2)
+				return root * root
+			}
+			return flushed(unit, x)
+		}
+	case op.Sin, op.Cos:
+		return func(x float32) float32 { return float32(unit(turns(x))) }
+	}
+	return func(x float32) float32 { return float32(unit(float64(x))) }
+}
+
+// turns scales radians in f32 and toward zero, which is why large angles lose accuracy.
+func turns(radians float32) float64 {
+	const perRadian = float64(float32(1 / (2 * math.Pi)))
+	return math.Float64frombits(math.Float64bits(float64(radians)*perRadian) &^ (1<<29 - 1))
+}
+
+// rangeScale returns the factor that brings a tiny x, and if asked a huge one, to where its reciprocal is normal.
+func rangeScale(x float32, huge bool) float32 {
+	switch {
+	case isTiny(x):
+		return 0x1p24
+	case huge && isHuge(x):
+		return 0.25
+	}
+	return 1
+}
+
+// approximateDivision multiplies by the reciprocal. Only div.full gets that of a huge divisor right.
+func approximateDivision(full, flush bool) function {
+	return func(a, b, _ uint64) uint64 {
+		x, y := exact.Float32(a), exact.Float32(b)
+		scale := rangeScale(y, full)
+		reciprocal := flushed(approx.Rcp, y*scale)
+		if !flush {
+			return exact.Bits32(float32(x*scale) * reciprocal)
+		}
+		a = exact.F32.Mul(a, exact.Bits32(scale), exact.FlushTiny)
+		return exact.F32.Mul(a, exact.Bits32(reciprocal), exact.FlushTiny)
+	}
+}
+
+// halfApproximation cuts the unit's result to a 16-bit format. Unlike a conversion, it can overflow.
+func halfApproximation(y float64, format *exact.Format) uint64 {
+	if y >= exact.Pow2(format.Bias)*2 {
+		return format.Infinity
+	}
+	return format.Round(y, exact.TowardZero)
+}
+
+// onUpperWord applies the unit to the upper 32 bits of an f64, and keeps only those of the result.
+func onUpperWord(unit func(float64) float64, a uint64) uint64 {
+	const lower = 1<<32 - 1
+	y := unit(math.Float64frombits(exact.F64.Flush(a &^ lower)))
+	if y != y {
+		return 0x7fffffff << 32
+	}
+	return exact.F64.Flush(math.Float64bits(y)) &^ lower
+}
+
+// refinedRsqrt is rsqrt.approx.f64, which improves the unit's result by one step of third order.
+func refinedRsqrt(a uint64) uint64 {
+	x, scale := math.Float64frombits(a), 1.0
+	switch {
+	case x < 0:
+		return exact.F64.NaN
+	case x == 0 || math.IsInf(x, 1):
+		return math.Float64bits(1 / x)
+	case x < 0x1p-1022:
+		x, scale = x*0x1p54, 0x1p27
+	}
+	y := math.Float64frombits(onUpperWord(approx.Rsqrt, math.Float64bits(x)))
+	miss := math.FMA(x, -float64(y*y), 1)
+	return math.Float64bits(math.FMA(math.FMA(miss, 0.375, 0.5), float64(y*miss), y) * scale)
 }

@@ -93,12 +93,11 @@ func (d *decoder) floatOperation(format *exact.Format) (f function, sources int)
 	case op.Copysign:
 		return func(a, b, _ uint64) uint64 { return a&format.Sign | format.Abs(b) }, 2
 	}
-	if !rounded && d.flag(mod.Approx) {
+	if !rounded && d.take(mod.Approx, mod.Full) != mod.None {
 		return d.approximation(format)
 	}
 	switch d.Op {
 	case op.Div:
-		d.flag(mod.Full)
 		return func(a, b, _ uint64) uint64 { return format.Div(a, b, mode) }, 2
 	case op.Rcp:
 		return func(a, _, _ uint64) uint64 { return format.Div(format.One(), a, mode) }, 1

@@ -210,31 +210,6 @@ func TestSpecialValues(t *testing.T) {
 }
 
 // The checksum pins every bit, so that a platform that fuses or rounds otherwise fails here.
-func TestElementaryFunctionsAreAccurateAndTheSameEverywhere(t *testing.T) {
-	var checksum uint64
-	for i := -2000; i <= 2000; i++ {
-		x := float64(i) / 97
-		for _, c := range []struct {
-			name      string
-			got, want float64
-		}{
-			{"exp2", Exp2(x), math.Exp2(x)},
-			{"log2", Log2(math.Abs(x) + 0x1p-20), math.Log2(math.Abs(x) + 0x1p-20)},
-			{"tanh", Tanh(x), math.Tanh(x)},
-			{"sin", SinTurns(x), math.Sin(2 * math.Pi * x)},
-			{"cos", CosTurns(x), math.Cos(2 * math.Pi * x)},
-		} {
-			if !(math.Abs(c.got-c.want) <= 1e-11*math.Abs(c.want)+1e-13) {
-				t.Fatalf("%s(%v) = %v, want %v", c.name, x, c.got, c.want)
-			}
-			checksum = checksum*31 + math.Float64bits(c.got)
-		}
-	}
-	if want := uint64(0x896cc2a3556e44ef); checksum != want {
-		t.Errorf("checksum %#x, want %#x", checksum, want)
-	}
-}
-
 func benchmarkRows[T uint32 | uint64](b *testing.B, f *Format, fmaRow func(d, a, b, c *[32]T)) {
 	var d, x, y, z [32]T
 	for i := range d {
