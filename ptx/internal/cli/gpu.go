@@ -31,6 +31,7 @@ type deviceFlags struct {
 	MaxMemory uint32        `placeholder:"MIB" help:"MiB of buffers (default: 1024)."`
 	Save      string        `placeholder:"DIR" help:"Save the run in this folder as a recorded case."`
 	JSON      bool          `help:"Print one JSON document."`
+	fmadFlag
 }
 
 // inputs reads the two files and turns the flags into options.
@@ -48,7 +49,7 @@ func (f *deviceFlags) inputs(e *env) (text, launch []byte, options gpu.Options, 
 	}
 	return text, launch, gpu.Options{
 		Device: f.Device, Kernel: f.Kernel, Module: f.Module, Timeout: f.Timeout, StackBytes: int(f.Stack),
-		Memory: int64(f.MaxMemory) << 20, Files: os.DirFS(filepath.Dir(f.Launch)), Record: f.Save != "",
+		Memory: int64(f.MaxMemory) << 20, Files: os.DirFS(filepath.Dir(f.Launch)), Record: f.Save != "", Unfused: !f.Fmad,
 	}, err
 }
 

@@ -30,8 +30,13 @@ type runCommand struct {
 	NaN         bool         `name:"nan" help:"Also look for the first NaN or infinity that is made from finite numbers."`
 	Profile     bool         `help:"Count executions, divergence, sectors and bank conflicts on each line."`
 	JSON        bool         `help:"Print one JSON document."`
-	guessFlags  `group:"Parts of an inferred launch, from which the rest is derived:"`
-	limitFlags  `group:"Limits:"`
+	fmadFlag
+	guessFlags `group:"Parts of an inferred launch, from which the rest is derived:"`
+	limitFlags `group:"Limits:"`
+}
+
+type fmadFlag struct {
+	Fmad bool `default:"true" help:"Fuse multiplies and adds as ptxas does. That is the default; --fmad=false keeps them apart."`
 }
 
 // mostMiB keeps a raised limit from ending in a crash for want of memory.
@@ -99,7 +104,7 @@ func (c *runCommand) Run(e *env) error {
 }
 
 func (c *runCommand) options(e *env) (options run.Options, err error) {
-	options = run.Options{Kernel: reading.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Check: c.Check, NaN: c.NaN, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
+	options = run.Options{Kernel: reading.Ref{Module: c.Module, Name: c.Kernel}, Seed: c.Seed, Unfused: !c.Fmad, Check: c.Check, NaN: c.NaN, Profile: c.Profile, Limits: c.limits(), Inputs: map[string][]byte{}}
 	if max(c.MaxMemory, c.MaxHeap, c.MaxOutput) > mostMiB {
 		return options, fmt.Errorf("a limit in MiB can be %d at most", mostMiB)
 	}

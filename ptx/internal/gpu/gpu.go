@@ -38,6 +38,7 @@ type Options struct {
 	Memory       int64         // the most bytes in the launch's buffers; zero means the simulator's default
 	Instructions int64         // the simulator's budget in warp-instructions; zero means its default
 	Files        fs.FS         // where the launch's "file" buffers are looked up
+	Unfused      bool          // keep multiplies and adds apart, whatever the launch says
 	Record       bool          // return the run as a recorded case too
 }
 
@@ -98,7 +99,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 		}
 		launchFile, j.notes = []byte(inferred.File), append([]string{"The launch was inferred from the kernel."}, inferred.Notes...)
 	}
-	if j.launch, err = launch.Parse(launchFile, launch.Options{Files: options.Files, Memory: options.Memory}); err != nil {
+	if j.launch, err = launch.Parse(launchFile, launch.Options{Files: options.Files, Memory: options.Memory, Unfused: options.Unfused}); err != nil {
 		return nil, err
 	}
 	for _, step := range j.launch.Steps {
@@ -114,6 +115,14 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 		return nil, errors.New("this module has 32-bit addresses, which no current driver runs; the simulator does")
 	}
 	return j, run.CheckLaunch(document, j.module, j.launch)
+}
+
+// file returns the module as the driver gets it.
+func (j *job) file() standalone.File {
+	if j.launch.Unfused {
+		return standalone.Unfused(j.program.Module, "")
+	}
+	return standalone.Of(j.module, "")
 }
 
 func (j *job) limits() sim.Limits {

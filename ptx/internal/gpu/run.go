@@ -12,7 +12,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/isa"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/runner"
-	"github.com/warpglass/warpglass/ptx/internal/gpu/standalone"
 	"github.com/warpglass/warpglass/ptx/internal/gpu/verify"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
@@ -76,7 +75,7 @@ func newResult(diagnostics ...Diagnostic) *Result {
 }
 
 func (j *job) run(ctx context.Context) (*Result, error) {
-	file := standalone.Of(j.module, "")
+	file := j.file()
 	reply, err := j.firstRun(ctx, file)
 	result := newResult()
 	result.Stdout = reply.Stdout

@@ -3,7 +3,6 @@ package gpu_test
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -36,6 +35,26 @@ func causes(v *gpu.Verification) string {
 	return strings.Join(slices.Compact(found), " ")
 }
 
+func readCase(t *testing.T, folder string) (files [][]byte) {
+	for _, name := range []string{"kernel.ptx", "launch.json", "expected.json"} {
+		content, err := os.ReadFile(filepath.Join(folder, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, content)
+	}
+	return files
+}
+
+func TestASureFusingMatchesAndIsNoExcuse(t *testing.T) {
+	files := readCase(t, "testdata/fused")
+	for unfused, want := range map[bool]gpu.Verdict{false: gpu.Match, true: gpu.Mismatch} {
+		if v, err := gpu.VerifyRecording(t.Context(), files[0], files[1], files[2], gpu.Options{Unfused: unfused}); err != nil || v.Verdict != want {
+			t.Errorf("unfused %t: got %+v (%v), want %s", unfused, v, err, want)
+		}
+	}
+}
+
 // Each folder of testdata/recorded holds what an H100 gave, and is named after the cause.
 func TestCausesOfRecordedDifferences(t *testing.T) {
 	folders, err := filepath.Glob("testdata/recorded/*")
@@ -43,27 +62,20 @@ func TestCausesOfRecordedDifferences(t *testing.T) {
 		t.Fatal("no recordings", err)
 	}
 	for _, folder := range folders {
-		var files [][]byte
-		for _, name := range []string{"kernel.ptx", "launch.json", "expected.json"} {
-			content, err := os.ReadFile(filepath.Join(folder, name))
-			if err != nil {
-				t.Fatal(err)
-			}
-			files = append(files, content)
-		}
+		files := readCase(t, folder)
 		if v := replay(t, files[0], files[1], files[2]); v.Verdict != gpu.Open || causes(v) != filepath.Base(folder) {
 			t.Errorf("%s: got %s for %q: %+v", folder, v.Verdict, causes(v), v.Diagnostics)
 		}
 	}
 }
 
-// twoResults stores an approximate and an exact result for each thread, through shared memory and a call.
+// twoResults stores a result that may be fused, through shared memory and a call, and an approximate one.
 const twoResults = header + `
 .func (.param .f32 result) root(.param .f32 x)
 {
-	.reg .f32 %f;
-	ld.param.f32 %f, [x];
-	sqrt.approx.f32 %f, %f;
+	.reg .f32 %f, %half; .reg .pred %p;
+	ld.param.f32 %f, [x]; div.rn.f32 %half, 2.0, %f; mul.f32 %half, %f, %half;
+	again: sub.f32 %f, %f, %half; setp.gt.f32 %p, %f, 3.0; @%p bra again;
 	st.param.f32 [result], %f;
 	ret;
 }
@@ -80,7 +92,7 @@ const twoResults = header + `
 	st.shared.f32 [kept], %f0;
 	ld.shared.f32 %f1, [kept];
 	st.global.f32 [%rd], %f1;
-	add.rn.f32 %f2, 0f3F800000, 0f3F800000;
+	add.rn.f32 %f2, 2.0, 2.0; sqrt.approx.f32 %f2, %f2;
 	st.global.f32 [%rd+4], %f2;
 	st.global.b32 [%rd+8], 0x7fffffff;
 	ret;
@@ -96,10 +108,10 @@ func TestOnlyDependentAndSmallDifferencesAreOpen(t *testing.T) {
 		causes  string
 	}{
 		{[4]uint32{two, two, nan, 0}, gpu.Match, ""},
-		{[4]uint32{two + 1, two, nan, 0}, gpu.Open, "approximate"},
+		{[4]uint32{two + 1, two, nan, 0}, gpu.Open, "fused"},
 		{[4]uint32{two + 1<<20, two, nan, 0}, gpu.Mismatch, "mismatch"},
 		{[4]uint32{nan, two, nan, 0}, gpu.Mismatch, "mismatch"},
-		{[4]uint32{two + 1, two + 1, nan, 0}, gpu.Mismatch, "approximate mismatch"},
+		{[4]uint32{two + 1, two + 1, nan, 0}, gpu.Mismatch, "fused mismatch"},
 		{[4]uint32{two, two, nan - 1, 0}, gpu.Open, "nan"},
 		{[4]uint32{two, two, nan, two}, gpu.Mismatch, "mismatch"},
 	} {
@@ -110,7 +122,7 @@ func TestOnlyDependentAndSmallDifferencesAreOpen(t *testing.T) {
 			t.Errorf("%#x: got %s for %q, want %s for %q: %+v", test.gpu, v.Verdict, causes(v), test.verdict, test.causes, v.Diagnostics)
 		} else if test.verdict == gpu.Mismatch && v.Differences[0].First[0].Cause != "mismatch" {
 			t.Errorf("%#x: the true mismatch is not listed first", test.gpu)
-		} else if test.causes == "approximate" && v.Differences[0].Reasons[0].Line != 9 {
+		} else if test.causes == "fused" && v.Differences[0].Reasons[0].Line != 9 {
 			t.Errorf("the cause is placed at line %d, want 9", v.Differences[0].Reasons[0].Line)
 		}
 	}
@@ -169,15 +181,11 @@ func TestFindingsAccountForWhatDependsOnThem(t *testing.T) {
 	}
 }
 
-func TestCorpusRecordingsMatchOrAreOpenOnlyWhereTheyHaveATolerance(t *testing.T) {
+func TestCorpusRecordingsMatch(t *testing.T) {
 	for _, name := range corpus.Glob(t, "kernels/*/expected.json") {
 		expected, folder := corpus.Read(t, name), path.Dir(name)
-		var recorded struct{ Tolerance map[string]any }
-		if err := json.Unmarshal(expected, &recorded); err != nil {
-			t.Fatal(err)
-		}
 		v := replay(t, corpus.Read(t, folder+"/kernel.ptx"), corpus.Read(t, folder+"/launch.json"), expected)
-		if !v.Match && (v.Verdict != gpu.Open || recorded.Tolerance == nil) {
+		if !v.Match {
 			t.Errorf("%s: %s for %q: %+v", folder, v.Verdict, causes(v), v.Diagnostics)
 		}
 	}

@@ -66,7 +66,7 @@ func (m *Module) Decode(source *syntax.Function) *Function {
 		f.Code[i] = Instruction{Form: m.forms[source.Code[i].ID], Instruction: &source.Code[i]}
 		registers = f.Code[i].listRegisters(registers, f.Carry())
 	}
-	f.SSA = sync.OnceValue(f.buildSSA)
+	f.SSA, f.Fusions = sync.OnceValue(f.buildSSA), sync.OnceValue(f.findFusions)
 	m.functions[source] = f
 	return f
 }
@@ -79,6 +79,8 @@ type Function struct {
 	Graph  *cfg.Graph
 	// SSA returns the single-assignment form, or nil for a function past the limits in liveness.go.
 	SSA func() *SSA
+	// Fusions returns which multiplies and adds ptxas fuses.
+	Fusions func() *Fusions
 }
 
 // Carry is the number of the carry flag, which is a register like any other and follows those in Registers.

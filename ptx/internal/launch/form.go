@@ -113,6 +113,7 @@ func (e *Editor) build(file []byte) (*form, error) {
 		f.buffer(buffer)
 	}
 	f.globals(top, "")
+	f.arithmetic(top)
 	f.sections = slices.DeleteFunc(f.sections, func(s Section) bool { return len(s.Rows) == 0 })
 	return f, nil
 }
@@ -195,6 +196,21 @@ func (f *form) args(p place, kernel *syntax.Function, uses []string) {
 		}
 		f.value(p.item(i, object()), row, kernel != nil && i >= len(params))
 	}
+}
+
+func (f *form) arithmetic(top place) {
+	const fused, apart = "fused, as on a GPU", "rounded apart"
+	fmad := top.member("fmad")
+	menu := Input{Field: fmad.path, Label: "fmad", Text: fused, Choices: []string{fused, apart}, set: func(choice string) {
+		if top.node.drop("fmad"); choice == apart {
+			top.member("fmad").set(node{text: "false"})
+		}
+	}}
+	if fmad.text() == "false" {
+		menu.Text = apart
+	}
+	f.section("Arithmetic")
+	f.add(Row{Field: fmad.path, Label: "mul, add", Detail: "that name no rounding", Inputs: []Input{menu}})
 }
 
 func (f *form) globals(p place, title string) {

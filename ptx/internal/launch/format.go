@@ -17,7 +17,7 @@ func (l *Launch) Format() []byte { return l.format(false) }
 func (l *Launch) FormatInline() []byte { return l.format(true) }
 
 func (l *Launch) format(inline bool) []byte {
-	root := object().with("version", integerNode(Version))
+	root := object().with("version", integerNode(Version)).withIf(l.Unfused, "fmad", node{text: "false"})
 	first := l.Steps[0]
 	single := len(l.Steps) == 1 && len(first.Globals) == 0
 	if single {

@@ -22,6 +22,7 @@ type Launch struct {
 	Buffers []*Buffer // in the file's order
 	Globals []Global  // written once, before the first step
 	Steps   []*Step   // at least one
+	Unfused bool      // "fmad": false
 
 	lines map[string]int // of each field, by path, if the launch was parsed
 }

@@ -14,7 +14,7 @@ const DefaultMemory = 1 << 30
 var (
 	kernelFields      = []string{"kernel", "grid", "block", "cluster", "sharedBytes", "cooperative", "args", "optix"}
 	stepFields        = slices.Concat(kernelFields, []string{"globals"})
-	launchFields      = slices.Concat([]string{"$schema", "version", "buffers", "steps"}, stepFields)
+	launchFields      = slices.Concat([]string{"$schema", "version", "fmad", "buffers", "steps"}, stepFields)
 	optixFields       = []string{"size", "triangles", "miss", "closestHit", "sbtData", "buffers"}
 	optixBufferFields = []string{"buffer", "dims"}
 )
@@ -25,6 +25,8 @@ type Options struct {
 	Memory int64 // the most bytes in all buffers together; zero means DefaultMemory
 	// Inputs replace the contents of buffers, by name. Each is raw little-endian bytes or a .npy file.
 	Inputs map[string][]byte
+	// Unfused stands for "fmad": false, whatever the file says.
+	Unfused bool
 }
 
 type parser struct {
@@ -62,6 +64,8 @@ func (p *parser) file(f field) {
 	if !version.present() {
 		version.failf(`missing; start the file with "version": %d`, Version)
 	}
+	fmad := f.get("fmad")
+	p.launch.Unfused = fmad.present() && !fmad.flag() || p.Unfused
 	p.allBuffers(f.get("buffers"))
 	p.launch.Globals = p.globals(f.get("globals"))
 	steps := f.get("steps")

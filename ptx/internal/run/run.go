@@ -29,6 +29,8 @@ type Options struct {
 	Files fs.FS
 	// Inputs replace the contents of buffers, by name, with raw little-endian bytes or a .npy file.
 	Inputs map[string][]byte
+	// Unfused keeps multiplies and adds apart, whatever the launch says.
+	Unfused bool
 	// Seed picks another legal schedule. Zero runs blocks, warps and lanes in order.
 	Seed   uint64
 	Limits sim.Limits
@@ -65,7 +67,7 @@ func Prepare(d *reading.Document, options Options) (_ *Job, err error) {
 		}
 		file = []byte(j.Inferred.File)
 	}
-	if j.Launch, err = launch.Parse(file, launch.Options{Files: options.Files, Memory: options.Limits.Memory, Inputs: options.Inputs}); err != nil {
+	if j.Launch, err = launch.Parse(file, launch.Options{Files: options.Files, Memory: options.Limits.Memory, Inputs: options.Inputs, Unfused: options.Unfused}); err != nil {
 		return nil, err
 	}
 	if j.Module, err = j.Launch.Module(modules); err != nil {

@@ -20,6 +20,9 @@ func lowerArithmetic(l *Lowering) Op {
 		form.Modifiers, in.Form = append(slices.Clip(form.Modifiers), mod.Ftz), &form
 		l.Instruction = &in
 	}
+	if run := l.fuse(); run != nil {
+		return Op{Run: run}
+	}
 	if run := l.fastArithmetic(); run != nil {
 		return Op{Run: run}
 	}
@@ -38,7 +41,7 @@ func (l *Lowering) flushesUnasked() bool {
 }
 
 func (l *Lowering) generalArithmetic() Op {
-	decoded, err := alu.Decode(l.withVectorsSpelledOut())
+	decoded, err := alu.DecodeFolded(l.withVectorsSpelledOut(), l.fn.Decoded.Fusions().Folded[l.pc])
 	if err != nil {
 		panic(refusal(err.Error()))
 	}

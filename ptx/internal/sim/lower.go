@@ -151,6 +151,7 @@ type builder struct {
 	scratchRows [2][]Value         // of 32 and of 64 bits
 	spans       map[int32]measured // by register
 	definitions []int32            // by register, found on demand
+	keptFactors map[*syntax.Operand]Value
 }
 
 func (p *Program) newBuilder(source *syntax.Function) *builder {
@@ -162,7 +163,7 @@ func (p *Program) newBuilder(source *syntax.Function) *builder {
 		ofModule = slices.DeleteFunc(slices.Clone(p.reachOf(source).variables), func(v *syntax.Variable) bool { return !p.moduleLocals[v] })
 	}
 	fn.layOutLocals(ofModule)
-	return &builder{program: p, fn: fn, constants: map[constantKey]Value{}, spans: map[int32]measured{}}
+	return &builder{program: p, fn: fn, constants: map[constantKey]Value{}, spans: map[int32]measured{}, keptFactors: map[*syntax.Operand]Value{}}
 }
 
 func (b *builder) build() *Function {

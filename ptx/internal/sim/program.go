@@ -26,6 +26,7 @@ type Program struct {
 	reaches   sync.Map   // by function or variable
 	lock      sync.Mutex // held while lowering
 	functions map[*syntax.Function]*Function
+	unfused   *Program // itself, if it is that one
 	products  map[*ir.Form]*matrix.Product
 	tiles     map[[2]int]*matrix.Fragment
 }

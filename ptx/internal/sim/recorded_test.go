@@ -132,6 +132,7 @@ func TestRecordedCases(t *testing.T) {
 		t.Run(group, func(t *testing.T) {
 			for _, c := range corpusCases(t, group) {
 				t.Run(c.Name, func(t *testing.T) {
+					c.Expected.Tolerance = nil
 					c.check(t, c.start(t, Options{}))
 				})
 			}

@@ -114,6 +114,7 @@ func (c *collector) function(fn *syntax.Function) {
 	for i := from; i < to && len(c.statements) < c.limit; i++ {
 		in := &c.document.Function(fn).Code[i]
 		words := explain.Instruction(in, c.renames)
+		words.Details = append(words.Details, fusionDetails(c.document.Function(fn), int32(i))...)
 		if in.Entry != nil {
 			words.Manual = in.Entry.URL()
 		}

@@ -52,7 +52,11 @@ func TestSimulatorGivesWhatTheGPUGave(t *testing.T) {
 			schedule = seed % 2 * seed
 		}
 		program := randomptx.Generate(seed)
-		if got, err := simulate(parse(program.PTX()), launchOf(program), schedule); err != nil || digest(got) != want {
+		module := parse(program.PTX())
+		if strings.HasSuffix(line, "unoptimised") {
+			module = unoptimised(module)
+		}
+		if got, err := simulate(module, launchOf(program), schedule); err != nil || digest(got) != want {
 			t.Errorf("seed %d, schedule %d: got %s (%v), want %s", seed, schedule, digest(got), err, want)
 		}
 	}

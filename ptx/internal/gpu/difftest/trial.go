@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/warpglass/warpglass/internal/child"
@@ -128,7 +129,7 @@ func try(device *cuda.Device, program *randomptx.Program, timeout time.Duration)
 	}
 	t.Detail = fmt.Sprintf("%d words of the output", launch.Compare(launch.U32, got, want, nil, 0).Differing)
 	plain, err := onGPU(true)
-	if bytes.Equal(got, plain) {
+	if got, _ = simulate(unoptimised(module), l, 0); got != nil && bytes.Equal(got, plain) {
 		t.Verdict, t.Digest, want = miscompiled, digest(plain)+" unoptimised", plain
 	}
 	return t, want, err
@@ -156,6 +157,13 @@ func launchOf(p *randomptx.Program) *launch.Launch {
 }
 
 func parse(ptx string) *syntax.Module { return syntax.Parse(source.Plain(ptx), &diagnostic.List{})[0] }
+
+// unoptimised returns the module as a debug build, in which nothing is fused or folded.
+func unoptimised(m *syntax.Module) *syntax.Module {
+	debug := *m
+	debug.Targets = append(slices.Clip(m.Targets), "debug")
+	return &debug
+}
 
 // simulate returns a launch's output buffer. A panic is a finding like any other.
 func simulate(module *syntax.Module, l *launch.Launch, schedule uint64) (output []byte, err error) {

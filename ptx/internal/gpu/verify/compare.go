@@ -2,7 +2,7 @@
 //
 // A difference counts as open only on evidence: the store that wrote the element must depend on the
 // cause, and besides, either the difference is as small as that cause makes them or an experiment
-// (another schedule, or the GPU with fusing forbidden) bears the cause out.
+// (another schedule, or both with fusing forbidden) bears the cause out.
 package verify
 
 import (
@@ -47,7 +47,10 @@ type inquiry struct {
 	trace   *trace
 	reached map[Cause]map[any]*ir.Instruction
 	varies  map[*launch.Buffer]bool // with the schedule
-	unfused [][]byte
+
+	// The simulator's run and the GPU's buffers with fusing forbidden.
+	unfusedMachine *sim.Device
+	unfused        [][]byte
 }
 
 // Compare holds a finished simulation against what a GPU gave for the same launch.
@@ -83,7 +86,7 @@ func isMismatch(d Difference) bool { return d.Tolerance == nil }
 func (q *inquiry) blameOptimiser(differences []Difference, unoptimised [][]byte) {
 	for _, d := range differences {
 		b := q.launch.Buffer(d.Buffer)
-		if unoptimised == nil || !bytes.Equal(unoptimised[b.Index], q.machine.Buffer(b).Bytes()) {
+		if unoptimised == nil || !bytes.Equal(unoptimised[b.Index], q.unfusedMachine.Buffer(b).Bytes()) {
 			continue
 		}
 		for i := range d.Reasons {
@@ -139,6 +142,9 @@ func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) e
 	}
 	graph, found := followInfluences(q.module, q.trace)
 	found.addFindings(checked.Entries(), q.trace)
+	if l.Unfused {
+		delete(found, Fusion)
+	}
 	q.reached = map[Cause]map[any]*ir.Instruction{}
 	for cause, origins := range found {
 		q.reached[cause] = graph.reach(origins)
@@ -155,7 +161,10 @@ func (q *inquiry) gather(ctx context.Context, limits sim.Limits, gpu Observed) e
 	if len(found[Fusion]) > 0 && gpu.Unfused != nil {
 		q.unfused = gpu.Unfused()
 	}
-	return nil
+	if gpu.Unfused != nil || gpu.Unoptimised != nil {
+		q.unfusedMachine, err = Simulate(ctx, q.machine.Launch().Program.Unfused(), l, sim.Options{Limits: limits})
+	}
+	return err
 }
 
 func (q *inquiry) describe(b *launch.Buffer, gpu []byte) Difference {
@@ -219,7 +228,7 @@ func (q *inquiry) cause(b *launch.Buffer, index int, writer *ir.Instruction, the
 		return Opaque, writer
 	}
 	if q.unfused != nil && origin(Fusion) != nil {
-		theirs = t.Get(q.unfused[b.Index], index)
+		ours, theirs = t.Get(q.unfusedMachine.Buffer(b).Bytes(), index), t.Get(q.unfused[b.Index], index)
 		if theirs == ours && !q.varies[b] {
 			return Fusion, origin(Fusion)
 		}

@@ -132,28 +132,6 @@ func (g influences) reach(origins []*ir.Instruction) map[any]*ir.Instruction {
 	return reached
 }
 
-// readsProduct reports whether instruction i can read a product which ptxas is free to fuse.
-func readsProduct(f *ir.Function, i int32) bool {
-	s := f.SSA()
-	if s == nil {
-		return true
-	}
-	seen := map[int32]bool{}
-	var isProduct func(v int32) bool
-	isProduct = func(v int32) bool {
-		value := &s.Values[v]
-		if seen[v] {
-			return false
-		}
-		seen[v] = true
-		if value.Kind == ir.HeadValue && !f.Code[value.Instr].Op.In(op.Mov, op.Neg) {
-			return f.Code[value.Instr].Op == op.Mul && f.Code[value.Instr].MayFuse()
-		}
-		return slices.ContainsFunc(value.Args, isProduct)
-	}
-	return slices.ContainsFunc(s.Values[s.Head[i]].Args, isProduct)
-}
-
 var machineRegisters = []string{"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid", "%gridid", "%pm"}
 
 func readsMachineState(in *ir.Instruction) bool {
@@ -166,9 +144,9 @@ func causeAt(f *ir.Function, i int32) Cause {
 	in := &f.Code[i]
 	isFloat := in.Type().Class() == syntax.Float
 	switch {
-	case in.Flags.Has(isa.Approximate), isFloat && (in.Category == isa.Texture || in.Category == isa.Tensor && in.Flags&(isa.ReadsMemory|isa.WritesMemory) == 0):
+	case isFloat && (in.Category == isa.Texture || in.Category == isa.Tensor && in.Flags&(isa.ReadsMemory|isa.WritesMemory) == 0):
 		return Approximate
-	case in.Op != op.Mul && in.MayFuse() && readsProduct(f, i):
+	case f.Fusions().Unsure[i]:
 		return Fusion
 	case in.Flags.Has(isa.Atomic) && isFloat && in.Has(mod.Add):
 		return FloatSum

@@ -26,8 +26,8 @@ const (
 
 var explanations = map[Cause]string{
 	Unexplained:   "Nothing that PTX leaves open accounts for this.",
-	Approximate:   "These depend on an instruction whose error PTX bounds without fixing its result, and the difference is small.",
-	Fusion:        "ptxas may fuse a multiply and an add that have no rounding modifier, and then rounds once instead of twice.",
+	Approximate:   "These depend on a matrix product or a texture, whose rounding differs between GPUs, and the difference is small.",
+	Fusion:        "These depend on an add that ptxas fuses with a multiply only if it rearranges the code between them, which the simulator does not predict.",
 	FloatSum:      "These are floating-point sums made by atomics, whose rounding depends on the order in which threads arrive.",
 	AtomicOrder:   "These depend on the order in which threads reach an atomic: they change with the simulator's schedule too.",
 	Race:          "These depend on accesses that nothing puts in order, so any run may give other values.",
@@ -41,7 +41,7 @@ var explanations = map[Cause]string{
 
 // What the experiments add to an explanation.
 const (
-	fusionConfirmed  = " With .rn added to forbid that, the GPU gives the simulator's values."
+	fusionConfirmed  = " With --fmad=false the two agree."
 	optimiserToBlame = " Compiled without optimisation the GPU gives the simulator's values, so suspect undefined behaviour in the kernel or a fault in ptxas."
 )
 

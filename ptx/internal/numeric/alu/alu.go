@@ -43,12 +43,16 @@ var ErrNotArithmetic = errors.New("not a register-to-register instruction")
 func Handles(opcode op.Code) bool { return decoderFor(opcode) != nil }
 
 // Decode works out what an instruction computes. Its error names a form that is not simulated.
-func Decode(in *ir.Instruction) (*Op, error) {
+func Decode(in *ir.Instruction) (*Op, error) { return DecodeFolded(in, false) }
+
+// DecodeFolded is Decode, told whether the instruction is among ir.Fusions.Folded.
+func DecodeFolded(in *ir.Instruction, folded bool) (*Op, error) {
 	decode := decoderFor(in.Op)
 	if decode == nil {
 		return nil, ErrNotArithmetic
 	}
 	d := newDecoder(in)
+	d.folded = folded
 	decode(d)
 	if err := d.finish(); err != nil {
 		return nil, fmt.Errorf("%s is not simulated: %w", in.Text, err)

@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/approx"
@@ -19,14 +20,17 @@ const (
 
 // approximation decodes an .approx instruction.
 func (d *decoder) approximation(format *exact.Format) (f function, sources int) {
-	unit := unitFunction(d.Op)
+	unit := unitFunction(d.Op, d.folded)
 	switch {
 	case d.Op == op.Div:
-		return approximateDivision(d.Has(mod.Full), d.Has(mod.Ftz)), 2
+		return d.approximateDivision(), 2
 	case unit == nil:
 		return nil, 0
 	case format == exact.F32:
 		single := singleApproximation(d.Op, unit)
+		if d.folded && d.Op.In(op.Sin, op.Cos) { // of radians, not turns
+			single = func(x float32) float32 { return flushed(unit, x) }
+		}
 		return func(a, _, _ uint64) uint64 { return exact.Bits32(single(exact.Float32(a))) }, 1
 	case format != exact.F64:
 		return func(a, _, _ uint64) uint64 { return halfApproximation(unit(format.Value(a)), format) }, 1
@@ -36,24 +40,31 @@ func (d *decoder) approximation(format *exact.Format) (f function, sources int) 
 	return func(a, _, _ uint64) uint64 { return onUpperWord(unit, a) }, 1
 }
 
-func unitFunction(code op.Code) func(float64) float64 {
+// unitFunction returns the unit's function or, for a constant that ptxas folds, the true one rounded to f32.
+func unitFunction(code op.Code, folded bool) func(float64) float64 {
+	either := func(unit, ideal func(float64) float64) func(float64) float64 {
+		if folded {
+			return func(x float64) float64 { return float64(float32(ideal(x))) }
+		}
+		return unit
+	}
 	switch code {
 	case op.Rcp:
-		return approx.Rcp
+		return either(approx.Rcp, func(x float64) float64 { return 1 / x })
 	case op.Rsqrt:
-		return approx.Rsqrt
+		return either(approx.Rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) })
 	case op.Sqrt:
-		return approx.Sqrt
+		return either(approx.Sqrt, math.Sqrt)
 	case op.Ex2:
-		return approx.Exp2
+		return either(approx.Exp2, math.Exp2)
 	case op.Lg2:
-		return approx.Log2
+		return either(approx.Log2, func(x float64) float64 { return math.Log(x) / math.Ln2 })
 	case op.Tanh:
 		return approx.Tanh
 	case op.Sin:
-		return approx.Sin
+		return either(approx.Sin, math.Sin)
 	case op.Cos:
-		return approx.Cos
+		return either(approx.Cos, math.Cos)
 	}
 	return nil
 }
@@ -127,17 +138,32 @@ func rangeScale(x float32, huge bool) float32 {
 	return 1
 }
 
-// approximateDivision multiplies by the reciprocal. Only div.full gets that of a huge divisor right.
-func approximateDivision(full, flush bool) function {
-	return func(a, b, _ uint64) uint64 {
-		x, y := exact.Float32(a), exact.Float32(b)
-		scale := rangeScale(y, full)
-		reciprocal := flushed(approx.Rcp, y*scale)
-		if !flush {
-			return exact.Bits32(float32(x*scale) * reciprocal)
+// quotientFactors returns the two numbers that an approximate div or rcp multiplies last: the scaled dividend, and
+// the reciprocal of the scaled divisor. Only div.approx gets that of a huge divisor wrong.
+func quotientFactors(form *ir.Form, folded bool) func(a, b uint64) (x, y uint64) {
+	unit, isRcp, flush := unitFunction(op.Rcp, folded), form.Op == op.Rcp, form.Has(mod.Ftz)
+	full := isRcp || form.Has(mod.Full)
+	return func(a, b uint64) (x, y uint64) {
+		scale := rangeScale(exact.Float32(b), full)
+		switch y = exact.Bits32(flushed(unit, exact.Float32(b)*scale)); {
+		case isRcp:
+			return exact.Bits32(scale), y
+		case scale == 1:
+			return a, y
+		case flush:
+			return exact.F32.Flush(exact.F32.Mul(a, exact.Bits32(scale), exact.FlushTiny)), y
 		}
-		a = exact.F32.Mul(a, exact.Bits32(scale), exact.FlushTiny)
-		return exact.F32.Mul(a, exact.Bits32(reciprocal), exact.FlushTiny)
+		return exact.Bits32(exact.Float32(a) * scale), y
+	}
+}
+
+func (d *decoder) approximateDivision() function {
+	factors, flush := quotientFactors(d.Form, d.folded), d.Has(mod.Ftz)
+	return func(a, b, _ uint64) uint64 {
+		if a, b = factors(a, b); flush {
+			return exact.F32.Mul(a, b, exact.FlushTiny)
+		}
+		return exact.Bits32(exact.Float32(a) * exact.Float32(b))
 	}
 }
 

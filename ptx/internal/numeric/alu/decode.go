@@ -66,6 +66,7 @@ type decoder struct {
 	result     *Op
 	understood []mod.Modifier
 	typesTaken int
+	folded     bool
 	err        error
 }
 

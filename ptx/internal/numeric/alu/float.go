@@ -89,7 +89,7 @@ func (d *decoder) floatOperation(format *exact.Format) (f function, sources int)
 	case op.Abs:
 		return keepingNaN(format, format.Abs), 1
 	case op.Neg:
-		return keepingNaN(format, func(a uint64) uint64 { return a ^ format.Sign }), 1
+		return keepingNaN(format, format.Negate), 1
 	case op.Copysign:
 		return func(a, b, _ uint64) uint64 { return a&format.Sign | format.Abs(b) }, 2
 	}

@@ -14,12 +14,7 @@ func (f *Format) Add(a, b uint64, mode Mode) uint64 {
 }
 
 // Sub returns a-b.
-func (f *Format) Sub(a, b uint64, mode Mode) uint64 {
-	if !f.IsNaN(b) {
-		b ^= f.Sign
-	}
-	return f.Add(a, b, mode)
-}
+func (f *Format) Sub(a, b uint64, mode Mode) uint64 { return f.Add(a, f.Negate(b), mode) }
 
 // Mul returns a*b.
 func (f *Format) Mul(a, b uint64, mode Mode) uint64 {

@@ -54,6 +54,14 @@ var (
 // Abs clears the sign of x, and whatever lies above it.
 func (f *Format) Abs(x uint64) uint64 { return x & (f.Sign - 1) }
 
+// Negate returns -x. A NaN keeps its sign, as it does in a GPU's arithmetic.
+func (f *Format) Negate(x uint64) uint64 {
+	if f.IsNaN(x) {
+		return x
+	}
+	return x ^ f.Sign
+}
+
 // IsNaN reports whether x is a NaN.
 func (f *Format) IsNaN(x uint64) bool { return f.Abs(x) > f.Infinity }
 

@@ -27,6 +27,9 @@ func Load(program *sim.Program, file *launch.Launch, options sim.Options) (*sim.
 	if err := file.Check(module); err != nil {
 		return nil, err
 	}
+	if file.Unfused {
+		program = program.Unfused()
+	}
 	device := sim.NewDevice(module.AddressSize, options)
 	l := &loader{device: device, program: program}
 	l.Binder = launch.Binder{Module: module, Address: l.address, TensorMap: l.tensorMap, Texture: l.texture}
