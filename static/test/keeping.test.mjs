@@ -55,6 +55,16 @@ pageTest("the second text of a comparison survives a reload", async (page) => {
   await page.getByText("1 difference").waitFor();
 });
 
+pageTest("the refusal of a paste does not outlive the next", async (page) => {
+  await paste(page, SCALE);
+  await button(page, "Compare…").click();
+  await sendPaste(page, "shfl");
+  await page.getByText("That is not PTX").waitFor();
+  await sendPaste(page, SCALE.replace(", 64;", ", 4;"));
+  await page.getByText("1 difference").waitFor();
+  assert.equal(await page.locator(".notice").count(), 0);
+});
+
 pageTest("an edit survives a reload that leaves the store no time", async (page) => {
   await paste(page, build);
   // A transaction that never ends holds up every write, as a busy machine does.

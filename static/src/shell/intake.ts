@@ -7,7 +7,7 @@ import { openText } from "./document";
 import { addEditorExtension, editor } from "./editor";
 import { call, messageOf } from "./engine";
 import { announce, undo } from "./history";
-import { notify } from "./notices";
+import { notice, notify } from "./notices";
 import { pages } from "./registry";
 import { pageId } from "./route";
 
@@ -90,6 +90,7 @@ addTaker(20, (arrival) => {
 
 export async function takeFiles(files: File[]): Promise<void> {
   const failures: string[] = [];
+  notice.value = undefined;
   // A module must be open before its source or log can join it.
   for (const file of files.toSorted((a, b) => Number(b.name.endsWith(".ptx")) - Number(a.name.endsWith(".ptx")))) {
     await takeFile(file).catch((error) => failures.push(`${file.name}: ${messageOf(error)}`));
@@ -105,6 +106,8 @@ async function takeFile(file: File): Promise<void> {
 
 export function pasteOnPage(event: ClipboardEvent, place?: string): void {
   event.preventDefault();
+  // What was said of the last paste would seem to be about this one.
+  notice.value = undefined;
   const [text, files] = [event.clipboardData?.getData("text/plain") ?? "", [...(event.clipboardData?.files ?? [])]];
   if (text.trim()) void take(text, "", place);
   else if (files.length) void takeFiles(files);
