@@ -62,14 +62,17 @@ pageTest("after a run has finished, the Warp panel leads to the mma's picture", 
   await cell(layout(page), "A", 9, 12).waitFor();
 });
 
-pageTest("tcgen05 is drawn, and running it says that it is not simulated", async (page) => {
+pageTest("tcgen05 is drawn, and running it says that no recording confirms it", async (page) => {
   await paste(
     page,
     ".version 8.7\n.target sm_100a\n.address_size 64\n.entry k()\n{\ntcgen05.fence::before_thread_sync;\nret;\n}\n",
   );
   await page.locator(".pane-graph").getByText("tcgen05").first().waitFor();
   await press(page, "Run");
-  await says(page, /tcgen05.* is not simulated.*Blackwell/);
+  await page
+    .getByText(/results of tcgen05 rest on NVIDIA's text/)
+    .first()
+    .waitFor();
 });
 
 pageTest("the page names the OptiX calls that the model lacks before one is made", async (page) => {
@@ -92,4 +95,21 @@ pageTest("the way to a picture leads past the copies of an unrolled loop that do
   await openTab(page, "Warp");
   await page.getByRole("button", { name: /Run to the next ldmatrix/ }).click();
   await isAt(page, "ldmatrix");
+});
+
+pageTest("tensor memory is drawn at a tcgen05.mma, and the Memory panel follows it back and forth", async (page) => {
+  await openWithLaunch(page, testdata("cells.ptx"), testdata("cells.json"));
+  await runTo(page, "tcgen05.mma");
+  await cell(layout(page), "D", 9, 3).click();
+  await layout(page).getByText("Lane 9, column 3 holds 25.").waitFor();
+  await assertAccessible(page);
+
+  await openTab(page, "Memory");
+  await page.getByLabel("Memory on show").selectOption("tensor tensor memory");
+  await cell(page, "Elements of tensor memory", 8, 2).click();
+  await page.getByText("lane 1, column 2 = 1", { exact: true }).waitFor();
+  await press(page, "Step");
+  await page.getByText("lane 1, column 2 = 17", { exact: true }).waitFor();
+  await press(page, "Step back");
+  await page.getByText("lane 1, column 2 = 1", { exact: true }).waitFor();
 });

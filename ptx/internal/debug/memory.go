@@ -9,6 +9,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 	"github.com/warpglass/warpglass/ptx/internal/text/names"
 )
@@ -84,6 +85,9 @@ func (d *Debugger) regions() (all []region) {
 			all = append(all, region{a, a.Address})
 		}
 	}
+	if d.Warp() != nil {
+		all = append(all, tensorRegion(d.Warp().Block))
+	}
 	for f, _ := d.frame(0); f != nil; f = f.Caller {
 		for _, a := range f.Function.Variables {
 			if a.Variable.Space == syntax.Local && !slices.ContainsFunc(all, func(r region) bool { return r.Space == a.Space && r.Name == a.Name }) {
@@ -105,9 +109,11 @@ func (d *Debugger) Regions() []Region {
 		}
 	}
 	for _, r := range all {
-		item := Region{r.Space.String(), regionName(r.Allocation), label(r.Allocation), int64(r.Size), d.elementType(r.Allocation).String(), nil, r.Buffer != nil}
+		item := Region{r.space(), regionName(r.Allocation), label(r.Allocation), int64(r.Size), d.elementType(r.Allocation).String(), nil, r.Buffer != nil}
 		if r.Buffer != nil {
 			item.Shape = r.Buffer.Shape
+		} else if r.space() == tensorSpace {
+			item.Type, item.Shape = launch.F32.String(), []int64{matrix.TensorLanes, int64(r.Size / columnBytes)}
 		}
 		listed = append(listed, item)
 	}
@@ -195,12 +201,15 @@ type opened struct {
 func (d *Debugger) open(q MemoryQuery) (opened, error) {
 	t, ok := launch.TypeNamed(q.Type)
 	all := d.regions()
-	i := slices.IndexFunc(all, func(r region) bool { return r.Space.String() == q.Space && regionName(r.Allocation) == q.Name })
+	i := slices.IndexFunc(all, func(r region) bool { return r.space() == q.Space && regionName(r.Allocation) == q.Name })
 	if !ok || i < 0 || laneOrAny(q.Lane) == anyLane {
 		return opened{}, errors.New("that memory does not exist at this moment")
 	}
 	r := all[i]
 	now := contents(r.Allocation, r.start, d.block(d.at.WarpID), d.Warp(), q.Lane)
+	if r.space() == tensorSpace {
+		now = tensorContents(d.Warp().Block, int(r.Size/columnBytes))
+	}
 	return opened{r, t, now, d.before(r), len(now) / t.Size()}, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/inflight"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/race"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/stack"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/tensormemory"
 	"github.com/warpglass/warpglass/ptx/internal/sanitize/uninit"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
@@ -33,6 +34,7 @@ func New(d *sim.Device) *Checkers { return &Checkers{finding.NewLog(d)} }
 func (c *Checkers) Observers() []*sim.Observer {
 	return []*sim.Observer{
 		inflight.Observer(c.log),
+		tensormemory.Observer(c.log),
 		race.Observer(c.log, shadowRoom),
 		uninit.Observer(c.log),
 		barrier.Observer(c.log),

@@ -203,6 +203,7 @@ func (a *Access) checkRemote(lane int) {
 	switch in := a.x.Decoded(); {
 	case in.Op.In(op.MbarrierInit, op.MbarrierInval, op.MbarrierTestWait, op.MbarrierTryWait, op.CpAsyncMbarrierArrive):
 		a.x.Failf(Illegal, lane, "%s is given an mbarrier of block %d of the cluster; a thread can only arrive on another block's mbarrier", in.Op, a.Owner.Rank)
+	case in.Has(mod.CtaGroup2, mod.MulticastClusterAll) || in.Op == op.Tcgen05Commit: // these reach other blocks whatever space they name
 	case a.Space == syntax.Shared && (!in.Has(mod.SharedCluster) || a.Async && a.Kind == Load):
 		a.x.Failf(Illegal, lane, "the address is in block %d of the cluster, and .shared::cta, the default, reaches only the thread's own block", a.Owner.Rank)
 	}

@@ -112,7 +112,7 @@ func lowerIsSpace(l *Lowering) Op {
 	return eachLane(l.Dest(l.Operand(0), syntax.Pred), a, a, func(x *Exec, generic, _ uint64) uint64 {
 		space, address := x.Device.Resolve(generic)
 		inGlobal := wanted == syntax.Global && space == syntax.Param
-		return uint64(bit(inGlobal || space == wanted && (space != syntax.Shared || anyBlock || address>>rankShift == 0)))
+		return uint64(bit(inGlobal || space == wanted && (space != syntax.Shared || anyBlock || x.Block.rankOf(address) == uint64(x.Block.Rank))))
 	})
 }
 
@@ -131,14 +131,29 @@ func (b *Block) InBlock(address uint64, rank int) uint64 {
 	if rank == b.Rank {
 		return address
 	}
-	return address | uint64(rank+1)<<rankShift
+	return withRank(address, rank)
+}
+
+func withRank(address uint64, rank int) uint64 {
+	return address&(1<<rankShift-1) | uint64(rank+firstRank)<<rankShift
+}
+
+// rankOf returns the block into which a shared address leads a thread of this one.
+func (b *Block) rankOf(address uint64) uint64 {
+	if address>>rankShift == 0 {
+		return uint64(b.Rank)
+	}
+	return address>>rankShift - firstRank
 }
 
 func lowerMapAddress(l *Lowering) Op {
-	const highestRank = 30 // no cluster is so large, and its addresses still fit the window
+	const highestRank = 29 // no cluster is so large, and its addresses still fit the window
 	window, keep := l.sharedWindow(), widthMask(l.Type().Bits())
 	d, a, rank := l.Dest(l.Operand(0), l.Type()), l.Source(l.Operand(1), l.Type()), l.Source(l.Operand(2), syntax.U32)
 	return eachLane(d, a, rank, func(x *Exec, address, rank uint64) uint64 {
+		if x.Launch.Program.paired {
+			return (window + withRank(address-window, int(min(rank, highestRank)))) & keep
+		}
 		return (window + x.Block.InBlock(address-window, int(min(rank, highestRank)))) & keep
 	})
 }
@@ -146,10 +161,7 @@ func lowerMapAddress(l *Lowering) Op {
 func lowerGetRank(l *Lowering) Op {
 	window, a := l.sharedWindow(), l.Source(l.Operand(1), l.Type())
 	return eachLane(l.Dest(l.Operand(0), syntax.U32), a, a, func(x *Exec, address, _ uint64) uint64 {
-		if rank := uint32(address-window) >> rankShift; rank != 0 {
-			return uint64(rank - 1)
-		}
-		return uint64(x.Block.Rank)
+		return uint64(uint32(x.Block.rankOf(uint64(uint32(address - window)))))
 	})
 }
 

@@ -145,7 +145,11 @@ func (d *delivery) deliver(x *Exec, lane int, address uint64, size, counted int,
 		return
 	}
 	for ranks := uint32(x.row(*d.multicast).get(lane)); ranks != 0; ranks &= ranks - 1 {
-		one(x.Block.InBlock(address, FirstLane(ranks)), x.Block.InBlock(barrier, FirstLane(ranks)))
+		told := FirstLane(ranks)
+		if x.Decoded().Has(mod.CtaGroup2) { // in each pair, the block that is odd or even as the mbarrier's own is
+			told = told&^1 | int(x.Block.rankOf(barrier)&1)
+		}
+		one(x.Block.InBlock(address, FirstLane(ranks)), x.Block.InBlock(barrier, told))
 	}
 }
 
@@ -172,8 +176,10 @@ func (l *Lowering) reduction() intake {
 }
 
 func lowerBulkCopy(l *Lowering) Op {
+	const everyByte = 0xffff
+	wanted := l.Constant(everyByte) // of each 16
 	if l.Has(mod.CpMask) {
-		l.Refusef(".cp_mask needs a Blackwell GPU, and the simulator has not been checked against one")
+		wanted = l.Source(l.Operand(len(l.Operands)-1), syntax.B16)
 	}
 	toSpace, fromSpace := l.copySpaces()
 	to, from, sizes := l.Address(l.Operand(0), toSpace), l.Address(l.Operand(1), fromSpace), l.Source(l.Operand(2), syntax.U32)
@@ -187,15 +193,28 @@ func lowerBulkCopy(l *Lowering) Op {
 			}
 			var data []byte
 			source.use(x, lane, from.Of(x, lane), size, func(memory []byte) { data = memory })
-			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) { apply(x, lane, memory, data) })
+			dest.deliver(x, lane, to.Of(x, lane), size, size, func(memory []byte) {
+				bytes := x.row(wanted).get(lane)
+				if bytes == everyByte {
+					apply(x, lane, memory, data)
+					return
+				}
+				for i := range memory {
+					if bytes>>(i%matrix.ChunkBytes)&1 != 0 {
+						memory[i] = data[i]
+					}
+				}
+			})
 		}
 	}}
 }
 
 // lowerAsyncStore lowers st.async and red.async, which send registers to a block of the cluster.
 func lowerAsyncStore(l *Lowering) Op {
-	if !l.Has(mod.MbarrierCompleteTxBytes) {
-		l.Refusef("without an mbarrier it needs a Blackwell GPU, and the simulator has not been checked against one")
+	if plain := !l.Has(mod.MbarrierCompleteTxBytes); plain && l.reduces() {
+		return lowerAtomic(l)
+	} else if plain {
+		return lowerStore(l)
 	}
 	size, width := l.memorySite(Store, Weak).size, min(l.Type().Bytes(), 8)
 	to, values := l.Address(l.Operand(0), l.Space), l.Sources(l.Operand(1), l.Type())

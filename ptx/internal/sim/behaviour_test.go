@@ -170,7 +170,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"cvta.global.u64 %d, claim; @%p call __assertfail, (%d, %d, 12, %d, 1);", "`n > 0` failed", Trap},
 		{"@%p shfl.sync.idx.b32 %r0, %t, 0, 31, 1;", "leaves it out", BarrierMisuse},
 		{"@%p call absent;", "absent cannot be called", Unsupported},
-		{"@%p tcgen05.fence::before_thread_sync;", "tcgen05 instructions need a Blackwell GPU", Unsupported},
+		{"@%p multimem.st.b32 [%out], %t;", "multimem.st.b32 is not simulated", Unsupported},
 		{"@!%p ret; WAIT: ld.volatile.global.u32 %r0, [%out]; setp.ne.u32 %p, %r0, 1; @%p bra WAIT;", "never changes", Deadlock},
 		{"@!%p ret; mbarrier.init.shared.b64 [gate], 2; mbarrier.arrive.expect_tx.shared.b64 %d, [gate], 48;" +
 			"WAIT: mbarrier.try_wait.shared.b64 %p, [gate], %d; @!%p bra WAIT;", "gate+0 still needs 1 of 2 arrivals and 48 bytes", Deadlock},

@@ -62,7 +62,6 @@ func TestMisusedMatrixAndCopyInstructionsFault(t *testing.T) {
 		{1, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%out, {%r0}], [tile];", "not a tensor map", Unsupported},
 		{16, "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [tile];", "lane 16", BarrierMisuse},
 		{32, "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r0}, [tile];", "takes 2 registers", Unsupported},
-		{32, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r0, %r1}, [tile];", "Blackwell", Unsupported},
 		{32, "mma.sync.aligned.m16n8k4.row.col.f32.f16.f16.f32 {%r0}, {%r0}, {%r0}, {%r0};", "shape does not go", Unsupported},
 		{64, multiply, "128 threads", BarrierMisuse},
 		{128, "mov.b64 %d, 0x3000;" + multiply, "read", OutOfBounds},

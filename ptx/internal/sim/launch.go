@@ -73,6 +73,7 @@ func (d *Device) Enqueue(config Config) error {
 	}
 	k.clusters = volume(k.clusterGrid)
 	reached := k.reach()
+	k.Caveats = slices.Concat(k.Caveats, k.Program.reachOf(k.Entry).caveats())
 	if err := d.loadVariables(k, reached.variables); err != nil {
 		return err
 	}

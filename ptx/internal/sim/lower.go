@@ -123,6 +123,30 @@ func lowererOf(code op.Code) func(l *Lowering) Op {
 		return lowerGroupWait
 	case op.WgmmaCommitGroup, op.WgmmaFence:
 		return lowerGroupMark
+	case op.Tcgen05Alloc:
+		return lowerTensorAllocate
+	case op.Tcgen05Dealloc:
+		return lowerTensorFree
+	case op.Tcgen05RelinquishAllocPermit:
+		return lowerTensorRelinquish
+	case op.Tcgen05Ld, op.Tcgen05LdRed:
+		return lowerTensorLoad
+	case op.Tcgen05St:
+		return lowerTensorStore
+	case op.Tcgen05Cp:
+		return lowerTensorFill
+	case op.Tcgen05Shift:
+		return lowerTensorShift
+	case op.Tcgen05Mma:
+		return lowerTensorMultiply
+	case op.Tcgen05Commit:
+		return lowerTensorCommit
+	case op.Tcgen05Wait:
+		return func(*Lowering) Op { return wholeWarp(func(*Exec) {}) }
+	case op.ClusterlaunchcontrolTryCancel:
+		return lowerTryCancel
+	case op.ClusterlaunchcontrolQueryCancel:
+		return lowerQueryCancel
 	case op.Tex, op.Tld4:
 		return lowerSample
 	case op.Txq, op.Suq:
@@ -134,7 +158,7 @@ func lowererOf(code op.Code) func(l *Lowering) Op {
 	// Hints, resources that the simulator does not ration, and waits for copies, which land as they are issued.
 	case op.Prefetch, op.Prefetchu, op.Applypriority, op.Discard, op.Pmevent, op.Griddepcontrol, op.Setmaxnreg, op.Brkpt,
 		op.CpAsyncBulkPrefetch, op.CpAsyncBulkPrefetchTensor, op.CpAsyncCommitGroup, op.CpAsyncWaitGroup, op.CpAsyncWaitAll,
-		op.CpAsyncBulkCommitGroup, op.CpAsyncBulkWaitGroup:
+		op.CpAsyncBulkCommitGroup, op.CpAsyncBulkWaitGroup, op.Tcgen05Fence:
 		return func(*Lowering) Op { return Op{Run: doNothing} }
 	}
 	if alu.Handles(code) {
@@ -264,9 +288,7 @@ func (l *Lowering) lower() (reason refusal) {
 		l.out.guard, l.out.invert = int32(l.register(l.Guard).offset), -bit(l.Guard.Not)
 	}
 	lower := lowererOf(l.Op)
-	if l.Root == op.Tcgen05 {
-		l.Refusef("the tcgen05 instructions need a Blackwell GPU, and the simulator has not been checked against one")
-	} else if lower == nil {
+	if lower == nil {
 		return refusal(l.Text + " is not simulated")
 	}
 	result := lower(l)

@@ -58,7 +58,7 @@ func (f fragment) write(x *Exec, elements []uint64) {
 // tiles returns the layout of some 8×8 tiles of 16 bits.
 func (l *Lowering) tiles(count int, transposed bool) *matrix.Fragment {
 	if l.Shape != (ir.Shape{M: 8, N: 8}) || l.Type() != syntax.B16 {
-		l.Refusef("every form but .m8n8.b16 needs a Blackwell GPU, and the simulator has not been checked against one")
+		l.Refusef("its shape does not go with its type")
 	}
 	key := [2]int{count, int(bit(transposed))}
 	if l.program.tiles[key] == nil {
@@ -78,6 +78,9 @@ func (l *Lowering) transferOperands(layout *matrix.Fragment, loads bool) (Access
 // lowerTileTransfer lowers ldmatrix and stmatrix, in which each lane gives the address of one row.
 func lowerTileTransfer(l *Lowering) Op {
 	count := 1 << named(l, 0, mod.X1, mod.X2, mod.X4)
+	if l.Shape.M+l.Shape.N > 16 {
+		return lowerByteTileTransfer(l, count)
+	}
 	kind, tiles, address := l.transferOperands(l.tiles(count, l.Has(mod.Trans)), l.Root == op.Ldmatrix)
 	site, rows := &Site{Kind: kind, Space: l.Space, size: matrix.ChunkBytes, requests: true}, uint32(widthMask(8*count))
 	return wholeWarp(func(x *Exec) {
@@ -104,6 +107,37 @@ func transferRow(kind AccessKind, elements []uint64, data []byte) {
 			binary.LittleEndian.PutUint16(data[2*i:], uint16(elements[i]))
 		}
 	}
+}
+
+// lowerByteTileTransfer lowers the forms whose rows are 16 elements of a byte or less.
+func lowerByteTileTransfer(l *Lowering, count int) Op {
+	shapes := []ir.Shape{{M: 16, N: 16}, {M: 8, N: 16}, {M: 16, N: 8}}
+	if !slices.Contains(shapes, l.Shape) || min(l.Shape.M, l.Shape.N)*count > WarpSize {
+		l.Refusef("it has no such shape")
+	}
+	kind, tiles, address := l.transferOperands(matrix.ByteTiles(count, l.Shape), l.Root == op.Ldmatrix)
+	site, bits := &Site{Kind: kind, Space: l.Space, size: matrix.ChunkBytes, requests: true}, matrix.PackedBits(l.Form)
+	return wholeWarp(func(x *Exec) {
+		var elements [WarpSize * matrix.ChunkBytes]uint64
+		if kind == Store {
+			tiles.read(x, elements[:])
+		}
+		for a := x.Access(site, address, uint32(widthMask(tiles.Rows))); a.Next(); {
+			for rest := a.Mask; rest != 0; rest &= rest - 1 {
+				row, data := elements[FirstLane(rest)*matrix.ChunkBytes:], a.Bytes(FirstLane(rest))
+				for i := range data {
+					if kind == Load {
+						row[i] = matrix.Element(data, i*bits, bits)
+					} else {
+						data[i] = byte(row[i])
+					}
+				}
+			}
+		}
+		if kind == Load {
+			tiles.write(x, elements[:])
+		}
+	})
 }
 
 func lowerTileTranspose(l *Lowering) Op {

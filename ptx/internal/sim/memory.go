@@ -58,7 +58,8 @@ func (a *Allocation) Element(offset int64) string {
 const (
 	firstShared   = 1 << 10
 	sharedLimit   = 1 << 18 // all that a matrix descriptor can address
-	rankShift     = 24      // an address in another block of the cluster has its rank + 1 up here
+	rankShift     = 24      // an address that names a block of the cluster has its rank + firstRank up here
+	firstRank     = 2       // even, since kernels clear an address's bit 24 to reach the first block of their pair
 	firstLocal    = 16
 	firstConst    = 1 << 8
 	firstParam    = 1 << 23
@@ -179,11 +180,12 @@ func (x *Exec) locatePerThread(p *place) {
 
 func (x *Exec) locateShared(p *place, hint *int) {
 	p.Owner, p.Allocation = x.Block, nil
-	if rank := p.address >> rankShift; rank != 0 {
-		if rank > uint64(len(x.Block.Cluster.Blocks)) {
+	if p.address>>rankShift != 0 {
+		rank := x.Block.rankOf(p.address)
+		if rank >= uint64(len(x.Block.Cluster.Blocks)) {
 			return
 		}
-		p.Owner, p.address = x.Block.Cluster.Blocks[rank-1], p.address&(1<<rankShift-1)
+		p.Owner, p.address = x.Block.Cluster.Blocks[rank], p.address&(1<<rankShift-1)
 	}
 	p.Allocation = find(x.Launch.shared, p.address, hint)
 	if p.Allocation != nil {

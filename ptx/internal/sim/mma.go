@@ -42,17 +42,34 @@ func (x *Exec) multiplyMatrices() {
 	}
 }
 
+// scales returns a function that reads a block-scaled product's factors, which are its last four operands.
+func (l *Lowering) scales(p *matrix.Product) func(x *Exec) {
+	var operands [][]Value // the register, the byte and the thread
+	for i := len(l.Operands) - 4; p.Scales > 0 && i < len(l.Operands); i += 2 {
+		values := append(l.Sources(l.Operand(i), syntax.B32), l.Sources(l.Operand(i+1), syntax.U16)...)
+		if operands = append(operands, values); len(values) != 3 {
+			l.Refusef("each scale needs a register and two selectors")
+		}
+	}
+	return func(x *Exec) {
+		for i, v := range operands {
+			x.matrices.SelectScales(i, x.row(v[0]).widened(new(Row)), int(x.row(v[1]).get(0)&3), int(x.row(v[2]).get(0)&3))
+		}
+	}
+}
+
 func lowerMultiply(l *Lowering) Op {
 	p := l.product()
 	d, c := l.fragment(p.D, l.Operand(0), l.Dests), l.fragment(p.C, l.Operand(3), l.Sources)
 	a, b := l.fragment(p.A, l.Operand(1), l.Sources), l.fragment(p.B, l.Operand(2), l.Sources)
-	multiply := l.multiply(p, 4)
+	multiply, scale := l.multiply(p, 4), l.scales(p)
 	return wholeWarp(func(x *Exec) {
 		m := &x.matrices
 		m.Begin(p)
 		a.read(x, m.Left)
 		b.read(x, m.Top)
 		c.read(x, m.Sums)
+		scale(x)
 		multiply(x)
 		d.write(x, m.Sums)
 	})

@@ -147,6 +147,9 @@ func (l *Lowering) uniform(o *syntax.Operand) func(x *Exec) uint64 {
 	case o.Kind == syntax.Symbol && l.inFrame(o.Var):
 		address := l.frameAddress(o)
 		return func(x *Exec) uint64 { return address.in(x.Frame) }
+	case o.Kind == syntax.Symbol && o.Var.Space == syntax.Shared && l.program.paired:
+		// On a GPU every shared address holds its block's rank, and kernels that work in pairs compute with that.
+		return func(x *Exec) uint64 { return withRank(x.Launch.variableOf[o.Var].Address, x.Block.Rank) + o.Value }
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 )
@@ -21,6 +22,7 @@ type Program struct {
 	pointerSize      int
 	functionIndex    map[string]int
 	moduleLocals     map[*syntax.Variable]bool // .local outside any function, as in old PTX; they lie in the entry's frame
+	paired           bool                      // it has .cta_group::2
 	withoutFastPaths bool                      // for tests to compare with
 
 	reaches   sync.Map   // by function or variable
@@ -41,6 +43,7 @@ func NewProgram(module *ir.Module) *Program {
 	for i, fn := range module.Functions {
 		p.functionIndex[fn.Name] = i
 	}
+	p.paired = slices.ContainsFunc(module.Mnemonics, func(m *syntax.Mnemonic) bool { return slices.Contains(m.Modifiers, mod.CtaGroup2.String()) })
 	for _, v := range module.Variables {
 		if v.Space == syntax.Local {
 			p.moduleLocals[v] = true
@@ -119,7 +122,8 @@ func (p *Program) Externals(fn *syntax.Function) []string { return p.reachOf(fn)
 type reach struct {
 	variables      []*syntax.Variable // in source order
 	externals      []string
-	reservedShared bool // it asks where the system's part of shared memory is
+	unrecorded     []string // its instructions that only Blackwell runs
+	reservedShared bool     // it asks where the system's part of shared memory is
 }
 
 func inSourceOrder(a, b *syntax.Variable) int { return int(a.NameSpan.Start - b.NameSpan.Start) }
@@ -157,6 +161,8 @@ func (p *Program) reachOf(root syntax.Node) *reach {
 		case *syntax.Function:
 			if !node.HasBody {
 				r.externals = append(r.externals, node.Name)
+			} else {
+				r.noteUnrecorded(p.Module.Decode(node))
 			}
 			for pc := range node.Code {
 				for i := range node.Code[pc].Operands {

@@ -21,6 +21,8 @@ type tensorCopy struct {
 	shared, mapAddress *Address
 	coordinates        []Value
 	im2col             bool
+	picked             []Value // the four rows of a gather or a scatter
+	halo               *Value  // of the im2col modes that move along W only
 	offsets            []Value // of an im2col load: which of the filter's taps it is for
 	descriptor, global *Site
 	toShared           *delivery // for a load
@@ -33,13 +35,11 @@ type box struct {
 	*tensorCopy
 	tensor      matrix.TensorMap
 	origin, tap matrix.Place
+	rows        int64
 	data        []byte // its rows a pitch apart, not swizzled
 }
 
 func lowerTensorCopy(l *Lowering) Op {
-	if mode := l.OneOf(mod.Im2colW, mod.Im2colW128, mod.TileGather4, mod.TileScatter4, mod.CtaGroup2); mode != mod.None {
-		l.Refusef(".%s needs a Blackwell GPU, and the simulator has not been checked against one", mode)
-	}
 	to, _ := l.copySpaces()
 	sharedAt := int(bit(to == syntax.Global))
 	tensor := l.Operand(1 - sharedAt)
@@ -50,7 +50,8 @@ func lowerTensorCopy(l *Lowering) Op {
 		shared: l.Address(l.Operand(sharedAt), syntax.Shared), mapAddress: l.Address(&tensor.Items[0], syntax.Generic),
 		coordinates: l.Sources(&tensor.Items[1], syntax.S32), descriptor: newPort(Load, syntax.Generic, tensorMapAlignment),
 	}
-	if c.im2col = l.Has(mod.Im2col, mod.Im2colNoOffs); l.Has(mod.Im2col) {
+	l.lowerBlackwellMode(c)
+	if c.im2col = l.Has(mod.Im2col, mod.Im2colNoOffs) || c.halo != nil; l.Has(mod.Im2col) {
 		if c.offsets = l.Sources(l.Operand(3), syntax.U16); len(c.offsets) != len(c.coordinates)-2 {
 			l.Refusef("it needs an offset for each coordinate but the first and the last")
 		}
@@ -78,6 +79,50 @@ func lowerTensorCopy(l *Lowering) Op {
 	}}
 }
 
+func (l *Lowering) lowerBlackwellMode(c *tensorCopy) {
+	switch {
+	case l.Has(mod.TileGather4, mod.TileScatter4):
+		if len(c.coordinates) != 5 {
+			l.Refusef("it needs a column and four rows")
+		}
+		c.coordinates, c.picked = c.coordinates[:2], c.coordinates[1:]
+	case l.Has(mod.Im2colW, mod.Im2colW128):
+		given := l.Sources(l.Operand(3), syntax.U16)
+		if len(given) != 2 {
+			l.Refusef("it needs a halo and an offset")
+		}
+		c.halo, c.offsets = &given[0], given[1:]
+	}
+}
+
+// countRows returns how many rows the copy has.
+func (c *box) countRows(x *Exec, lane int) int64 {
+	switch {
+	case c.picked != nil && c.tensor.Box[1] != 1:
+		x.Failf(Illegal, lane, "a gather or a scatter needs a tensor map whose box is one row, not %d", c.tensor.Box[1])
+	case c.picked != nil:
+		return int64(len(c.picked))
+	case c.halo != nil && !x.Decoded().Has(mod.Im2colW128):
+		return c.tensor.Rows() + int64(x.row(*c.halo).get(lane))
+	case c.halo != nil && x.row(*c.halo).get(lane) != 0:
+		x.Failf(Unsupported, lane, ".im2col::w::128 is not simulated with a halo")
+	case c.halo != nil:
+		return 128
+	}
+	return c.tensor.Rows()
+}
+
+// place returns where one of them starts in the tensor.
+func (c *box) place(x *Exec, lane int, row int64) matrix.Place {
+	switch {
+	case c.picked != nil:
+		return matrix.Place{c.origin[0], int64(int32(x.row(c.picked[row]).get(lane)))}
+	case c.halo != nil:
+		return c.tensor.Pixel(c.origin, row, 1)
+	}
+	return c.tensor.Step(c.origin, row)
+}
+
 func (c *box) prepare(x *Exec, lane int) {
 	t := &c.tensor
 	c.descriptor.use(x, lane, c.mapAddress.Of(x, lane), matrix.TensorMapBytes, t.Read)
@@ -90,7 +135,8 @@ func (c *box) prepare(x *Exec, lane int) {
 	if c.im2col != t.Im2col {
 		x.Failf(OutOfBounds, lane, `an im2col copy needs a tensor map with "im2col", and a tiled copy one without`)
 	}
-	size := t.Rows() * int64(t.Pitch())
+	c.rows = c.countRows(x, lane)
+	size := c.rows * int64(t.Pitch())
 	if size > launch.MaxSharedBytes {
 		x.Failf(OutOfBounds, lane, "the tensor map's box takes %d bytes, more than shared memory holds", size)
 	}
@@ -106,7 +152,7 @@ func (c *box) prepare(x *Exec, lane int) {
 	if c.toShared == nil && !c.im2col && slices.Min(c.origin[:t.Rank()]) < 0 {
 		x.Failf(Illegal, lane, "the box starts at %v, and only a load may start at a negative coordinate", c.origin[:t.Rank()])
 	}
-	if !t.Encloses(c.origin) {
+	if !t.Encloses(c.origin, c.halo != nil) {
 		x.Failf(OutOfBounds, lane, "the copy starts at %v, outside the corners of its im2col tensor map", c.origin[:t.Rank()])
 	}
 	c.data = zeroed(c.data, int(size))
@@ -114,8 +160,8 @@ func (c *box) prepare(x *Exec, lane int) {
 
 // eachRow accesses the part of each of the box's rows that lies within the tensor.
 func (c *box) eachRow(x *Exec, lane int, use func(memory, row []byte)) {
-	for row := range c.tensor.Rows() {
-		place := c.tensor.Step(c.origin, row)
+	for row := range c.rows {
+		place := c.place(x, lane, row)
 		for dim, offset := range c.tap {
 			place[dim] += offset
 		}
@@ -131,7 +177,7 @@ func (c *box) eachRow(x *Exec, lane int, use func(memory, row []byte)) {
 func (c *box) eachChunk(memory []byte, address uint64, use func(memory, chunk []byte)) {
 	for at := 0; at < len(c.data); at += matrix.ChunkBytes {
 		if at%c.tensor.Pitch() < c.tensor.RowBytes() {
-			use(memory[matrix.Swizzle(address+uint64(at), c.tensor.Span())-address:][:matrix.ChunkBytes], c.data[at:])
+			use(memory[c.tensor.Swizzled(address+uint64(at))-address:][:matrix.ChunkBytes], c.data[at:])
 		}
 	}
 }
@@ -142,7 +188,7 @@ func (c *box) load(x *Exec, lane int) {
 	}
 	c.eachRow(x, lane, func(memory, row []byte) { copy(row, memory) })
 	address := c.shared.Of(x, lane)
-	c.toShared.deliver(x, lane, address, len(c.data), int(c.tensor.Rows())*c.tensor.RowBytes(), func(memory []byte) {
+	c.toShared.deliver(x, lane, address, len(c.data), int(c.rows)*c.tensor.RowBytes(), func(memory []byte) {
 		c.eachChunk(memory, address, func(memory, chunk []byte) { copy(memory, chunk) })
 	})
 }

@@ -43,6 +43,8 @@ type worker struct {
 	gathered  [4]Row // a collective's inputs, from lanes that stand at several instructions
 	matrices  matrix.Work
 	box       box
+
+	tensorUses []*TensorUse
 }
 
 // instance is what a worker keeps for one function during one launch.

@@ -34,7 +34,7 @@ func TestTheCompactSetHasEveryFamilyOfInstructions(t *testing.T) {
 			modules = append(modules, c.PTX)
 		}
 	}
-	recorded := map[string]bool{"tcgen05": true} // no GPU that has it was at hand
+	recorded := map[string]bool{}
 	for _, text := range modules {
 		for _, m := range must(reading.Open([]byte(text))).Modules {
 			for _, mnemonic := range m.Mnemonics {

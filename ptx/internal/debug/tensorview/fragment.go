@@ -61,7 +61,7 @@ func (o operand) inRegisters(f *matrix.Fragment, from registers, given *syntax.O
 		row, column := f.At(h.lane, h.element)
 		holders[row*f.Columns+column] = h
 	}
-	per, bits := f.PerRegister(), f.Type.Bits()
+	per, bits := f.PerRegister(), f.Bits
 	d := o.draw(f.Rows, f.Columns, ". Each cell gives the lane that holds it, tinted by register.", func(row, column int) Cell {
 		h := holders[row*f.Columns+column]
 		register, low := held[h.element/per], h.element%per*bits
@@ -70,7 +70,7 @@ func (o operand) inRegisters(f *matrix.Fragment, from registers, given *syntax.O
 			where = fmt.Sprintf("bits %d–%d of %s", low, low+bits-1, where)
 		}
 		return Cell{
-			Label: strconv.Itoa(h.lane), Value: text(o.element, register.row[h.lane]>>low), Tint: h.element / per % tints, Group: h.lane,
+			Label: strconv.Itoa(h.lane), Value: text(o.element, f.Element(register.row[h.lane], low)), Tint: h.element / per % tints, Group: h.lane,
 			Detail: fmt.Sprintf("is in lane %d, %s.", h.lane, where),
 		}
 	})
@@ -91,7 +91,7 @@ func text(t syntax.Type, value uint64) string {
 	switch format := alu.FormatOf(t); {
 	case t == syntax.TF32:
 		return launch.F32.Text(value >> tf32Dropped << tf32Dropped)
-	case format != nil && t.Bits() == 8:
+	case format != nil && t.Bits() <= 8:
 		return strconv.FormatFloat(format.Value(value), 'g', -1, 32)
 	case format != nil:
 		wide, _ := launch.TypeNamed(t.String())
@@ -124,16 +124,20 @@ func drawTileTransfer(t *trace) (string, []drawing) {
 		title, given = "Stores", &t.in.Operands[1]
 	}
 	tiles := operand{name: "Tiles", element: t.tileType(), note: " Lane r gives the address of row r."}
-	drawings := tiles.inRegisters(matrix.Tiles(count, t.in.Has(mod.Trans)), t.after, given)
+	layout, rows := matrix.Tiles(count, t.in.Has(mod.Trans)), min(t.in.Shape.M, t.in.Shape.N)
+	if t.in.Type() != syntax.B16 {
+		layout, tiles.element = matrix.ByteTiles(len(t.touches)/rows, t.in.Shape), syntax.B8
+	}
+	drawings := tiles.inRegisters(layout, t.after, given)
 	var chunks []chunk
 	for _, row := range t.touches {
 		chunks = append(chunks, chunk{row.address, Cell{
-			Label: fmt.Sprint("r", row.lane), Value: fmt.Sprint("tile ", row.lane/8), Tint: row.lane / 8, Group: row.lane / 8,
+			Label: fmt.Sprint("r", row.lane), Value: fmt.Sprint("tile ", row.lane/rows), Tint: row.lane / 8, Group: row.lane / 8,
 			Detail: fmt.Sprintf("Row %d, whose address lane %d gives,", row.lane, row.lane),
 		}})
 	}
 	drawings = append(drawings, t.inChunks("Shared memory", "A tile's eight rows move at once if no two are in one column.", chunks))
-	return fmt.Sprintf("%s 8 × 8 tiles", title), drawings
+	return fmt.Sprintf("%s %d × %d tiles", title, rows, layout.Columns), drawings
 }
 
 func drawTranspose(t *trace) (string, []drawing) {

@@ -1,6 +1,7 @@
 package tensorview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -65,8 +66,13 @@ func (t *trace) groupOperand(o operand, layout *matrix.Fragment, given matrix.Gr
 	if given.InRegisters() {
 		return o.inRegisters(layout, t.before, given.Operand), nil
 	}
-	tile := given.Tile(t.scalar(given.Operand), t.warp%sim.WarpsPerGroup)
-	per, starts := tile.PerChunk(), make([]uint64, layout.Size()) // each element's first bit
+	return t.inTile(o, given.Tile(t.scalar(given.Operand), t.warp%sim.WarpsPerGroup))
+}
+
+// inTile draws a matrix in shared memory, and how it lies there.
+func (t *trace) inTile(o operand, tile matrix.Tile) (elements, chunks []drawing) {
+	per, bits := tile.PerChunk(), cmp.Or(tile.Packed, tile.Bits)
+	starts := make([]uint64, tile.Rows*tile.Columns) // each element's first bit
 	var placed []chunk
 	for i := range tile.Chunks() {
 		row, column, address := tile.Chunk(i)
@@ -78,14 +84,14 @@ func (t *trace) groupOperand(o operand, layout *matrix.Fragment, given matrix.Gr
 			step, line, along = tile.Columns, column, tile.FirstRow+row
 		}
 		for k := range per {
-			starts[row*tile.Columns+column+k*step] = 8*address + uint64(k*tile.Bits)
+			starts[row*tile.Columns+column+k*step] = 8*address + uint64(k*bits)
 		}
 		placed = append(placed, runOf(address, o.flipped != tile.Transposed, line, along, per, along/per))
 	}
 	caption := fmt.Sprintf(" in shared memory, %s. Each cell gives its byte's offset, tinted by its column of banks.", swizzleText(tile.Swizzle))
 	matrixOf := o.draw(tile.Rows, tile.Columns, caption, func(row, column int) Cell {
 		start := starts[row*tile.Columns+column]
-		return t.sharedElement(start/8, text(o.element, matrix.Element(t.shared, int(start), tile.Bits)))
+		return t.sharedElement(start/8, text(o.element, matrix.Element(t.shared, int(start), bits)))
 	})
 	about := fmt.Sprintf("The descriptor starts at %s, with a leading offset of %d and a stride of %d bytes, %s.",
 		t.place(tile.Start), tile.Leading, tile.Stride, swizzleText(tile.Swizzle))

@@ -105,9 +105,9 @@ func drawTensorCopy(t *trace) (string, []drawing) {
 	for dim, coordinate := range t.before.of(&given.Items[1], syntax.S32) {
 		origin[dim] = int64(int32(coordinate.row[box.lane]))
 	}
-	size, rows := m.Type().Bytes(), int(m.Rows())
+	size, rows := m.Type().Bytes(), len(box.data)/m.Pitch()
 	landing := func(row, column int) uint64 {
-		return matrix.Swizzle(box.address+uint64(row*m.Pitch()+column*size), m.Span())
+		return m.Swizzled(box.address + uint64(row*m.Pitch()+column*size))
 	}
 	caption := fmt.Sprintf(" from (%s) of the tensor, innermost first, %s. Each cell gives its byte's offset in shared memory, tinted by its column of banks.",
 		strings.ReplaceAll(strings.Trim(fmt.Sprint(origin[:m.Rank()]), "[]"), " ", ", "), swizzleText(m.Span()))

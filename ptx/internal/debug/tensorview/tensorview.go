@@ -118,6 +118,12 @@ func painterOf(in *ir.Instruction) (paint func(t *trace) (title string, drawings
 		return drawFragmentTransfer, kind
 	case op.WgmmaMmaAsync:
 		return drawGroupProduct, "wgmma"
+	case op.Tcgen05Mma:
+		return drawTensorProduct, kind
+	case op.Tcgen05Ld, op.Tcgen05LdRed, op.Tcgen05St:
+		return drawCellTransfer, kind
+	case op.Tcgen05Cp:
+		return drawCellCopy, kind
 	case op.Ldmatrix, op.Stmatrix:
 		return drawTileTransfer, kind
 	case op.Movmatrix:
@@ -139,7 +145,7 @@ func Draw(d *debug.Debugger, q Query) *View {
 	t := newTrace(d, here)
 	paint, _ := painterOf(t.in)
 	v.Mbarriers = listMbarriers(d.Device(), d.Warp().Block)
-	if paint != nil || t.in != nil && len(v.Mbarriers) > 0 && (t.in.Root.In(op.Mbarrier, op.Cp) || t.in.Op.In(op.StAsync, op.RedAsync)) {
+	if paint != nil || t.in != nil && len(v.Mbarriers) > 0 && (t.in.Root.In(op.Mbarrier, op.Cp) || t.in.Op.In(op.StAsync, op.RedAsync, op.Tcgen05Commit)) {
 		d.Preview(t.observer())
 	}
 	for i := range v.Mbarriers {

@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
+	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
@@ -27,6 +28,8 @@ type trace struct {
 	shared        []byte    // the block's, afterwards
 	tensorMap     *matrix.TensorMap
 	touches       []touch // in shared memory
+	uses          []*sim.TensorUse
+	cells         *sim.TensorMemory // afterwards
 }
 
 // touch is one lane's access.
@@ -51,7 +54,12 @@ func newTrace(d *debug.Debugger, here *sim.Split) *trace {
 func (t *trace) observer() *sim.Observer {
 	return &sim.Observer{
 		Before: func(x *sim.Exec, mask uint32) { t.lanes, t.before = mask, t.copyOperands(x.Frame) },
-		After:  func(x *sim.Exec, _ uint32) { t.after, t.shared = t.copyOperands(x.Frame), slices.Clone(x.Block.Shared) },
+		After: func(x *sim.Exec, _ uint32) {
+			t.after, t.shared = t.copyOperands(x.Frame), slices.Clone(x.Block.Shared)
+			if t.in.Root == op.Tcgen05 {
+				t.keepCells(x)
+			}
+		},
 		Access: func(_ *sim.Exec, a *sim.Access) {
 			if t.in.Has(mod.Tensor) && t.tensorMap == nil { // a tensor copy starts by reading its map
 				t.tensorMap = new(matrix.TensorMap)

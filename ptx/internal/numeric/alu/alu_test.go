@@ -77,7 +77,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		"add.s32 r, r":                    "takes 3 operands, not 2",
 		"mul.s32 r, r, r":                 "such as .lo",
 		"neg r, r":                        "type is missing",
-		"cvt.rs.f16x2.f32 r, r, r, r":     "Blackwell",
+		"cvt.rs.e2m1x4.f32 r, r, r, r":    "random bits",
 		"mov.b32 r, {h, h, h}":            "3 parts",
 		"and.b32 r, [w], r":               "single values",
 		"vadd2.u32.u32.u32 r, r.h7, r, r": "out of range",

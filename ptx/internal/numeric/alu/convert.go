@@ -15,11 +15,14 @@ func (d *decoder) convert() {
 		d.packIntegers(to, from)
 		return
 	}
-	if d.Has(mod.Rs, mod.ScaledN2Ue8m0) || slices.Contains(d.Types, syntax.S2F6x2) {
-		d.fail("this form needs a Blackwell GPU, and the simulator has not been checked against one")
-	}
 	var f function
 	switch toFloat, fromFloat := to.Class() == syntax.Float, from.Class() == syntax.Float; {
+	case d.Has(mod.Rs):
+		d.stochastic(to, from)
+		return
+	case d.Has(mod.ScaledN2Ue8m0) || slices.Contains(d.Types, syntax.S2F6x2):
+		d.scaled(to, from)
+		return
 	case toFloat && fromFloat:
 		d.betweenFloats(to, from)
 		return
@@ -203,12 +206,7 @@ func (d *decoder) scaleFactor(to, from syntax.Type) function {
 	mode, _ := d.rounding(toFormat)
 	if from == syntax.UE8M0x2 {
 		format := d.format(to)
-		return func(a, _, _ uint64) uint64 {
-			if a == nan {
-				return format.NaN
-			}
-			return format.Round(exact.Pow2(int(a)-bias), exact.Nearest)
-		}
+		return func(a, _, _ uint64) uint64 { return format.Round(ScaleFactor(a), exact.Nearest) }
 	}
 	format, highest := d.format(from), nan-truth(d.flag(mod.Satfinite))
 	return func(a, _, _ uint64) uint64 {

@@ -38,12 +38,15 @@ type Product struct {
 	A, B, C, D *Fragment // a sparse A has half of the K columns; wgmma's B is in no register
 	Batches    int       // independent products, stacked by rows: 4 for mma.m8n8k4 on f16, otherwise 1
 	Sparse     bool
+	Scales     int // factors for each row of A and of B, if it is block-scaled
 
-	sum      summation
-	mode     exact.Mode // of f64
-	saturate bool
-	xor      bool
-	cut      int
+	sum       summation
+	mode      exact.Mode // of f64
+	saturate  bool
+	xor       bool
+	cut       int
+	asHalves  bool // its 8-bit floats are widened to f16 first
+	scaleType syntax.Type
 }
 
 // NewProduct decodes a matrix multiplication. The result never changes.
@@ -52,26 +55,35 @@ func NewProduct(m *ir.Form) (*Product, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Has(mod.BlockScale, mod.KindF8f6f4) {
-		return nil, errors.New("this form needs a Blackwell GPU, and the simulator has not been checked against one")
-	}
-	types := m.Types
+	types, scaleType := m.Types, syntax.NoType
 	switch {
+	case m.Has(mod.BlockScale) && len(types) == 5:
+		types, scaleType = types[:4], types[4]
 	case m.Root == op.Wmma && len(types) == 2:
 		types = []syntax.Type{types[0], syntax.F16, syntax.F16, types[1]}
 	case m.Root == op.Wgmma && len(types) == 3:
 		types, shape.M = append(slices.Clone(types), types[0]), shape.M/4
 	}
-	if len(types) != 4 || !fit(types[0], types[1], types[2], types[3]) {
+	if len(types) != 4 || !fit(types[0], roomOf(m, types[1]), roomOf(m, types[2]), types[3]) {
 		return nil, errors.New("its types do not go together")
 	}
 	p := &Product{Shape: shape, Batches: 1, Sparse: m.Has(mod.Sp, mod.SpOrderedMetadata), saturate: m.Has(mod.Satfinite), xor: m.Has(mod.Xor)}
+	p.Scales, p.scaleType = scalesPerRow(m), scaleType
 	p.mode = exact.Mode(max(slices.Index([]mod.Modifier{mod.Rn, mod.Rz, mod.Rm, mod.Rp}, m.OneOf(mod.Rz, mod.Rm, mod.Rp)), 0))
-	if err := p.layOut(m, types[0], types[1], types[2], types[3]); err != nil {
+	if err := p.layOut(m, types[0], roomOf(m, types[1]), roomOf(m, types[2]), types[3]); err != nil {
 		return nil, err
 	}
-	p.chooseSummation(m.Root)
+	p.A.Type, p.B.Type = types[1], types[2]
+	p.chooseSummation(m)
 	return p, nil
+}
+
+// roomOf returns a type that is laid out as t is: some kinds give the narrowest floats a byte each.
+func roomOf(m *ir.Form, t syntax.Type) syntax.Type {
+	if m.Has(mod.KindF8f6f4, mod.KindMxf8f6f4) && (t == syntax.E2M1 || t == syntax.E2M3 || t == syntax.E3M2) {
+		return syntax.E4M3
+	}
+	return t
 }
 
 // fit reports whether the types of D, A, B and C can be multiplied.
@@ -88,7 +100,7 @@ func fit(d, a, b, c syntax.Type) bool {
 		return a == d && b == d && c == d
 	}
 	return among([]syntax.Type{syntax.F16, syntax.F32}, c, d) &&
-		among([]syntax.Type{syntax.F16, syntax.BF16, syntax.TF32, syntax.E4M3, syntax.E5M2}, a, b)
+		among([]syntax.Type{syntax.F16, syntax.BF16, syntax.TF32, syntax.E4M3, syntax.E5M2, syntax.E2M1}, a, b)
 }
 
 func (p *Product) layOut(m *ir.Form, d, a, b, c syntax.Type) error {
@@ -112,7 +124,7 @@ func (p *Product) layOut(m *ir.Form, d, a, b, c syntax.Type) error {
 		p.A, p.B = operand(p.M, stored, a, p.M), operand(p.N, p.K, b, 8)
 		p.C, p.D = accumulator(p.M, p.N, c, p.M), accumulator(p.M, p.N, d, p.M)
 	}
-	if p.A == nil || p.B == nil || p.C == nil || p.D == nil || p.Sparse && !p.hasSparseShape() {
+	if p.A == nil || p.B == nil || p.C == nil || p.D == nil || p.Sparse && !p.hasSparseShape() || p.Scales > 0 && (p.M != 16 || p.N != 8) {
 		return errors.New("its shape does not go with its types")
 	}
 	return nil

@@ -15,6 +15,7 @@ type Row = [lanes]uint64
 type Fragment struct {
 	Rows, Columns int
 	Type          syntax.Type
+	Bits          int // that each element takes, with any padding
 	Count         int
 
 	cells []int32 // by element and then lane: row*Columns + column
@@ -22,7 +23,7 @@ type Fragment struct {
 
 // newFragment returns nil unless the lanes' first elements make up the whole matrix.
 func newFragment(rows, columns int, t syntax.Type, count int, at func(lane, element int) (row, column int)) *Fragment {
-	f := &Fragment{Rows: rows, Columns: columns, Type: t, Count: count, cells: make([]int32, count*lanes)}
+	f := &Fragment{Rows: rows, Columns: columns, Type: t, Bits: t.Bits(), Count: count, cells: make([]int32, count*lanes)}
 	if count*lanes < f.Size() || count%f.PerRegister() != 0 {
 		return nil
 	}
@@ -37,10 +38,10 @@ func newFragment(rows, columns int, t syntax.Type, count int, at func(lane, elem
 	return f
 }
 
-func perRegister(t syntax.Type) int { return max(32/max(t.Bits(), 1), 1) }
+func perRegister(bits int) int { return max(32/max(bits, 1), 1) }
 
 // PerRegister returns how many elements share a register.
-func (f *Fragment) PerRegister() int { return perRegister(f.Type) }
+func (f *Fragment) PerRegister() int { return perRegister(f.Bits) }
 
 // Registers returns how many registers each lane has of the matrix.
 func (f *Fragment) Registers() int { return f.Count / f.PerRegister() }
@@ -54,11 +55,25 @@ func (f *Fragment) At(lane, element int) (row, column int) {
 	return cell / f.Columns, cell % f.Columns
 }
 
+// padding returns the unused bits below an element: four bits that take a byte lie in its middle.
+func padding(bits, room int) int {
+	if bits == 4 && room == 8 {
+		return 2
+	}
+	return 0
+}
+
+// Element returns the element whose room starts at a bit of a word.
+func (f *Fragment) Element(word uint64, at int) uint64 {
+	bits := f.Type.Bits()
+	return word >> (at + padding(bits, f.Bits)) & (1<<bits - 1)
+}
+
 // Gather copies the elements of one register into the matrix.
 func (f *Fragment) Gather(matrix []uint64, register int, row *Row) {
 	per, bits := f.PerRegister(), f.Type.Bits()
 	for part := range per {
-		element, shift, mask := register*per+part, uint(part*bits)&63, ^uint64(0)>>(64-bits)
+		element, shift, mask := register*per+part, uint(part*f.Bits+padding(bits, f.Bits))&63, ^uint64(0)>>(64-bits)
 		if element*lanes >= f.Size() {
 			return // the rest repeats what came before
 		}
@@ -90,10 +105,10 @@ func tiled(rows, columns, run, band int) func(lane, element int) (row, column in
 }
 
 func operand(rows, columns int, t syntax.Type, band int) *Fragment {
-	if columns%(4*perRegister(t)) != 0 {
+	if columns%(4*perRegister(t.Bits())) != 0 {
 		return nil
 	}
-	return newFragment(rows, columns, t, rows*columns/lanes, tiled(rows, columns, perRegister(t), band))
+	return newFragment(rows, columns, t, rows*columns/lanes, tiled(rows, columns, perRegister(t.Bits()), band))
 }
 
 func accumulator(rows, columns int, t syntax.Type, band int) *Fragment {
@@ -108,6 +123,18 @@ func Tiles(count int, transposed bool) *Fragment {
 			row, column = column, row
 		}
 		return row + element/2*8, column
+	})
+}
+
+// ByteTiles returns the layout of ldmatrix and stmatrix on bytes: matrices with rows of 16, stacked.
+func ByteTiles(count int, s Shape) *Fragment {
+	rows := min(s.M, s.N)
+	return newFragment(rows*count, ChunkBytes, syntax.B8, rows/2*count, func(lane, element int) (row, column int) {
+		first, run := element/(rows/2)*rows, rows/4
+		if s.M == 8 {
+			return first + lane/4, lane%4*4 + element%4
+		}
+		return first + lane%4*run + element%run, lane/4 + element/run%2*8
 	})
 }
 

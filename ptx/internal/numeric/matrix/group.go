@@ -58,10 +58,5 @@ func (o GroupOperand) Tile(descriptor uint64, warp int) Tile {
 
 // Scale negates the elements if the instruction says so.
 func (o GroupOperand) Scale(elements []uint64) {
-	if !o.negated {
-		return
-	}
-	for i := range elements {
-		elements[i] ^= 1 << (o.layout.Type.Bits() - 1)
-	}
+	negate(elements, o.layout.Type, o.negated && o.layout.Type.Class() == syntax.Float)
 }

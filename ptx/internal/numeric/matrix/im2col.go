@@ -19,8 +19,12 @@ func (t *TensorMap) checkCorners() error {
 	return nil
 }
 
-// Encloses reports whether a copy can start at a place. Only an im2col map has bounds for that.
-func (t *TensorMap) Encloses(origin Place) bool {
+// Encloses reports whether a copy can start at a place. Only an im2col map has bounds for that,
+// and a copy that moves along W alone has only the upper one of W.
+func (t *TensorMap) Encloses(origin Place, alongW bool) bool {
+	if _, last := t.bounds(1); alongW {
+		return origin[1] <= last
+	}
 	for dim := 1; t.Im2col && dim < t.Rank()-1; dim++ {
 		if first, last := t.bounds(dim); origin[dim] < first || origin[dim] > last {
 			return false
@@ -29,10 +33,10 @@ func (t *TensorMap) Encloses(origin Place) bool {
 	return true
 }
 
-// pixel returns where the filter stands after some moves from an enclosed place.
-func (t *TensorMap) pixel(at Place, moves int64) Place {
+// Pixel returns where the filter stands after some moves from an enclosed place, in the first dimensions of an image.
+func (t *TensorMap) Pixel(at Place, moves int64, dimensions int) Place {
 	images := t.Rank() - 1
-	for dim := 1; dim < images; dim++ {
+	for dim := 1; dim <= dimensions; dim++ {
 		first, last := t.bounds(dim)
 		_, step := t.extent(dim)
 		left, each := (last-at[dim])/step+1, (last-first)/step+1

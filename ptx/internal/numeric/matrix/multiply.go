@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/alu"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
@@ -19,19 +21,21 @@ const (
 	narrowCut = 13 // wgmma on fp8
 )
 
-func (p *Product) chooseSummation(opcode op.Code) {
+func (p *Product) chooseSummation(m *ir.Form) {
 	p.cut = wideCut
 	switch t := p.A.Type; {
 	case p.D.Type == syntax.S32:
 		p.sum = (*Work).sumIntegers
 	case t == syntax.F64:
 		p.sum = (*Work).sumDoubles
+	case m.Has(mod.BlockScale, mod.KindF8f6f4):
+		p.sum = (*Work).sumAligned
 	case p.Batches > 1:
 		p.sum = (*Work).sumSingles
-	case t == syntax.TF32 && opcode == op.Wmma:
+	case t == syntax.TF32 && m.Root == op.Wmma:
 		p.sum = (*Work).sumInHalves
-	case t.Bits() == 8 && opcode != op.Wgmma:
-		p.sum = (*Work).sumInTwoPasses
+	case t.Bits() == 8 && m.Root != op.Wgmma:
+		p.sum, p.asHalves = (*Work).sumInTwoPasses, true
 	default:
 		p.sum = (*Work).sumAligned
 		if t.Bits() == 8 {
@@ -98,11 +102,12 @@ type Work struct {
 
 	left, top terms
 	expanded  []uint64
+	factors   [2][]uint32 // of each row of A and of B
 }
 
 // Begin makes room for a product. What the matrices hold is left to the caller.
 func (p *Work) Begin(product *Product) {
-	p.Product = product
+	p.Product, p.factors = product, [2][]uint32{p.factors[0][:0], p.factors[1][:0]}
 	p.Left, p.Top, p.Sums = resized(p.Left, p.A.Size()), resized(p.Top, p.B.Size()), resized(p.Sums, p.C.Size())
 }
 
@@ -110,10 +115,13 @@ func resized[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }
 
 // Multiply replaces C by D. A sparse A must have been expanded.
 func (p *Work) Multiply() {
-	asHalves := p.A.Type.Bits() == 8 && p.cut == wideCut
-	p.left.decode(p.Left[:p.Batches*p.M*p.K], p.A.Type, asHalves)
-	p.top.decode(p.Top[:p.Batches*p.N*p.K], p.B.Type, asHalves)
-	if asHalves && p.Sparse {
+	p.left.decode(p.Left[:p.Batches*p.M*p.K], p.A.Type, p.asHalves)
+	p.top.decode(p.Top[:p.Batches*p.N*p.K], p.B.Type, p.asHalves)
+	if p.Scales > 0 {
+		p.scale(&p.left, p.factors[0])
+		p.scale(&p.top, p.factors[1])
+	}
+	if p.asHalves && p.Sparse {
 		p.left.regroup()
 		p.top.regroup()
 	}

@@ -1,20 +1,28 @@
 package matrix
 
+import "cmp"
+
 // ChunkBytes is the size of the pieces that a swizzle moves about.
 const ChunkBytes = 16
 
 // Swizzle returns where a shared address lands under a swizzle of 32, 64 or 128 bytes, or of none:
 // its chunk number is xor-ed with the number of its 128-byte line. A swizzle undoes itself.
 func Swizzle(address uint64, span int) uint64 {
-	return address ^ address>>3&uint64(max(span, ChunkBytes)-ChunkBytes)
+	return swizzleAtoms(address, span, ChunkBytes)
 }
 
-// Descriptor says where an operand of wgmma lies in shared memory.
+// swizzleAtoms is Swizzle for pieces of 16, 32 or 64 bytes.
+func swizzleAtoms(address uint64, span, atom int) uint64 {
+	return address ^ address>>7*uint64(atom)&uint64(max(span, atom)-atom)
+}
+
+// Descriptor says where an operand of wgmma or tcgen05 lies in shared memory.
 type Descriptor struct {
 	Start           uint64
 	Leading, Stride uint64 // bytes between groups of eight chunks
 	BaseLine        uint64 // the 128-byte line, of eight, at which the swizzle's pattern starts
 	Swizzle         int    // 0, 32, 64 or 128
+	WideAtoms       bool   // the swizzle moves pairs of chunks, and repeats after four lines
 }
 
 // DecodeDescriptor takes a descriptor's register apart.
@@ -28,6 +36,7 @@ type Tile struct {
 	Descriptor
 	FirstRow, Rows, Columns int
 	Bits                    int  // of an element
+	Packed                  int  // if not zero, elements have only this many bits, and the padding ends each chunk
 	Transposed              bool // a chunk runs down a column, not along a row
 }
 
@@ -60,31 +69,38 @@ func (t *Tile) transposedOffset(chunk, column uint64) uint64 {
 	if t.Swizzle == 0 {
 		return column%8*ChunkBytes + column/8*t.Leading + chunk*t.Stride
 	}
-	span := uint64(t.Swizzle)
-	return column%8*span + column/8*t.Stride + chunk*ChunkBytes%span + chunk*ChunkBytes/span*t.Leading
+	span, lines := uint64(t.Swizzle), uint64(128/t.atom())
+	return column%lines*span + column/lines*t.Stride + chunk*ChunkBytes%span + chunk*ChunkBytes/span*t.Leading
+}
+
+func (t *Tile) atom() int {
+	if t.WideAtoms {
+		return 2 * ChunkBytes
+	}
+	return ChunkBytes
 }
 
 func (t *Tile) swizzled(offset uint64) uint64 {
 	const reach = 1<<18 - 1
 	base := t.BaseLine * 128
-	return (Swizzle(t.Start+offset-base, t.Swizzle) + base) & reach
+	return (swizzleAtoms(t.Start+offset-base, t.Swizzle, t.atom()) + base) & reach
 }
 
 // Unpack copies the elements of a chunk into the matrix.
 func (t *Tile) Unpack(matrix []uint64, row, column int, chunk []byte) {
-	step := 1
+	step, bits := 1, cmp.Or(t.Packed, t.Bits)
 	if t.Transposed {
 		step = t.Columns
 	}
 	for i := range t.PerChunk() {
-		matrix[row*t.Columns+column+i*step] = Element(chunk, i*t.Bits, t.Bits)
+		matrix[row*t.Columns+column+i*step] = Element(chunk, i*bits, bits)
 	}
 }
 
 // Element reads the little-endian value of that many bits that starts at a bit of data.
 func Element(data []byte, at, bits int) (value uint64) {
 	if bits < 8 {
-		return uint64(data[at/8]) >> (at % 8) & (1<<bits - 1)
+		return (uint64(data[at/8]) | uint64(data[(at+bits-1)/8])<<8) >> (at % 8) & (1<<bits - 1)
 	}
 	for i, b := range data[at/8:][:bits/8] {
 		value |= uint64(b) << (8 * uint(i) & 63)

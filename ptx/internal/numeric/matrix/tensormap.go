@@ -51,13 +51,18 @@ func (t *TensorMap) Type() syntax.Type { return ElementTypes[t.Element] }
 // Span returns the swizzle in bytes, or zero.
 func (t *TensorMap) Span() int { return ChunkBytes << t.Swizzle &^ ChunkBytes }
 
+// Swizzled returns where a shared address lands under the map's swizzle.
+func (t *TensorMap) Swizzled(address uint64) uint64 {
+	return swizzleAtoms(address, t.Span(), ChunkBytes*(int(t.Atomicity)+1))
+}
+
 // Check says why no copy can go by the map, or returns nil.
 func (t *TensorMap) Check() error {
 	switch {
 	case t.Rank() > MaxRank || t.Box[0] == 0:
 		return errors.New("these bytes are not a tensor map; give the kernel one as a tensorMap in the launch")
-	case int(t.Element) >= len(ElementTypes) || t.Interleave != 0 || t.Swizzle > 3 || t.Atomicity != 0:
-		return errors.New("interleaved tensors, and the types and swizzles that came with Blackwell, are not simulated")
+	case int(t.Element) >= len(ElementTypes) || t.Interleave != 0 || t.Swizzle > 3 || t.Atomicity == 2 || t.Atomicity > 3:
+		return errors.New("interleaved tensors, types narrower than a byte, and the 96-byte and flipping swizzles are not simulated")
 	case t.RowBytes()%ChunkBytes != 0 || t.Swizzle != 0 && t.RowBytes() > t.Span():
 		return errors.New("a row of the tensor map's box must be a multiple of 16 bytes, and no longer than its swizzle")
 	}
@@ -102,7 +107,7 @@ type Place [MaxRank]int64
 // Step returns where a row of the box starts, if its first row starts at origin.
 func (t *TensorMap) Step(origin Place, row int64) Place {
 	if t.Im2col {
-		return t.pixel(origin, row)
+		return t.Pixel(origin, row, t.Rank()-2)
 	}
 	for dim := 1; dim < t.Rank(); dim++ {
 		count, step := t.extent(dim)

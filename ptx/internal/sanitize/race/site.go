@@ -23,7 +23,7 @@ const (
 	observes   // what the thread does next comes after the strong writes that it has seen here
 	unseen     // an mbarrier's own bytes
 	generic    // a write that is not made through a proxy
-	transient  // a wgmma's read, which package inflight follows to its end
+	transient  // a tensor core's read, which package inflight or tensormemory follows to its end
 )
 
 // site is one memory operand of one instruction.
@@ -114,7 +114,7 @@ func (s *site) classify(target int, inGlobal bool) {
 		collective:    in.Root.In(op.Ldmatrix, op.Stmatrix, op.Wmma, op.Wgmma) || in.Op == op.TensormapCpFenceproxy,
 		observes:      ordinary && isStrong && (result&(decides|compared) != 0 || result&announced != 0 && of.Kind == sim.Atomic),
 		unseen:        isStrong && !ordinary && !of.Async,
-		transient:     in.Root == op.Wgmma,
+		transient:     in.Root == op.Wgmma || in.Op.In(op.Tcgen05Mma, op.Tcgen05Cp),
 	} {
 		if holds {
 			s.class |= flag

@@ -16,6 +16,7 @@ const TYPES = ["u8", "s8", "u16", "s16", "u32", "s32", "u64", "s64", "f16", "bf1
 const SPACES = {
   global: "Global",
   shared: "Shared, of this block",
+  tensor: "Tensor memory, of this block",
   local: "Local, of one thread",
   const: "Constant",
   param: "Parameters",

@@ -33,6 +33,15 @@ export function Inspector({ state, region, view, length, chosen }: MemoryProps):
   const cell = useCall("debug.cells", query, [state]).value;
   if (!cell?.values[0] || !query) return null;
   const [label, offset] = [`${region.label}[${index}]`, index * bytesOf(view.type)];
+  if (region.space === "tensor") {
+    const laneBytes = region.size / 128;
+    const where = `lane ${Math.floor(offset / laneBytes)}, column ${Math.floor((offset % laneBytes) / 4)}`;
+    return (
+      <div class="debugger-inspector">
+        <code>{`${where} = ${cell.values[0]}`}</code>
+      </div>
+    );
+  }
   const others = watchpoints.value.filter((watchpoint) => watchpoint.label !== label);
   const watched = others.length < watchpoints.value.length;
   // Every block has its own shared memory, and every thread its own local memory.
