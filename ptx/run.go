@@ -101,6 +101,6 @@ func (d *Document) Run(ctx context.Context, o RunOptions) (*RunResult, error) {
 	}
 	result.Buffers, result.Kernels = nil, nil
 	public := convert.To[*RunResult](result)
-	public.Buffers = buffers
+	public.Buffers, public.Stdout = buffers, result.Stdout // JSON would replace bytes that are not UTF-8
 	return public, nil
 }

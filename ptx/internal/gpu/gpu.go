@@ -110,7 +110,7 @@ func prepare(text, launchFile []byte, options Options) (*job, error) {
 	if j.module, err = j.launch.Module(modules); err != nil {
 		return nil, err
 	}
-	j.program = sim.NewProgram(document.Decoded(j.module))
+	j.program = sim.ProgramOf(document.Decoded(j.module))
 	if launch.AddressType(j.module).Size() != 8 {
 		return nil, errors.New("this module has 32-bit addresses, which no current driver runs; the simulator does")
 	}

@@ -27,6 +27,12 @@ type Module struct {
 	opcodes   []op.Code // likewise
 	graphs    map[*syntax.Function]*cfg.Graph
 	functions map[*syntax.Function]*Function
+
+	// Lowered is where the simulator keeps its one program for the module.
+	Lowered struct {
+		sync.Once
+		Program any
+	}
 }
 
 // NewModule prepares a module for decoding. It does no work in proportion to the module's size.

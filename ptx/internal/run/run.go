@@ -113,14 +113,12 @@ func blockingError(d *reading.Document, m *syntax.Module, steps []*launch.Step) 
 	return nil
 }
 
-type programKey struct{ module *syntax.Module }
-
 // Device returns a new simulator for the job, which has not started.
 func (j *Job) Device() (*sim.Device, error) {
 	if err := j.Launch.CheckWarps(cmp.Or(j.Limits.Instructions, sim.DefaultInstructions)); err != nil {
 		return nil, err
 	}
-	program := reading.Derived(j.Document, programKey{j.Module}, func() *sim.Program { return sim.NewProgram(j.Document.Decoded(j.Module)) })
+	program := sim.ProgramOf(j.Document.Decoded(j.Module))
 	return host.Load(program, j.Launch, sim.Options{Seed: j.Seed, Limits: j.Limits})
 }
 

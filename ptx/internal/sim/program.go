@@ -33,7 +33,13 @@ type Program struct {
 	tiles     map[[2]int]*matrix.Fragment
 }
 
-// NewProgram returns a module's program.
+// ProgramOf returns the program that all runs of a module share.
+func ProgramOf(module *ir.Module) *Program {
+	module.Lowered.Do(func() { module.Lowered.Program = NewProgram(module) })
+	return module.Lowered.Program.(*Program)
+}
+
+// NewProgram returns a program of its own for a module.
 func NewProgram(module *ir.Module) *Program {
 	p := &Program{
 		Module: module, addresses: addressesOf(module.AddressSize), pointerSize: launch.AddressType(module.Module).Size(),

@@ -52,7 +52,7 @@ func SizesOf(l *launch.Launch) Sizes {
 // Proceed is as for Launch.
 func Fit(m *ir.Module, l *launch.Launch, guessed Sizes, proceed func() bool) (Sizes, bool) {
 	step, sizes := l.Steps[0], Sizes{}
-	s := search{facts: gather(m, m.Function(step.Kernel), nil), lowered: sim.NewProgram(m), proceed: proceed}
+	s := search{facts: gather(m, m.Function(step.Kernel), nil), lowered: sim.ProgramOf(m), proceed: proceed}
 	b := &builder{facts: s.facts, launch: l, step: step, row: 1, targets: map[*launch.Buffer]*region{},
 		plan: plan{budget: fitBudget, shared: step.SharedBytes, reach: map[*region]reach{}}}
 	for _, buffer := range l.Buffers {

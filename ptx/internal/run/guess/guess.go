@@ -39,7 +39,7 @@ func Launch(m *ir.Module, kernel *syntax.Function, given Given, proceed func() b
 	if err := f.take(given); err != nil {
 		return nil, err
 	}
-	s := &search{facts: f, lowered: sim.NewProgram(m), budget: totalBudget, proceed: proceed}
+	s := &search{facts: f, lowered: sim.ProgramOf(m), budget: totalBudget, proceed: proceed}
 	best := s.find()
 	result := &Result{Launch: best.launch, Notes: best.notes, Fault: best.fault, Works: best.wrote, search: s}
 	if first := s.first; best.fault == nil && first.fault != nil && len(first.findings) > 0 && (!first.blamesGuess() || best.step.Block.Count() < first.step.Block.Count()) {
