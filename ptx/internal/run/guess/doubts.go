@@ -257,7 +257,7 @@ func (t *trial) differences(from *trial) string {
 	if grid := t.step.Grid; grid != from.step.Grid && grid.Count() == 1 {
 		say("the grid is one block")
 	} else if grid != from.step.Grid {
-		say("the grid has %s blocks", shapeText(grid))
+		say("the grid has %d×%d×%d blocks", grid[0], grid[1], grid[2])
 	}
 	for _, c := range t.integers {
 		_, planned := t.plan.integers[c]
@@ -268,7 +268,7 @@ func (t *trial) differences(from *trial) string {
 	return cmp.Or(strings.Join(conditions, " and "), "it is given other data")
 }
 
-// shapeText writes a block or a grid as "64" or "32×8".
+// shapeText writes a block as "64" or "32×8".
 func shapeText(d launch.Dim) string {
 	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%d×%d×%d", d[0], d[1], d[2]), "×1"), "×1")
 }

@@ -191,7 +191,7 @@ type facts struct {
 	axes           axes  // that the kernel reads
 	barrierThreads int64 // the most that a barrier counts
 	ranksThreads   bool
-	flat           bool // the block is taken to be one row
+	flat           axes // those of the block, and of the grid, if it is taken to be one row
 	readsNTID      bool
 	shuffles       bool
 	readsLane      bool

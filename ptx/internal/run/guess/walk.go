@@ -43,14 +43,14 @@ type frame struct {
 
 // gather walks a kernel. Traced, if not nil, is an OptiX program that its trace calls must run.
 func gather(m *ir.Module, kernel, traced *syntax.Function) *facts {
-	f := walk(m, kernel, traced, false)
+	f := walk(m, kernel, traced, 0)
 	if f.onlyRanksThreads() && launch.DirectiveDim(kernel, "reqntid")[1] <= 1 {
-		return walk(m, kernel, traced, true)
+		return walk(m, kernel, traced, threadAxes|blockAxes*axes(truth(f.cooperative))) // a whole grid is ranked likewise
 	}
 	return f
 }
 
-func walk(m *ir.Module, kernel, traced *syntax.Function, flat bool) *facts {
+func walk(m *ir.Module, kernel, traced *syntax.Function, flat axes) *facts {
 	f := &facts{flat: flat, pointerCalls: map[*syntax.Instruction]bool{}, module: m, kernel: kernel, program: kernel, traced: traced, address: launch.AddressType(m.Module), regions: map[*syntax.Variable]*region{}}
 	f.unknowns = unknowns{inputs: map[*cell]*factor{}, digits: map[[3]int64]*running{}}
 	for _, param := range kernel.Params {
@@ -177,8 +177,8 @@ func (f *frame) read(o *syntax.Operand) value {
 func (f *frame) special(o *syntax.Operand) value {
 	v, axis := unknown, strings.Index("xyz", o.Selector)
 	switch {
-	case f.flat && axis > 0 && (o.Name == "%tid" || o.Name == "%ntid"):
-		n := truth(o.Name == "%ntid")
+	case axis > 0 && (f.flat&threadAxes != 0 && strings.HasSuffix(o.Name, "tid") || f.flat&blockAxes != 0 && (o.Name == "%ctaid" || o.Name == "%nctaid")):
+		n := truth(o.Name == "%ntid" || o.Name == "%nctaid")
 		return value{constant: n, form: constant(n)}
 	case (o.Name == "%tid" || o.Name == "%ctaid") && axis >= 0:
 		if o.Name == "%ctaid" {
