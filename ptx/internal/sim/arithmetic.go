@@ -54,7 +54,18 @@ func (l *Lowering) generalArithmetic() Op {
 		dests[i] = l.slot(slot, l.Dest)
 	}
 	if f, last := decoded.Single(), len(sources)-1; f != nil {
-		return Op{Run: laneByLane(f, dests[0], sources[0], sources[min(1, last)], sources[last])}
+		d, a, b := dests[0], sources[0], sources[last]
+		each := laneByLane(f, d, a, sources[min(1, last)], b)
+		if decoded.Row == nil || l.program.withoutFastPaths || !l.plainOperands(slices.Repeat([]syntax.Type{syntax.F32}, 1+len(sources))) {
+			return Op{Run: each}
+		}
+		return Op{Run: func(x *Exec, mask uint32) {
+			if mask == AllLanes {
+				decoded.Row(x.u32(d), x.u32(a), x.u32(b))
+			} else {
+				each(x, mask)
+			}
+		}}
 	}
 	return Op{Run: func(x *Exec, mask uint32) {
 		var room [alu.MaxSlots]Row

@@ -31,6 +31,8 @@ type Slot struct {
 // Op is a decoded instruction.
 type Op struct {
 	Dests, Sources []Slot
+	// Row, if set, applies an Op on undecorated 32-bit operands to a whole warp, faster. With one source, b is a.
+	Row func(d, a, b *[32]uint32)
 
 	single  func(a, b, c uint64) uint64 // for one destination and at most three sources
 	general func(Values) Values         // for the rest

@@ -21,6 +21,9 @@ const (
 // approximation decodes an .approx instruction.
 func (d *decoder) approximation(format *exact.Format) (f function, sources int) {
 	unit := unitFunction(d.Op, d.folded)
+	if format == exact.F32 && !d.folded {
+		d.result.Row = approximateRow(d.result, d.Op)
+	}
 	switch {
 	case d.Op == op.Div:
 		return d.approximateDivision(), 2
@@ -67,6 +70,40 @@ func unitFunction(code op.Code, folded bool) func(float64) float64 {
 		return either(approx.Cos, math.Cos)
 	}
 	return nil
+}
+
+// approximateRow goes straight to the unit with numbers of ordinary size, which need no scaling or flushing.
+//
+//go:noinline
+func approximateRow(o *Op, code op.Code) func(d, a, b *[32]uint32) {
+	const least = (127 - 60) << 24
+	unit, divides, turning, span := unitFunction(code, false), code == op.Div, code.In(op.Sin, op.Cos), uint32(120<<24)
+	if divides {
+		unit = approx.Rcp
+	} else if code == op.Ex2 {
+		span = 66 << 24
+	}
+	return func(d, a, b *[32]uint32) {
+		var x [32]float64
+		for i, bits := range b {
+			if x[i] = float64(math.Float32frombits(bits)); turning {
+				x[i] = turns(math.Float32frombits(bits))
+			}
+		}
+		for i := range x {
+			x[i] = unit(x[i])
+		}
+		for i, y := range &x {
+			switch {
+			case a[i]<<1-least >= span || b[i]<<1-least >= span:
+				d[i] = uint32(o.single(uint64(a[i]), uint64(b[i]), 0))
+			case divides:
+				d[i] = math.Float32bits(math.Float32frombits(a[i]) * float32(y))
+			default:
+				d[i] = uint32(exact.Bits32(float32(y)))
+			}
+		}
+	}
 }
 
 func isTiny(x float32) bool { return x > -smallestNormal && x < smallestNormal }

@@ -60,6 +60,29 @@ func TestApproximationsGiveTheGPUsBits(t *testing.T) {
 	}
 }
 
+func TestARowOfApproximationsIsItsLanes(t *testing.T) {
+	for name := range strings.FieldsSeq("rcp.approx rsqrt.approx sqrt.approx lg2.approx ex2.approx sin.approx cos.approx div.approx div.full") {
+		for _, mnemonic := range []string{name + ".f32", name + ".ftz.f32", "tanh.approx.f32"} {
+			o := approximation(t, mnemonic)
+			var d, a, b [32]uint32
+			for row := range uint32(4096) {
+				for i := range uint32(32) {
+					a[i], b[i] = (row*32+i)*0x9e3779b1, (row*32+i)<<15|row&1*row
+				}
+				if len(o.Sources) == 1 {
+					a = b
+				}
+				o.Row(&d, &a, &b)
+				for i, got := range d {
+					if want := o.single(uint64(a[i]), uint64(b[i]), 0); uint64(got) != want {
+						t.Fatalf("%s of %#x, %#x gives %#x, want %#x", mnemonic, a[i], b[i], got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
 // isSampled picks the spans where most happens: around 1 with .ftz, and at the ends of the range without.
 func isSampled(mnemonic string, span int) bool {
 	switch {
