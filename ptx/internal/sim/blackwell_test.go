@@ -2,7 +2,7 @@ package sim
 
 import (
 	"fmt"
-	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,12 +18,12 @@ func TestBlackwellKernelsSurviveSchedulesAndSnapshots(t *testing.T) {
 					x.Device.Pause()
 				}
 			}})
-			m.Run(math.MaxInt64)
+			m.Run(2000)
 			midway := m.Snapshot()
 			c.check(t, m)
 			m.Restore(midway)
 			c.check(t, m)
-			if warned := strings.Contains(fmt.Sprint(m.Caveats()), "NVIDIA's text"); warned != strings.Contains(c.PTX, "tcgen05") {
+			if warned := strings.Contains(fmt.Sprint(m.Caveats()), "NVIDIA's text"); warned != regexp.MustCompile("tcgen05|block_scale|gather4").MatchString(c.PTX) {
 				t.Errorf("the caveats are %q", m.Caveats())
 			}
 		})

@@ -36,7 +36,7 @@ func (d *decoder) stochastic(to, from syntax.Type) {
 
 // clamped applies .satfinite and .relu to a conversion with two sources.
 func (d *decoder) clamped(format *exact.Format, f function) function {
-	limit := function(func(a, _, _ uint64) uint64 { return a })
+	limit := func(a, _, _ uint64) uint64 { return a }
 	if d.flag(mod.Satfinite) {
 		limit = keptFinite(limit, format)
 	}

@@ -74,7 +74,7 @@ func NewTensorProduct(m *ir.Form, descriptor uint32) (*TensorProduct, error) {
 	case p.Sparse != (field(2, 1) == 1):
 		return nil, errors.New("its sparsity bit must be set for .sp, and only then")
 	case bits == 4 && field(31, 1) == 1:
-		return nil, fmt.Errorf("K = 96 %w", ErrNotSimulated)
+		return nil, fmt.Errorf("a shape with K = 96 %w", ErrNotSimulated)
 	case bits == 4 && p.transposed != [2]bool{}, d == syntax.S32 && p.negated != [2]bool{}:
 		return nil, errors.New("4-bit kinds cannot be transposed, nor integers negated")
 	case p.Scales > 0 && (p.firstScale[0]|p.firstScale[1])%p.Scales != 0:

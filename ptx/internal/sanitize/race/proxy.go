@@ -16,7 +16,7 @@ import (
 // a proxy fence lies on the way from it, in the writer or in any thread that is ordered between the two.
 
 func usesAsyncProxy(f *ir.Form) bool {
-	return f.Flags.Has(isa.Async) && (f.Has(mod.Bulk) || f.Root.In(op.Wgmma, op.Tcgen05))
+	return f.Flags.Has(isa.Async) && (f.Has(mod.Bulk) || f.Root.In(op.Wgmma, op.Tcgen05, op.Clusterlaunchcontrol))
 }
 
 // proxyOf returns the layer in which an access must know the ordinary writes before it.

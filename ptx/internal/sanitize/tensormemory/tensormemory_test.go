@@ -67,6 +67,32 @@ const (
 	ready     = store + stored + meet
 )
 
+// Two blocks hand the answer's place back to the first one as CUTLASS does, with an arrival of scope .cta.
+func TestCancellingAgainMayOverwriteAnAnswerThatWasRead(t *testing.T) {
+	const text = `.version 8.7
+		.target sm_100a
+		.address_size 64
+		.visible .entry k() {
+			.shared .align 16 .b8 answer[16]; .shared .align 8 .b64 full, empty;
+			.reg .b32 %rank, %phase, %leader; .reg .b128 %answer; .reg .pred %p, %first;
+			mov.u32 %rank, %cluster_ctarank; setp.eq.u32 %first, %rank, 0; mov.u32 %phase, 0; mapa.shared::cluster.u32 %leader, empty, 0;
+			mbarrier.init.shared.b64 [full], 1; mbarrier.init.shared.b64 [empty], 2; barrier.cluster.arrive; barrier.cluster.wait;
+		NEXT:	mbarrier.arrive.expect_tx.shared.b64 _, [full], 16;
+			@%first clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128 [answer], [full];
+		FULL:	mbarrier.try_wait.parity.shared.b64 %p, [full], %phase; @!%p bra FULL;
+			ld.shared.b128 %answer, [answer]; fence.proxy.async.shared::cta; mbarrier.arrive.shared::cluster.b64 _, [%leader];
+			@!%first bra ON;
+		EMPTY:	mbarrier.try_wait.parity.shared.b64 %p, [empty], %phase; @!%p bra EMPTY;
+		ON:	xor.b32 %phase, %phase, 1; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 %p, %answer; @%p bra NEXT;
+			barrier.cluster.arrive; barrier.cluster.wait;
+			ret;
+		}`
+	const pairs = `{"version": 1, "kernel": "k", "grid": [6, 1, 1], "block": [1, 1, 1], "cluster": [2, 1, 1], "buffers": {}, "args": []}`
+	if got := findings(t, []byte(text), []byte(pairs), 0); got != nil {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEachMissingStepIsFoundUnderEverySchedule(t *testing.T) {
 	for body, want := range map[string]string{
 		ready + multiply + multiply + commit + wait + load + loaded + overwrite + free: "",
