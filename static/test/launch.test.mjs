@@ -202,3 +202,15 @@ pageTest("a launch file may give a short name, and its kernel is selected", asyn
   await open("fill");
   await shows(page, '"fill" is ambiguous');
 });
+
+pageTest("a fused pair is explained, and the form can keep it apart", async (page) => {
+  const text = module.replace("add.f32 %f, %f, %f;", "mul.f32 %f, %f, %f;\n  add.f32 %f, %f, 1.0;");
+  await openPanel(page, text);
+  const menu = page.locator(".launch select").last();
+  await menu.selectOption("rounded apart");
+  await shows(page, "edited");
+  assert.equal(JSON.parse(await downloaded(page)).fmad, false);
+  await page.getByRole("tab", { name: "Explain" }).click();
+  await clickLine(page, "add.f32 %f, %f, 1.0");
+  await page.getByText("so the product is added unrounded").waitFor();
+});

@@ -15,12 +15,12 @@ func fusionDetails(f *ir.Function, i int32) (details []explain.Detail) {
 		return nil
 	}
 	place := func(i int32) string {
-		return fmt.Sprintf("the `%s` on line %d", f.Code[i].Root, f.Module.Source.Line(f.Code[i].Span.Start))
+		return fmt.Sprintf("the %s on line %d", f.Code[i].Root, f.Module.Source.Line(f.Code[i].Span.Start))
 	}
 	say := func(term, text string) { details = append(details, explain.Detail{Term: term, Text: text}) }
 	fusions := f.Fusions()
 	if fusion, fused := fusions.Of[i]; fused {
-		say("fused", "ptxas makes one `fma` of this and "+place(fusion.Product)+", so the product is added unrounded; `--fmad=false` keeps them apart")
+		say("fused", "ptxas makes one fma of this and "+place(fusion.Product)+", so the product is added unrounded; setting fmad to false keeps them apart")
 	} else if fusions.Unsure[i] {
 		say("not fused", "ptxas fuses this with a multiply only if it rearranges the code between them; the simulator keeps them apart")
 	}

@@ -11,7 +11,7 @@ func TestBothLinesOfAFusedPairSaySo(t *testing.T) {
 		sub.f32 a, b, a;
 		add.f32 a, a, a;
 		st.f32 [w], a; }`)
-	for line, want := range map[int]string{2: "the `sub` on line 3", 3: "the `mul` on line 2", 4: ""} {
+	for line, want := range map[int]string{2: "the sub on line 3", 3: "the mul on line 2", 4: ""} {
 		got := ""
 		for _, detail := range PlainLine(document, line, nil).Statements[0].Details {
 			if detail.Term == "fused" {
