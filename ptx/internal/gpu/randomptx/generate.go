@@ -11,6 +11,9 @@ import (
 
 const maxDepth = 3
 
+// The programs of this many seeds hold nothing of assembled, so that PTX alone fixes their results.
+const plainSeeds = 5000
+
 // scope says which statements are well defined at a place in the program.
 type scope struct {
 	depth      int
@@ -25,11 +28,16 @@ type generator struct {
 	*rand.Rand
 	functions int // defined so far, and so callable
 	labels    int
+	// aside draws the statements of assembled, so that they leave the rest of a seed's program as it is.
+	aside *generator
 }
 
 // Generate returns the program of a seed. It is the same on every platform.
 func Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	if seed >= plainSeeds {
+		g.aside = &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
+	}
 	p := &Program{Blocks: 1 + g.IntN(2), Threads: pick(g, []int{32, 32, 64, 64, 96, maxThreads, 20, 45})}
 	for range p.Blocks * p.Threads {
 		eachRegister(func(of pool, _ string, _ int) {
@@ -61,10 +69,12 @@ func (g *generator) value(letter byte) uint64 {
 	return uint64(int64(g.Uint64()) >> g.IntN(64))
 }
 
-func (g *generator) block(s scope, length int) []*statement {
-	statements := make([]*statement, length)
-	for i := range statements {
-		statements[i] = g.statement(s)
+func (g *generator) block(s scope, length int) (statements []*statement) {
+	for range length {
+		statements = append(statements, g.statement(s))
+		if g.aside != nil && g.aside.IntN(5) == 0 {
+			statements = append(statements, &statement{before: g.aside.expand(pick(g.aside, assembled), s)})
+		}
 	}
 	return statements
 }

@@ -1,4 +1,4 @@
-// Package randomptx makes random kernels whose results PTX defines to the last bit, so that any
+// Package randomptx makes random kernels whose results PTX and the habits of ptxas fix to the last bit, so that any
 // difference between two engines that run them is a fault in one of the two.
 //
 // A program is a tree of statements over a fixed set of initialised registers. Each statement keeps

@@ -9,8 +9,8 @@ package randomptx
 //	<a|b|c>             one of these
 //	~                   a rounding mode
 //
-// %t0 to %t3, %u0, %u1 and %q are scratch. No template divides by zero, reads the bits of a NaN, leaves
-// a multiply and an add free to fuse, or reads a lane that is not taking part.
+// %t0 to %t3, %u0, %u1 and %q are scratch. No template divides by zero, reads the bits of a NaN,
+// or reads a lane that is not taking part.
 var arithmetic = []string{
 	"<add|sub>.<s32|u32|sat.s32> #R, #r, #i;",
 	"<mul|mul24>.<lo|hi>.<s32|u32> #R, #r, #i;",
@@ -93,6 +93,22 @@ var arithmetic = []string{
 	"cvt.f32.<f16|bf16> #F, #h;",
 	"<add|sub|mul>.rn<|.ftz><||.sat>.<f16 #H, #h, #h|f16x2 #R, #r, #r>;",
 	"fma.rn<|.relu>.<f16 #H, #h, #h, #h|f16x2 #R, #r, #r, #r|bf16x2 #R, #r, #r, #r>;",
+}
+
+// assembled is arithmetic whose last bits PTX leaves to the hardware and to ptxas.
+var assembled = []string{
+	"<rcp|sqrt|rsqrt|lg2|ex2|sin|cos>.approx<|.ftz>.f32 #F, #x;",
+	"div.<approx|full><|.ftz>.f32 #F, #f, #x;",
+	"<tanh|ex2>.approx.<f32 #F, #f|f16 #H, #h|f16x2 #R, #r>;",
+	"<rcp.approx.ftz|rsqrt.approx.ftz|rsqrt.approx>.f64 #D, #d;",
+	"mul<|||.rn|.ftz|.sat>.f32 %t0, #f, #x; <||neg.f32 %t0, %t0;|abs.f32 %t0, %t0;> <add|sub><|||.rn|.sat>.f32 #F, <%t0, #x|#f, %t0>;",
+	"mul.ftz.f32 %t0, #f, #x; <add|sub>.ftz.f32 #F, <%t0, #x|#f, %t0>;",
+	"mul.f32 %t0, #f, #x; mul.f32 %t1, #f, #f; <add|sub>.f32 #F, %t0, <%t1|#f>; <add|sub|mul>.f32 #F, <%t0|%t1|#f>, <%t0|%t1|#x>;",
+	"mul.f32 %t0, #f, #x; add.rn.f32 #F, #f, #f; <||div.rn.f32 #F, #f, #f;> <|@#p> add.f32 #F, %t0, #f;",
+	"<div.full.f32 %t0, #f, #x|div.approx.f32 %t0, #f, #x|rcp.approx.f32 %t0, #f>; <add|sub>.f32 #F, <%t0, #f|#f, %t0>;",
+	"div.<approx|full>.ftz.f32 %t0, #f, #x; <add|sub>.ftz.f32 #F, <%t0, #f|#f, %t0>;",
+	"mul.f64 %u0, #d, #y; mul.f64 %u1, #d, #d; <|neg.f64 %u0, %u0;> <add|sub>.f64 #D, <%u0|%u1|#d>, <%u0|%u1|#y>;",
+	"mul.f16x2 %t0, #r, #r; <add|sub><|.sat>.f16x2 #R, <%t0, #r|#r, %t0>;",
 }
 
 // privateMemory touches only bytes that belong to the thread.
