@@ -24,7 +24,12 @@ export function findProgram(...names) {
 
 export function findChromium() {
   const installed = ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", chromium.executablePath()];
-  return process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome") ?? installed.find(existsSync);
+  // The headless shell opens a page for much less work than the whole browser.
+  return (
+    process.env.CHROMIUM ??
+    findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome") ??
+    installed.find(existsSync)
+  );
 }
 
 export function launchChromium() {
