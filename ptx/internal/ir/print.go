@@ -14,7 +14,7 @@ func (s *SSA) Print() string {
 		for v := s.Spans[block].First; v < s.Spans[block].End; v++ {
 			switch value := &s.Values[v]; value.Kind {
 			case HeadValue:
-				text.WriteString(s.line(s.Results(value.Instr), s.function.Code[value.Instr].Form.print(), value.Args))
+				text.WriteString(s.line(s.Results(value.Instr), s.function.Code[value.Instr].print(), value.Args))
 			case MergeValue:
 				text.WriteString(s.line([]int32{v}, "merge", value.Args))
 			case PhiValue:

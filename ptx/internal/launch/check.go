@@ -49,7 +49,7 @@ func (l *Launch) Module(modules []*syntax.Module) (*syntax.Module, error) {
 }
 
 func (l *Launch) resolve(path string, name *string, modules ...*syntax.Module) (*syntax.Module, error) {
-	m, f, err := names.Find(modules, *name)
+	m, f, err := syntax.FindFunction(modules, *name)
 	if err != nil {
 		return nil, l.errorf(path, "%v", err)
 	} else if f == nil || !f.Entry {

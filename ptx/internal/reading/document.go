@@ -16,7 +16,6 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/cfg"
 	"github.com/warpglass/warpglass/ptx/internal/text/diagnostic"
-	"github.com/warpglass/warpglass/ptx/internal/text/names"
 	"github.com/warpglass/warpglass/ptx/internal/text/paste"
 	"github.com/warpglass/warpglass/ptx/internal/text/source"
 )
@@ -124,7 +123,7 @@ func (d *Document) Find(ref Ref) (*syntax.Module, *syntax.Function, error) {
 			return modules[0], f, nil
 		}
 	}
-	m, f, err := names.Find(modules, ref.Name)
+	m, f, err := syntax.FindFunction(modules, ref.Name)
 	if f == nil && err == nil {
 		err = noSuchFunction(modules, ref.Name)
 	}

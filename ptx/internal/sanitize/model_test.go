@@ -74,6 +74,8 @@ func TestVariantsOfHazards(t *testing.T) {
 			wait(".relaxed.cluster") + "fence.acquire.sync_restrict::shared::cluster.cluster; ld.shared::cluster.u32 %v, [%far]; «¦@%b1 ld.global.u32 %v, [%x+64];»" + meet, "x[16]"},
 		"mbarrier published without its fence": {"@%first mbarrier.init.shared.b64 [bar], 1; «fence.mbarrier_init.release.cluster;¦» barrier.cluster.arrive.relaxed; barrier.cluster.wait;" +
 			"@%first mbarrier.arrive.shared::cluster.b64 _, [%farBar];" + wait(""), "uses the mbarrier"},
+		"mbarrier set up after its fence": {"«fence.mbarrier_init.release.cluster;¦» @%first mbarrier.init.shared.b64 [bar], 1; barrier.cluster.arrive.relaxed; barrier.cluster.wait;" +
+			"@%first mbarrier.arrive.shared::cluster.b64 _, [%farBar];" + wait(""), "uses the mbarrier"},
 		"block fence before a relaxed arrival": {fill + "fence.acq_rel.«cluster¦cta»; barrier.cluster.arrive.relaxed; barrier.cluster.wait; ld.shared::cluster.u32 %v, [%far]; barrier.cluster.arrive.relaxed; barrier.cluster.wait;", ".relaxed"},
 
 		"proxy fence in the copying thread": {fill + "bar.sync 0; «@%first¦@!%warp0» fence.proxy.async;" + store, "no fence.proxy.async"},

@@ -125,6 +125,7 @@ func (c *checker) commitOrWait(x *sim.Exec, mask uint32) {
 			}
 			if waits {
 				known.raise(queue, s.queues[queue].Awaited(pending))
+				s.awaited.raise(queue, 1)
 			}
 		}
 	}
@@ -251,7 +252,12 @@ func (c *checker) exit(x *sim.Exec, lanes uint32) {
 		if !used {
 			continue
 		}
-		if last := (stamp{queue, s.queues[queue].Issued, s.latest[queue]}); !s.known(x.Warp).covers(last) && c.isNew(x, last) {
+		switch last := (stamp{queue, s.queues[queue].Issued, s.latest[queue]}); {
+		case s.known(x.Warp).covers(last):
+		case s.awaited.covers(stamp{queue: queue, number: 1}):
+			c.log.Remark(x.Instruction(), "This thread waits for its bulk stores as it goes, but exits before the last have read shared memory. "+
+				"The manual asks for a last wait, but CUTLASS's epilogues do without.")
+		case c.isNew(x, last):
 			c.flag(x, s, lane, last, "the thread exits, and so lets its block give up its shared memory,", "reading it")
 		}
 	}

@@ -87,6 +87,7 @@ func TestEachKindOfPipelineNeedsItsWait(t *testing.T) {
 		"bulk load, one warp waits":                 {copyBulk + "bar.sync 0; @!%firstWarp bra ON;" + waitPhase + "ON: «bar.sync 0;»" + readTile, "cp.async.bulk at"},
 		"bulk store's source":                       {storeBulk + "«cp.async.bulk.wait_group.read 0;» bar.sync 0; st.shared.b32 [%own], 1;", "may still be reading it"},
 		"bulk store at the end":                     {storeBulk + "«cp.async.bulk.wait_group.read 0;» ret;", "the thread exits"},
+		"last of several bulk stores":               {storeBulk + "«cp.async.bulk.wait_group.read 1;» ret;", "the thread exits"},
 		"bulk store's destination":                  {storeBulk + "cp.async.bulk.wait_group.read 0; «cp.async.bulk.wait_group 0;» @%first ld.global.b32 %r0, [%data+4];", "data[1] is read"},
 		"wgmma's result":                            {products + "«wgmma.wait_group.sync.aligned 0;» add.f32 %r4, %r1, %r1;", "%r1 is read while the wgmma"},
 		"wgmma's result, moved":                     {products + "mov.b32 %r4, %r1; «wgmma.wait_group.sync.aligned 0;» st.global.b32 [%data], %r4;", "%r4 is read"},

@@ -74,6 +74,7 @@ type word struct{ written, read stamp }
 
 // state is what is known about one cluster. It exists from the cluster's first asynchronous operation.
 type state struct {
+	awaited clock // 1 for each queue on which a wait has been made
 	queueOf map[queueName]int32
 	kinds   []queueKind
 	queues  []sim.Groups
@@ -104,7 +105,7 @@ func ensureState(b *sim.Block) *state {
 
 // Clone implements sim.State.
 func (s *state) Clone() (sim.State, int) {
-	clone := &state{maps.Clone(s.queueOf), slices.Clone(s.kinds), slices.Clone(s.queues), slices.Clone(s.latest), map[holder]*clock{}, nil, maps.Clone(s.global)}
+	clone := &state{slices.Clone(s.awaited), maps.Clone(s.queueOf), slices.Clone(s.kinds), slices.Clone(s.queues), slices.Clone(s.latest), map[holder]*clock{}, nil, maps.Clone(s.global)}
 	bytes := 192*len(s.queues) + 32*len(s.global)
 	for h, c := range s.clocks {
 		clone.clocks[h] = new(slices.Clone(*c))

@@ -81,6 +81,9 @@ func (v *visitor) unexcused(old *record, lanes uint32) uint32 {
 	}
 	left, remark := lanes, ""
 	switch {
+	case v.fencesInits && v.list[old.site].instruction.Op == op.MbarrierInit:
+		left = known.unknown(executed, old, lanes)
+		remark = "This mbarrier was set up after the last fence.mbarrier_init. The manual asks for the fence to follow, but CUTLASS does the same."
 	case old.warp == v.new.warp:
 	case v.site.proxy == asyncShared && v.new.class&writes != 0:
 		left = known.unknown(executed, old, lanes)

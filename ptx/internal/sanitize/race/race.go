@@ -29,11 +29,12 @@ type checker struct {
 	log *finding.Log
 	sites
 
-	blocks  map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
-	recent  *block
-	running int // blocks
-	global  shadow
-	budget  int64 // bytes for the shadows
+	blocks      map[*sim.Block]*block // the machine reuses its blocks, and so these are reused
+	recent      *block
+	running     int  // blocks
+	fencesInits bool // a fence.mbarrier_init has run
+	global      shadow
+	budget      int64 // bytes for the shadows
 	pool
 	locations map[location]*released
 	published bool   // some thread has released, so blocks may be ordered

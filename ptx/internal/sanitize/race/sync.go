@@ -227,6 +227,7 @@ func (c *checker) sync(x *sim.Exec, e sim.Sync) {
 	w := &b.warps[e.Warp.Index]
 	switch {
 	case e.Kind == sim.Fence:
+		c.fencesInits = c.fencesInits || x.Decoded().Has(mod.MbarrierInit)
 		b.fence(w, e.Lanes, x.Decoded(), time)
 	case e.Kind == sim.Meet && e.Lanes == e.Warp.Live:
 		w.floor = time

@@ -5,52 +5,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 )
 
-// Find returns the function with a body that a person means by a name, and the first module that has it, or
-// nil. An empty name means the first kernel, or else the first function. It is an error that several fit.
-//
-// A symbol goes before a demangled name, a kernel before a device function, and a whole name before one
-// that leaves out namespaces or template arguments.
-func Find(modules []*syntax.Module, name string) (*syntax.Module, *syntax.Function, error) {
-	first := func(wanted func(*syntax.Function) bool) (*syntax.Module, *syntax.Function) {
-		for _, m := range modules {
-			for _, f := range m.Functions {
-				if f.HasBody && wanted(f) {
-					return m, f
-				}
-			}
-		}
-		return nil, nil
-	}
-	if m, f := first(func(f *syntax.Function) bool { return f.Name == name }); f != nil {
-		return m, f, nil
-	}
-	for _, entry := range []bool{true, false} {
-		var symbols []string
-		for _, m := range modules {
-			for _, f := range m.Functions {
-				if f.HasBody && f.Entry == entry && name == "" {
-					return m, f, nil
-				} else if f.HasBody && f.Entry == entry {
-					symbols = append(symbols, f.Name)
-				}
-			}
-		}
-		if meant := closest(name, symbols); len(meant) > 1 {
-			return nil, nil, fmt.Errorf("%q is ambiguous; name one of these:\n  %s", name, strings.Join(toldApart(meant), "\n  "))
-		} else if len(meant) == 1 {
-			m, f := first(func(f *syntax.Function) bool { return f.Name == meant[0] })
-			return m, f, nil
-		}
-	}
-	return nil, nil, nil
-}
-
-// closest returns the symbols that a name fits best, each once.
-func closest(name string, symbols []string) []string {
+// Closest returns the symbols that a name fits best, each once.
+func Closest(name string, symbols []string) []string {
 	var byFit [3][]string
 	typed := tokens(strings.ReplaceAll(name, "<…>", ""))
 	for len(typed) > 1 && (typed[0] == "__global__" || typed[0] == "void" || typed[0] == "::") {
@@ -147,8 +105,8 @@ func afterBrackets(tokens []string) []string {
 	return nil
 }
 
-// toldApart lists symbols in the shortest form in which they all differ.
-func toldApart(symbols []string) (listed []string) {
+// ToldApart lists symbols in the shortest form in which they all differ.
+func ToldApart(symbols []string) (listed []string) {
 	const most = 20
 	for _, form := range []func(string) string{Bare, Full, strings.Clone} {
 		listed = nil

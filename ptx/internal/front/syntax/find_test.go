@@ -1,4 +1,4 @@
-package names_test
+package syntax_test
 
 import (
 	"strings"
@@ -35,7 +35,7 @@ func TestFind(t *testing.T) {
 		"reduce<2>": "", "reduce<": "", "sax": "", "demo": "", "other::saxpy": "", "Sum": "", "(": "", " ": "", "fill(": "",
 	} {
 		// A kernel that two modules define is still one kernel.
-		_, f, err := names.Find([]*syntax.Module{module, module}, name)
+		_, f, err := syntax.FindFunction([]*syntax.Module{module, module}, name)
 		got := ""
 		if f != nil {
 			got = f.Name
@@ -52,10 +52,10 @@ func FuzzFind(f *testing.F) {
 	f.Add("_ZN4demo6reduceILj256EEEvPKf", "demo::reduce<(int)256>(const float *)")
 	f.Fuzz(func(t *testing.T, symbol, typed string) {
 		modules := []*syntax.Module{{Functions: []*syntax.Function{{Name: symbol, HasBody: true, Entry: true}}}}
-		if _, _, err := names.Find(modules, typed); err != nil {
+		if _, _, err := syntax.FindFunction(modules, typed); err != nil {
 			t.Errorf("one kernel is ambiguous: %v", err)
 		}
-		if _, found, _ := names.Find(modules, names.Full(symbol)); found == nil {
+		if _, found, _ := syntax.FindFunction(modules, names.Full(symbol)); found == nil {
 			t.Errorf("%q is not found by its full name", symbol)
 		}
 	})
