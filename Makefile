@@ -48,7 +48,7 @@ test-wasm:
 	GOOS=js GOARCH=wasm nice go test -timeout 30m -short -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
 
 test-page: build chromium
-	node --test --test-concurrency=1 --test-reporter=spec static/test/$(TESTS).test.mjs
+	node --test --test-concurrency=2 --test-reporter=spec static/test/$(TESTS).test.mjs
 
 test-firefox: build $(NODE_MODULES)
 	node --experimental-websocket --test --test-reporter=spec static/test/firefox.check.mjs

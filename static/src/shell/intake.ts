@@ -3,7 +3,7 @@
 
 import { EditorView } from "@codemirror/view";
 import type { Kind } from "go/paste";
-import { openText } from "./document";
+import { openText, textRead } from "./document";
 import { addEditorExtension, editor } from "./editor";
 import { call, messageOf } from "./engine";
 import { announce, undo } from "./history";
@@ -123,7 +123,13 @@ async function offerToOpen(text: string): Promise<void> {
   const { kind, whole } = (await recognising) ?? {};
   // What the engine does not know may be a source in another language, or a link.
   if (!(whole || (kind === "unknown" && !isPhrase(text))) || doc !== editor.state.doc) return;
-  announce("Pasted at the cursor.", { label: "Open it instead", run: () => undo().then(() => take(text)) });
+  announce("Pasted at the cursor.", {
+    label: "Open it instead",
+    run: () =>
+      undo()
+        .then(textRead)
+        .then(() => take(text)),
+  });
 }
 
 addEditorExtension(

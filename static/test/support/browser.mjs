@@ -32,8 +32,8 @@ export function findChromium() {
   );
 }
 
-export function launchChromium() {
-  return chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
+export function launchChromium(...args) {
+  return chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", ...args] });
 }
 
 /** The tokens of the servers that were started, by origin. */

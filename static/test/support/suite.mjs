@@ -7,10 +7,13 @@ import { launchChromium, openPage, serve } from "./browser.mjs";
 
 export * from "./browser.mjs";
 
+// A test's page lives for seconds, and optimising its WebAssembly would be a third of its cost.
+const COMPILE_LITTLE = "--js-flags=--wasm-tiering-budget=200000000 --wasm-lazy-validation";
+
 let shared;
 
 export function started() {
-  shared ??= Promise.all([launchChromium(), serve()]).then(([browser, server]) => ({ browser, server }));
+  shared ??= Promise.all([launchChromium(COMPILE_LITTLE), serve()]).then(([browser, server]) => ({ browser, server }));
   return shared;
 }
 

@@ -29,3 +29,9 @@ func TestDescribe(t *testing.T) {
 		}
 	}
 }
+
+func TestAFormThatHeedsEveryModifierGoesFirst(t *testing.T) {
+	if ignored := Match(syntax.NewMnemonic("fence.mbarrier_init.release.cluster"))[0].Ignored; ignored != "" {
+		t.Errorf(".%s is taken to mean nothing", ignored)
+	}
+}

@@ -154,6 +154,8 @@ func search(m *syntax.Mnemonic) []Signature {
 			}
 		}
 	}
+	// A form that heeds every modifier goes before one that lets some pass.
+	slices.SortStableFunc(signatures, func(a, b Signature) int { return min(len(a.Ignored), 1) - min(len(b.Ignored), 1) })
 	return signatures
 }
 
