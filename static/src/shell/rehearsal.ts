@@ -1,4 +1,4 @@
-// Warms the reader up while the visitor looks at the page (ptx/internal/page/rehearsal.go).
+// Warms the reader up while the visitor looks at the page (ptx/internal/page/views/rehearsal.go).
 
 import reduction from "../../../web/examples/reduction.ptx";
 import softmax from "../../../web/examples/softmax.ptx";

@@ -122,6 +122,7 @@ func (r *trial) witness(x *sim.Exec, frame *sim.Frame) *witness {
 
 // run ends at a fault, planted or not, as at any other end.
 func (r *trial) run(l *launch.Launch, steps int64) error {
+	l.Unfused = true // an expression stands for the instructions as they are written
 	machine, err := host.Load(r.program, l, sim.Options{})
 	if err != nil {
 		return err
