@@ -5,13 +5,15 @@ PKG ?= ./...
 TESTS ?= *
 FUZZTIME ?= 10m
 EMBEDDED := internal/build/embedded
-RELEASE := -trimpath -ldflags "-s -w -X github.com/warpglass/warpglass/ptx/internal/cli.version=$(VERSION)"
+RELEASE := -ldflags "-s -w -X github.com/warpglass/warpglass/ptx/internal/cli.version=$(VERSION)"
 NODE_MODULES := static/node_modules/.package-lock.json
 BIN := static/node_modules/.bin
 # The packages that run in the browser.
 WASM_PKG = $(shell GOOS=js GOARCH=wasm go list -deps ./wasm/... | grep '/warpglass/\(ptx\|web\|internal\)')
 
 export CGO_ENABLED := 0
+# Builds, tests and linters then share their compiled packages.
+export GOFLAGS += -trimpath
 
 .PHONY: serve build page types site dist test test-go test-wasm test-page test-firefox test-release test-approximations fuzz lint lint-go lint-page format bench chromium
 
@@ -45,7 +47,7 @@ test-go:
 
 # The runtime copies its environment into a few kilobytes, so it gets a short one.
 test-wasm:
-	GOOS=js GOARCH=wasm nice go test -timeout 30m -short -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
+	GOOS=js GOARCH=wasm nice go test -timeout 30m -short -vet=off -exec "env -i '$(shell node -p process.execPath)' --stack-size=8192 --wasm-lazy-validation --wasm-tiering-budget=20000000 '$(shell go env GOROOT)/lib/wasm/wasm_exec_node.js'" $(WASM_PKG)
 
 test-page: build chromium
 	node --test --test-concurrency=2 --test-reporter=spec static/test/$(TESTS).test.mjs

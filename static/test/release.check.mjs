@@ -52,6 +52,7 @@ test("go install of the module builds the page once and serves it", async (t) =>
     GIT_CONFIG_VALUE_0: `https://${MODULE}`,
     GOPRIVATE: MODULE,
     GOBIN: cwd,
+    GOFLAGS: "",
     GOCACHE: run(root, {}, "go", "env", "GOCACHE"),
     XDG_CACHE_HOME: join(cwd, "cache"),
   };
