@@ -41,6 +41,9 @@ func readCheckLine(l line) (checkLine, bool) {
 func readCheckLines(text string) *rewrite {
 	var checks []checkLine
 	for l := range lines(text) {
+		if strings.HasPrefix(trimLeft(l.text), `"`) {
+			continue // a string literal is neither a directive nor PTX
+		}
 		if c, found := readCheckLine(l); !found {
 			if at := findCode(l.text); at >= 0 && startsPTX(l.text[at:]).certain() && !strings.ContainsAny(l.text[:at], ";#") {
 				return nil
