@@ -7,6 +7,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -162,7 +163,7 @@ func (w *watchpoint) check(s *search, x *sim.Exec, a *sim.Access) {
 			action = "leave " + w.typ.Text(value) + " in"
 		}
 		s.hit(x, lane, fmt.Sprintf("At a watchpoint: thread %s is about to %s %s.",
-			coordinates(x.Device.ThreadID(x.Warp, lane), x.Launch.Block), action, elementName(a.Allocation, w.Offset, w.typ)))
+			finding.Coordinates(x.Device.ThreadID(x.Warp, lane), x.Launch.Block), action, elementName(a.Allocation, w.Offset, w.typ)))
 		return
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -32,7 +33,7 @@ func (d *Debugger) explain(at Moment, asked Place, w *write) *Origin {
 	e := &explanation{Debugger: d, when: at, asked: asked, write: w, in: in, frame: here.Frame, Origin: Origin{
 		Name: w.name, Value: w.value, Line: d.lineOf(here), At: at, Inputs: []Input{},
 		Instruction: strings.Join(strings.Fields(d.job.Document.Source.Slice(in.Span)), " "),
-		Thread:      fmt.Sprintf("thread %s of block %s", d.threadName(at.Warp, at.Lane), coordinates(warp.Block.ID, k.Grid)),
+		Thread:      fmt.Sprintf("thread %s of block %s", d.threadName(at.Warp, at.Lane), finding.Coordinates(warp.Block.ID, k.Grid)),
 	}}
 	e.addRegisters()
 	if in.Flags.Has(isa.ReadsMemory) {

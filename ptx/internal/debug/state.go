@@ -106,7 +106,7 @@ func (d *Debugger) State() *State {
 		s.Fault = d.describeFault(fault)
 	}
 	if w := d.Warp(); w != nil {
-		s.BlockID = coordinates(w.Block.ID, m.Launch().Grid)
+		s.BlockID = finding.Coordinates(w.Block.ID, m.Launch().Grid)
 		for _, split := range w.Splits {
 			s.Splits = append(s.Splits, Split{split.Mask, laneList(split.Mask), d.lineOf(split), waitsFor(split)})
 		}
@@ -149,7 +149,7 @@ func (d *Debugger) describeFault(f *sim.Fault) *Fault {
 	line, k := d.job.Document.Source.Line(f.Span.Start), d.machine.Launch()
 	where := fmt.Sprintf("Line %d", line)
 	if f.Instruction != nil {
-		where += fmt.Sprintf(", thread %s of block %s", coordinates(f.Thread, k.Block), coordinates(f.Block, k.Grid))
+		where += fmt.Sprintf(", thread %s of block %s", finding.Coordinates(f.Thread, k.Block), finding.Coordinates(f.Block, k.Grid))
 	}
 	return &Fault{f.Kind, line, where + ": " + finding.FaultMessage(f) + "."}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/ir/op"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sanitize/finding"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -196,17 +197,6 @@ func (d *Debugger) pointerText(generic uint64) string {
 	return ""
 }
 
-// coordinates writes a thread's or a block's ID with as many numbers as its shape has dimensions.
-func coordinates(id, shape [3]uint32) string {
-	switch {
-	case shape[2] > 1:
-		return fmt.Sprintf("(%d, %d, %d)", id[0], id[1], id[2])
-	case shape[1] > 1:
-		return fmt.Sprintf("(%d, %d)", id[0], id[1])
-	}
-	return strconv.Itoa(int(id[0]))
-}
-
 func (d *Debugger) threadName(warp, lane int) string {
-	return coordinates(d.machine.ThreadID(&sim.Warp{Index: warp}, lane), d.machine.Launch().Block)
+	return finding.Coordinates(d.machine.ThreadID(&sim.Warp{Index: warp}, lane), d.machine.Launch().Block)
 }

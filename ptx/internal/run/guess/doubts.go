@@ -110,6 +110,9 @@ func (f *facts) influences(found finding.Finding) (inAddress, inGuards []*cell) 
 
 // alternatives returns other fair plans, those first whose condition says most.
 func (s *search) alternatives(shown []finding.Finding) []plan {
+	if len(shown) == 0 {
+		return nil
+	}
 	var inAddress, inGuards []*cell
 	for _, f := range shown {
 		address, guards := s.influences(f)
@@ -155,12 +158,12 @@ func (s *search) alternatives(shown []finding.Finding) []plan {
 // otherBlocks returns the blocks that a caller might also choose. A kernel whose constants fix its block has none,
 // unless guessed numbers have a part in the mistake.
 func (s *search) otherBlocks(unsure bool) (blocks []launch.Dim) {
-	hints, now := s.findHints(), s.best.step.Block
 	if s.given.Block != (launch.Dim{}) {
 		return nil
 	} else if !s.tellsThreadsApart() {
 		return []launch.Dim{s.allowed(launch.Dim{1, 1, 1})}
 	}
+	hints, now := s.findHints(), s.best.step.Block
 	for _, threads := range []uint32{32, 128, 256, 512, 1024, 64} {
 		block := s.asserted(s.withThreads(threads, false))
 		contradicts := false
@@ -174,7 +177,7 @@ func (s *search) otherBlocks(unsure bool) (blocks []launch.Dim) {
 	return blocks
 }
 
-// restsOnGuess reports whether a fault that no launch avoided still says nothing about the kernel: it went
+// restsOnGuess reports whether a fault says nothing about the kernel: it went
 // past memory whose size or contents were guessed, it called a guessed pointer, or a tensor map's guessed tile left it waiting.
 func (s *search) restsOnGuess(f finding.Finding, fault *sim.Fault) bool {
 	if fault == nil || string(fault.Kind) != f.Kind {
@@ -198,7 +201,7 @@ func (s *search) blindCondition(f finding.Finding) string {
 	inAddress, _ := s.influences(f)
 	var listed []string
 	for _, c := range inAddress {
-		if name := s.best.nameOf(c); name != "" && !slices.Contains(listed, name) && len(listed) < 3 {
+		if name := s.best.nameOf(c); !slices.Contains(listed, name) && len(listed) < 3 {
 			listed = append(listed, name)
 		}
 	}

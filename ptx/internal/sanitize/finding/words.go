@@ -29,12 +29,12 @@ func (l *Log) Who(e Event) string {
 	if k.Grid == [3]uint32{1, 1, 1} {
 		return l.Thread(e)
 	}
-	return l.Thread(e) + " of block " + coordinates(m.Block, k.Grid)
+	return l.Thread(e) + " of block " + Coordinates(m.Block, k.Grid)
 }
 
 // Thread names an event's thread within its block.
 func (l *Log) Thread(e Event) string {
-	return "thread " + coordinates(l.Moment(e).Thread, l.Device.Launch().Block)
+	return "thread " + Coordinates(l.Moment(e).Thread, l.Device.Launch().Block)
 }
 
 // Beside names an event's thread in a sentence that has already named that of another.
@@ -45,7 +45,8 @@ func (l *Log) Beside(e, named Event) string {
 	return l.Who(e)
 }
 
-func coordinates(at, size [3]uint32) string {
+// Coordinates writes a thread's or a block's ID with as many numbers as its shape has dimensions.
+func Coordinates(at, size [3]uint32) string {
 	switch {
 	case size[2] > 1:
 		return fmt.Sprintf("(%d, %d, %d)", at[0], at[1], at[2])
