@@ -107,7 +107,7 @@ func (wk *worker) newFrame(w *Warp, instance *instance, caller *Frame, lanes uin
 	f := instance.spareFrames.get()
 	*f = Frame{
 		Attachments: f.emptied(), Function: fn, Caller: caller, Lanes: lanes, Base: firstLocal, Kept: append(f.Kept[:0], kept...),
-		instance: instance, registers: zeroed(f.registers, fn.frameBytes/4), params: f.params[:0],
+		instance: instance, registers: fn.newRegisters(f.registers), params: f.params[:0],
 	}
 	if caller != nil {
 		f.Depth, f.Base = caller.Depth+1, caller.top

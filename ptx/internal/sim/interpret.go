@@ -72,7 +72,7 @@ func (x *Exec) Read(o *syntax.Operand, t syntax.Type, lane int) uint64 {
 	case o.Kind != syntax.Special:
 		return alu.Immediate(o, t)
 	case o.Name == "%tid":
-		return uint64(x.Launch.tid[x.Warp.Index][axisOf(o.Selector)][lane])
+		return uint64(x.Launch.tid[x.Warp.Index].Rows[axisOf(o.Selector)][lane])
 	}
 	if read := warpSpecial(o.Name, axisOf(o.Selector)); read != nil {
 		return read(x)
@@ -83,6 +83,7 @@ func (x *Exec) Read(o *syntax.Operand, t syntax.Type, lane int) uint64 {
 
 // ReadRow copies what all lanes hold in a register operand that is no predicate.
 func (x *Exec) ReadRow(o *syntax.Operand, to *Row) {
+	x.Frame.spread(o.Reg)
 	if row := x.row(x.Frame.Function.registers[o.Reg].part(x.partOf(o))).widened(to); row != to {
 		*to = *row
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
+	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
 // Config describes a launch. The caller has checked its sizes against the kernel and the device.
@@ -53,7 +54,7 @@ type Launch struct {
 	variableOf     map[*syntax.Variable]*Allocation // all that it can reach, other than those in frames
 	staticShared   int
 	sharedEnd      int
-	tid            [][4][WarpSize]uint32 // by warp and axis
+	tid            []vector.Threads // by warp
 }
 
 // WarpsPerBlock returns the number of warps in each block.
@@ -203,11 +204,14 @@ func (k *Launch) layOutParams() {
 }
 
 func (k *Launch) numberThreads() {
-	k.tid = make([][4][WarpSize]uint32, k.WarpsPerBlock())
+	k.tid = make([]vector.Threads, k.WarpsPerBlock())
 	for thread := range volume(k.Block) {
 		for axis, at := range Unflatten(thread, k.Block) {
-			k.tid[thread/WarpSize][axis][thread%WarpSize] = at
+			k.tid[thread/WarpSize].Rows[axis][thread%WarpSize] = at
 		}
+	}
+	for i := 0; vector.Available && i < len(k.tid); i++ {
+		k.tid[i].Summarise()
 	}
 }
 

@@ -178,7 +178,7 @@ type builder struct {
 	spans       map[int32]measured // by register
 	definitions []int32            // by register, found on demand
 	read        []bool             // likewise
-	vectors     vector.Builder
+	vectors     *vector.Builder    // nil without the vector unit
 }
 
 func (p *Program) newBuilder(source *syntax.Function) *builder {
@@ -196,7 +196,9 @@ func (p *Program) newBuilder(source *syntax.Function) *builder {
 
 func (b *builder) build() *Function {
 	code := b.fn.code
-	b.vectors.Allocate = b.allocate
+	if vector.Available && !b.program.withoutFastPaths {
+		b.vectors = vector.NewBuilder(len(code), b.allocate)
+	}
 	for pc := range int32(len(code) - 1) {
 		l := b.at(pc)
 		reason := l.lower()
@@ -206,12 +208,12 @@ func (b *builder) build() *Function {
 			}}
 		}
 		l.forgetSpans()
-		if vector.Available && !b.program.withoutFastPaths {
+		if vector.Available && b.vectors != nil {
 			l.vectorize(reason == "")
 		}
 	}
 	code[len(code)-1] = lowered{guard: noGuard, gate: gateEnd, run: (*Exec).leaveFunction}
-	if vector.Available && !b.program.withoutFastPaths {
+	if vector.Available && b.vectors != nil {
 		b.finishVectors()
 	} else {
 		countPlain(code)
@@ -236,6 +238,7 @@ func (fn *Function) layOutRegisters() {
 	carry := Value{offset: uint32(fn.frameBytes)}
 	fn.registers[fn.Decoded.Carry()] = carry
 	fn.frameBytes += carry.bytes()
+	fn.fullFrameBytes, fn.zeroed = fn.frameBytes, []byteRange{{0, uint32(fn.frameBytes)}}
 }
 
 const cacheLine = 64

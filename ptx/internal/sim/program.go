@@ -11,6 +11,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/ir/mod"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
 	"github.com/warpglass/warpglass/ptx/internal/numeric/matrix"
+	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
 // Program is a module's lowered code. A function is lowered when it is first needed and never
@@ -68,11 +69,15 @@ type Function struct {
 
 	code       []lowered // one for each instruction, and one for the end
 	registers  []Value   // by number, the carry flag last
-	frameBytes int
+	frameBytes int       // of the rows
 	formals    []formal
 	variableOf map[*syntax.Variable]*Allocation
 	localSize  uint64
 	localAlign uint64
+
+	homes          []vector.Home // by register; nil without the vector unit
+	fullFrameBytes int           // with the series
+	zeroed         []byteRange   // when a frame is used again
 
 	keptFactors map[*syntax.Operand]Value // by the source of a multiply
 	emissions   []emission                // by region

@@ -104,7 +104,7 @@ func (wk *worker) hashThreads() (hash uint64) {
 			for _, s := range w.Splits {
 				hash = scramble(hash + uint64(s.PC)<<32 + uint64(s.Mask))
 				for f := s.Frame; f != nil; f = f.Caller {
-					hash = hashWords(hashWords(hash, f.registers), f.Kept)
+					hash = hashWords(hashWords(hash, f.rows()), f.Kept)
 				}
 			}
 		}

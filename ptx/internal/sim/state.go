@@ -136,6 +136,9 @@ type Frame struct {
 // element of a vector register or the half of a .b128 one, and otherwise zero.
 func (f *Frame) Register(reg int32, part, lane int) uint64 {
 	v := f.Function.registers[reg].part(part)
+	if s := f.series(reg); s != nil && !s.InRow() {
+		return s.Lane(lane) & widthMask(32<<bit(v.wide()))
+	}
 	words := f.registers[v.offset/4:][:v.bytes()/4]
 	switch {
 	case v.isMask:
@@ -146,7 +149,7 @@ func (f *Frame) Register(reg int32, part, lane int) uint64 {
 	return uint64(words[lane])
 }
 
-func (f *Frame) bytes() int { return 4*len(f.registers) + 8*len(f.Kept) }
+func (f *Frame) bytes() int { return f.Function.frameBytes + 8*len(f.Kept) }
 
 // Instruction returns the instruction at which the split stands, or nil at the function's end.
 func (s *Split) Instruction() *syntax.Instruction { return s.Frame.Function.instruction(s.PC) }

@@ -35,6 +35,23 @@ func TestApproximationsAgreeWithTheDefinitions(t *testing.T) {
 	}
 }
 
+func wantSameRegisters(t *testing.T, fast, plain *Frame) {
+	t.Helper()
+	spread := *fast // a copy, so that the run goes on with the rows that it has left unwritten
+	spread.registers = slices.Clone(fast.registers)
+	same := slices.Equal(spread.rows(), plain.registers)
+	for reg, r := range fast.Function.Registers {
+		for lane := 0; lane < WarpSize && (!same || fast.series(int32(reg)) != nil); lane++ {
+			if got, want := fast.Register(int32(reg), 0, lane), plain.Register(int32(reg), 0, lane); got != want {
+				t.Fatalf("lane %d has %#x in %s, for %#x", lane, got, r.Name, want)
+			}
+		}
+	}
+	if !same {
+		t.Fatal("the rows differ")
+	}
+}
+
 // wantSameSteps runs two devices by uneven slices, and compares after each the warp that is next and all its registers.
 func wantSameSteps(t *testing.T, fast, plain *Device) {
 	t.Helper()
@@ -47,9 +64,12 @@ func wantSameSteps(t *testing.T, fast, plain *Device) {
 		}
 		w, s := fast.Next()
 		other, twin := plain.Next()
-		if w != nil && (w.Index != other.Index || s.PC != twin.PC || s.Mask != twin.Mask || !slices.Equal(s.Frame.registers, twin.Frame.registers)) {
+		if w == nil {
+			continue
+		} else if w.Index != other.Index || s.PC != twin.PC || s.Mask != twin.Mask {
 			t.Fatalf("at step %d, warp %d differs before %s", fast.Steps(), w.Index, s.Instruction().Text)
 		}
+		wantSameRegisters(t, s.Frame, twin.Frame)
 	}
 	for i, a := range fast.buffers {
 		if !bytes.Equal(a.data, plain.buffers[i].data) {

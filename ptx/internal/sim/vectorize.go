@@ -15,8 +15,8 @@ import (
 // vectorize lowers the instruction a second time, for the vector unit. Its first form has checked the operands,
 // and does whatever this one refuses.
 func (l *Lowering) vectorize(simulated bool) {
-	v := &l.vectors
-	v.Begin()
+	v := l.vectors
+	v.Begin(l.Defs, l.Uses)
 	defer v.End()
 	if !simulated {
 		return
@@ -52,11 +52,11 @@ func (l *Lowering) guardOperand() vector.Operand {
 
 // finishVectors gives each instruction its Ops.
 func (b *builder) finishVectors() {
-	b.vectors.Begin()
-	b.vectors.End()
-	for pc, first := range b.vectors.Code() {
+	code := b.vectors.Finish(b.fn.vectorRegisters(), b.fn.frameBytes)
+	for pc, first := range code.First {
 		b.fn.code[pc].vector = first
 	}
+	b.fn.adoptSeries(code)
 }
 
 func (b *builder) allocate(bytes int, words []uint32) vector.Row {
@@ -78,7 +78,7 @@ func (v Value) operand() vector.Operand { return vector.At(v.vectorRow()) }
 func (l *Lowering) launchConstant(t syntax.Type, value func(*Launch) uint64) vector.Operand {
 	v := l.staticRow(t)
 	l.fn.constants = append(l.fn.constants, constant{v, func(k *Launch, row packed) { row.fill(value(k), AllLanes) }})
-	return v.operand()
+	return l.vectors.Uniform(v.vectorRow())
 }
 
 func (l *Lowering) vectorDest(o *syntax.Operand, t syntax.Type) vector.Register {
@@ -100,7 +100,7 @@ func (l *Lowering) vectorSource(o *syntax.Operand, t syntax.Type) vector.Operand
 
 // vectorValue returns an operand as it stands, which may be wider than its type.
 func (l *Lowering) vectorValue(o *syntax.Operand, t syntax.Type) vector.Register {
-	v := &l.vectors
+	v := l.vectors
 	typed := func(x vector.Operand) vector.Register { return vector.Register{Operand: x, Bits: t.Bits()} }
 	switch o.Kind {
 	case syntax.Reg:
@@ -125,7 +125,7 @@ func (l *Lowering) vectorValue(o *syntax.Operand, t syntax.Type) vector.Register
 			}
 			return typed(v.Add(vector.Register{Operand: v.As(v.Widened(v.Fetch(base, 8*max(address.formal, 0)), t), t), Bits: t.Bits()}, address.offset))
 		} else if l.uniform(o) == nil && t != syntax.Pred {
-			return typed(l.constant(o.Var, o.Value, t).operand())
+			return typed(v.Uniform(l.constant(o.Var, o.Value, t).vectorRow()))
 		}
 	}
 	return typed(v.Refuse())
@@ -155,7 +155,7 @@ func (l *Lowering) vectorFixed(o *syntax.Operand) vector.Operand {
 }
 
 func (l *Lowering) vectorArithmetic() {
-	v, fusions := &l.vectors, l.fn.Decoded.Fusions()
+	v, fusions := l.vectors, l.fn.Decoded.Fusions()
 	if fusion, fused := fusions.Of[l.pc]; fused && l.fuses() {
 		l.vectorFusion(fusion)
 		return
@@ -209,7 +209,7 @@ func (l *Lowering) vectorFusion(fusion ir.Fusion) {
 }
 
 func (l *Lowering) vectorAccess() {
-	v, t, stores := &l.vectors, l.Type(), l.Op == op.St
+	v, t, stores := l.vectors, l.Type(), l.Op == op.St
 	operands := l.Elements(l.Operand(int(bit(stores))))
 	if t.Bits() > 64 || stores && slices.ContainsFunc(operands, func(o syntax.Operand) bool { return o.Kind == syntax.Sink || o.Not }) {
 		return
@@ -235,7 +235,7 @@ func (l *Lowering) vectorAccess() {
 
 // vectorStrongAccess lowers an atomic, or a load that may be a poll.
 func (l *Lowering) vectorStrongAccess() {
-	v, w, at := &l.vectors, l.reach, int(bit(l.Root != op.Red))
+	v, w, at := l.vectors, l.reach, int(bit(l.Root != op.Red))
 	w.adds = w.site.defers && l.Has(mod.Add) && w.site.size == 4 && l.Type().IsInteger()
 	if !w.adds {
 		l.keepWindow(v.Locate(l.vectorBase(l.Operand(at)), w.site.size))
@@ -282,7 +282,7 @@ func (l *Lowering) vectorParameter(elements []vector.Register) {
 }
 
 func (l *Lowering) vectorCollective() {
-	v, members := &l.vectors, vector.Word(AllLanes)
+	v, members := l.vectors, vector.Word(AllLanes)
 	if l.Has(mod.Sync) {
 		members = l.vectorFixed(l.Operand(len(l.Operands) - 1))
 	}

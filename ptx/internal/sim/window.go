@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/ir"
 	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
@@ -133,6 +134,9 @@ func (x *Exec) requestByWindow(window *vector.Window, to *reached) {
 func (x *Exec) openWindow(w *windowed, mask uint32) bool {
 	var p place
 	runAll(w.prologue, x, mask)
+	if w.address.reg != ir.None {
+		x.Frame.spread(w.address.reg)
+	}
 	address, size, writes := w.address.Of(x, FirstLane(mask)), uint64(w.site.size), w.site.Kind != Load
 	x.locate(&p, w.site.Space, address, x.hint(w.site.Kind))
 	a, origin := p.Allocation, address-(p.address-p.Start)

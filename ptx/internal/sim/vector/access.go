@@ -12,7 +12,7 @@ import (
 // Locate begins an access of so many bytes for each lane, and returns where its Window lies. An instruction
 // that does no more must have a window that is Held.
 func (b *Builder) Locate(base Register, size int) Row {
-	window := b.Allocate(int(unsafe.Sizeof(Window{})), nil)
+	window := b.allocate(int(unsafe.Sizeof(Window{})), nil)
 	b.emit(either(base.Bits == 64, locate64, locate32), Op{a: b.rowOf(base.Operand), b: window, k: uint32(size - 1)})
 	return window
 }

@@ -55,17 +55,27 @@ type Register struct {
 	Bits int
 }
 
+// step is an Op that has no place yet.
+type step struct {
+	Op
+	kernel kernel
+}
+
+// instruction is what has been built for one.
+type instruction struct {
+	start, end int     // of its steps, which are none if it was refused
+	defs, uses []int32 // registers
+}
+
 // Builder turns a function's instructions into Ops, one after another.
 type Builder struct {
-	// Allocate returns new static memory. It begins with these words, or with zeros if they are nil.
-	Allocate func(bytes int, words []uint32) Row
-
-	ops       []Op
-	starts    []int // by instruction
-	branches  []int
-	constants map[lanes]Row
-	scratch   []Row
-	flushes   bool // the last arithmetic on f32 had .ftz
+	allocate     func(bytes int, words []uint32) Row
+	steps        []step
+	instructions []instruction
+	constants    map[lanes]Row
+	settled      map[Row]*lanes // the rows that never change, with their contents if those are known
+	scratch      []Row
+	flushes      bool // the last arithmetic on f32 had .ftz
 
 	// Of the present instruction.
 	scratchUsed int
@@ -74,9 +84,18 @@ type Builder struct {
 	mode        mode
 }
 
-// Begin starts the next instruction.
-func (b *Builder) Begin() {
-	b.starts = append(b.starts, len(b.ops))
+// NewBuilder returns a builder for so many instructions. Allocate returns new static memory, which begins with some
+// words, or with zeros if they are nil.
+func NewBuilder(instructions int, allocate func(bytes int, words []uint32) Row) *Builder {
+	return &Builder{
+		allocate: allocate, steps: make([]step, 0, instructions*3/2), instructions: make([]instruction, 0, instructions),
+		constants: map[lanes]Row{}, settled: map[Row]*lanes{},
+	}
+}
+
+// Begin starts the next instruction, which writes and reads the registers with these numbers.
+func (b *Builder) Begin(defs, uses []int32) {
+	b.instructions = append(b.instructions, instruction{start: len(b.steps), defs: defs, uses: uses})
 	b.scratchUsed, b.refused, b.guarded, b.mode = 0, false, false, nearest
 }
 
@@ -88,31 +107,18 @@ func (b *Builder) Refuse() Operand {
 
 // End finishes an instruction. One that has no Ops is refused.
 func (b *Builder) End() {
-	start := b.starts[len(b.starts)-1]
-	if b.refused || len(b.ops) == start || b.guarded && len(b.ops) == start+1 {
-		b.ops = b.ops[:start]
-		b.emit(leave, Op{})
-	} else if b.guarded {
-		b.emit(unguard, Op{})
-		b.ops[start].c = distance(start, len(b.ops))
+	in := &b.instructions[len(b.instructions)-1]
+	if b.refused || b.guarded && len(b.steps) == in.start+1 {
+		b.steps = b.steps[:in.start]
 	}
+	in.end = len(b.steps)
 }
 
-// Code returns the first Op of each instruction, or nil for one that was refused. The last must have been.
-func (b *Builder) Code() []*Op {
-	for _, i := range b.branches {
-		b.ops[i].c = distance(i, b.starts[b.ops[i].b])
-	}
-	first := make([]*Op, len(b.starts))
-	for pc, i := range b.starts {
-		if b.ops[i].address != addressOf(leave) {
-			first[pc] = &b.ops[i]
-		}
-	}
-	return first
+// Uniform returns the operand in a static row whose lanes all hold one value for as long as a launch lasts.
+func (b *Builder) Uniform(row Row) Operand {
+	b.settled[row] = nil
+	return At(row)
 }
-
-func distance(from, to int) Row { return Row((to - from) * int(unsafe.Sizeof(Op{}))) }
 
 // Guard limits the instruction to the lanes in which a predicate, xored with invert, holds. It comes first.
 func (b *Builder) Guard(predicate Operand, invert uint32) {
@@ -122,7 +128,6 @@ func (b *Builder) Guard(predicate Operand, invert uint32) {
 
 // Branch is a whole instruction, whose predicate is like that of Guard.
 func (b *Builder) Branch(predicate Operand, invert uint32, target int32) {
-	b.branches = append(b.branches, len(b.ops))
 	b.emit(branch, Op{a: b.rowOf(predicate), k: invert, b: Row(target)})
 }
 
@@ -138,8 +143,8 @@ func (b *Builder) require(predicate Operand) {
 }
 
 func (b *Builder) emit(k kernel, o Op) {
-	o.address, o.pc = addressOf(k), int32(len(b.starts)-1)
-	b.ops = append(b.ops, o)
+	o.pc = int32(len(b.instructions) - 1)
+	b.steps = append(b.steps, step{o, k})
 }
 
 func (b *Builder) rowOf(o Operand) Row {
@@ -149,11 +154,9 @@ func (b *Builder) rowOf(o Operand) Row {
 	contents := o.contents()
 	row, has := b.constants[contents]
 	if !has {
-		if b.constants == nil {
-			b.constants = map[lanes]Row{}
-		}
-		row = b.Allocate(rowBytes, slices.Clone(contents[:]))
-		b.constants[contents] = row
+		kept := contents
+		row = b.allocate(rowBytes, kept[:])
+		b.constants[contents], b.settled[row] = row, &kept
 	}
 	return row
 }
@@ -161,7 +164,7 @@ func (b *Builder) rowOf(o Operand) Row {
 // Scratch returns a row that lasts for the present instruction.
 func (b *Builder) Scratch() Operand {
 	if b.scratchUsed == len(b.scratch) {
-		b.scratch = append(b.scratch, b.Allocate(rowBytes, nil))
+		b.scratch = append(b.scratch, b.allocate(rowBytes, nil))
 	}
 	b.scratchUsed++
 	return At(b.scratch[b.scratchUsed-1])
@@ -265,10 +268,10 @@ func (b *Builder) Set(d Register, value Operand, t syntax.Type) {
 		return
 	}
 	value = b.extend(value, t.Bits(), d.Bits, isSigned(t))
-	last := len(b.ops) - 1
+	last := len(b.steps) - 1
 	switch {
-	case b.scratchUsed > 0 && last >= 0 && value == At(b.scratch[b.scratchUsed-1]) && b.ops[last].d == value.row:
-		b.ops[last].d = d.row
+	case b.scratchUsed > 0 && last >= 0 && value == At(b.scratch[b.scratchUsed-1]) && b.steps[last].d == value.row:
+		b.steps[last].d = d.row
 	case d.Bits == 1:
 		b.emit(orMasks, Op{d: d.row, a: b.rowOf(value), b: b.rowOf(value)})
 	default:

@@ -105,11 +105,13 @@ const (
 	lessF64
 	atMostF64
 	unorderedF64
-	interpolate // Segment.At of the position a and its square b, as an f64
-	cutF64      // truncated to an f32, within whose range it lies
-	locate32    // checks the base a against the window b and the alignment k+1
-	locate64    // checks the base a against the window b and the alignment k+1
-	among       // makes the next load take lane b of the row a
+	interpolate    // Segment.At of the position a and its square b, as an f64
+	cutF64         // truncated to an f32, within whose range it lies
+	locate32       // checks the base a against the window b and the alignment k+1
+	locate64       // checks the base a against the window b and the alignment k+1
+	locateSeries32 // does the next locate by the series a, or else writes that to its row d
+	locateSeries64 // does the next locate by the series a, or else writes that to its row d
+	among          // makes the next load take lane b of the row a
 	load8
 	store8 // of a
 	load16
@@ -123,4 +125,47 @@ const (
 	storeQuad   // does the next four moves at once, if the warp is whole
 	fetchWord   // the word k bytes into the source b, in every lane
 	fetchRow    // the row k bytes into the source b
+	move32Series
+	add32Series
+	sub32Series
+	left32Series          // b is uniform
+	first32Series         // of the uniform row a
+	spreadSeries32        // writes the series a to its row d, unless that has it
+	greaterSpaced32Series // neither may wrap
+	equalSpaced32Series   // neither may wrap
+	move64Series
+	add64Series
+	sub64Series
+	left64Series          // b is uniform
+	first64Series         // of the uniform row a
+	spreadSeries64        // writes the series a to its row d, unless that has it
+	greaterSpaced64Series // neither may wrap
+	equalSpaced64Series   // neither may wrap
+	mul32Series           // b is uniform
+	mad32Series           // b is uniform
+	mul64Series           // b is uniform
+	mulWideUSeries        // of uniform ones
+	mulWideSpacedUSeries  // a must not wrap, and b is uniform
+	mulWideSSeries        // of uniform ones
+	mulWideSpacedSSeries  // a must not wrap, and b is uniform
+	andSeries             // of uniform ones
+	orSeries              // of uniform ones
+	xorSeries             // of uniform ones
+	rightUSeries          // of uniform ones
+	rightS32Series        // of uniform ones
+	minS32Series          // of uniform ones
+	maxS32Series          // of uniform ones
+	minU32Series          // of uniform ones
+	maxU32Series          // of uniform ones
+	rightSpacedSeries     // b is uniform and below 32
+	andSpacedSeries       // b is uniform
+	equalSeries           // of uniform ones
+	greaterUSeries        // of uniform ones
+	greaterS32Series      // of uniform ones
+	greaterS64Series      // of uniform ones
+	wordSeries            // the word c bytes into the source b
+	threadSeries          // the series c bytes into the source b
+	useRows               // voids the series d, but goes k bytes on if the warp is whole, and c if a, b or d is not in its row
+	byRows                // goes to the useRows that is k bytes on, and does it even for a whole warp
+	skip                  // goes k bytes on
 )

@@ -1838,68 +1838,68 @@ TEXT ·mulLow64<>(SB), NOSPLIT|NOFRAME, $0
 	CMOVQCC  R13, BX
 	VPSHUFD  $0xb1, (AX), Y8
 	VPMULLD  (BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  (AX), Y0
 	VPMULUDQ (BX), Y0, Y0
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y0, Y0
-	VPADDQ   Y9, Y0, Y0
+	VPADDQ   Y10, Y0, Y0
 	VPSHUFD  $0xb1, 32(AX), Y8
 	VPMULLD  32(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  32(AX), Y1
 	VPMULUDQ 32(BX), Y1, Y1
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y1, Y1
-	VPADDQ   Y9, Y1, Y1
+	VPADDQ   Y10, Y1, Y1
 	VPSHUFD  $0xb1, 64(AX), Y8
 	VPMULLD  64(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  64(AX), Y2
 	VPMULUDQ 64(BX), Y2, Y2
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y2, Y2
-	VPADDQ   Y9, Y2, Y2
+	VPADDQ   Y10, Y2, Y2
 	VPSHUFD  $0xb1, 96(AX), Y8
 	VPMULLD  96(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  96(AX), Y3
 	VPMULUDQ 96(BX), Y3, Y3
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y3, Y3
-	VPADDQ   Y9, Y3, Y3
+	VPADDQ   Y10, Y3, Y3
 	VPSHUFD  $0xb1, 128(AX), Y8
 	VPMULLD  128(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  128(AX), Y4
 	VPMULUDQ 128(BX), Y4, Y4
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y4, Y4
-	VPADDQ   Y9, Y4, Y4
+	VPADDQ   Y10, Y4, Y4
 	VPSHUFD  $0xb1, 160(AX), Y8
 	VPMULLD  160(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  160(AX), Y5
 	VPMULUDQ 160(BX), Y5, Y5
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y5, Y5
-	VPADDQ   Y9, Y5, Y5
+	VPADDQ   Y10, Y5, Y5
 	VPSHUFD  $0xb1, 192(AX), Y8
 	VPMULLD  192(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  192(AX), Y6
 	VPMULUDQ 192(BX), Y6, Y6
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y6, Y6
-	VPADDQ   Y9, Y6, Y6
+	VPADDQ   Y10, Y6, Y6
 	VPSHUFD  $0xb1, 224(AX), Y8
 	VPMULLD  224(BX), Y8, Y8
-	VPSLLQ   $0x20, Y8, Y9
-	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VMOVDQU  224(AX), Y7
 	VPMULUDQ 224(BX), Y7, Y7
+	VPSLLQ   $0x20, Y8, Y10
+	VPAND    allffffffff00000000<>+0(SB), Y8, Y8
 	VPADDQ   Y8, Y7, Y7
-	VPADDQ   Y9, Y7, Y7
+	VPADDQ   Y10, Y7, Y7
 	MOVLQSX  16(SI), DX
 	LEAQ     (R8)(DX*1), R13
 	ADDQ     R9, DX
@@ -6538,6 +6538,230 @@ DATA all0000000040000000<>+16(SB)/8, $0x0000000040000000
 DATA all0000000040000000<>+24(SB)/8, $0x0000000040000000
 GLOBL all0000000040000000<>(SB), RODATA|NOPTR, $32
 
+// func locateSeries32<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·locateSeries32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	JNZ     irregular
+	VMOVDQU 8(AX), X0
+	VPXOR   200(BX), X0, X1
+	VPTEST  X1, X1
+	JNZ     other
+	MOVL    44(BX), DX
+	ANDL    196(BX), DX
+	CMPL    DX, R10
+	JNE     other
+	MOVBLZX 28(BX), CX
+	MOVL    72(DI)(CX*4), DX
+	CMPL    DX, 56(BX)
+	JNE     other
+	MOVQ    (AX), AX
+	ADDQ    $0x20, SI
+	ADDL    (BX), AX
+	MOVL    24(BX), DX
+	MOVLQSX 48(BX), R13
+	ADDQ    AX, R13
+	CMPQ    R13, DX
+	JCC     leave
+	MOVLQSX 52(BX), R13
+	ADDQ    AX, R13
+	CMPQ    R13, DX
+	JCC     leave
+	TESTL   AX, 12(SI)
+	JNZ     leave
+	MOVQ    8(BX), DX
+	ADDQ    48(DI)(CX*8), DX
+	ADDQ    AX, DX
+	MOVQ    DX, 136(DI)
+	LEAQ    60(BX), DX
+	MOVQ    DX, 144(DI)
+	CMPB    29(BX), $0x00
+	JEQ     count
+	MOVQ    112(DI), DX
+	INCQ    (DX)
+
+count:
+	CMPB      30(BX), $0x00
+	JNE       hold
+	MOVQ      16(BX), DX
+	TESTQ     DX, DX
+	JZ        done
+	MOVBLZX   32(BX), CX
+	ANDL      AX, CX
+	CMPB      CL, 31(BX)
+	JNE       hold
+	VPMOVZXDQ 36(BX), X8
+	VPADDQ    (DX), X8, X8
+	VMOVDQU   X8, (DX)
+
+done:
+	ADDQ $0x20, SI
+	CMPL 8(SI), R11
+	JGE  leave
+	JMP  (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+hold:
+	MOVQ         120(DI), DX
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPMOVSXDQ    256(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, (DX)
+	VPMOVSXDQ    272(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 32(DX)
+	VPMOVSXDQ    288(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 64(DX)
+	VPMOVSXDQ    304(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 96(DX)
+	VPMOVSXDQ    320(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 128(DX)
+	VPMOVSXDQ    336(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 160(DX)
+	VPMOVSXDQ    352(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 192(DX)
+	VPMOVSXDQ    368(BX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMOVDQU      Y9, 224(DX)
+	LEAQ         32(SI), AX
+	MOVQ         AX, 128(DI)
+	MOVL         R10, 92(DI)
+	JMP          leave
+
+other:
+	VMOVDQU X0, 200(BX)
+	MOVL    R10, 196(BX)
+	JMP     ·spreadSeries32<>+0(SB)
+
+irregular:
+	MOVL $0x00000000, 196(BX)
+	JMP  ·spreadSeries32<>+0(SB)
+
+// func locateSeries64<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·locateSeries64<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	JNZ     irregular
+	VMOVDQU 8(AX), X0
+	VPXOR   200(BX), X0, X1
+	VPTEST  X1, X1
+	JNZ     other
+	MOVL    44(BX), DX
+	ANDL    196(BX), DX
+	CMPL    DX, R10
+	JNE     other
+	MOVBLZX 28(BX), CX
+	MOVL    72(DI)(CX*4), DX
+	CMPL    DX, 56(BX)
+	JNE     other
+	MOVQ    (AX), AX
+	ADDQ    $0x20, SI
+	ADDQ    (BX), AX
+	MOVL    24(BX), DX
+	MOVLQSX 48(BX), R13
+	ADDQ    AX, R13
+	CMPQ    R13, DX
+	JCC     leave
+	MOVLQSX 52(BX), R13
+	ADDQ    AX, R13
+	CMPQ    R13, DX
+	JCC     leave
+	TESTL   AX, 12(SI)
+	JNZ     leave
+	MOVQ    8(BX), DX
+	ADDQ    48(DI)(CX*8), DX
+	ADDQ    AX, DX
+	MOVQ    DX, 136(DI)
+	LEAQ    60(BX), DX
+	MOVQ    DX, 144(DI)
+	CMPB    29(BX), $0x00
+	JEQ     count
+	MOVQ    112(DI), DX
+	INCQ    (DX)
+
+count:
+	CMPB      30(BX), $0x00
+	JNE       hold
+	MOVQ      16(BX), DX
+	TESTQ     DX, DX
+	JZ        done
+	MOVBLZX   32(BX), CX
+	ANDL      AX, CX
+	CMPB      CL, 31(BX)
+	JNE       hold
+	VPMOVZXDQ 36(BX), X8
+	VPADDQ    (DX), X8, X8
+	VMOVDQU   X8, (DX)
+
+done:
+	ADDQ $0x20, SI
+	CMPL 8(SI), R11
+	JGE  leave
+	JMP  (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+hold:
+	MOVQ         120(DI), DX
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       256(BX), Y8, Y9
+	VMOVDQU      Y9, (DX)
+	VPADDQ       288(BX), Y8, Y9
+	VMOVDQU      Y9, 32(DX)
+	VPADDQ       320(BX), Y8, Y9
+	VMOVDQU      Y9, 64(DX)
+	VPADDQ       352(BX), Y8, Y9
+	VMOVDQU      Y9, 96(DX)
+	VPADDQ       384(BX), Y8, Y9
+	VMOVDQU      Y9, 128(DX)
+	VPADDQ       416(BX), Y8, Y9
+	VMOVDQU      Y9, 160(DX)
+	VPADDQ       448(BX), Y8, Y9
+	VMOVDQU      Y9, 192(DX)
+	VPADDQ       480(BX), Y8, Y9
+	VMOVDQU      Y9, 224(DX)
+	LEAQ         32(SI), AX
+	MOVQ         AX, 128(DI)
+	MOVL         R10, 92(DI)
+	JMP          leave
+
+other:
+	VMOVDQU X0, 200(BX)
+	MOVL    R10, 196(BX)
+	JMP     ·spreadSeries64<>+0(SB)
+
+irregular:
+	MOVL $0x00000000, 196(BX)
+	JMP  ·spreadSeries64<>+0(SB)
+
 // func among<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·among<>(SB), NOSPLIT|NOFRAME, $0
@@ -7712,6 +7936,1657 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func move32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·move32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+DATA numbers32<>+0(SB)/8, $0x00000000ffffffff
+DATA numbers32<>+8(SB)/8, $0x00000000ffffffff
+DATA numbers32<>+16(SB)/8, $0x00000000ffffffff
+DATA numbers32<>+24(SB)/8, $0x0000000000000000
+GLOBL numbers32<>(SB), RODATA|NOPTR, $32
+
+// func add32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·add32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPADDQ  (BX), Y0, Y0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func sub32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sub32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPSUBQ  (BX), Y0, Y0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func left32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·left32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPSLLVQ      Y8, Y0, Y0
+	VPAND        numbers32<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func first32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·first32Series<>(SB), NOSPLIT|NOFRAME, $0
+	LEAL    1(R10), DX
+	TESTL   DX, DX
+	JNZ     byRows
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	VMOVD   (AX), X0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func spreadSeries32<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·spreadSeries32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	CMPL         28(AX), $0x00
+	JNE          done
+	VPBROADCASTD (AX), Y0
+	VPBROADCASTD 8(AX), Y8
+	VPBROADCASTD 16(AX), Y9
+	VPMULLD      laneNumbers<>+0(SB), Y8, Y10
+	VPADDD       Y10, Y0, Y0
+	VPSLLD       $0x03, Y8, Y8
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	VPADDD       Y8, Y0, Y1
+	VMOVDQU      Y1, 32(DX)
+	VPADDD       Y9, Y0, Y2
+	VMOVDQU      Y2, 64(DX)
+	VPADDD       Y9, Y1, Y3
+	VMOVDQU      Y3, 96(DX)
+	VMOVDQU      inRow<>+0(SB), Y0
+	VPOR         (AX), Y0, Y0
+	VMOVDQU      Y0, (AX)
+
+done:
+	ADDQ $0x20, SI
+	CMPL 8(SI), R11
+	JGE  leave
+	JMP  (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+DATA inRow<>+0(SB)/8, $0x0000000000000000
+DATA inRow<>+8(SB)/8, $0x0000000000000000
+DATA inRow<>+16(SB)/8, $0x0000000000000000
+DATA inRow<>+24(SB)/8, $0x0000000100000000
+GLOBL inRow<>(SB), RODATA|NOPTR, $32
+
+// func greaterSpaced32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterSpaced32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   20(SI), AX
+	LEAQ      (R8)(AX*1), R13
+	ADDQ      R9, AX
+	CMOVQCC   R13, AX
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	LEAL      1(R10), DX
+	ORL       24(AX), DX
+	ORL       24(BX), DX
+	JNZ       byRows
+	VMOVDQU   (AX), Y0
+	VPOR      (BX), Y0, Y1
+	VPTEST    large32<>+0(SB), Y1
+	JNZ       byRows
+	VPSUBQ    (BX), Y0, Y0
+	VPERMQ    $0x55, Y0, Y1
+	VPSLLQ    $0x04, Y1, Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPAND     oddQuads<>+0(SB), Y1, Y1
+	VPERMQ    $0xa0, Y0, Y2
+	VPERMQ    $0x00, Y0, Y0
+	VPAND     upperQuads<>+0(SB), Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VPCMPGTQ  all0000000000000000<>+0(SB), Y0, Y1
+	VMOVMSKPD Y1, CX
+	MOVL      $-1, AX
+	CMPL      CX, $0x0f
+	JEQ       agreed
+	TESTL     CX, CX
+	JNZ       byRows
+	XORL      AX, AX
+
+agreed:
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+DATA large32<>+0(SB)/8, $0xffffffffc0000000
+DATA large32<>+8(SB)/8, $0xfffffffffe000000
+DATA large32<>+16(SB)/8, $0xffffffffe0000000
+DATA large32<>+24(SB)/8, $0x0000000000000000
+GLOBL large32<>(SB), RODATA|NOPTR, $32
+
+DATA oddQuads<>+0(SB)/8, $0x0000000000000000
+DATA oddQuads<>+8(SB)/8, $0xffffffffffffffff
+DATA oddQuads<>+16(SB)/8, $0x0000000000000000
+DATA oddQuads<>+24(SB)/8, $0xffffffffffffffff
+GLOBL oddQuads<>(SB), RODATA|NOPTR, $32
+
+DATA upperQuads<>+0(SB)/8, $0x0000000000000000
+DATA upperQuads<>+8(SB)/8, $0x0000000000000000
+DATA upperQuads<>+16(SB)/8, $0xffffffffffffffff
+DATA upperQuads<>+24(SB)/8, $0xffffffffffffffff
+GLOBL upperQuads<>(SB), RODATA|NOPTR, $32
+
+// func equalSpaced32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·equalSpaced32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   20(SI), AX
+	LEAQ      (R8)(AX*1), R13
+	ADDQ      R9, AX
+	CMOVQCC   R13, AX
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	LEAL      1(R10), DX
+	ORL       24(AX), DX
+	ORL       24(BX), DX
+	JNZ       byRows
+	VMOVDQU   (AX), Y0
+	VPOR      (BX), Y0, Y1
+	VPTEST    large32<>+0(SB), Y1
+	JNZ       byRows
+	VPSUBQ    (BX), Y0, Y0
+	VPERMQ    $0x55, Y0, Y1
+	VPSLLQ    $0x04, Y1, Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPAND     oddQuads<>+0(SB), Y1, Y1
+	VPERMQ    $0xa0, Y0, Y2
+	VPERMQ    $0x00, Y0, Y0
+	VPAND     upperQuads<>+0(SB), Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VPCMPGTQ  all0000000000000000<>+0(SB), Y0, Y1
+	VMOVMSKPD Y1, CX
+	MOVL      $+0, AX
+	CMPL      CX, $0x0f
+	JEQ       agreed
+	VMOVMSKPD Y0, CX
+	XORL      $0x0f, CX
+	TESTL     CX, CX
+	JNZ       byRows
+	XORL      AX, AX
+
+agreed:
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func move64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·move64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+DATA numbers64<>+0(SB)/8, $0xffffffffffffffff
+DATA numbers64<>+8(SB)/8, $0xffffffffffffffff
+DATA numbers64<>+16(SB)/8, $0xffffffffffffffff
+DATA numbers64<>+24(SB)/8, $0x0000000000000000
+GLOBL numbers64<>(SB), RODATA|NOPTR, $32
+
+// func add64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·add64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPADDQ  (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func sub64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sub64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPSUBQ  (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func left64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·left64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPSLLVQ      Y8, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func first64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·first64Series<>(SB), NOSPLIT|NOFRAME, $0
+	LEAL    1(R10), DX
+	TESTL   DX, DX
+	JNZ     byRows
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	VMOVQ   (AX), X0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func spreadSeries64<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·spreadSeries64<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	CMPL         28(AX), $0x00
+	JNE          done
+	VPBROADCASTQ (AX), Y0
+	VPBROADCASTQ 8(AX), Y8
+	VPBROADCASTQ 16(AX), Y9
+	VPAND        oddQuads<>+0(SB), Y8, Y10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y8, Y8, Y8
+	VPAND        upperQuads<>+0(SB), Y8, Y10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y8, Y8, Y8
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	VPADDQ       Y8, Y0, Y1
+	VMOVDQU      Y1, 32(DX)
+	VPADDQ       Y8, Y1, Y2
+	VMOVDQU      Y2, 64(DX)
+	VPADDQ       Y8, Y2, Y3
+	VMOVDQU      Y3, 96(DX)
+	VPADDQ       Y9, Y0, Y4
+	VMOVDQU      Y4, 128(DX)
+	VPADDQ       Y9, Y1, Y5
+	VMOVDQU      Y5, 160(DX)
+	VPADDQ       Y9, Y2, Y6
+	VMOVDQU      Y6, 192(DX)
+	VPADDQ       Y9, Y3, Y7
+	VMOVDQU      Y7, 224(DX)
+	VMOVDQU      inRow<>+0(SB), Y0
+	VPOR         (AX), Y0, Y0
+	VMOVDQU      Y0, (AX)
+
+done:
+	ADDQ $0x20, SI
+	CMPL 8(SI), R11
+	JGE  leave
+	JMP  (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+// func greaterSpaced64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterSpaced64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   20(SI), AX
+	LEAQ      (R8)(AX*1), R13
+	ADDQ      R9, AX
+	CMOVQCC   R13, AX
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	LEAL      1(R10), DX
+	ORL       24(AX), DX
+	ORL       24(BX), DX
+	JNZ       byRows
+	VMOVDQU   (AX), Y0
+	VPOR      (BX), Y0, Y1
+	VPTEST    large64<>+0(SB), Y1
+	JNZ       byRows
+	VPSUBQ    (BX), Y0, Y0
+	VPERMQ    $0x55, Y0, Y1
+	VPSLLQ    $0x04, Y1, Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPAND     oddQuads<>+0(SB), Y1, Y1
+	VPERMQ    $0xa0, Y0, Y2
+	VPERMQ    $0x00, Y0, Y0
+	VPAND     upperQuads<>+0(SB), Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VPCMPGTQ  all0000000000000000<>+0(SB), Y0, Y1
+	VMOVMSKPD Y1, CX
+	MOVL      $-1, AX
+	CMPL      CX, $0x0f
+	JEQ       agreed
+	TESTL     CX, CX
+	JNZ       byRows
+	XORL      AX, AX
+
+agreed:
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+DATA large64<>+0(SB)/8, $0xc000000000000000
+DATA large64<>+8(SB)/8, $0xfe00000000000000
+DATA large64<>+16(SB)/8, $0xe000000000000000
+DATA large64<>+24(SB)/8, $0x0000000000000000
+GLOBL large64<>(SB), RODATA|NOPTR, $32
+
+// func equalSpaced64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·equalSpaced64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   20(SI), AX
+	LEAQ      (R8)(AX*1), R13
+	ADDQ      R9, AX
+	CMOVQCC   R13, AX
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	LEAL      1(R10), DX
+	ORL       24(AX), DX
+	ORL       24(BX), DX
+	JNZ       byRows
+	VMOVDQU   (AX), Y0
+	VPOR      (BX), Y0, Y1
+	VPTEST    large64<>+0(SB), Y1
+	JNZ       byRows
+	VPSUBQ    (BX), Y0, Y0
+	VPERMQ    $0x55, Y0, Y1
+	VPSLLQ    $0x04, Y1, Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPAND     oddQuads<>+0(SB), Y1, Y1
+	VPERMQ    $0xa0, Y0, Y2
+	VPERMQ    $0x00, Y0, Y0
+	VPAND     upperQuads<>+0(SB), Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VPCMPGTQ  all0000000000000000<>+0(SB), Y0, Y1
+	VMOVMSKPD Y1, CX
+	MOVL      $+0, AX
+	CMPL      CX, $0x0f
+	JEQ       agreed
+	VMOVMSKPD Y0, CX
+	XORL      $0x0f, CX
+	TESTL     CX, CX
+	JNZ       byRows
+	XORL      AX, AX
+
+agreed:
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mul32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mul32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPMULUDQ     Y8, Y0, Y0
+	VPAND        numbers32<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mad32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mad32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	MOVLQSX      28(SI), CX
+	LEAQ         (R8)(CX*1), R13
+	ADDQ         R9, CX
+	CMOVQCC      R13, CX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	ORL          24(CX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPMULUDQ     Y8, Y0, Y0
+	VPADDQ       (CX), Y0, Y0
+	VPAND        numbers32<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mul64Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mul64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPSHUFD      $0xb1, Y8, Y9
+	VPMULLD      Y0, Y9, Y9
+	VPMULUDQ     Y8, Y0, Y0
+	VPSLLQ       $0x20, Y9, Y10
+	VPAND        allffffffff00000000<>+0(SB), Y9, Y9
+	VPADDQ       Y9, Y0, Y0
+	VPADDQ       Y10, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mulWideUSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulWideUSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPMULUDQ     Y8, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mulWideSpacedUSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulWideSpacedUSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPTEST       large32<>+0(SB), Y0
+	JNZ          byRows
+	VPMULUDQ     Y8, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mulWideSSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulWideSSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPMULDQ      Y8, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func mulWideSpacedSSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulWideSpacedSSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX      20(SI), AX
+	LEAQ         (R8)(AX*1), R13
+	ADDQ         R9, AX
+	CMOVQCC      R13, AX
+	MOVLQSX      24(SI), BX
+	LEAQ         (R8)(BX*1), R13
+	ADDQ         R9, BX
+	CMOVQCC      R13, BX
+	LEAL         1(R10), DX
+	ORL          24(AX), DX
+	ORL          24(BX), DX
+	JNZ          byRows
+	VMOVDQU      (AX), Y0
+	VPBROADCASTQ (BX), Y8
+	VPTEST       large32<>+0(SB), Y0
+	JNZ          byRows
+	VPMULDQ      Y8, Y0, Y0
+	VPAND        numbers64<>+0(SB), Y0, Y0
+	MOVLQSX      16(SI), DX
+	LEAQ         (R8)(DX*1), R13
+	ADDQ         R9, DX
+	CMOVQCC      R13, DX
+	VMOVDQU      Y0, (DX)
+	ADDQ         $0x20, SI
+	CMPL         8(SI), R11
+	JGE          leave
+	JMP          (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func andSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·andSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPAND   (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func orSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·orSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPOR    (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func xorSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·xorSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPXOR   (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func rightUSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·rightUSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPSRLVQ (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func rightS32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·rightS32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPSRAVD (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func minS32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minS32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPMINSD (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func maxS32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxS32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPMAXSD (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func minU32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minU32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPMINUD (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func maxU32Series<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxU32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPMAXUD (BX), Y0, Y0
+	VPAND   numbers64<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func rightSpacedSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·rightSpacedSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX     20(SI), AX
+	LEAQ        (R8)(AX*1), R13
+	ADDQ        R9, AX
+	CMOVQCC     R13, AX
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	LEAL        1(R10), DX
+	ORL         24(AX), DX
+	ORL         24(BX), DX
+	JNZ         byRows
+	VMOVDQU     (AX), Y0
+	VPTEST      large32<>+0(SB), Y0
+	JNZ         byRows
+	MOVL        (AX), R13
+	MOVL        16(AX), R14
+	ADDL        R13, R14
+	IMUL3L      $0x0f, 8(AX), CX
+	LEAL        (R13)(CX*1), DX
+	ADDL        R14, CX
+	XORL        R13, DX
+	XORL        R14, CX
+	ORL         CX, DX
+	MOVL        (BX), CX
+	SHRL        CL, R13
+	SHRL        CL, R14
+	SHRL        CL, DX
+	TESTL       DX, DX
+	JNZ         byRows
+	SUBL        R13, R14
+	VMOVD       R13, X0
+	VPINSRD     $0x02, DX, X0, X0
+	VMOVD       R14, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VPAND       numbers32<>+0(SB), Y0, Y0
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	VMOVDQU     Y0, (DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func andSpacedSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·andSpacedSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPTEST  large32<>+0(SB), Y0
+	JNZ     byRows
+	MOVL    (AX), R13
+	MOVL    16(AX), R14
+	ADDL    R13, R14
+	IMUL3L  $0x0f, 8(AX), CX
+	LEAL    (R13)(CX*1), DX
+	ADDL    R14, CX
+	XORL    R13, DX
+	XORL    R14, CX
+	ORL     CX, DX
+	ANDL    (BX), R13
+	ANDL    (BX), R14
+	ORL     $0x01, DX
+	BSRL    DX, CX
+	MOVL    $0x00000002, DX
+	SHLL    CL, DX
+	LEAL    -1(DX), CX
+	MOVL    CX, DX
+	ANDL    (BX), DX
+	JZ      level
+	CMPL    CX, DX
+	JNE     byRows
+	MOVL    8(AX), DX
+
+level:
+	SUBL        R13, R14
+	VMOVD       R13, X0
+	VPINSRD     $0x02, DX, X0, X0
+	VMOVD       R14, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VPAND       numbers32<>+0(SB), Y0, Y0
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	VMOVDQU     Y0, (DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func equalSeries<>()
+// Requires: CMOV
+TEXT ·equalSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	MOVQ    (AX), CX
+	XORL    AX, AX
+	CMPQ    CX, (BX)
+	SETEQ   AL
+	NEGL    AX
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func greaterUSeries<>()
+// Requires: CMOV
+TEXT ·greaterUSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	MOVQ    (AX), CX
+	XORL    AX, AX
+	CMPQ    CX, (BX)
+	SETHI   AL
+	NEGL    AX
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func greaterS32Series<>()
+// Requires: CMOV
+TEXT ·greaterS32Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	MOVQ    (AX), CX
+	XORL    AX, AX
+	CMPL    CX, (BX)
+	SETGT   AL
+	NEGL    AX
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func greaterS64Series<>()
+// Requires: CMOV
+TEXT ·greaterS64Series<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	ORL     24(BX), DX
+	JNZ     byRows
+	MOVQ    (AX), CX
+	XORL    AX, AX
+	CMPQ    CX, (BX)
+	SETGT   AL
+	NEGL    AX
+	XORL    28(SI), AX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    AX, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func wordSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·wordSeries<>(SB), NOSPLIT|NOFRAME, $0
+	LEAL    1(R10), DX
+	TESTL   DX, DX
+	JNZ     byRows
+	MOVL    24(SI), BX
+	MOVL    28(SI), AX
+	ADDQ    16(DI)(BX*8), AX
+	VMOVD   (AX), X0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func threadSeries<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·threadSeries<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    24(SI), BX
+	MOVL    28(SI), AX
+	ADDQ    16(DI)(BX*8), AX
+	LEAL    1(R10), DX
+	ORL     24(AX), DX
+	JNZ     byRows
+	VMOVDQU (AX), Y0
+	VPAND   numbers32<>+0(SB), Y0, Y0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	VMOVDQU Y0, (DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+byRows:
+	JMP ·byRows<>+0(SB)
+
+// func useRows<>()
+// Requires: CMOV
+TEXT ·useRows<>(SB), NOSPLIT|NOFRAME, $0
+	CMPL    R10, $-1
+	JEQ     whole
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    28(DX), CX
+	ANDL    28(AX), CX
+	ANDL    28(BX), CX
+	JZ      owed
+	MOVL    CX, 24(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+owed:
+	MOVLQSX 28(SI), AX
+	ADDQ    AX, SI
+	JMP     (SI)
+
+whole:
+	MOVLQSX 12(SI), AX
+	ADDQ    AX, SI
+	JMP     (SI)
+
+// func byRows<>()
+// Requires: CMOV
+TEXT ·byRows<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 12(SI), AX
+	ADDQ    AX, SI
+	MOVLQSX 20(SI), AX
+	LEAQ    (R8)(AX*1), R13
+	ADDQ    R9, AX
+	CMOVQCC R13, AX
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	MOVL    28(DX), CX
+	ANDL    28(AX), CX
+	ANDL    28(BX), CX
+	JZ      owed
+	MOVL    CX, 24(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+owed:
+	MOVLQSX 28(SI), AX
+	ADDQ    AX, SI
+	JMP     (SI)
+
+// func skip<>()
+TEXT ·skip<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 12(SI), AX
+	ADDQ    AX, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
 DATA kernels<>+0(SB)/8, $·leave<>+0(SB)
 DATA kernels<>+8(SB)/8, $·require<>+0(SB)
 DATA kernels<>+16(SB)/8, $·requireUnwatched<>+0(SB)
@@ -7815,21 +9690,66 @@ DATA kernels<>+792(SB)/8, $·interpolate<>+0(SB)
 DATA kernels<>+800(SB)/8, $·cutF64<>+0(SB)
 DATA kernels<>+808(SB)/8, $·locate32<>+0(SB)
 DATA kernels<>+816(SB)/8, $·locate64<>+0(SB)
-DATA kernels<>+824(SB)/8, $·among<>+0(SB)
-DATA kernels<>+832(SB)/8, $·load8<>+0(SB)
-DATA kernels<>+840(SB)/8, $·store8<>+0(SB)
-DATA kernels<>+848(SB)/8, $·load16<>+0(SB)
-DATA kernels<>+856(SB)/8, $·store16<>+0(SB)
-DATA kernels<>+864(SB)/8, $·load32<>+0(SB)
-DATA kernels<>+872(SB)/8, $·store32<>+0(SB)
-DATA kernels<>+880(SB)/8, $·load64<>+0(SB)
-DATA kernels<>+888(SB)/8, $·store64<>+0(SB)
-DATA kernels<>+896(SB)/8, $·atomicAdd32<>+0(SB)
-DATA kernels<>+904(SB)/8, $·loadQuad<>+0(SB)
-DATA kernels<>+912(SB)/8, $·storeQuad<>+0(SB)
-DATA kernels<>+920(SB)/8, $·fetchWord<>+0(SB)
-DATA kernels<>+928(SB)/8, $·fetchRow<>+0(SB)
-GLOBL kernels<>(SB), RODATA|NOPTR, $936
+DATA kernels<>+824(SB)/8, $·locateSeries32<>+0(SB)
+DATA kernels<>+832(SB)/8, $·locateSeries64<>+0(SB)
+DATA kernels<>+840(SB)/8, $·among<>+0(SB)
+DATA kernels<>+848(SB)/8, $·load8<>+0(SB)
+DATA kernels<>+856(SB)/8, $·store8<>+0(SB)
+DATA kernels<>+864(SB)/8, $·load16<>+0(SB)
+DATA kernels<>+872(SB)/8, $·store16<>+0(SB)
+DATA kernels<>+880(SB)/8, $·load32<>+0(SB)
+DATA kernels<>+888(SB)/8, $·store32<>+0(SB)
+DATA kernels<>+896(SB)/8, $·load64<>+0(SB)
+DATA kernels<>+904(SB)/8, $·store64<>+0(SB)
+DATA kernels<>+912(SB)/8, $·atomicAdd32<>+0(SB)
+DATA kernels<>+920(SB)/8, $·loadQuad<>+0(SB)
+DATA kernels<>+928(SB)/8, $·storeQuad<>+0(SB)
+DATA kernels<>+936(SB)/8, $·fetchWord<>+0(SB)
+DATA kernels<>+944(SB)/8, $·fetchRow<>+0(SB)
+DATA kernels<>+952(SB)/8, $·move32Series<>+0(SB)
+DATA kernels<>+960(SB)/8, $·add32Series<>+0(SB)
+DATA kernels<>+968(SB)/8, $·sub32Series<>+0(SB)
+DATA kernels<>+976(SB)/8, $·left32Series<>+0(SB)
+DATA kernels<>+984(SB)/8, $·first32Series<>+0(SB)
+DATA kernels<>+992(SB)/8, $·spreadSeries32<>+0(SB)
+DATA kernels<>+1000(SB)/8, $·greaterSpaced32Series<>+0(SB)
+DATA kernels<>+1008(SB)/8, $·equalSpaced32Series<>+0(SB)
+DATA kernels<>+1016(SB)/8, $·move64Series<>+0(SB)
+DATA kernels<>+1024(SB)/8, $·add64Series<>+0(SB)
+DATA kernels<>+1032(SB)/8, $·sub64Series<>+0(SB)
+DATA kernels<>+1040(SB)/8, $·left64Series<>+0(SB)
+DATA kernels<>+1048(SB)/8, $·first64Series<>+0(SB)
+DATA kernels<>+1056(SB)/8, $·spreadSeries64<>+0(SB)
+DATA kernels<>+1064(SB)/8, $·greaterSpaced64Series<>+0(SB)
+DATA kernels<>+1072(SB)/8, $·equalSpaced64Series<>+0(SB)
+DATA kernels<>+1080(SB)/8, $·mul32Series<>+0(SB)
+DATA kernels<>+1088(SB)/8, $·mad32Series<>+0(SB)
+DATA kernels<>+1096(SB)/8, $·mul64Series<>+0(SB)
+DATA kernels<>+1104(SB)/8, $·mulWideUSeries<>+0(SB)
+DATA kernels<>+1112(SB)/8, $·mulWideSpacedUSeries<>+0(SB)
+DATA kernels<>+1120(SB)/8, $·mulWideSSeries<>+0(SB)
+DATA kernels<>+1128(SB)/8, $·mulWideSpacedSSeries<>+0(SB)
+DATA kernels<>+1136(SB)/8, $·andSeries<>+0(SB)
+DATA kernels<>+1144(SB)/8, $·orSeries<>+0(SB)
+DATA kernels<>+1152(SB)/8, $·xorSeries<>+0(SB)
+DATA kernels<>+1160(SB)/8, $·rightUSeries<>+0(SB)
+DATA kernels<>+1168(SB)/8, $·rightS32Series<>+0(SB)
+DATA kernels<>+1176(SB)/8, $·minS32Series<>+0(SB)
+DATA kernels<>+1184(SB)/8, $·maxS32Series<>+0(SB)
+DATA kernels<>+1192(SB)/8, $·minU32Series<>+0(SB)
+DATA kernels<>+1200(SB)/8, $·maxU32Series<>+0(SB)
+DATA kernels<>+1208(SB)/8, $·rightSpacedSeries<>+0(SB)
+DATA kernels<>+1216(SB)/8, $·andSpacedSeries<>+0(SB)
+DATA kernels<>+1224(SB)/8, $·equalSeries<>+0(SB)
+DATA kernels<>+1232(SB)/8, $·greaterUSeries<>+0(SB)
+DATA kernels<>+1240(SB)/8, $·greaterS32Series<>+0(SB)
+DATA kernels<>+1248(SB)/8, $·greaterS64Series<>+0(SB)
+DATA kernels<>+1256(SB)/8, $·wordSeries<>+0(SB)
+DATA kernels<>+1264(SB)/8, $·threadSeries<>+0(SB)
+DATA kernels<>+1272(SB)/8, $·useRows<>+0(SB)
+DATA kernels<>+1280(SB)/8, $·byRows<>+0(SB)
+DATA kernels<>+1288(SB)/8, $·skip<>+0(SB)
+GLOBL kernels<>(SB), RODATA|NOPTR, $1296
 
 // func addressOf(k uint8) uintptr
 TEXT ·addressOf(SB), NOSPLIT, $0-16

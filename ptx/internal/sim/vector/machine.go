@@ -5,6 +5,8 @@
 // agree on, runs without a call. It ends before any instruction that the kernels cannot do, or cannot do with the
 // values at hand, and the simulator then executes that one by its definition.
 //
+// Counters, indices and addresses are mostly the same in all lanes or evenly spaced, and are then kept as a Series.
+//
 // The kernels need AVX2 and FMA. Where Available is false, nothing here may be used.
 package vector
 
@@ -30,7 +32,7 @@ type Source uint8
 
 // The sources.
 const (
-	ThreadIDs      Source = iota // a row for each axis
+	ThreadIDs      Source = iota // of a Threads
 	BlockID                      // a word for each axis
 	FrameBase                    // its local address
 	FrameArguments               // their local addresses
@@ -118,7 +120,9 @@ type Window struct {
 
 	pattern pattern
 	Spread  uint32 // the OR of those distances
-	_       [60]byte
+	spaced  uint32 // all ones if they are those of a Series with these steps
+	steps   [2]uint64
+	_       [40]byte
 	bases   lanes // the distances again, at the width of the base and without the region's stride
 }
 

@@ -152,11 +152,8 @@ func wideIntegers() {
 	wide.integer("MulLow64", "", func(d VecPhysical, a, b, _ Mem) {
 		VPSHUFD(U8(0xb1), a, Y8)
 		VPMULLD(b, Y8, Y8)
-		VPSLLQ(U8(32), Y8, Y9)
-		VPAND(splat(0xffffffff<<32), Y8, Y8)
 		binary(VPMULUDQ)(d, a, b, b)
-		VPADDQ(Y8, d, d)
-		VPADDQ(Y9, d, d)
+		addCrossTerms(Y8, d)
 	}, wide, wide)
 	for _, n := range []named{{"Left64", VPSLLVQ}, {"RightU64", VPSRLVQ}} {
 		wide.integer(n.name, "b has 32 bits", func(d VecPhysical, a, b, _ Mem) {
@@ -187,6 +184,14 @@ func wideIntegers() {
 			halves([]U8{lowHalves, highHalves}[i], d, a.Offset(32), d)
 		}, wide)
 	}
+}
+
+// addCrossTerms completes 64-bit products, given those of each low half with the other high one.
+func addCrossTerms(terms, to VecPhysical) {
+	VPSLLQ(U8(32), terms, Y10)
+	VPAND(splat(0xffffffff<<32), terms, terms)
+	VPADDQ(terms, to, to)
+	VPADDQ(Y10, to, to)
 }
 
 const lowHalves, highHalves = U8(0x88), U8(0xdd)

@@ -58,8 +58,7 @@ func control() {
 	ADDQ(U8(opBytes), op)
 	jump(opKernel)
 	Label("skip")
-	MOVLQSX(opC, RAX)
-	ADDQ(RAX, op)
+	skip(opC)
 	dispatch()
 
 	kernel("unguard", "")
@@ -67,6 +66,11 @@ func control() {
 	next()
 
 	branch()
+}
+
+func skip(bytes Mem) {
+	MOVLQSX(bytes, RAX)
+	ADDQ(RAX, op)
 }
 
 // predicate sets EAX to those of some lanes in which a^k holds.
@@ -97,8 +101,7 @@ func branch() {
 	SUBL(opPC, horizon)
 	LEAL(Mem{Base: R12, Index: RAX, Scale: 1, Disp: -1}, horizon)
 	setLimit(EAX)
-	MOVLQSX(opC, RAX)
-	ADDQ(RAX, op)
+	skip(opC)
 	CMPL(opPC, limit)
 	JGE(LabelRef("leave"))
 	jump(opKernel)

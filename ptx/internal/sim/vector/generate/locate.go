@@ -25,11 +25,52 @@ func (s shape) locate() {
 	JNZ(LabelRef("measure"))
 	CMPL(mask, wMask)
 	JNE(LabelRef("measure"))
+	needStride("measure")
+	Label("check")
+	s.check()
+	Label("measure")
+	s.measure()
+	JMP(LabelRef("check"))
+}
+
+// locateSeries stands before a locate. It does that one's work without reading a row, if the steps are those of the
+// window's pattern.
+func (s shape) locateSeries() {
+	kernel("locateSeries"+s.name, "does the next locate by the series a, or else writes that to its row d")
+	base := sources(2)[0]
+	needSeries("irregular", base)
+	VMOVDQU(base.Offset(sStep), X0)
+	VPXOR(wSteps, X0, X1)
+	VPTEST(X1, X1)
+	JNZ(LabelRef("other"))
+	MOVL(wMask, EDX)
+	ANDL(wSpaced, EDX)
+	CMPL(EDX, mask)
+	JNE(LabelRef("other"))
+	MOVBLZX(wRegion, ECX)
+	needStride("other")
+	MOVQ(base, RAX)
+	ADDQ(U8(opBytes), op)
+	s.check()
+
+	Label("other")
+	VMOVDQU(X0, wSteps)
+	MOVL(mask, wSpaced)
+	jump(symbol("spreadSeries" + s.name))
+	Label("irregular")
+	MOVL(U32(0), wSpaced)
+	jump(symbol("spreadSeries" + s.name))
+}
+
+// needStride goes to a label unless the region RCX has the stride with which the pattern was measured.
+func needStride(otherwise string) {
 	MOVL(mStrides.Idx(RCX, 4), EDX)
 	CMPL(EDX, wStride)
-	JNE(LabelRef("measure"))
+	JNE(LabelRef(otherwise))
+}
 
-	Label("check")
+// check ends a locate whose first lane has the base RAX, and whose others lie as the pattern says.
+func (s shape) check() {
 	if s == wide {
 		ADDQ(wBias, RAX)
 	} else {
@@ -73,9 +114,6 @@ func (s shape) locate() {
 
 	Label("hold")
 	s.hold()
-	Label("measure")
-	s.measure()
-	JMP(LabelRef("check"))
 }
 
 // distances sets RAX to the first busy lane's base, and the first of y to each lane's distance from that.

@@ -16,6 +16,8 @@ const unevenStep = -1
 func memory() {
 	narrow.locate()
 	wide.locate()
+	narrow.locateSeries()
+	wide.locateSeries()
 	kernel("among", "makes the next load take lane b of the row a")
 	rows := sources(2)
 	ownPattern(func(d VecPhysical, i int) {
@@ -33,18 +35,18 @@ func memory() {
 	storeQuad()
 
 	kernel("fetchWord", "the word k bytes into the source b, in every lane")
-	spread(source())
+	spread(source(opK))
 	kernel("fetchRow", "the row k bytes into the source b")
-	from := source()
+	from := source(opK)
 	for i, d := range y[:narrow.vectors] {
 		VMOVDQU(from.Offset(32*i), d)
 	}
 	narrow.store()
 }
 
-func source() Mem {
+func source(offset Mem) Mem {
 	MOVL(opB, EBX)
-	MOVL(opK, EAX)
+	MOVL(offset, EAX)
 	ADDQ(mSources.Idx(RBX, 8), RAX)
 	return at(RAX, 0)
 }
