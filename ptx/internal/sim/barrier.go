@@ -47,6 +47,9 @@ func lowerBarrier(l *Lowering) Op {
 	if l.program.withoutFastPaths || *form != (barrierForm{}) || last > first || number.Kind != syntax.Int || number.Value >= uint64(len(Block{}.Barriers)) {
 		return Op{Run: general}
 	}
+	if l.Guard == nil {
+		l.out.flow, l.out.target = flowSync, int32(number.Value)
+	}
 	return Op{Run: func(x *Exec, mask uint32) {
 		if mask == x.Warp.Live {
 			x.syncWarp(int(number.Value))
@@ -125,9 +128,17 @@ func (x *Exec) tryBarrier(id int) {
 	b := x.Block
 	barrier := &b.Barriers[id]
 	if barrier.Expected > 0 && barrier.arrivals*WarpSize >= barrier.Expected || barrier.Expected == 0 && b.liveWarps&^barrier.Arrived == 0 {
-		x.Notify(Sync{Kind: Complete, Object: NamedBarrier, ID: id, Block: b})
+		plain := barrier.voters == 0 && !x.watchesSyncs
+		if !plain {
+			x.Notify(Sync{Kind: Complete, Object: NamedBarrier, ID: id, Block: b})
+		}
 		for warps := barrier.Arrived; warps != 0; warps &= warps - 1 {
-			x.releaseWarp(b.Warps[FirstLane(warps)], id)
+			w := b.Warps[FirstLane(warps)]
+			if !plain || len(w.Splits) != 1 || len(w.Splits[0].Joins) > 0 {
+				x.releaseWarp(w, id)
+			} else if s := w.Splits[0]; s.announced && s.Barrier == id {
+				s.leaveBarrier()
+			}
 		}
 		*barrier = Barrier{}
 		b.begunBarriers &^= 1 << id

@@ -79,16 +79,18 @@ func (wk *worker) addBlock(c *Cluster, rank int) {
 func (wk *worker) addWarp(b *Block, lanes uint32) {
 	wk.charge(b.Cluster, warpBytes)
 	w := wk.spareWarps.get()
-	*w = Warp{
-		Attachments: w.emptied(), Block: b, Index: len(b.Warps), Live: lanes, Splits: w.Splits[:0], local: w.local[:0],
-		spin: spinState{sinceSpin: longestSpin, fullTurns: wk.fullTurns},
-	}
+	// Here and in newFrame the fields are set one by one, which is much faster than replacing the whole.
+	w.Attachments, w.Block, w.Index, w.Live, w.threads = w.emptied(), b, len(b.Warps), lanes, &wk.launch.tid[len(b.Warps)]
+	w.local, w.localStride, w.atCluster = w.local[:0], 0, 0
+	w.spin = spinState{}
+	w.spin.sinceSpin, w.spin.fullTurns = longestSpin, wk.fullTurns
 	b.liveWarps |= 1 << w.Index
 	b.Warps = append(b.Warps, w)
 	b.Cluster.warps = append(b.Cluster.warps, w)
 	s := wk.spareSplits.get()
-	*s = Split{Mask: lanes, Frame: wk.newFrame(w, wk.entry, nil, lanes, nil), Joins: s.Joins[:0]}
-	w.Splits = append(w.Splits, s)
+	s.Mask, s.Frame, s.PC, s.Wait, s.Barrier, s.Joins = lanes, wk.newFrame(w, wk.entry, nil, lanes, nil), 0, NotWaiting, 0, s.Joins[:0]
+	s.cleared, s.exchanged, s.announced = false, false, false
+	w.Splits = append(w.Splits[:0], s)
 }
 
 // zeroed returns n zero items, in the room of old if that is enough.
@@ -105,10 +107,9 @@ func (wk *worker) newFrame(w *Warp, instance *instance, caller *Frame, lanes uin
 	fn := instance.function
 	wk.charge(w.Block.Cluster, int64(fn.frameBytes+8*len(kept)))
 	f := instance.spareFrames.get()
-	*f = Frame{
-		Attachments: f.emptied(), Function: fn, Caller: caller, Lanes: lanes, Base: firstLocal, Kept: append(f.Kept[:0], kept...),
-		instance: instance, registers: fn.newRegisters(f.registers), params: f.params[:0],
-	}
+	f.Attachments, f.Function, f.instance, f.Caller, f.CallPC, f.Depth = f.emptied(), fn, instance, caller, 0, 0
+	f.Lanes, f.Base, f.Kept, f.params = lanes, firstLocal, append(f.Kept[:0], kept...), f.params[:0]
+	f.registers = fn.newRegisters(f.registers)
 	if caller != nil {
 		f.Depth, f.Base = caller.Depth+1, caller.top
 	}

@@ -77,7 +77,7 @@ func (x *Exec) runEmitted(in *simd.Instance, stop int32) (done bool) {
 	wk, w, s := x.worker, x.Warp, x.split
 	left := uint32(max(min(wk.until-wk.steps, turnLength), 1))
 	in.PC, in.Stop, in.Active, in.Left = s.PC, stop, s.Mask, left
-	in.Registers, in.Thread, in.Block = simd.AddressOf((*byte)(x.memory[0])), simd.AddressOf(&x.Launch.tid[w.Index]), x.Block.ID
+	in.Registers, in.Thread, in.Block = simd.AddressOf((*byte)(x.memory[0])), simd.AddressOf(w.threads), x.Block.ID
 	in.Shared, in.Local, in.LocalStride = simd.AddressOf((*byte)(x.shared)), simd.AddressOf(unsafe.SliceData(w.local)), uint32(w.localStride)
 	in.MayPart = len(w.Splits)+len(s.Joins) == 1 && !wk.seeded
 	in.Run()

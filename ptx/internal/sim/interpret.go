@@ -40,7 +40,7 @@ type lowered struct {
 	invert uint32 // all ones for @!p
 	flow   flow
 	gate   gate
-	target int32 // of a bra
+	target int32 // of a bra, or the barrier of a flowSync
 	plain  int32 // how many instructions from this one on have no guard, gate or jump
 
 	vector   *vector.Op // nil if the vector unit cannot do it
@@ -56,6 +56,7 @@ const (
 	flowNext    flow = iota // to the next instruction
 	flowBranch              // to target
 	flowControl             // as run decides, which is called even if no lane's guard holds
+	flowSync                // likewise, at an unguarded barrier for the whole block
 )
 
 // Instruction returns the instruction being executed.
@@ -72,7 +73,7 @@ func (x *Exec) Read(o *syntax.Operand, t syntax.Type, lane int) uint64 {
 	case o.Kind != syntax.Special:
 		return alu.Immediate(o, t)
 	case o.Name == "%tid":
-		return uint64(x.Launch.tid[x.Warp.Index].Rows[axisOf(o.Selector)][lane])
+		return uint64(x.Warp.threads.Rows[axisOf(o.Selector)][lane])
 	}
 	if read := warpSpecial(o.Name, axisOf(o.Selector)); read != nil {
 		return read(x)
@@ -135,6 +136,9 @@ func (wk *worker) bindNext() *Split {
 		return nil
 	}
 	if len(w.Splits) == 1 && w.Splits[0].Wait == AtBarrier || w.Live == 0 && x.Block.liveWarps != 0 {
+		if s := wk.passTurn(); s != nil {
+			return s
+		}
 		wk.midStep = false
 		wk.endTurn()
 		wk.letCollectorRun()
@@ -151,6 +155,13 @@ func (wk *worker) bindNext() *Split {
 	if f != x.Frame && (f.Caller != nil || x.Frame.Caller != nil) || f.Function.code[s.PC].gate != gateNone {
 		return nil
 	}
+	x.bindSibling(w, s)
+	return s
+}
+
+// bindSibling is bind and bindMachine for a split of the block and the function that are bound already.
+func (x *Exec) bindSibling(w *Warp, s *Split) {
+	wk, f := x.worker, s.Frame
 	x.split, x.PC, x.Active, wk.until = s, s.PC, s.Mask, min(wk.end, wk.turnEnd)
 	x.epoch++
 	wk.machine.Active = s.Mask
@@ -158,7 +169,6 @@ func (wk *worker) bindNext() *Split {
 		x.Warp, x.Frame, x.memory[0] = w, f, unsafe.Pointer(unsafe.SliceData(f.registers))
 		x.bindMachineToWarp()
 	}
-	return s
 }
 
 // runSplit runs the split that is bound, until wk.until or until it cannot simply go on.
@@ -189,17 +199,14 @@ func (wk *worker) runSplit(w *Warp, s *Split) {
 			continue
 		}
 		if vector.Available && o.vector != nil && !wk.traced && !s.cleared {
-			var steps int32
-			pc, steps = wk.machine.Run(o.vector, int32(min(max(wk.until-wk.steps, 1), longestStretch)), stop)
-			s.PC, o = pc, &code[pc]
-			wk.steps += int64(steps)
-			wk.threadInstructions += int64(steps) * lanes
-			if steps > 0 && pc == stop {
-				wk.rejoin(w)
-				return
-			} else if steps > 0 && wk.steps >= wk.until {
+			if x.runVectors(o.vector, stop) {
 				return
 			}
+			pc, o = s.PC, &code[s.PC]
+		}
+		if o.flow == flowSync && alone && !wk.traced && !wk.watchesSyncs {
+			wk.runInStep()
+			return
 		}
 		mask := o.guarded(registers, active)
 		if o.gate != gateNone {

@@ -120,7 +120,7 @@ func laneValue(name string, lane uint32) (uint32, bool) {
 // laneSpecial lowers a special register that differs from lane to lane.
 func (l *Lowering) laneSpecial(o *syntax.Operand, t syntax.Type) Value {
 	if axis := axisOf(o.Selector); o.Name == "%tid" {
-		return l.computed(t, func(x *Exec, row packed) { row.copy(packedOf(&x.Launch.tid[x.Warp.Index].Rows[axis]), AllLanes) })
+		return l.computed(t, func(x *Exec, row packed) { row.copy(packedOf(&x.Warp.threads.Rows[axis]), AllLanes) })
 	}
 	if _, known := laneValue(o.Name, 0); !known {
 		l.Refusef("the simulator lacks the special register %s", o.Name)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/ir"
+	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
 // WarpSize is the number of lanes in a warp.
@@ -75,12 +76,13 @@ type Warp struct {
 	Live   uint32   // the lanes that exist and have not exited
 	Splits []*Split // they partition Live
 
+	threads       *vector.Threads
 	local         []byte // each lane's stack, localStride bytes apart
 	localStride   int
 	atCluster     uint32 // the lanes that have arrived at the cluster barrier in this phase
+	spin          spinState
 	exchange      Row    // the result of a collective whose lanes stand at different instructions
 	exchangeHolds uint32 // and its predicate
-	spin          spinState
 }
 
 // Wait tells why a split cannot run.

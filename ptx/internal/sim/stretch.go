@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
@@ -40,7 +41,7 @@ func (x *Exec) bindMachineToWarp() {
 	}
 	m, w := &x.machine, x.Warp
 	m.Frame = uintptr(x.memory[0])
-	m.Sources[vector.ThreadIDs], m.Sources[vector.FrameBase] = addressOf(&x.Launch.tid[w.Index]), addressOf(&x.Frame.Base)
+	m.Sources[vector.ThreadIDs], m.Sources[vector.FrameBase] = addressOf(w.threads), addressOf(&x.Frame.Base)
 	m.Regions[vector.Local], m.Strides[vector.Local] = addressOf(unsafe.SliceData(w.local)), uint32(w.localStride)
 }
 
@@ -54,6 +55,26 @@ func (x *Exec) tryVectors(o *lowered, mask uint32) bool {
 }
 
 func (x *Exec) stepVectors(o *lowered) bool {
-	_, steps := x.machine.Run(o.vector, 1, noPC)
-	return steps > 0
+	x.machine.Run(o.vector, 1, noPC)
+	return x.machine.Left() == 0
+}
+
+// runVectors takes the running split as far as the vector unit goes, which may be nowhere. It reports whether the
+// scheduler has something to decide, and otherwise the next instruction is the interpreter's.
+func (x *Exec) runVectors(from *vector.Op, stop int32) (done bool) {
+	wk, w, s := x.worker, x.Warp, x.split
+	m, steps := &wk.machine, int32(min(max(wk.until-wk.steps, 1), longestStretch))
+	m.MayPart = len(w.Splits)+len(s.Joins) == 1 && !wk.seeded
+	s.PC = m.Run(from, steps, stop)
+	wk.steps += int64(steps - m.Left())
+	wk.threadInstructions += int64(m.ThreadInstructions(steps, bits.OnesCount32(s.Mask)))
+	if m.Parted != 0 {
+		m.Held = nil
+		s.expect(m.Stop)
+		x.send(m.Parted, m.PartedPC)
+	} else if s.PC != stop || m.Left() == steps {
+		return m.Left() == 0
+	}
+	wk.rejoin(w)
+	return true
 }

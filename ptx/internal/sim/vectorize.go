@@ -22,7 +22,7 @@ func (l *Lowering) vectorize(simulated bool) {
 		return
 	}
 	if l.Op == op.Bra {
-		v.Branch(l.guardOperand(), l.out.invert, l.out.target)
+		v.Branch(l.guardOperand(), l.out.invert, l.out.target, l.rejoinPC())
 		return
 	}
 	if l.Guard != nil {

@@ -127,6 +127,11 @@ func (x *Exec) requestByWindow(window *vector.Window, to *reached) {
 	}
 	if to.total != nil {
 		window.Adds, to.span.shape = [2]uint32{uint32(to.total.Requests - before.Requests), uint32(to.total.Cost - before.Cost)}, 1
+		// Words that lie within one row of banks cost the same in any pattern.
+		const snug = wavefrontBytes - BankBytes
+		if a.space == syntax.Shared && r.Size <= BankBytes && !window.Held && window.High-window.Low < snug {
+			window.Snug, window.Phase, window.PhaseBits = snug, 0, 0
+		}
 	}
 }
 
@@ -148,7 +153,7 @@ func (x *Exec) openWindow(w *windowed, mask uint32) bool {
 	if window.Limit == 0 {
 		x.windows = append(x.windows, window)
 	}
-	window.Bias, window.Limit, window.Mask = w.address.Offset-origin, uint32(min(a.Size-size+1, 1<<31)), 0
+	window.Bias, window.Limit, window.Mask, window.Snug = w.address.Offset-origin, uint32(min(a.Size-size+1, 1<<31)), 0, 0
 	switch window.Region, window.Data = vector.Anywhere, addressOf(unsafe.SliceData(p.data)); p.space {
 	case syntax.Shared:
 		window.Region, window.Data = vector.Shared, uintptr(p.Start)

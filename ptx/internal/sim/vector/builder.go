@@ -126,9 +126,10 @@ func (b *Builder) Guard(predicate Operand, invert uint32) {
 	b.emit(guard, Op{a: b.rowOf(predicate), k: invert})
 }
 
-// Branch is a whole instruction, whose predicate is like that of Guard.
-func (b *Builder) Branch(predicate Operand, invert uint32, target int32) {
-	b.emit(branch, Op{a: b.rowOf(predicate), k: invert, b: Row(target)})
+// Branch is a whole instruction, whose predicate is like that of Guard. Lanes that part at it meet at the
+// instruction joint, which is -1 if they never do.
+func (b *Builder) Branch(predicate Operand, invert uint32, target, joint int32) {
+	b.emit(branch, Op{a: b.rowOf(predicate), k: invert, b: Row(target), d: Row(joint)})
 }
 
 // Unwatched leaves the instruction to its definition while an event is watched.
@@ -208,7 +209,7 @@ func fold(k kernel, o Op, sources []Operand) *lanes {
 	}
 	o.address = addressOf(k)
 	m, ops := Machine{Frame: uintptr(unsafe.Pointer(&frame[0])), Active: allOnes}, [...]Op{o, {pc: 1}}
-	if _, steps := m.Run(&ops[0], 1, -1); steps == 0 {
+	if m.Run(&ops[0], 1, -1) == 0 {
 		return nil
 	}
 	return &frame[0]

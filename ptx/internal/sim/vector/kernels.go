@@ -11,7 +11,7 @@ const (
 	requireUnwatched               // leaves if one of the events k is watched, or one of the lanes b is missing
 	guard                          // keeps the lanes in which a^k holds, and goes c bytes on if there are none
 	unguard
-	branch // goes to instruction b, which is c bytes on, if a^k holds; it leaves if the lanes differ
+	branch // goes to instruction b, which is c bytes on, if a^k holds; lanes that differ meet at instruction d
 	move32
 	add32
 	sub32

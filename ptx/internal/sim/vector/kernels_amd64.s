@@ -23,9 +23,13 @@ TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-16
 	JMP     (SI)
 
 // func leave<>()
-// Requires: AVX
+// Requires: AVX, CMOV, POPCNT
 TEXT ·leave<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     8(SI), AX
+	MOVL 8(SI), AX
+	CMPL 284(DI), $0x00
+	JNE  parted
+
+end:
 	MOVL     AX, 96(DI)
 	MOVL     R12, 100(DI)
 	VZEROUPPER
@@ -35,6 +39,49 @@ TEXT ·leave<>(SB), NOSPLIT|NOFRAME, $0
 
 done:
 	RET
+
+parted:
+	CMPL    AX, 104(DI)
+	JNE     end
+	MOVL    R12, CX
+	SUBL    AX, CX
+	JLE     end
+	CMPL    AX, 288(DI)
+	JNE     swap
+	MOVL    284(DI), AX
+	ORL     R10, AX
+	POPCNTL R10, DX
+	POPCNTL AX, BX
+	SUBL    DX, BX
+	IMULL   CX, BX
+	ADDL    BX, 292(DI)
+	MOVL    AX, R10
+	MOVL    AX, 84(DI)
+	MOVL    $0x00000000, 284(DI)
+	MOVL    $-1, 104(DI)
+	MOVL    R12, R11
+	JMP     (SI)
+
+swap:
+	MOVL    288(DI), DX
+	MOVL    AX, 288(DI)
+	LEAL    (CX)(DX*1), R12
+	MOVL    104(DI), R11
+	CMPL    R11, DX
+	CMOVLLT R12, R11
+	CMPL    R11, R12
+	CMOVLGT R12, R11
+	MOVQ    296(DI), SI
+	MOVL    284(DI), AX
+	MOVL    R10, 284(DI)
+	POPCNTL R10, DX
+	POPCNTL AX, BX
+	SUBL    DX, BX
+	IMULL   CX, BX
+	ADDL    BX, 292(DI)
+	MOVL    AX, R10
+	MOVL    AX, 84(DI)
+	JMP     (SI)
 
 DATA all00001f8000001f80<>+0(SB)/8, $0x00001f8000001f80
 DATA all00001f8000001f80<>+8(SB)/8, $0x00001f8000001f80
@@ -122,7 +169,7 @@ leave:
 	JMP ·leave<>+0(SB)
 
 // func branch<>()
-// Requires: CMOV
+// Requires: CMOV, POPCNT
 TEXT ·branch<>(SB), NOSPLIT|NOFRAME, $0
 	TESTL   $0x00000001, 88(DI)
 	JNZ     leave
@@ -135,7 +182,9 @@ TEXT ·branch<>(SB), NOSPLIT|NOFRAME, $0
 	ANDL    R10, AX
 	JZ      onward
 	CMPL    AX, R10
-	JNE     leave
+	JNE     differ
+
+taken:
 	MOVL    24(SI), AX
 	SUBL    8(SI), R12
 	LEAL    -1(R12)(AX*1), R12
@@ -150,6 +199,42 @@ TEXT ·branch<>(SB), NOSPLIT|NOFRAME, $0
 	JGE     leave
 	JMP     (SI)
 
+differ:
+	MOVL    8(SI), BX
+	INCL    BX
+	MOVL    R12, CX
+	SUBL    BX, CX
+	JLE     leave
+	MOVL    16(SI), DX
+	CMPL    284(DI), $0x00
+	JNE     again
+	CMPB    304(DI), $0x00
+	JEQ     leave
+	TESTL   DX, DX
+	JS      leave
+	MOVL    DX, 104(DI)
+	MOVL    104(DI), R11
+	CMPL    R11, BX
+	CMOVLLT R12, R11
+	CMPL    R11, R12
+	CMOVLGT R12, R11
+	MOVL    24(SI), DX
+	MOVL    DX, 288(DI)
+	MOVLQSX 28(SI), DX
+	ADDQ    SI, DX
+	MOVQ    DX, 296(DI)
+
+takenWait:
+	ORL     AX, 284(DI)
+	XORL    R10, AX
+	POPCNTL R10, DX
+	POPCNTL AX, BX
+	SUBL    DX, BX
+	IMULL   CX, BX
+	ADDL    BX, 292(DI)
+	MOVL    AX, R10
+	MOVL    AX, 84(DI)
+
 onward:
 	ADDQ $0x20, SI
 	CMPL 8(SI), R11
@@ -158,6 +243,27 @@ onward:
 
 leave:
 	JMP ·leave<>+0(SB)
+
+again:
+	CMPL    DX, 104(DI)
+	JNE     leave
+	CMPL    DX, 288(DI)
+	JNE     leave
+	CMPL    DX, 24(SI)
+	JEQ     takenWait
+	CMPL    DX, BX
+	JNE     leave
+	XORL    R10, AX
+	ORL     AX, 284(DI)
+	XORL    R10, AX
+	POPCNTL R10, DX
+	POPCNTL AX, BX
+	SUBL    DX, BX
+	IMULL   CX, BX
+	ADDL    BX, 292(DI)
+	MOVL    AX, R10
+	MOVL    AX, 84(DI)
+	JMP     taken
 
 // func storeSome32<>()
 // Requires: AVX, AVX2
@@ -6237,7 +6343,12 @@ measure:
 	CMOVLEQ      68(BX), DX
 	MOVL         DX, 60(BX)
 	MOVL         R10, 44(BX)
+	MOVL         52(BX), DX
+	SUBL         48(BX), DX
+	CMPL         DX, 216(BX)
+	JCS          check
 	MOVB         $0xff, 31(BX)
+	MOVL         $0x00000000, 216(BX)
 	JMP          check
 
 DATA all4000000040000000<>+0(SB)/8, $0x4000000040000000
@@ -6529,7 +6640,12 @@ measure:
 	CMOVLEQ      68(BX), DX
 	MOVL         DX, 60(BX)
 	MOVL         R10, 44(BX)
+	MOVL         52(BX), DX
+	SUBL         48(BX), DX
+	CMPL         DX, 216(BX)
+	JCS          check
 	MOVB         $0xff, 31(BX)
+	MOVL         $0x00000000, 216(BX)
 	JMP          check
 
 DATA all0000000040000000<>+0(SB)/8, $0x0000000040000000

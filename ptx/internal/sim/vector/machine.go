@@ -1,14 +1,16 @@
 // Package vector runs stretches of a warp's instructions on the processor's vector unit.
 //
 // An instruction becomes one or more Ops. Each names a kernel, which is a piece of assembly that works on whole
-// rows of 32 lanes and then jumps to the next Op's. So a stretch, with its guards and the branches that all lanes
-// agree on, runs without a call. It ends before any instruction that the kernels cannot do, or cannot do with the
+// rows of 32 lanes and then jumps to the next Op's. So a stretch, with its guards and its simpler
+// branches, runs without a call. It ends before any instruction that the kernels cannot do, or cannot do with the
 // values at hand, and the simulator then executes that one by its definition.
 //
 // Counters, indices and addresses are mostly the same in all lanes or evenly spaced, and are then kept as a Series.
 //
 // The kernels need AVX2 and FMA. Where Available is false, nothing here may be used.
 package vector
+
+import "math/bits"
 
 //go:generate go run -C generate . -out ../kernels_amd64.s -list ../kernels.go
 
@@ -75,8 +77,8 @@ type Machine struct {
 	mask    uint32
 	pc      int32
 	horizon int32 // the instruction at which the steps run out, if no branch is taken
-	stop    int32
-	mode    mode // that the processor is in
+	Stop    int32 // where the active lanes wait for others, or -1
+	mode    mode  // that the processor is in
 
 	Stores  uintptr // of an int64 that counts those that other threads can see
 	Offsets uintptr // of a 64-bit row for those of an access that is held. Idle lanes repeat the first busy one's.
@@ -86,6 +88,13 @@ type Machine struct {
 	data    uintptr // where the first lane's access lies
 	pattern uintptr // of the present access
 	own     pattern // of one that has no window
+
+	// Parted are the lanes that a branch has sent to PartedPC, and that meet the active ones at Stop.
+	Parted   uint32
+	PartedPC int32
+	promised int32 // for each change of the active lanes, the lanes that it adds times the steps that are left
+	partedOp uintptr
+	MayPart  bool // the lanes are all that the warp has, and those that take a branch may wait for the others
 }
 
 // pattern is where each lane's access lies, counting from the first busy lane's.
@@ -122,7 +131,8 @@ type Window struct {
 	Spread  uint32 // the OR of those distances
 	spaced  uint32 // all ones if they are those of a Series with these steps
 	steps   [2]uint64
-	_       [40]byte
+	Snug    uint32 // a new pattern whose High - Low is less leaves Phase as it is; any other clears this
+	_       [36]byte
 	bases   lanes // the distances again, at the width of the base and without the region's stride
 }
 
@@ -130,16 +140,24 @@ type Window struct {
 const NoPhase = 0xff
 
 // Run executes from an instruction's first Op on, until it has taken so many steps, comes to the instruction stop,
-// or meets one that it cannot do. It returns where it stands, and how many steps it has taken.
-func (m *Machine) Run(from *Op, steps, stop int32) (pc, taken int32) {
-	m.mask, m.horizon, m.stop, m.Held = m.Active, from.pc+steps, stop, nil
+// or meets one that it cannot do. It returns where it stands.
+func (m *Machine) Run(from *Op, steps, stop int32) int32 {
+	m.mask, m.horizon, m.Stop, m.Held, m.Parted, m.promised = m.Active, from.pc+steps, stop, nil, 0, 0
 	enter(m, from)
-	return m.pc, steps - (m.horizon - m.pc)
+	return m.pc
+}
+
+// Left returns the steps that the last Run has not taken.
+func (m *Machine) Left() int32 { return m.horizon - m.pc }
+
+// ThreadInstructions returns those of the last Run, given the steps and the number of lanes with which it began.
+func (m *Machine) ThreadInstructions(steps int32, lanes int) int32 {
+	return steps*int32(lanes) + m.promised - m.Left()*int32(bits.OnesCount32(m.Active))
 }
 
 // Release completes the access that is held.
 func (m *Machine) Release() {
 	from := m.Held
-	m.horizon, m.stop, m.Held = from.pc+1, -1, nil
+	m.horizon, m.Stop, m.Held = from.pc+1, -1, nil
 	enter(m, from)
 }

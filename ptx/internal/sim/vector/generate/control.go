@@ -23,6 +23,9 @@ func control() {
 
 	kernel("leave", "ends the stretch before this instruction")
 	MOVL(opPC, EAX)
+	CMPL(mParted, U8(0))
+	JNE(LabelRef("parted"))
+	Label("end")
 	MOVL(EAX, mPC)
 	MOVL(horizon, mHorizon)
 	VZEROUPPER()
@@ -31,6 +34,8 @@ func control() {
 	VLDMXCSR(splat32(goMode))
 	Label("done")
 	RET()
+	Label("parted")
+	arrive("end")
 
 	piece("changeMode")
 	VLDMXCSR(opK)
@@ -87,26 +92,6 @@ func setLimit(from Register) {
 	CMOVLLT(horizon, limit)
 	CMPL(limit, horizon)
 	CMOVLGT(horizon, limit)
-}
-
-func branch() {
-	kernel("branch", "goes to instruction b, which is c bytes on, if a^k holds; it leaves if the lanes differ")
-	TESTL(U32(watchedBranches), mWatched)
-	JNZ(LabelRef("leave"))
-	predicate(mask)
-	JZ(LabelRef("onward"))
-	CMPL(EAX, mask)
-	JNE(LabelRef("leave"))
-	MOVL(opB, EAX)
-	SUBL(opPC, horizon)
-	LEAL(Mem{Base: R12, Index: RAX, Scale: 1, Disp: -1}, horizon)
-	setLimit(EAX)
-	skip(opC)
-	CMPL(opPC, limit)
-	JGE(LabelRef("leave"))
-	jump(opKernel)
-	Label("onward")
-	next()
 }
 
 // shape is how the lanes of a row lie in vectors.

@@ -207,7 +207,12 @@ func (s shape) measure() {
 	CMOVLEQ(wPattern.Offset(8), EDX)
 	MOVL(EDX, wPattern)
 	MOVL(mask, wMask)
+	MOVL(wHigh, EDX)
+	SUBL(wLow, EDX)
+	CMPL(EDX, wSnug)
+	JCS(LabelRef("check"))
 	MOVB(U8(noPhase), wPhase)
+	MOVL(U32(0), wSnug)
 }
 
 // reduce combines all lanes of the first four of y.
