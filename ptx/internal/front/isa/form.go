@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Form is one way to write an instruction: which modifiers it takes, and then which operands.
@@ -65,24 +66,53 @@ func readForm(e *Entry, line string) *Form {
 	f.Need, f.Removed = readNeed(need), readNeed(removed)
 	mnemonic, operands, _ := strings.Cut(line, " ")
 	_, f.Slots = readSlots(mnemonic)
-	if operands != "" {
-		for text := range strings.SplitSeq(operands, ", ") {
-			f.Operands = append(f.Operands, readOperand(text))
-		}
-	}
+	f.Operands = knownOperands.of(operands, readOperands)
 	return f
+}
+
+func readOperands(list string) []Operand {
+	if list == "" {
+		return nil
+	}
+	operands := make([]Operand, 0, strings.Count(list, ", ")+1)
+	for text := range strings.SplitSeq(list, ", ") {
+		operands = append(operands, readOperand(text))
+	}
+	return operands
+}
+
+// known keeps what parts of forms have been read as. Forms repeat one another, and every command reads some as it starts.
+type known[T any] struct{ byText sync.Map }
+
+var (
+	knownOperands known[[]Operand]
+	knownSlots    known[Slot]
+)
+
+func (k *known[T]) of(text string, read func(string) T) T {
+	value, has := k.byText.Load(text)
+	if !has {
+		value, _ = k.byText.LoadOrStore(text, read(text))
+	}
+	return value.(T)
+}
+
+func readSlot(alternatives string) (s Slot) {
+	s.add(alternatives, "")
+	return s
 }
 
 // readSlots cuts "add{.sat}.$int" into its first word and its slots.
 func readSlots(text string) (string, []Slot) {
 	word := text[:slotLength(text)]
-	var slots []Slot
+	slots := slices.Grow([]Slot(nil), strings.Count(text, "."))
 	inBraces := false
 	for text = text[len(word):]; text != ""; {
-		slot := Slot{Optional: text[0] == '{' || inBraces, Tied: inBraces}
+		optional := text[0] == '{' || inBraces
 		text = strings.TrimLeft(text, "{.")
 		length := slotLength(text)
-		slot.add(text[:length], "")
+		slot := knownSlots.of(text[:length], readSlot)
+		slot.Optional, slot.Tied = optional, inBraces
 		slots = append(slots, slot)
 		rest, closed := strings.CutPrefix(text[length:], "}")
 		text, inBraces = rest, slot.Optional && !closed

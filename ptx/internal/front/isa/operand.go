@@ -90,8 +90,7 @@ func readOperand(text string) Operand {
 	text, o.types, _ = strings.Cut(text, ":")
 	o.Need, o.Values, o.Optional = readNeed(need), readIntervals(values), conditional && with == ""
 	if with != "" {
-		o.With = &Slot{}
-		o.With.add(with, "")
+		o.With = new(readSlot(with))
 	}
 	switch o.types {
 	case "label":
@@ -117,7 +116,7 @@ func (o *Operand) readName(text string) {
 	}
 	var selectors []Slot
 	o.Name, selectors = readSlots(text)
-	if selectors != nil {
+	if len(selectors) > 0 {
 		o.Selector = &selectors[0]
 	}
 }

@@ -82,7 +82,7 @@ func readEntry(line, section string, category Category) *Entry {
 	head, summary, _ := strings.Cut(line, ": ")
 	words := strings.Fields(head)
 	e := &Entry{Name: words[0], DecodesAs: words[0], Summary: summary, category: category, parts: strings.Split(words[0], ".")[1:]}
-	e.Anchor = section + "-" + strings.NewReplacer(".", "-", "_", "-").Replace(e.Name)
+	e.Anchor = section + "-" + strings.ReplaceAll(strings.ReplaceAll(e.Name, ".", "-"), "_", "-")
 	for _, word := range words[1:] {
 		switch {
 		case strings.HasPrefix(word, "#-"):

@@ -13,30 +13,53 @@ const (
 	unguard
 	branch // goes to instruction b, which is c bytes on, if a^k holds; lanes that differ meet at instruction d
 	move32
+	move32Chained
 	add32
+	add32Chained
 	sub32
+	sub32Chained
 	mulLow32
+	mulLow32Chained
 	left32
+	left32Chained
 	rightU32
+	rightU32Chained
 	rightS32
+	rightS32Chained
 	minS32
+	minS32Chained
 	maxS32
+	maxS32Chained
 	minU32
+	minU32Chained
 	maxU32
+	maxU32Chained
 	and32
+	and32Chained
 	or32
+	or32Chained
 	xor32
+	xor32Chained
 	select32 // a where the predicate c holds, and b elsewhere
 	move64
+	move64Chained
 	add64
+	add64Chained
 	sub64
+	sub64Chained
 	and64
+	and64Chained
 	or64
+	or64Chained
 	xor64
+	xor64Chained
 	select64 // a where the predicate c holds, and b elsewhere
 	madLow32
-	funnel32    // b:a shifted right by c, which is at most 32
-	blend32     // the bits of a where c has ones, and of b elsewhere
+	madLow32Chained
+	funnel32 // b:a shifted right by c, which is at most 32
+	funnel32Chained
+	blend32 // the bits of a where c has ones, and of b elsewhere
+	blend32Chained
 	count32     // of the ones
 	pickBytes32 // prmt, with each selector in a byte of c
 	mulWideU32
@@ -51,44 +74,78 @@ const (
 	low64
 	high64
 	equal32
+	equal32Chained
 	greaterS32
+	greaterS32Chained
 	greaterU32
+	greaterU32Chained
 	equal64
+	equal64Chained
 	greaterS64
+	greaterS64Chained
 	greaterU64
+	greaterU64Chained
 	andMasks // of predicates
 	orMasks  // of predicates
 	xorMasks // of predicates
 	spread32 // the predicate a as a word, in every lane
 	square   // quadratic.Square of a's low 17 bits
-	table    // makes the next interpolate read the segments at c:b, the last of which is number k, by the position a
+	squareChained
+	table // makes the next interpolate read the segments at c:b, the last of which is number k, by the position a
 	addF32
+	addF32Chained
 	subF32
+	subF32Chained
 	mulF32
+	mulF32Chained
 	divF32
+	divF32Chained
 	fmaF32
+	fmaF32Chained
 	sqrtF32
+	sqrtF32Chained
 	minF32
+	minF32Chained
 	maxF32
+	maxF32Chained
 	nearestF32
+	nearestF32Chained
 	floorF32
+	floorF32Chained
 	ceilingF32
+	ceilingF32Chained
 	truncateF32
+	truncateF32Chained
 	addF64
+	addF64Chained
 	subF64
+	subF64Chained
 	mulF64
+	mulF64Chained
 	divF64
+	divF64Chained
 	fmaF64
+	fmaF64Chained
 	sqrtF64
+	sqrtF64Chained
 	minF64
+	minF64Chained
 	maxF64
+	maxF64Chained
 	nearestF64
+	nearestF64Chained
 	floorF64
+	floorF64Chained
 	ceilingF64
+	ceilingF64Chained
 	truncateF64
+	truncateF64Chained
 	saturateF32
+	saturateF32Chained
 	f32OfS32
+	f32OfS32Chained
 	s32OfF32 // truncated and saturated; a NaN gives zero
+	s32OfF32Chained
 	f64OfS32
 	f64OfU32
 	f64OfF32
@@ -96,15 +153,25 @@ const (
 	f32OfF16
 	f16OfF32
 	equalF32
+	equalF32Chained
 	differsF32
+	differsF32Chained
 	lessF32
+	lessF32Chained
 	atMostF32
+	atMostF32Chained
 	unorderedF32
+	unorderedF32Chained
 	equalF64
+	equalF64Chained
 	differsF64
+	differsF64Chained
 	lessF64
+	lessF64Chained
 	atMostF64
+	atMostF64Chained
 	unorderedF64
+	unorderedF64Chained
 	interpolate    // Segment.At of the position a and its square b, as an f64
 	cutF64         // truncated to an f32, within whose range it lies
 	locate32       // checks the base a against the window b and the alignment k+1
@@ -169,3 +236,157 @@ const (
 	byRows                // goes to the useRows that is k bytes on, and does it even for a whole warp
 	skip                  // goes k bytes on
 )
+
+var traits = [256]struct {
+	leavesResult bool // in the vector registers
+	chained      kernel
+}{
+	move32:             {true, move32Chained},
+	move32Chained:      {true, leave},
+	add32:              {true, add32Chained},
+	add32Chained:       {true, leave},
+	sub32:              {true, sub32Chained},
+	sub32Chained:       {true, leave},
+	mulLow32:           {true, mulLow32Chained},
+	mulLow32Chained:    {true, leave},
+	left32:             {true, left32Chained},
+	left32Chained:      {true, leave},
+	rightU32:           {true, rightU32Chained},
+	rightU32Chained:    {true, leave},
+	rightS32:           {true, rightS32Chained},
+	rightS32Chained:    {true, leave},
+	minS32:             {true, minS32Chained},
+	minS32Chained:      {true, leave},
+	maxS32:             {true, maxS32Chained},
+	maxS32Chained:      {true, leave},
+	minU32:             {true, minU32Chained},
+	minU32Chained:      {true, leave},
+	maxU32:             {true, maxU32Chained},
+	maxU32Chained:      {true, leave},
+	and32:              {true, and32Chained},
+	and32Chained:       {true, leave},
+	or32:               {true, or32Chained},
+	or32Chained:        {true, leave},
+	xor32:              {true, xor32Chained},
+	xor32Chained:       {true, leave},
+	select32:           {true, leave},
+	move64:             {true, move64Chained},
+	move64Chained:      {true, leave},
+	add64:              {true, add64Chained},
+	add64Chained:       {true, leave},
+	sub64:              {true, sub64Chained},
+	sub64Chained:       {true, leave},
+	and64:              {true, and64Chained},
+	and64Chained:       {true, leave},
+	or64:               {true, or64Chained},
+	or64Chained:        {true, leave},
+	xor64:              {true, xor64Chained},
+	xor64Chained:       {true, leave},
+	select64:           {true, leave},
+	madLow32:           {true, madLow32Chained},
+	madLow32Chained:    {true, leave},
+	funnel32:           {true, funnel32Chained},
+	funnel32Chained:    {true, leave},
+	blend32:            {true, blend32Chained},
+	blend32Chained:     {true, leave},
+	count32:            {true, leave},
+	pickBytes32:        {true, leave},
+	mulWideU32:         {true, leave},
+	mulWideS32:         {true, leave},
+	mulLow64:           {true, leave},
+	left64:             {true, leave},
+	rightU64:           {true, leave},
+	rightS64:           {true, leave},
+	widenU32:           {true, leave},
+	widenS32:           {true, leave},
+	join32:             {true, leave},
+	low64:              {true, leave},
+	high64:             {true, leave},
+	equal32:            {false, equal32Chained},
+	greaterS32:         {false, greaterS32Chained},
+	greaterU32:         {false, greaterU32Chained},
+	equal64:            {false, equal64Chained},
+	greaterS64:         {false, greaterS64Chained},
+	greaterU64:         {false, greaterU64Chained},
+	spread32:           {true, leave},
+	square:             {true, squareChained},
+	squareChained:      {true, leave},
+	addF32:             {true, addF32Chained},
+	addF32Chained:      {true, leave},
+	subF32:             {true, subF32Chained},
+	subF32Chained:      {true, leave},
+	mulF32:             {true, mulF32Chained},
+	mulF32Chained:      {true, leave},
+	divF32:             {true, divF32Chained},
+	divF32Chained:      {true, leave},
+	fmaF32:             {true, fmaF32Chained},
+	fmaF32Chained:      {true, leave},
+	sqrtF32:            {true, sqrtF32Chained},
+	sqrtF32Chained:     {true, leave},
+	minF32:             {true, minF32Chained},
+	minF32Chained:      {true, leave},
+	maxF32:             {true, maxF32Chained},
+	maxF32Chained:      {true, leave},
+	nearestF32:         {true, nearestF32Chained},
+	nearestF32Chained:  {true, leave},
+	floorF32:           {true, floorF32Chained},
+	floorF32Chained:    {true, leave},
+	ceilingF32:         {true, ceilingF32Chained},
+	ceilingF32Chained:  {true, leave},
+	truncateF32:        {true, truncateF32Chained},
+	truncateF32Chained: {true, leave},
+	addF64:             {true, addF64Chained},
+	addF64Chained:      {true, leave},
+	subF64:             {true, subF64Chained},
+	subF64Chained:      {true, leave},
+	mulF64:             {true, mulF64Chained},
+	mulF64Chained:      {true, leave},
+	divF64:             {true, divF64Chained},
+	divF64Chained:      {true, leave},
+	fmaF64:             {true, fmaF64Chained},
+	fmaF64Chained:      {true, leave},
+	sqrtF64:            {true, sqrtF64Chained},
+	sqrtF64Chained:     {true, leave},
+	minF64:             {true, minF64Chained},
+	minF64Chained:      {true, leave},
+	maxF64:             {true, maxF64Chained},
+	maxF64Chained:      {true, leave},
+	nearestF64:         {true, nearestF64Chained},
+	nearestF64Chained:  {true, leave},
+	floorF64:           {true, floorF64Chained},
+	floorF64Chained:    {true, leave},
+	ceilingF64:         {true, ceilingF64Chained},
+	ceilingF64Chained:  {true, leave},
+	truncateF64:        {true, truncateF64Chained},
+	truncateF64Chained: {true, leave},
+	saturateF32:        {true, saturateF32Chained},
+	saturateF32Chained: {true, leave},
+	f32OfS32:           {true, f32OfS32Chained},
+	f32OfS32Chained:    {true, leave},
+	s32OfF32:           {true, s32OfF32Chained},
+	s32OfF32Chained:    {true, leave},
+	f64OfS32:           {true, leave},
+	f64OfU32:           {true, leave},
+	f64OfF32:           {true, leave},
+	f32OfF64:           {true, leave},
+	f32OfF16:           {true, leave},
+	f16OfF32:           {true, leave},
+	equalF32:           {false, equalF32Chained},
+	differsF32:         {false, differsF32Chained},
+	lessF32:            {false, lessF32Chained},
+	atMostF32:          {false, atMostF32Chained},
+	unorderedF32:       {false, unorderedF32Chained},
+	equalF64:           {false, equalF64Chained},
+	differsF64:         {false, differsF64Chained},
+	lessF64:            {false, lessF64Chained},
+	atMostF64:          {false, atMostF64Chained},
+	unorderedF64:       {false, unorderedF64Chained},
+	interpolate:        {true, leave},
+	cutF64:             {true, leave},
+	load8:              {true, leave},
+	load16:             {true, leave},
+	load32:             {true, leave},
+	load64:             {true, leave},
+	fetchWord:          {true, leave},
+	fetchRow:           {true, leave},
+}

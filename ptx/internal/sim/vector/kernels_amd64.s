@@ -521,6 +521,30 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func move32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·move32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func add32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·add32<>(SB), NOSPLIT|NOFRAME, $0
@@ -539,6 +563,38 @@ TEXT ·add32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPADDD  64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPADDD  96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func add32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·add32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPADDD  (BX), Y0, Y0
+	VPADDD  32(BX), Y1, Y1
+	VPADDD  64(BX), Y2, Y2
 	VPADDD  96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -601,6 +657,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func sub32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sub32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPSUBD  (BX), Y0, Y0
+	VPSUBD  32(BX), Y1, Y1
+	VPSUBD  64(BX), Y2, Y2
+	VPSUBD  96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func mulLow32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·mulLow32<>(SB), NOSPLIT|NOFRAME, $0
@@ -619,6 +707,38 @@ TEXT ·mulLow32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPMULLD 64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPMULLD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func mulLow32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulLow32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPMULLD (BX), Y0, Y0
+	VPMULLD 32(BX), Y1, Y1
+	VPMULLD 64(BX), Y2, Y2
 	VPMULLD 96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -681,6 +801,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func left32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·left32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPSLLVD (BX), Y0, Y0
+	VPSLLVD 32(BX), Y1, Y1
+	VPSLLVD 64(BX), Y2, Y2
+	VPSLLVD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func rightU32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·rightU32<>(SB), NOSPLIT|NOFRAME, $0
@@ -699,6 +851,38 @@ TEXT ·rightU32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPSRLVD 64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPSRLVD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func rightU32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·rightU32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPSRLVD (BX), Y0, Y0
+	VPSRLVD 32(BX), Y1, Y1
+	VPSRLVD 64(BX), Y2, Y2
 	VPSRLVD 96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -761,6 +945,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func rightS32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·rightS32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPSRAVD (BX), Y0, Y0
+	VPSRAVD 32(BX), Y1, Y1
+	VPSRAVD 64(BX), Y2, Y2
+	VPSRAVD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func minS32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·minS32<>(SB), NOSPLIT|NOFRAME, $0
@@ -779,6 +995,38 @@ TEXT ·minS32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPMINSD 64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPMINSD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func minS32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minS32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPMINSD (BX), Y0, Y0
+	VPMINSD 32(BX), Y1, Y1
+	VPMINSD 64(BX), Y2, Y2
 	VPMINSD 96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -841,6 +1089,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func maxS32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxS32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPMAXSD (BX), Y0, Y0
+	VPMAXSD 32(BX), Y1, Y1
+	VPMAXSD 64(BX), Y2, Y2
+	VPMAXSD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func minU32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·minU32<>(SB), NOSPLIT|NOFRAME, $0
@@ -859,6 +1139,38 @@ TEXT ·minU32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPMINUD 64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPMINUD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func minU32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minU32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPMINUD (BX), Y0, Y0
+	VPMINUD 32(BX), Y1, Y1
+	VPMINUD 64(BX), Y2, Y2
 	VPMINUD 96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -921,6 +1233,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func maxU32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxU32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPMAXUD (BX), Y0, Y0
+	VPMAXUD 32(BX), Y1, Y1
+	VPMAXUD 64(BX), Y2, Y2
+	VPMAXUD 96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func and32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·and32<>(SB), NOSPLIT|NOFRAME, $0
@@ -939,6 +1283,38 @@ TEXT ·and32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPAND   64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPAND   96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func and32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·and32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPAND   (BX), Y0, Y0
+	VPAND   32(BX), Y1, Y1
+	VPAND   64(BX), Y2, Y2
 	VPAND   96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -1001,6 +1377,38 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func or32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·or32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPOR    (BX), Y0, Y0
+	VPOR    32(BX), Y1, Y1
+	VPOR    64(BX), Y2, Y2
+	VPOR    96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func xor32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·xor32<>(SB), NOSPLIT|NOFRAME, $0
@@ -1019,6 +1427,38 @@ TEXT ·xor32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VPXOR   64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPXOR   96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func xor32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·xor32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPXOR   (BX), Y0, Y0
+	VPXOR   32(BX), Y1, Y1
+	VPXOR   64(BX), Y2, Y2
 	VPXOR   96(BX), Y3, Y3
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -1130,6 +1570,34 @@ leave:
 storeSome64:
 	JMP ·storeSome64<>+0(SB)
 
+// func move64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·move64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
 // func add64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·add64<>(SB), NOSPLIT|NOFRAME, $0
@@ -1156,6 +1624,46 @@ TEXT ·add64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 192(AX), Y6
 	VPADDQ  192(BX), Y6, Y6
 	VMOVDQU 224(AX), Y7
+	VPADDQ  224(BX), Y7, Y7
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+// func add64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·add64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPADDQ  (BX), Y0, Y0
+	VPADDQ  32(BX), Y1, Y1
+	VPADDQ  64(BX), Y2, Y2
+	VPADDQ  96(BX), Y3, Y3
+	VPADDQ  128(BX), Y4, Y4
+	VPADDQ  160(BX), Y5, Y5
+	VPADDQ  192(BX), Y6, Y6
 	VPADDQ  224(BX), Y7, Y7
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -1234,6 +1742,46 @@ leave:
 storeSome64:
 	JMP ·storeSome64<>+0(SB)
 
+// func sub64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sub64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPSUBQ  (BX), Y0, Y0
+	VPSUBQ  32(BX), Y1, Y1
+	VPSUBQ  64(BX), Y2, Y2
+	VPSUBQ  96(BX), Y3, Y3
+	VPSUBQ  128(BX), Y4, Y4
+	VPSUBQ  160(BX), Y5, Y5
+	VPSUBQ  192(BX), Y6, Y6
+	VPSUBQ  224(BX), Y7, Y7
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
 // func and64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·and64<>(SB), NOSPLIT|NOFRAME, $0
@@ -1260,6 +1808,46 @@ TEXT ·and64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 192(AX), Y6
 	VPAND   192(BX), Y6, Y6
 	VMOVDQU 224(AX), Y7
+	VPAND   224(BX), Y7, Y7
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+// func and64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·and64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPAND   (BX), Y0, Y0
+	VPAND   32(BX), Y1, Y1
+	VPAND   64(BX), Y2, Y2
+	VPAND   96(BX), Y3, Y3
+	VPAND   128(BX), Y4, Y4
+	VPAND   160(BX), Y5, Y5
+	VPAND   192(BX), Y6, Y6
 	VPAND   224(BX), Y7, Y7
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -1338,6 +1926,46 @@ leave:
 storeSome64:
 	JMP ·storeSome64<>+0(SB)
 
+// func or64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·or64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPOR    (BX), Y0, Y0
+	VPOR    32(BX), Y1, Y1
+	VPOR    64(BX), Y2, Y2
+	VPOR    96(BX), Y3, Y3
+	VPOR    128(BX), Y4, Y4
+	VPOR    160(BX), Y5, Y5
+	VPOR    192(BX), Y6, Y6
+	VPOR    224(BX), Y7, Y7
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
 // func xor64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·xor64<>(SB), NOSPLIT|NOFRAME, $0
@@ -1364,6 +1992,46 @@ TEXT ·xor64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 192(AX), Y6
 	VPXOR   192(BX), Y6, Y6
 	VMOVDQU 224(AX), Y7
+	VPXOR   224(BX), Y7, Y7
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+// func xor64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·xor64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VPXOR   (BX), Y0, Y0
+	VPXOR   32(BX), Y1, Y1
+	VPXOR   64(BX), Y2, Y2
+	VPXOR   96(BX), Y3, Y3
+	VPXOR   128(BX), Y4, Y4
+	VPXOR   160(BX), Y5, Y5
+	VPXOR   192(BX), Y6, Y6
 	VPXOR   224(BX), Y7, Y7
 	MOVLQSX 16(SI), DX
 	LEAQ    (R8)(DX*1), R13
@@ -1503,6 +2171,46 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func madLow32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·madLow32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	MOVLQSX 28(SI), CX
+	LEAQ    (R8)(CX*1), R13
+	ADDQ    R9, CX
+	CMOVQCC R13, CX
+	VPMULLD (BX), Y0, Y0
+	VPADDD  (CX), Y0, Y0
+	VPMULLD 32(BX), Y1, Y1
+	VPADDD  32(CX), Y1, Y1
+	VPMULLD 64(BX), Y2, Y2
+	VPADDD  64(CX), Y2, Y2
+	VPMULLD 96(BX), Y3, Y3
+	VPADDD  96(CX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func funnel32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·funnel32<>(SB), NOSPLIT|NOFRAME, $0
@@ -1573,6 +2281,62 @@ DATA all0000002000000020<>+16(SB)/8, $0x0000002000000020
 DATA all0000002000000020<>+24(SB)/8, $0x0000002000000020
 GLOBL all0000002000000020<>(SB), RODATA|NOPTR, $32
 
+// func funnel32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·funnel32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	MOVLQSX 28(SI), CX
+	LEAQ    (R8)(CX*1), R13
+	ADDQ    R9, CX
+	CMOVQCC R13, CX
+	VMOVDQU all0000002000000020<>+0(SB), Y8
+	VPSUBD  (CX), Y8, Y8
+	VMOVDQU (BX), Y9
+	VPSLLVD Y8, Y9, Y9
+	VPSRLVD (CX), Y0, Y0
+	VPOR    Y9, Y0, Y0
+	VMOVDQU all0000002000000020<>+0(SB), Y8
+	VPSUBD  32(CX), Y8, Y8
+	VMOVDQU 32(BX), Y9
+	VPSLLVD Y8, Y9, Y9
+	VPSRLVD 32(CX), Y1, Y1
+	VPOR    Y9, Y1, Y1
+	VMOVDQU all0000002000000020<>+0(SB), Y8
+	VPSUBD  64(CX), Y8, Y8
+	VMOVDQU 64(BX), Y9
+	VPSLLVD Y8, Y9, Y9
+	VPSRLVD 64(CX), Y2, Y2
+	VPOR    Y9, Y2, Y2
+	VMOVDQU all0000002000000020<>+0(SB), Y8
+	VPSUBD  96(CX), Y8, Y8
+	VMOVDQU 96(BX), Y9
+	VPSLLVD Y8, Y9, Y9
+	VPSRLVD 96(CX), Y3, Y3
+	VPOR    Y9, Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func blend32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·blend32<>(SB), NOSPLIT|NOFRAME, $0
@@ -1601,6 +2365,50 @@ TEXT ·blend32<>(SB), NOSPLIT|NOFRAME, $0
 	VPAND   64(CX), Y2, Y2
 	VPXOR   64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VPXOR   96(BX), Y3, Y3
+	VPAND   96(CX), Y3, Y3
+	VPXOR   96(BX), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func blend32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·blend32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	MOVLQSX 28(SI), CX
+	LEAQ    (R8)(CX*1), R13
+	ADDQ    R9, CX
+	CMOVQCC R13, CX
+	VPXOR   (BX), Y0, Y0
+	VPAND   (CX), Y0, Y0
+	VPXOR   (BX), Y0, Y0
+	VPXOR   32(BX), Y1, Y1
+	VPAND   32(CX), Y1, Y1
+	VPXOR   32(BX), Y1, Y1
+	VPXOR   64(BX), Y2, Y2
+	VPAND   64(CX), Y2, Y2
+	VPXOR   64(BX), Y2, Y2
 	VPXOR   96(BX), Y3, Y3
 	VPAND   96(CX), Y3, Y3
 	VPXOR   96(BX), Y3, Y3
@@ -2514,6 +3322,43 @@ TEXT ·equal32<>(SB), NOSPLIT|NOFRAME, $0
 leave:
 	JMP ·leave<>+0(SB)
 
+// func equal32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·equal32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VPCMPEQD  (BX), Y0, Y0
+	VPCMPEQD  32(BX), Y1, Y1
+	VPCMPEQD  64(BX), Y2, Y2
+	VPCMPEQD  96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
 // func greaterS32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·greaterS32<>(SB), NOSPLIT|NOFRAME, $0
@@ -2532,6 +3377,43 @@ TEXT ·greaterS32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   64(AX), Y2
 	VPCMPGTD  64(BX), Y2, Y2
 	VMOVDQU   96(AX), Y3
+	VPCMPGTD  96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+// func greaterS32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterS32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VPCMPGTD  (BX), Y0, Y0
+	VPCMPGTD  32(BX), Y1, Y1
+	VPCMPGTD  64(BX), Y2, Y2
 	VPCMPGTD  96(BX), Y3, Y3
 	VMOVMSKPS Y0, AX
 	VMOVMSKPS Y1, DX
@@ -2618,6 +3500,55 @@ DATA all8000000080000000<>+16(SB)/8, $0x8000000080000000
 DATA all8000000080000000<>+24(SB)/8, $0x8000000080000000
 GLOBL all8000000080000000<>(SB), RODATA|NOPTR, $32
 
+// func greaterU32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterU32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   all8000000080000000<>+0(SB), Y8
+	VPXOR     Y0, Y8, Y0
+	VPXOR     (BX), Y8, Y8
+	VPCMPGTD  Y8, Y0, Y0
+	VMOVDQU   all8000000080000000<>+0(SB), Y8
+	VPXOR     Y1, Y8, Y1
+	VPXOR     32(BX), Y8, Y8
+	VPCMPGTD  Y8, Y1, Y1
+	VMOVDQU   all8000000080000000<>+0(SB), Y8
+	VPXOR     Y2, Y8, Y2
+	VPXOR     64(BX), Y8, Y8
+	VPCMPGTD  Y8, Y2, Y2
+	VMOVDQU   all8000000080000000<>+0(SB), Y8
+	VPXOR     Y3, Y8, Y3
+	VPXOR     96(BX), Y8, Y8
+	VPCMPGTD  Y8, Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
 // func equal64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·equal64<>(SB), NOSPLIT|NOFRAME, $0
@@ -2683,6 +3614,59 @@ TEXT ·equal64<>(SB), NOSPLIT|NOFRAME, $0
 leave:
 	JMP ·leave<>+0(SB)
 
+// func equal64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·equal64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VPCMPEQQ  (BX), Y0, Y0
+	VPCMPEQQ  32(BX), Y1, Y1
+	VPCMPEQQ  64(BX), Y2, Y2
+	VPCMPEQQ  96(BX), Y3, Y3
+	VPCMPEQQ  128(BX), Y4, Y4
+	VPCMPEQQ  160(BX), Y5, Y5
+	VPCMPEQQ  192(BX), Y6, Y6
+	VPCMPEQQ  224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
 // func greaterS64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·greaterS64<>(SB), NOSPLIT|NOFRAME, $0
@@ -2709,6 +3693,59 @@ TEXT ·greaterS64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   192(AX), Y6
 	VPCMPGTQ  192(BX), Y6, Y6
 	VMOVDQU   224(AX), Y7
+	VPCMPGTQ  224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+// func greaterS64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterS64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VPCMPGTQ  (BX), Y0, Y0
+	VPCMPGTQ  32(BX), Y1, Y1
+	VPCMPGTQ  64(BX), Y2, Y2
+	VPCMPGTQ  96(BX), Y3, Y3
+	VPCMPGTQ  128(BX), Y4, Y4
+	VPCMPGTQ  160(BX), Y5, Y5
+	VPCMPGTQ  192(BX), Y6, Y6
 	VPCMPGTQ  224(BX), Y7, Y7
 	VMOVMSKPD Y0, AX
 	VMOVMSKPD Y1, DX
@@ -2834,6 +3871,83 @@ DATA all8000000000000000<>+8(SB)/8, $0x8000000000000000
 DATA all8000000000000000<>+16(SB)/8, $0x8000000000000000
 DATA all8000000000000000<>+24(SB)/8, $0x8000000000000000
 GLOBL all8000000000000000<>(SB), RODATA|NOPTR, $32
+
+// func greaterU64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·greaterU64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y0, Y8, Y0
+	VPXOR     (BX), Y8, Y8
+	VPCMPGTQ  Y8, Y0, Y0
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y1, Y8, Y1
+	VPXOR     32(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y1, Y1
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y2, Y8, Y2
+	VPXOR     64(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y2, Y2
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y3, Y8, Y3
+	VPXOR     96(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y3, Y3
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y4, Y8, Y4
+	VPXOR     128(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y4, Y4
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y5, Y8, Y5
+	VPXOR     160(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y5, Y5
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y6, Y8, Y6
+	VPXOR     192(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y6, Y6
+	VMOVDQU   all8000000000000000<>+0(SB), Y8
+	VPXOR     Y7, Y8, Y7
+	VPXOR     224(BX), Y8, Y8
+	VPCMPGTQ  Y8, Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
 
 // func andMasks<>()
 // Requires: CMOV
@@ -3143,6 +4257,194 @@ leave:
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
 
+// func squareChained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·squareChained<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVDQU Y0, Y8
+	VPSLLD  $0x0f, Y8, Y9
+	VPSLLD  $0x17, Y8, Y8
+	VPSRLD  $0x18, Y9, Y0
+	VPMULLW Y0, Y0, Y0
+	VPSRLD  $0x01, Y0, Y0
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x19, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1a, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1b, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1c, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1d, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1e, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1f, Y10, Y10
+	VPADDD  Y10, Y0, Y0
+	VPADDD  Y9, Y9, Y9
+	VMOVDQU Y1, Y8
+	VPSLLD  $0x0f, Y8, Y9
+	VPSLLD  $0x17, Y8, Y8
+	VPSRLD  $0x18, Y9, Y1
+	VPMULLW Y1, Y1, Y1
+	VPSRLD  $0x01, Y1, Y1
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x19, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1a, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1b, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1c, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1d, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1e, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1f, Y10, Y10
+	VPADDD  Y10, Y1, Y1
+	VPADDD  Y9, Y9, Y9
+	VMOVDQU Y2, Y8
+	VPSLLD  $0x0f, Y8, Y9
+	VPSLLD  $0x17, Y8, Y8
+	VPSRLD  $0x18, Y9, Y2
+	VPMULLW Y2, Y2, Y2
+	VPSRLD  $0x01, Y2, Y2
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x19, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1a, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1b, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1c, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1d, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1e, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1f, Y10, Y10
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y9, Y9
+	VMOVDQU Y3, Y8
+	VPSLLD  $0x0f, Y8, Y9
+	VPSLLD  $0x17, Y8, Y8
+	VPSRLD  $0x18, Y9, Y3
+	VPMULLW Y3, Y3, Y3
+	VPSRLD  $0x01, Y3, Y3
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x19, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1a, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1b, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1c, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1d, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1e, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	VPSRAD  $0x1f, Y9, Y10
+	VPAND   Y8, Y10, Y10
+	VPSRLD  $0x1f, Y10, Y10
+	VPADDD  Y10, Y3, Y3
+	VPADDD  Y9, Y9, Y9
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func table<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·table<>(SB), NOSPLIT|NOFRAME, $0
@@ -3238,6 +4540,52 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func addF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·addF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VADDPS  (BX), Y0, Y0
+	VADDPS  32(BX), Y1, Y1
+	VADDPS  64(BX), Y2, Y2
+	VADDPS  96(BX), Y3, Y3
+	VCMPPS  $0x03, Y0, Y1, Y8
+	VCMPPS  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan32
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func subF32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·subF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -3259,6 +4607,52 @@ TEXT ·subF32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VSUBPS  64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VSUBPS  96(BX), Y3, Y3
+	VCMPPS  $0x03, Y0, Y1, Y8
+	VCMPPS  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan32
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func subF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·subF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VSUBPS  (BX), Y0, Y0
+	VSUBPS  32(BX), Y1, Y1
+	VSUBPS  64(BX), Y2, Y2
 	VSUBPS  96(BX), Y3, Y3
 	VCMPPS  $0x03, Y0, Y1, Y8
 	VCMPPS  $0x03, Y2, Y3, Y9
@@ -3346,6 +4740,52 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func mulF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VMULPS  (BX), Y0, Y0
+	VMULPS  32(BX), Y1, Y1
+	VMULPS  64(BX), Y2, Y2
+	VMULPS  96(BX), Y3, Y3
+	VCMPPS  $0x03, Y0, Y1, Y8
+	VCMPPS  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan32
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func divF32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·divF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -3367,6 +4807,52 @@ TEXT ·divF32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 64(AX), Y2
 	VDIVPS  64(BX), Y2, Y2
 	VMOVDQU 96(AX), Y3
+	VDIVPS  96(BX), Y3, Y3
+	VCMPPS  $0x03, Y0, Y1, Y8
+	VCMPPS  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan32
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func divF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·divF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VDIVPS  (BX), Y0, Y0
+	VDIVPS  32(BX), Y1, Y1
+	VDIVPS  64(BX), Y2, Y2
 	VDIVPS  96(BX), Y3, Y3
 	VCMPPS  $0x03, Y0, Y1, Y8
 	VCMPPS  $0x03, Y2, Y3, Y9
@@ -3462,6 +4948,60 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func fmaF32Chained<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·fmaF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	MOVLQSX     28(SI), CX
+	LEAQ        (R8)(CX*1), R13
+	ADDQ        R9, CX
+	CMOVQCC     R13, CX
+	VMOVDQU     (BX), Y8
+	VFMADD213PS (CX), Y8, Y0
+	VMOVDQU     32(BX), Y8
+	VFMADD213PS 32(CX), Y8, Y1
+	VMOVDQU     64(BX), Y8
+	VFMADD213PS 64(CX), Y8, Y2
+	VMOVDQU     96(BX), Y8
+	VFMADD213PS 96(CX), Y8, Y3
+	VCMPPS      $0x03, Y0, Y1, Y8
+	VCMPPS      $0x03, Y2, Y3, Y9
+	VPOR        Y9, Y8, Y8
+	VTESTPS     Y8, Y8
+	JNZ         nan32
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func sqrtF32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·sqrtF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -3476,6 +5016,48 @@ TEXT ·sqrtF32<>(SB), NOSPLIT|NOFRAME, $0
 	VSQRTPS 32(AX), Y1
 	VSQRTPS 64(AX), Y2
 	VSQRTPS 96(AX), Y3
+	VCMPPS  $0x03, Y0, Y1, Y8
+	VCMPPS  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan32
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func sqrtF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sqrtF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VSQRTPS Y3, Y3
 	VCMPPS  $0x03, Y0, Y1, Y8
 	VCMPPS  $0x03, Y2, Y3, Y9
 	VPOR    Y9, Y8, Y8
@@ -3550,6 +5132,80 @@ TEXT ·minF32<>(SB), NOSPLIT|NOFRAME, $0
 	VMINPS    Y2, Y8, Y2
 	VPOR      Y9, Y2, Y2
 	VMOVDQU   96(AX), Y3
+	VMOVDQU   96(BX), Y8
+	VCMPPS    $0x03, Y3, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y3, Y8, Y8
+	VMINPS    Y8, Y3, Y9
+	VMINPS    Y3, Y8, Y3
+	VPOR      Y9, Y3, Y3
+	VCMPPS    $0x03, Y0, Y1, Y8
+	VCMPPS    $0x03, Y2, Y3, Y9
+	VPOR      Y9, Y8, Y8
+	VTESTPS   Y8, Y8
+	JNZ       nan32
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome32
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func minF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   (BX), Y8
+	VCMPPS    $0x03, Y0, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y0, Y8, Y8
+	VMINPS    Y8, Y0, Y9
+	VMINPS    Y0, Y8, Y0
+	VPOR      Y9, Y0, Y0
+	VMOVDQU   32(BX), Y8
+	VCMPPS    $0x03, Y1, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y1, Y8, Y8
+	VMINPS    Y8, Y1, Y9
+	VMINPS    Y1, Y8, Y1
+	VPOR      Y9, Y1, Y1
+	VMOVDQU   64(BX), Y8
+	VCMPPS    $0x03, Y2, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y2, Y8, Y8
+	VMINPS    Y8, Y2, Y9
+	VMINPS    Y2, Y8, Y2
+	VPOR      Y9, Y2, Y2
 	VMOVDQU   96(BX), Y8
 	VCMPPS    $0x03, Y3, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
@@ -3672,6 +5328,80 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func maxF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   (BX), Y8
+	VCMPPS    $0x03, Y0, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y0, Y8, Y8
+	VMAXPS    Y8, Y0, Y9
+	VMAXPS    Y0, Y8, Y0
+	VPAND     Y9, Y0, Y0
+	VMOVDQU   32(BX), Y8
+	VCMPPS    $0x03, Y1, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y1, Y8, Y8
+	VMAXPS    Y8, Y1, Y9
+	VMAXPS    Y1, Y8, Y1
+	VPAND     Y9, Y1, Y1
+	VMOVDQU   64(BX), Y8
+	VCMPPS    $0x03, Y2, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y2, Y8, Y8
+	VMAXPS    Y8, Y2, Y9
+	VMAXPS    Y2, Y8, Y2
+	VPAND     Y9, Y2, Y2
+	VMOVDQU   96(BX), Y8
+	VCMPPS    $0x03, Y3, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y3, Y8, Y8
+	VMAXPS    Y8, Y3, Y9
+	VMAXPS    Y3, Y8, Y3
+	VPAND     Y9, Y3, Y3
+	VCMPPS    $0x03, Y0, Y1, Y8
+	VCMPPS    $0x03, Y2, Y3, Y9
+	VPOR      Y9, Y8, Y8
+	VTESTPS   Y8, Y8
+	JNZ       nan32
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome32
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func nearestF32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·nearestF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -3686,6 +5416,48 @@ TEXT ·nearestF32<>(SB), NOSPLIT|NOFRAME, $0
 	VROUNDPS $0x08, 32(AX), Y1
 	VROUNDPS $0x08, 64(AX), Y2
 	VROUNDPS $0x08, 96(AX), Y3
+	VCMPPS   $0x03, Y0, Y1, Y8
+	VCMPPS   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan32
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome32
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func nearestF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·nearestF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPS $0x08, Y0, Y0
+	VROUNDPS $0x08, Y1, Y1
+	VROUNDPS $0x08, Y2, Y2
+	VROUNDPS $0x08, Y3, Y3
 	VCMPPS   $0x03, Y0, Y1, Y8
 	VCMPPS   $0x03, Y2, Y3, Y9
 	VPOR     Y9, Y8, Y8
@@ -3764,6 +5536,48 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func floorF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·floorF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPS $0x09, Y0, Y0
+	VROUNDPS $0x09, Y1, Y1
+	VROUNDPS $0x09, Y2, Y2
+	VROUNDPS $0x09, Y3, Y3
+	VCMPPS   $0x03, Y0, Y1, Y8
+	VCMPPS   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan32
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome32
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func ceilingF32<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·ceilingF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -3778,6 +5592,48 @@ TEXT ·ceilingF32<>(SB), NOSPLIT|NOFRAME, $0
 	VROUNDPS $0x0a, 32(AX), Y1
 	VROUNDPS $0x0a, 64(AX), Y2
 	VROUNDPS $0x0a, 96(AX), Y3
+	VCMPPS   $0x03, Y0, Y1, Y8
+	VCMPPS   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan32
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome32
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
+// func ceilingF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·ceilingF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPS $0x0a, Y0, Y0
+	VROUNDPS $0x0a, Y1, Y1
+	VROUNDPS $0x0a, Y2, Y2
+	VROUNDPS $0x0a, Y3, Y3
 	VCMPPS   $0x03, Y0, Y1, Y8
 	VCMPPS   $0x03, Y2, Y3, Y9
 	VPOR     Y9, Y8, Y8
@@ -3856,6 +5712,48 @@ storeSome32:
 nan32:
 	JMP ·nan32<>+0(SB)
 
+// func truncateF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·truncateF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPS $0x0b, Y0, Y0
+	VROUNDPS $0x0b, Y1, Y1
+	VROUNDPS $0x0b, Y2, Y2
+	VROUNDPS $0x0b, Y3, Y3
+	VCMPPS   $0x03, Y0, Y1, Y8
+	VCMPPS   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan32
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome32
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+nan32:
+	JMP ·nan32<>+0(SB)
+
 // func addF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·addF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -3885,6 +5783,64 @@ TEXT ·addF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 192(AX), Y6
 	VADDPD  192(BX), Y6, Y6
 	VMOVDQU 224(AX), Y7
+	VADDPD  224(BX), Y7, Y7
+	VCMPPD  $0x03, Y0, Y1, Y8
+	VCMPPD  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y4, Y5, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y6, Y7, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan64
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func addF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·addF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VADDPD  (BX), Y0, Y0
+	VADDPD  32(BX), Y1, Y1
+	VADDPD  64(BX), Y2, Y2
+	VADDPD  96(BX), Y3, Y3
+	VADDPD  128(BX), Y4, Y4
+	VADDPD  160(BX), Y5, Y5
+	VADDPD  192(BX), Y6, Y6
 	VADDPD  224(BX), Y7, Y7
 	VCMPPD  $0x03, Y0, Y1, Y8
 	VCMPPD  $0x03, Y2, Y3, Y9
@@ -3996,6 +5952,64 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func subF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·subF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VSUBPD  (BX), Y0, Y0
+	VSUBPD  32(BX), Y1, Y1
+	VSUBPD  64(BX), Y2, Y2
+	VSUBPD  96(BX), Y3, Y3
+	VSUBPD  128(BX), Y4, Y4
+	VSUBPD  160(BX), Y5, Y5
+	VSUBPD  192(BX), Y6, Y6
+	VSUBPD  224(BX), Y7, Y7
+	VCMPPD  $0x03, Y0, Y1, Y8
+	VCMPPD  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y4, Y5, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y6, Y7, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan64
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func mulF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·mulF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -4066,6 +6080,64 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func mulF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·mulF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VMULPD  (BX), Y0, Y0
+	VMULPD  32(BX), Y1, Y1
+	VMULPD  64(BX), Y2, Y2
+	VMULPD  96(BX), Y3, Y3
+	VMULPD  128(BX), Y4, Y4
+	VMULPD  160(BX), Y5, Y5
+	VMULPD  192(BX), Y6, Y6
+	VMULPD  224(BX), Y7, Y7
+	VCMPPD  $0x03, Y0, Y1, Y8
+	VCMPPD  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y4, Y5, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y6, Y7, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan64
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func divF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·divF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -4095,6 +6167,64 @@ TEXT ·divF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU 192(AX), Y6
 	VDIVPD  192(BX), Y6, Y6
 	VMOVDQU 224(AX), Y7
+	VDIVPD  224(BX), Y7, Y7
+	VCMPPD  $0x03, Y0, Y1, Y8
+	VCMPPD  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y4, Y5, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y6, Y7, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan64
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func divF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·divF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	MOVLQSX 24(SI), BX
+	LEAQ    (R8)(BX*1), R13
+	ADDQ    R9, BX
+	CMOVQCC R13, BX
+	VDIVPD  (BX), Y0, Y0
+	VDIVPD  32(BX), Y1, Y1
+	VDIVPD  64(BX), Y2, Y2
+	VDIVPD  96(BX), Y3, Y3
+	VDIVPD  128(BX), Y4, Y4
+	VDIVPD  160(BX), Y5, Y5
+	VDIVPD  192(BX), Y6, Y6
 	VDIVPD  224(BX), Y7, Y7
 	VCMPPD  $0x03, Y0, Y1, Y8
 	VCMPPD  $0x03, Y2, Y3, Y9
@@ -4218,6 +6348,76 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func fmaF64Chained<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·fmaF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	MOVLQSX     28(SI), CX
+	LEAQ        (R8)(CX*1), R13
+	ADDQ        R9, CX
+	CMOVQCC     R13, CX
+	VMOVDQU     (BX), Y8
+	VFMADD213PD (CX), Y8, Y0
+	VMOVDQU     32(BX), Y8
+	VFMADD213PD 32(CX), Y8, Y1
+	VMOVDQU     64(BX), Y8
+	VFMADD213PD 64(CX), Y8, Y2
+	VMOVDQU     96(BX), Y8
+	VFMADD213PD 96(CX), Y8, Y3
+	VMOVDQU     128(BX), Y8
+	VFMADD213PD 128(CX), Y8, Y4
+	VMOVDQU     160(BX), Y8
+	VFMADD213PD 160(CX), Y8, Y5
+	VMOVDQU     192(BX), Y8
+	VFMADD213PD 192(CX), Y8, Y6
+	VMOVDQU     224(BX), Y8
+	VFMADD213PD 224(CX), Y8, Y7
+	VCMPPD      $0x03, Y0, Y1, Y8
+	VCMPPD      $0x03, Y2, Y3, Y9
+	VPOR        Y9, Y8, Y8
+	VCMPPD      $0x03, Y4, Y5, Y9
+	VPOR        Y9, Y8, Y8
+	VCMPPD      $0x03, Y6, Y7, Y9
+	VPOR        Y9, Y8, Y8
+	VTESTPS     Y8, Y8
+	JNZ         nan64
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome64
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	VMOVDQU     Y4, 128(DX)
+	VMOVDQU     Y5, 160(DX)
+	VMOVDQU     Y6, 192(DX)
+	VMOVDQU     Y7, 224(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func sqrtF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·sqrtF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -4236,6 +6436,60 @@ TEXT ·sqrtF64<>(SB), NOSPLIT|NOFRAME, $0
 	VSQRTPD 160(AX), Y5
 	VSQRTPD 192(AX), Y6
 	VSQRTPD 224(AX), Y7
+	VCMPPD  $0x03, Y0, Y1, Y8
+	VCMPPD  $0x03, Y2, Y3, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y4, Y5, Y9
+	VPOR    Y9, Y8, Y8
+	VCMPPD  $0x03, Y6, Y7, Y9
+	VPOR    Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNZ     nan64
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome64
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	VMOVDQU Y4, 128(DX)
+	VMOVDQU Y5, 160(DX)
+	VMOVDQU Y6, 192(DX)
+	VMOVDQU Y7, 224(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func sqrtF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·sqrtF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VSQRTPD Y2, Y2
+	VSQRTPD Y3, Y3
+	VSQRTPD Y4, Y4
+	VSQRTPD Y5, Y5
+	VSQRTPD Y6, Y6
+	VSQRTPD Y7, Y7
 	VCMPPD  $0x03, Y0, Y1, Y8
 	VCMPPD  $0x03, Y2, Y3, Y9
 	VPOR    Y9, Y8, Y8
@@ -4354,6 +6608,120 @@ TEXT ·minF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMINPD    Y6, Y8, Y6
 	VPOR      Y9, Y6, Y6
 	VMOVDQU   224(AX), Y7
+	VMOVDQU   224(BX), Y8
+	VCMPPD    $0x03, Y7, Y7, Y9
+	VBLENDVPS Y9, Y8, Y7, Y7
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y7, Y8, Y8
+	VMINPD    Y8, Y7, Y9
+	VMINPD    Y7, Y8, Y7
+	VPOR      Y9, Y7, Y7
+	VCMPPD    $0x03, Y0, Y1, Y8
+	VCMPPD    $0x03, Y2, Y3, Y9
+	VPOR      Y9, Y8, Y8
+	VCMPPD    $0x03, Y4, Y5, Y9
+	VPOR      Y9, Y8, Y8
+	VCMPPD    $0x03, Y6, Y7, Y9
+	VPOR      Y9, Y8, Y8
+	VTESTPS   Y8, Y8
+	JNZ       nan64
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome64
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	VMOVDQU   Y4, 128(DX)
+	VMOVDQU   Y5, 160(DX)
+	VMOVDQU   Y6, 192(DX)
+	VMOVDQU   Y7, 224(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func minF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·minF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   (BX), Y8
+	VCMPPD    $0x03, Y0, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y0, Y8, Y8
+	VMINPD    Y8, Y0, Y9
+	VMINPD    Y0, Y8, Y0
+	VPOR      Y9, Y0, Y0
+	VMOVDQU   32(BX), Y8
+	VCMPPD    $0x03, Y1, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y1, Y8, Y8
+	VMINPD    Y8, Y1, Y9
+	VMINPD    Y1, Y8, Y1
+	VPOR      Y9, Y1, Y1
+	VMOVDQU   64(BX), Y8
+	VCMPPD    $0x03, Y2, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y2, Y8, Y8
+	VMINPD    Y8, Y2, Y9
+	VMINPD    Y2, Y8, Y2
+	VPOR      Y9, Y2, Y2
+	VMOVDQU   96(BX), Y8
+	VCMPPD    $0x03, Y3, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y3, Y8, Y8
+	VMINPD    Y8, Y3, Y9
+	VMINPD    Y3, Y8, Y3
+	VPOR      Y9, Y3, Y3
+	VMOVDQU   128(BX), Y8
+	VCMPPD    $0x03, Y4, Y4, Y9
+	VBLENDVPS Y9, Y8, Y4, Y4
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y4, Y8, Y8
+	VMINPD    Y8, Y4, Y9
+	VMINPD    Y4, Y8, Y4
+	VPOR      Y9, Y4, Y4
+	VMOVDQU   160(BX), Y8
+	VCMPPD    $0x03, Y5, Y5, Y9
+	VBLENDVPS Y9, Y8, Y5, Y5
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y5, Y8, Y8
+	VMINPD    Y8, Y5, Y9
+	VMINPD    Y5, Y8, Y5
+	VPOR      Y9, Y5, Y5
+	VMOVDQU   192(BX), Y8
+	VCMPPD    $0x03, Y6, Y6, Y9
+	VBLENDVPS Y9, Y8, Y6, Y6
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y6, Y8, Y8
+	VMINPD    Y8, Y6, Y9
+	VMINPD    Y6, Y8, Y6
+	VPOR      Y9, Y6, Y6
 	VMOVDQU   224(BX), Y8
 	VCMPPD    $0x03, Y7, Y7, Y9
 	VBLENDVPS Y9, Y8, Y7, Y7
@@ -4528,6 +6896,120 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func maxF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·maxF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VMOVDQU   (BX), Y8
+	VCMPPD    $0x03, Y0, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y0, Y8, Y8
+	VMAXPD    Y8, Y0, Y9
+	VMAXPD    Y0, Y8, Y0
+	VPAND     Y9, Y0, Y0
+	VMOVDQU   32(BX), Y8
+	VCMPPD    $0x03, Y1, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y1, Y8, Y8
+	VMAXPD    Y8, Y1, Y9
+	VMAXPD    Y1, Y8, Y1
+	VPAND     Y9, Y1, Y1
+	VMOVDQU   64(BX), Y8
+	VCMPPD    $0x03, Y2, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y2, Y8, Y8
+	VMAXPD    Y8, Y2, Y9
+	VMAXPD    Y2, Y8, Y2
+	VPAND     Y9, Y2, Y2
+	VMOVDQU   96(BX), Y8
+	VCMPPD    $0x03, Y3, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y3, Y8, Y8
+	VMAXPD    Y8, Y3, Y9
+	VMAXPD    Y3, Y8, Y3
+	VPAND     Y9, Y3, Y3
+	VMOVDQU   128(BX), Y8
+	VCMPPD    $0x03, Y4, Y4, Y9
+	VBLENDVPS Y9, Y8, Y4, Y4
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y4, Y8, Y8
+	VMAXPD    Y8, Y4, Y9
+	VMAXPD    Y4, Y8, Y4
+	VPAND     Y9, Y4, Y4
+	VMOVDQU   160(BX), Y8
+	VCMPPD    $0x03, Y5, Y5, Y9
+	VBLENDVPS Y9, Y8, Y5, Y5
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y5, Y8, Y8
+	VMAXPD    Y8, Y5, Y9
+	VMAXPD    Y5, Y8, Y5
+	VPAND     Y9, Y5, Y5
+	VMOVDQU   192(BX), Y8
+	VCMPPD    $0x03, Y6, Y6, Y9
+	VBLENDVPS Y9, Y8, Y6, Y6
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y6, Y8, Y8
+	VMAXPD    Y8, Y6, Y9
+	VMAXPD    Y6, Y8, Y6
+	VPAND     Y9, Y6, Y6
+	VMOVDQU   224(BX), Y8
+	VCMPPD    $0x03, Y7, Y7, Y9
+	VBLENDVPS Y9, Y8, Y7, Y7
+	VCMPPD    $0x03, Y8, Y8, Y9
+	VBLENDVPS Y9, Y7, Y8, Y8
+	VMAXPD    Y8, Y7, Y9
+	VMAXPD    Y7, Y8, Y7
+	VPAND     Y9, Y7, Y7
+	VCMPPD    $0x03, Y0, Y1, Y8
+	VCMPPD    $0x03, Y2, Y3, Y9
+	VPOR      Y9, Y8, Y8
+	VCMPPD    $0x03, Y4, Y5, Y9
+	VPOR      Y9, Y8, Y8
+	VCMPPD    $0x03, Y6, Y7, Y9
+	VPOR      Y9, Y8, Y8
+	VTESTPS   Y8, Y8
+	JNZ       nan64
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome64
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	VMOVDQU   Y4, 128(DX)
+	VMOVDQU   Y5, 160(DX)
+	VMOVDQU   Y6, 192(DX)
+	VMOVDQU   Y7, 224(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func nearestF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·nearestF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -4546,6 +7028,60 @@ TEXT ·nearestF64<>(SB), NOSPLIT|NOFRAME, $0
 	VROUNDPD $0x08, 160(AX), Y5
 	VROUNDPD $0x08, 192(AX), Y6
 	VROUNDPD $0x08, 224(AX), Y7
+	VCMPPD   $0x03, Y0, Y1, Y8
+	VCMPPD   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y4, Y5, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y6, Y7, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan64
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome64
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	VMOVDQU  Y4, 128(DX)
+	VMOVDQU  Y5, 160(DX)
+	VMOVDQU  Y6, 192(DX)
+	VMOVDQU  Y7, 224(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func nearestF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·nearestF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPD $0x08, Y0, Y0
+	VROUNDPD $0x08, Y1, Y1
+	VROUNDPD $0x08, Y2, Y2
+	VROUNDPD $0x08, Y3, Y3
+	VROUNDPD $0x08, Y4, Y4
+	VROUNDPD $0x08, Y5, Y5
+	VROUNDPD $0x08, Y6, Y6
+	VROUNDPD $0x08, Y7, Y7
 	VCMPPD   $0x03, Y0, Y1, Y8
 	VCMPPD   $0x03, Y2, Y3, Y9
 	VPOR     Y9, Y8, Y8
@@ -4644,6 +7180,60 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func floorF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·floorF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VROUNDPD $0x09, Y2, Y2
+	VROUNDPD $0x09, Y3, Y3
+	VROUNDPD $0x09, Y4, Y4
+	VROUNDPD $0x09, Y5, Y5
+	VROUNDPD $0x09, Y6, Y6
+	VROUNDPD $0x09, Y7, Y7
+	VCMPPD   $0x03, Y0, Y1, Y8
+	VCMPPD   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y4, Y5, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y6, Y7, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan64
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome64
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	VMOVDQU  Y4, 128(DX)
+	VMOVDQU  Y5, 160(DX)
+	VMOVDQU  Y6, 192(DX)
+	VMOVDQU  Y7, 224(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func ceilingF64<>()
 // Requires: AVX, AVX2, CMOV
 TEXT ·ceilingF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -4662,6 +7252,60 @@ TEXT ·ceilingF64<>(SB), NOSPLIT|NOFRAME, $0
 	VROUNDPD $0x0a, 160(AX), Y5
 	VROUNDPD $0x0a, 192(AX), Y6
 	VROUNDPD $0x0a, 224(AX), Y7
+	VCMPPD   $0x03, Y0, Y1, Y8
+	VCMPPD   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y4, Y5, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y6, Y7, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan64
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome64
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	VMOVDQU  Y4, 128(DX)
+	VMOVDQU  Y5, 160(DX)
+	VMOVDQU  Y6, 192(DX)
+	VMOVDQU  Y7, 224(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
+// func ceilingF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·ceilingF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPD $0x0a, Y0, Y0
+	VROUNDPD $0x0a, Y1, Y1
+	VROUNDPD $0x0a, Y2, Y2
+	VROUNDPD $0x0a, Y3, Y3
+	VROUNDPD $0x0a, Y4, Y4
+	VROUNDPD $0x0a, Y5, Y5
+	VROUNDPD $0x0a, Y6, Y6
+	VROUNDPD $0x0a, Y7, Y7
 	VCMPPD   $0x03, Y0, Y1, Y8
 	VCMPPD   $0x03, Y2, Y3, Y9
 	VPOR     Y9, Y8, Y8
@@ -4760,6 +7404,60 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func truncateF64Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·truncateF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL     12(SI), AX
+	CMPL     AX, 108(DI)
+	JNE      changeMode
+	VROUNDPD $0x0b, Y0, Y0
+	VROUNDPD $0x0b, Y1, Y1
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y3, Y3
+	VROUNDPD $0x0b, Y4, Y4
+	VROUNDPD $0x0b, Y5, Y5
+	VROUNDPD $0x0b, Y6, Y6
+	VROUNDPD $0x0b, Y7, Y7
+	VCMPPD   $0x03, Y0, Y1, Y8
+	VCMPPD   $0x03, Y2, Y3, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y4, Y5, Y9
+	VPOR     Y9, Y8, Y8
+	VCMPPD   $0x03, Y6, Y7, Y9
+	VPOR     Y9, Y8, Y8
+	VTESTPS  Y8, Y8
+	JNZ      nan64
+	MOVLQSX  16(SI), DX
+	LEAQ     (R8)(DX*1), R13
+	ADDQ     R9, DX
+	CMOVQCC  R13, DX
+	CMPL     R10, $-1
+	JNE      storeSome64
+	VMOVDQU  Y0, (DX)
+	VMOVDQU  Y1, 32(DX)
+	VMOVDQU  Y2, 64(DX)
+	VMOVDQU  Y3, 96(DX)
+	VMOVDQU  Y4, 128(DX)
+	VMOVDQU  Y5, 160(DX)
+	VMOVDQU  Y6, 192(DX)
+	VMOVDQU  Y7, 224(DX)
+	ADDQ     $0x20, SI
+	CMPL     8(SI), R11
+	JGE      leave
+	JMP      (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome64:
+	JMP ·storeSome64<>+0(SB)
+
+nan64:
+	JMP ·nan64<>+0(SB)
+
 // func saturateF32<>()
 // Requires: AVX, CMOV
 TEXT ·saturateF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -4818,6 +7516,44 @@ DATA all3f8000003f800000<>+16(SB)/8, $0x3f8000003f800000
 DATA all3f8000003f800000<>+24(SB)/8, $0x3f8000003f800000
 GLOBL all3f8000003f800000<>(SB), RODATA|NOPTR, $32
 
+// func saturateF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·saturateF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL    12(SI), AX
+	CMPL    AX, 108(DI)
+	JNE     changeMode
+	VMAXPS  all0000000000000000<>+0(SB), Y0, Y0
+	VMINPS  all3f8000003f800000<>+0(SB), Y0, Y0
+	VMAXPS  all0000000000000000<>+0(SB), Y1, Y1
+	VMINPS  all3f8000003f800000<>+0(SB), Y1, Y1
+	VMAXPS  all0000000000000000<>+0(SB), Y2, Y2
+	VMINPS  all3f8000003f800000<>+0(SB), Y2, Y2
+	VMAXPS  all0000000000000000<>+0(SB), Y3, Y3
+	VMINPS  all3f8000003f800000<>+0(SB), Y3, Y3
+	MOVLQSX 16(SI), DX
+	LEAQ    (R8)(DX*1), R13
+	ADDQ    R9, DX
+	CMOVQCC R13, DX
+	CMPL    R10, $-1
+	JNE     storeSome32
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	VMOVDQU Y2, 64(DX)
+	VMOVDQU Y3, 96(DX)
+	ADDQ    $0x20, SI
+	CMPL    8(SI), R11
+	JGE     leave
+	JMP     (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func f32OfS32<>()
 // Requires: AVX, CMOV
 TEXT ·f32OfS32<>(SB), NOSPLIT|NOFRAME, $0
@@ -4832,6 +7568,40 @@ TEXT ·f32OfS32<>(SB), NOSPLIT|NOFRAME, $0
 	VCVTDQ2PS 32(AX), Y1
 	VCVTDQ2PS 64(AX), Y2
 	VCVTDQ2PS 96(AX), Y3
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome32
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func f32OfS32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·f32OfS32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
 	MOVLQSX   16(SI), DX
 	LEAQ      (R8)(DX*1), R13
 	ADDQ      R9, DX
@@ -4919,6 +7689,60 @@ DATA all4f0000004f000000<>+8(SB)/8, $0x4f0000004f000000
 DATA all4f0000004f000000<>+16(SB)/8, $0x4f0000004f000000
 DATA all4f0000004f000000<>+24(SB)/8, $0x4f0000004f000000
 GLOBL all4f0000004f000000<>(SB), RODATA|NOPTR, $32
+
+// func s32OfF32Chained<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·s32OfF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL       12(SI), AX
+	CMPL       AX, 108(DI)
+	JNE        changeMode
+	VMOVDQU    Y0, Y8
+	VCVTTPS2DQ Y8, Y0
+	VCMPPS     $0x1d, all4f0000004f000000<>+0(SB), Y8, Y9
+	VPXOR      Y9, Y0, Y0
+	VCMPPS     $0x03, Y8, Y8, Y9
+	VPANDN     Y0, Y9, Y0
+	VMOVDQU    Y1, Y8
+	VCVTTPS2DQ Y8, Y1
+	VCMPPS     $0x1d, all4f0000004f000000<>+0(SB), Y8, Y9
+	VPXOR      Y9, Y1, Y1
+	VCMPPS     $0x03, Y8, Y8, Y9
+	VPANDN     Y1, Y9, Y1
+	VMOVDQU    Y2, Y8
+	VCVTTPS2DQ Y8, Y2
+	VCMPPS     $0x1d, all4f0000004f000000<>+0(SB), Y8, Y9
+	VPXOR      Y9, Y2, Y2
+	VCMPPS     $0x03, Y8, Y8, Y9
+	VPANDN     Y2, Y9, Y2
+	VMOVDQU    Y3, Y8
+	VCVTTPS2DQ Y8, Y3
+	VCMPPS     $0x1d, all4f0000004f000000<>+0(SB), Y8, Y9
+	VPXOR      Y9, Y3, Y3
+	VCMPPS     $0x03, Y8, Y8, Y9
+	VPANDN     Y3, Y9, Y3
+	MOVLQSX    16(SI), DX
+	LEAQ       (R8)(DX*1), R13
+	ADDQ       R9, DX
+	CMOVQCC    R13, DX
+	CMPL       R10, $-1
+	JNE        storeSome32
+	VMOVDQU    Y0, (DX)
+	VMOVDQU    Y1, 32(DX)
+	VMOVDQU    Y2, 64(DX)
+	VMOVDQU    Y3, 96(DX)
+	ADDQ       $0x20, SI
+	CMPL       8(SI), R11
+	JGE        leave
+	JMP        (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
 
 // func f64OfS32<>()
 // Requires: AVX, CMOV
@@ -5285,6 +8109,49 @@ leave:
 changeMode:
 	JMP ·changeMode<>+0(SB)
 
+// func equalF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·equalF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPS    $0x00, (BX), Y0, Y0
+	VCMPPS    $0x00, 32(BX), Y1, Y1
+	VCMPPS    $0x00, 64(BX), Y2, Y2
+	VCMPPS    $0x00, 96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
 // func differsF32<>()
 // Requires: AVX, CMOV
 TEXT ·differsF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -5306,6 +8173,49 @@ TEXT ·differsF32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   64(AX), Y2
 	VCMPPS    $0x0c, 64(BX), Y2, Y2
 	VMOVDQU   96(AX), Y3
+	VCMPPS    $0x0c, 96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+// func differsF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·differsF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPS    $0x0c, (BX), Y0, Y0
+	VCMPPS    $0x0c, 32(BX), Y1, Y1
+	VCMPPS    $0x0c, 64(BX), Y2, Y2
 	VCMPPS    $0x0c, 96(BX), Y3, Y3
 	VMOVMSKPS Y0, AX
 	VMOVMSKPS Y1, DX
@@ -5387,6 +8297,49 @@ leave:
 changeMode:
 	JMP ·changeMode<>+0(SB)
 
+// func lessF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·lessF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPS    $0x11, (BX), Y0, Y0
+	VCMPPS    $0x11, 32(BX), Y1, Y1
+	VCMPPS    $0x11, 64(BX), Y2, Y2
+	VCMPPS    $0x11, 96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
 // func atMostF32<>()
 // Requires: AVX, CMOV
 TEXT ·atMostF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -5408,6 +8361,49 @@ TEXT ·atMostF32<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   64(AX), Y2
 	VCMPPS    $0x12, 64(BX), Y2, Y2
 	VMOVDQU   96(AX), Y3
+	VCMPPS    $0x12, 96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+// func atMostF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·atMostF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPS    $0x12, (BX), Y0, Y0
+	VCMPPS    $0x12, 32(BX), Y1, Y1
+	VCMPPS    $0x12, 64(BX), Y2, Y2
 	VCMPPS    $0x12, 96(BX), Y3, Y3
 	VMOVMSKPS Y0, AX
 	VMOVMSKPS Y1, DX
@@ -5489,6 +8485,49 @@ leave:
 changeMode:
 	JMP ·changeMode<>+0(SB)
 
+// func unorderedF32Chained<>()
+// Requires: AVX, CMOV
+TEXT ·unorderedF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPS    $0x03, (BX), Y0, Y0
+	VCMPPS    $0x03, 32(BX), Y1, Y1
+	VCMPPS    $0x03, 64(BX), Y2, Y2
+	VCMPPS    $0x03, 96(BX), Y3, Y3
+	VMOVMSKPS Y0, AX
+	VMOVMSKPS Y1, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPS Y2, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPS Y3, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
 // func equalF64<>()
 // Requires: AVX, CMOV
 TEXT ·equalF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -5518,6 +8557,65 @@ TEXT ·equalF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   192(AX), Y6
 	VCMPPD    $0x00, 192(BX), Y6, Y6
 	VMOVDQU   224(AX), Y7
+	VCMPPD    $0x00, 224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+// func equalF64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·equalF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPD    $0x00, (BX), Y0, Y0
+	VCMPPD    $0x00, 32(BX), Y1, Y1
+	VCMPPD    $0x00, 64(BX), Y2, Y2
+	VCMPPD    $0x00, 96(BX), Y3, Y3
+	VCMPPD    $0x00, 128(BX), Y4, Y4
+	VCMPPD    $0x00, 160(BX), Y5, Y5
+	VCMPPD    $0x00, 192(BX), Y6, Y6
 	VCMPPD    $0x00, 224(BX), Y7, Y7
 	VMOVMSKPD Y0, AX
 	VMOVMSKPD Y1, DX
@@ -5631,6 +8729,65 @@ leave:
 changeMode:
 	JMP ·changeMode<>+0(SB)
 
+// func differsF64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·differsF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPD    $0x0c, (BX), Y0, Y0
+	VCMPPD    $0x0c, 32(BX), Y1, Y1
+	VCMPPD    $0x0c, 64(BX), Y2, Y2
+	VCMPPD    $0x0c, 96(BX), Y3, Y3
+	VCMPPD    $0x0c, 128(BX), Y4, Y4
+	VCMPPD    $0x0c, 160(BX), Y5, Y5
+	VCMPPD    $0x0c, 192(BX), Y6, Y6
+	VCMPPD    $0x0c, 224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
 // func lessF64<>()
 // Requires: AVX, CMOV
 TEXT ·lessF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -5660,6 +8817,65 @@ TEXT ·lessF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   192(AX), Y6
 	VCMPPD    $0x11, 192(BX), Y6, Y6
 	VMOVDQU   224(AX), Y7
+	VCMPPD    $0x11, 224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+// func lessF64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·lessF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPD    $0x11, (BX), Y0, Y0
+	VCMPPD    $0x11, 32(BX), Y1, Y1
+	VCMPPD    $0x11, 64(BX), Y2, Y2
+	VCMPPD    $0x11, 96(BX), Y3, Y3
+	VCMPPD    $0x11, 128(BX), Y4, Y4
+	VCMPPD    $0x11, 160(BX), Y5, Y5
+	VCMPPD    $0x11, 192(BX), Y6, Y6
 	VCMPPD    $0x11, 224(BX), Y7, Y7
 	VMOVMSKPD Y0, AX
 	VMOVMSKPD Y1, DX
@@ -5773,6 +8989,65 @@ leave:
 changeMode:
 	JMP ·changeMode<>+0(SB)
 
+// func atMostF64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·atMostF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPD    $0x12, (BX), Y0, Y0
+	VCMPPD    $0x12, 32(BX), Y1, Y1
+	VCMPPD    $0x12, 64(BX), Y2, Y2
+	VCMPPD    $0x12, 96(BX), Y3, Y3
+	VCMPPD    $0x12, 128(BX), Y4, Y4
+	VCMPPD    $0x12, 160(BX), Y5, Y5
+	VCMPPD    $0x12, 192(BX), Y6, Y6
+	VCMPPD    $0x12, 224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
 // func unorderedF64<>()
 // Requires: AVX, CMOV
 TEXT ·unorderedF64<>(SB), NOSPLIT|NOFRAME, $0
@@ -5802,6 +9077,65 @@ TEXT ·unorderedF64<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVDQU   192(AX), Y6
 	VCMPPD    $0x03, 192(BX), Y6, Y6
 	VMOVDQU   224(AX), Y7
+	VCMPPD    $0x03, 224(BX), Y7, Y7
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, DX
+	SHLL      $0x04, DX
+	ORL       DX, AX
+	VMOVMSKPD Y2, DX
+	SHLL      $0x08, DX
+	ORL       DX, AX
+	VMOVMSKPD Y3, DX
+	SHLL      $0x0c, DX
+	ORL       DX, AX
+	VMOVMSKPD Y4, DX
+	SHLL      $0x10, DX
+	ORL       DX, AX
+	VMOVMSKPD Y5, DX
+	SHLL      $0x14, DX
+	ORL       DX, AX
+	VMOVMSKPD Y6, DX
+	SHLL      $0x18, DX
+	ORL       DX, AX
+	VMOVMSKPD Y7, DX
+	SHLL      $0x1c, DX
+	ORL       DX, AX
+	XORL      28(SI), AX
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	XORL      (DX), AX
+	ANDL      R10, AX
+	XORL      AX, (DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+// func unorderedF64Chained<>()
+// Requires: AVX, CMOV
+TEXT ·unorderedF64Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VCMPPD    $0x03, (BX), Y0, Y0
+	VCMPPD    $0x03, 32(BX), Y1, Y1
+	VCMPPD    $0x03, 64(BX), Y2, Y2
+	VCMPPD    $0x03, 96(BX), Y3, Y3
+	VCMPPD    $0x03, 128(BX), Y4, Y4
+	VCMPPD    $0x03, 160(BX), Y5, Y5
+	VCMPPD    $0x03, 192(BX), Y6, Y6
 	VCMPPD    $0x03, 224(BX), Y7, Y7
 	VMOVMSKPD Y0, AX
 	VMOVMSKPD Y1, DX
@@ -9710,162 +13044,229 @@ DATA kernels<>+24(SB)/8, $·guard<>+0(SB)
 DATA kernels<>+32(SB)/8, $·unguard<>+0(SB)
 DATA kernels<>+40(SB)/8, $·branch<>+0(SB)
 DATA kernels<>+48(SB)/8, $·move32<>+0(SB)
-DATA kernels<>+56(SB)/8, $·add32<>+0(SB)
-DATA kernels<>+64(SB)/8, $·sub32<>+0(SB)
-DATA kernels<>+72(SB)/8, $·mulLow32<>+0(SB)
-DATA kernels<>+80(SB)/8, $·left32<>+0(SB)
-DATA kernels<>+88(SB)/8, $·rightU32<>+0(SB)
-DATA kernels<>+96(SB)/8, $·rightS32<>+0(SB)
-DATA kernels<>+104(SB)/8, $·minS32<>+0(SB)
-DATA kernels<>+112(SB)/8, $·maxS32<>+0(SB)
-DATA kernels<>+120(SB)/8, $·minU32<>+0(SB)
-DATA kernels<>+128(SB)/8, $·maxU32<>+0(SB)
-DATA kernels<>+136(SB)/8, $·and32<>+0(SB)
-DATA kernels<>+144(SB)/8, $·or32<>+0(SB)
-DATA kernels<>+152(SB)/8, $·xor32<>+0(SB)
-DATA kernels<>+160(SB)/8, $·select32<>+0(SB)
-DATA kernels<>+168(SB)/8, $·move64<>+0(SB)
-DATA kernels<>+176(SB)/8, $·add64<>+0(SB)
-DATA kernels<>+184(SB)/8, $·sub64<>+0(SB)
-DATA kernels<>+192(SB)/8, $·and64<>+0(SB)
-DATA kernels<>+200(SB)/8, $·or64<>+0(SB)
-DATA kernels<>+208(SB)/8, $·xor64<>+0(SB)
-DATA kernels<>+216(SB)/8, $·select64<>+0(SB)
-DATA kernels<>+224(SB)/8, $·madLow32<>+0(SB)
-DATA kernels<>+232(SB)/8, $·funnel32<>+0(SB)
-DATA kernels<>+240(SB)/8, $·blend32<>+0(SB)
-DATA kernels<>+248(SB)/8, $·count32<>+0(SB)
-DATA kernels<>+256(SB)/8, $·pickBytes32<>+0(SB)
-DATA kernels<>+264(SB)/8, $·mulWideU32<>+0(SB)
-DATA kernels<>+272(SB)/8, $·mulWideS32<>+0(SB)
-DATA kernels<>+280(SB)/8, $·mulLow64<>+0(SB)
-DATA kernels<>+288(SB)/8, $·left64<>+0(SB)
-DATA kernels<>+296(SB)/8, $·rightU64<>+0(SB)
-DATA kernels<>+304(SB)/8, $·rightS64<>+0(SB)
-DATA kernels<>+312(SB)/8, $·widenU32<>+0(SB)
-DATA kernels<>+320(SB)/8, $·widenS32<>+0(SB)
-DATA kernels<>+328(SB)/8, $·join32<>+0(SB)
-DATA kernels<>+336(SB)/8, $·low64<>+0(SB)
-DATA kernels<>+344(SB)/8, $·high64<>+0(SB)
-DATA kernels<>+352(SB)/8, $·equal32<>+0(SB)
-DATA kernels<>+360(SB)/8, $·greaterS32<>+0(SB)
-DATA kernels<>+368(SB)/8, $·greaterU32<>+0(SB)
-DATA kernels<>+376(SB)/8, $·equal64<>+0(SB)
-DATA kernels<>+384(SB)/8, $·greaterS64<>+0(SB)
-DATA kernels<>+392(SB)/8, $·greaterU64<>+0(SB)
-DATA kernels<>+400(SB)/8, $·andMasks<>+0(SB)
-DATA kernels<>+408(SB)/8, $·orMasks<>+0(SB)
-DATA kernels<>+416(SB)/8, $·xorMasks<>+0(SB)
-DATA kernels<>+424(SB)/8, $·spread32<>+0(SB)
-DATA kernels<>+432(SB)/8, $·square<>+0(SB)
-DATA kernels<>+440(SB)/8, $·table<>+0(SB)
-DATA kernels<>+448(SB)/8, $·addF32<>+0(SB)
-DATA kernels<>+456(SB)/8, $·subF32<>+0(SB)
-DATA kernels<>+464(SB)/8, $·mulF32<>+0(SB)
-DATA kernels<>+472(SB)/8, $·divF32<>+0(SB)
-DATA kernels<>+480(SB)/8, $·fmaF32<>+0(SB)
-DATA kernels<>+488(SB)/8, $·sqrtF32<>+0(SB)
-DATA kernels<>+496(SB)/8, $·minF32<>+0(SB)
-DATA kernels<>+504(SB)/8, $·maxF32<>+0(SB)
-DATA kernels<>+512(SB)/8, $·nearestF32<>+0(SB)
-DATA kernels<>+520(SB)/8, $·floorF32<>+0(SB)
-DATA kernels<>+528(SB)/8, $·ceilingF32<>+0(SB)
-DATA kernels<>+536(SB)/8, $·truncateF32<>+0(SB)
-DATA kernels<>+544(SB)/8, $·addF64<>+0(SB)
-DATA kernels<>+552(SB)/8, $·subF64<>+0(SB)
-DATA kernels<>+560(SB)/8, $·mulF64<>+0(SB)
-DATA kernels<>+568(SB)/8, $·divF64<>+0(SB)
-DATA kernels<>+576(SB)/8, $·fmaF64<>+0(SB)
-DATA kernels<>+584(SB)/8, $·sqrtF64<>+0(SB)
-DATA kernels<>+592(SB)/8, $·minF64<>+0(SB)
-DATA kernels<>+600(SB)/8, $·maxF64<>+0(SB)
-DATA kernels<>+608(SB)/8, $·nearestF64<>+0(SB)
-DATA kernels<>+616(SB)/8, $·floorF64<>+0(SB)
-DATA kernels<>+624(SB)/8, $·ceilingF64<>+0(SB)
-DATA kernels<>+632(SB)/8, $·truncateF64<>+0(SB)
-DATA kernels<>+640(SB)/8, $·saturateF32<>+0(SB)
-DATA kernels<>+648(SB)/8, $·f32OfS32<>+0(SB)
-DATA kernels<>+656(SB)/8, $·s32OfF32<>+0(SB)
-DATA kernels<>+664(SB)/8, $·f64OfS32<>+0(SB)
-DATA kernels<>+672(SB)/8, $·f64OfU32<>+0(SB)
-DATA kernels<>+680(SB)/8, $·f64OfF32<>+0(SB)
-DATA kernels<>+688(SB)/8, $·f32OfF64<>+0(SB)
-DATA kernels<>+696(SB)/8, $·f32OfF16<>+0(SB)
-DATA kernels<>+704(SB)/8, $·f16OfF32<>+0(SB)
-DATA kernels<>+712(SB)/8, $·equalF32<>+0(SB)
-DATA kernels<>+720(SB)/8, $·differsF32<>+0(SB)
-DATA kernels<>+728(SB)/8, $·lessF32<>+0(SB)
-DATA kernels<>+736(SB)/8, $·atMostF32<>+0(SB)
-DATA kernels<>+744(SB)/8, $·unorderedF32<>+0(SB)
-DATA kernels<>+752(SB)/8, $·equalF64<>+0(SB)
-DATA kernels<>+760(SB)/8, $·differsF64<>+0(SB)
-DATA kernels<>+768(SB)/8, $·lessF64<>+0(SB)
-DATA kernels<>+776(SB)/8, $·atMostF64<>+0(SB)
-DATA kernels<>+784(SB)/8, $·unorderedF64<>+0(SB)
-DATA kernels<>+792(SB)/8, $·interpolate<>+0(SB)
-DATA kernels<>+800(SB)/8, $·cutF64<>+0(SB)
-DATA kernels<>+808(SB)/8, $·locate32<>+0(SB)
-DATA kernels<>+816(SB)/8, $·locate64<>+0(SB)
-DATA kernels<>+824(SB)/8, $·locateSeries32<>+0(SB)
-DATA kernels<>+832(SB)/8, $·locateSeries64<>+0(SB)
-DATA kernels<>+840(SB)/8, $·among<>+0(SB)
-DATA kernels<>+848(SB)/8, $·load8<>+0(SB)
-DATA kernels<>+856(SB)/8, $·store8<>+0(SB)
-DATA kernels<>+864(SB)/8, $·load16<>+0(SB)
-DATA kernels<>+872(SB)/8, $·store16<>+0(SB)
-DATA kernels<>+880(SB)/8, $·load32<>+0(SB)
-DATA kernels<>+888(SB)/8, $·store32<>+0(SB)
-DATA kernels<>+896(SB)/8, $·load64<>+0(SB)
-DATA kernels<>+904(SB)/8, $·store64<>+0(SB)
-DATA kernels<>+912(SB)/8, $·atomicAdd32<>+0(SB)
-DATA kernels<>+920(SB)/8, $·loadQuad<>+0(SB)
-DATA kernels<>+928(SB)/8, $·storeQuad<>+0(SB)
-DATA kernels<>+936(SB)/8, $·fetchWord<>+0(SB)
-DATA kernels<>+944(SB)/8, $·fetchRow<>+0(SB)
-DATA kernels<>+952(SB)/8, $·move32Series<>+0(SB)
-DATA kernels<>+960(SB)/8, $·add32Series<>+0(SB)
-DATA kernels<>+968(SB)/8, $·sub32Series<>+0(SB)
-DATA kernels<>+976(SB)/8, $·left32Series<>+0(SB)
-DATA kernels<>+984(SB)/8, $·first32Series<>+0(SB)
-DATA kernels<>+992(SB)/8, $·spreadSeries32<>+0(SB)
-DATA kernels<>+1000(SB)/8, $·greaterSpaced32Series<>+0(SB)
-DATA kernels<>+1008(SB)/8, $·equalSpaced32Series<>+0(SB)
-DATA kernels<>+1016(SB)/8, $·move64Series<>+0(SB)
-DATA kernels<>+1024(SB)/8, $·add64Series<>+0(SB)
-DATA kernels<>+1032(SB)/8, $·sub64Series<>+0(SB)
-DATA kernels<>+1040(SB)/8, $·left64Series<>+0(SB)
-DATA kernels<>+1048(SB)/8, $·first64Series<>+0(SB)
-DATA kernels<>+1056(SB)/8, $·spreadSeries64<>+0(SB)
-DATA kernels<>+1064(SB)/8, $·greaterSpaced64Series<>+0(SB)
-DATA kernels<>+1072(SB)/8, $·equalSpaced64Series<>+0(SB)
-DATA kernels<>+1080(SB)/8, $·mul32Series<>+0(SB)
-DATA kernels<>+1088(SB)/8, $·mad32Series<>+0(SB)
-DATA kernels<>+1096(SB)/8, $·mul64Series<>+0(SB)
-DATA kernels<>+1104(SB)/8, $·mulWideUSeries<>+0(SB)
-DATA kernels<>+1112(SB)/8, $·mulWideSpacedUSeries<>+0(SB)
-DATA kernels<>+1120(SB)/8, $·mulWideSSeries<>+0(SB)
-DATA kernels<>+1128(SB)/8, $·mulWideSpacedSSeries<>+0(SB)
-DATA kernels<>+1136(SB)/8, $·andSeries<>+0(SB)
-DATA kernels<>+1144(SB)/8, $·orSeries<>+0(SB)
-DATA kernels<>+1152(SB)/8, $·xorSeries<>+0(SB)
-DATA kernels<>+1160(SB)/8, $·rightUSeries<>+0(SB)
-DATA kernels<>+1168(SB)/8, $·rightS32Series<>+0(SB)
-DATA kernels<>+1176(SB)/8, $·minS32Series<>+0(SB)
-DATA kernels<>+1184(SB)/8, $·maxS32Series<>+0(SB)
-DATA kernels<>+1192(SB)/8, $·minU32Series<>+0(SB)
-DATA kernels<>+1200(SB)/8, $·maxU32Series<>+0(SB)
-DATA kernels<>+1208(SB)/8, $·rightSpacedSeries<>+0(SB)
-DATA kernels<>+1216(SB)/8, $·andSpacedSeries<>+0(SB)
-DATA kernels<>+1224(SB)/8, $·equalSeries<>+0(SB)
-DATA kernels<>+1232(SB)/8, $·greaterUSeries<>+0(SB)
-DATA kernels<>+1240(SB)/8, $·greaterS32Series<>+0(SB)
-DATA kernels<>+1248(SB)/8, $·greaterS64Series<>+0(SB)
-DATA kernels<>+1256(SB)/8, $·wordSeries<>+0(SB)
-DATA kernels<>+1264(SB)/8, $·threadSeries<>+0(SB)
-DATA kernels<>+1272(SB)/8, $·useRows<>+0(SB)
-DATA kernels<>+1280(SB)/8, $·byRows<>+0(SB)
-DATA kernels<>+1288(SB)/8, $·skip<>+0(SB)
-GLOBL kernels<>(SB), RODATA|NOPTR, $1296
+DATA kernels<>+56(SB)/8, $·move32Chained<>+0(SB)
+DATA kernels<>+64(SB)/8, $·add32<>+0(SB)
+DATA kernels<>+72(SB)/8, $·add32Chained<>+0(SB)
+DATA kernels<>+80(SB)/8, $·sub32<>+0(SB)
+DATA kernels<>+88(SB)/8, $·sub32Chained<>+0(SB)
+DATA kernels<>+96(SB)/8, $·mulLow32<>+0(SB)
+DATA kernels<>+104(SB)/8, $·mulLow32Chained<>+0(SB)
+DATA kernels<>+112(SB)/8, $·left32<>+0(SB)
+DATA kernels<>+120(SB)/8, $·left32Chained<>+0(SB)
+DATA kernels<>+128(SB)/8, $·rightU32<>+0(SB)
+DATA kernels<>+136(SB)/8, $·rightU32Chained<>+0(SB)
+DATA kernels<>+144(SB)/8, $·rightS32<>+0(SB)
+DATA kernels<>+152(SB)/8, $·rightS32Chained<>+0(SB)
+DATA kernels<>+160(SB)/8, $·minS32<>+0(SB)
+DATA kernels<>+168(SB)/8, $·minS32Chained<>+0(SB)
+DATA kernels<>+176(SB)/8, $·maxS32<>+0(SB)
+DATA kernels<>+184(SB)/8, $·maxS32Chained<>+0(SB)
+DATA kernels<>+192(SB)/8, $·minU32<>+0(SB)
+DATA kernels<>+200(SB)/8, $·minU32Chained<>+0(SB)
+DATA kernels<>+208(SB)/8, $·maxU32<>+0(SB)
+DATA kernels<>+216(SB)/8, $·maxU32Chained<>+0(SB)
+DATA kernels<>+224(SB)/8, $·and32<>+0(SB)
+DATA kernels<>+232(SB)/8, $·and32Chained<>+0(SB)
+DATA kernels<>+240(SB)/8, $·or32<>+0(SB)
+DATA kernels<>+248(SB)/8, $·or32Chained<>+0(SB)
+DATA kernels<>+256(SB)/8, $·xor32<>+0(SB)
+DATA kernels<>+264(SB)/8, $·xor32Chained<>+0(SB)
+DATA kernels<>+272(SB)/8, $·select32<>+0(SB)
+DATA kernels<>+280(SB)/8, $·move64<>+0(SB)
+DATA kernels<>+288(SB)/8, $·move64Chained<>+0(SB)
+DATA kernels<>+296(SB)/8, $·add64<>+0(SB)
+DATA kernels<>+304(SB)/8, $·add64Chained<>+0(SB)
+DATA kernels<>+312(SB)/8, $·sub64<>+0(SB)
+DATA kernels<>+320(SB)/8, $·sub64Chained<>+0(SB)
+DATA kernels<>+328(SB)/8, $·and64<>+0(SB)
+DATA kernels<>+336(SB)/8, $·and64Chained<>+0(SB)
+DATA kernels<>+344(SB)/8, $·or64<>+0(SB)
+DATA kernels<>+352(SB)/8, $·or64Chained<>+0(SB)
+DATA kernels<>+360(SB)/8, $·xor64<>+0(SB)
+DATA kernels<>+368(SB)/8, $·xor64Chained<>+0(SB)
+DATA kernels<>+376(SB)/8, $·select64<>+0(SB)
+DATA kernels<>+384(SB)/8, $·madLow32<>+0(SB)
+DATA kernels<>+392(SB)/8, $·madLow32Chained<>+0(SB)
+DATA kernels<>+400(SB)/8, $·funnel32<>+0(SB)
+DATA kernels<>+408(SB)/8, $·funnel32Chained<>+0(SB)
+DATA kernels<>+416(SB)/8, $·blend32<>+0(SB)
+DATA kernels<>+424(SB)/8, $·blend32Chained<>+0(SB)
+DATA kernels<>+432(SB)/8, $·count32<>+0(SB)
+DATA kernels<>+440(SB)/8, $·pickBytes32<>+0(SB)
+DATA kernels<>+448(SB)/8, $·mulWideU32<>+0(SB)
+DATA kernels<>+456(SB)/8, $·mulWideS32<>+0(SB)
+DATA kernels<>+464(SB)/8, $·mulLow64<>+0(SB)
+DATA kernels<>+472(SB)/8, $·left64<>+0(SB)
+DATA kernels<>+480(SB)/8, $·rightU64<>+0(SB)
+DATA kernels<>+488(SB)/8, $·rightS64<>+0(SB)
+DATA kernels<>+496(SB)/8, $·widenU32<>+0(SB)
+DATA kernels<>+504(SB)/8, $·widenS32<>+0(SB)
+DATA kernels<>+512(SB)/8, $·join32<>+0(SB)
+DATA kernels<>+520(SB)/8, $·low64<>+0(SB)
+DATA kernels<>+528(SB)/8, $·high64<>+0(SB)
+DATA kernels<>+536(SB)/8, $·equal32<>+0(SB)
+DATA kernels<>+544(SB)/8, $·equal32Chained<>+0(SB)
+DATA kernels<>+552(SB)/8, $·greaterS32<>+0(SB)
+DATA kernels<>+560(SB)/8, $·greaterS32Chained<>+0(SB)
+DATA kernels<>+568(SB)/8, $·greaterU32<>+0(SB)
+DATA kernels<>+576(SB)/8, $·greaterU32Chained<>+0(SB)
+DATA kernels<>+584(SB)/8, $·equal64<>+0(SB)
+DATA kernels<>+592(SB)/8, $·equal64Chained<>+0(SB)
+DATA kernels<>+600(SB)/8, $·greaterS64<>+0(SB)
+DATA kernels<>+608(SB)/8, $·greaterS64Chained<>+0(SB)
+DATA kernels<>+616(SB)/8, $·greaterU64<>+0(SB)
+DATA kernels<>+624(SB)/8, $·greaterU64Chained<>+0(SB)
+DATA kernels<>+632(SB)/8, $·andMasks<>+0(SB)
+DATA kernels<>+640(SB)/8, $·orMasks<>+0(SB)
+DATA kernels<>+648(SB)/8, $·xorMasks<>+0(SB)
+DATA kernels<>+656(SB)/8, $·spread32<>+0(SB)
+DATA kernels<>+664(SB)/8, $·square<>+0(SB)
+DATA kernels<>+672(SB)/8, $·squareChained<>+0(SB)
+DATA kernels<>+680(SB)/8, $·table<>+0(SB)
+DATA kernels<>+688(SB)/8, $·addF32<>+0(SB)
+DATA kernels<>+696(SB)/8, $·addF32Chained<>+0(SB)
+DATA kernels<>+704(SB)/8, $·subF32<>+0(SB)
+DATA kernels<>+712(SB)/8, $·subF32Chained<>+0(SB)
+DATA kernels<>+720(SB)/8, $·mulF32<>+0(SB)
+DATA kernels<>+728(SB)/8, $·mulF32Chained<>+0(SB)
+DATA kernels<>+736(SB)/8, $·divF32<>+0(SB)
+DATA kernels<>+744(SB)/8, $·divF32Chained<>+0(SB)
+DATA kernels<>+752(SB)/8, $·fmaF32<>+0(SB)
+DATA kernels<>+760(SB)/8, $·fmaF32Chained<>+0(SB)
+DATA kernels<>+768(SB)/8, $·sqrtF32<>+0(SB)
+DATA kernels<>+776(SB)/8, $·sqrtF32Chained<>+0(SB)
+DATA kernels<>+784(SB)/8, $·minF32<>+0(SB)
+DATA kernels<>+792(SB)/8, $·minF32Chained<>+0(SB)
+DATA kernels<>+800(SB)/8, $·maxF32<>+0(SB)
+DATA kernels<>+808(SB)/8, $·maxF32Chained<>+0(SB)
+DATA kernels<>+816(SB)/8, $·nearestF32<>+0(SB)
+DATA kernels<>+824(SB)/8, $·nearestF32Chained<>+0(SB)
+DATA kernels<>+832(SB)/8, $·floorF32<>+0(SB)
+DATA kernels<>+840(SB)/8, $·floorF32Chained<>+0(SB)
+DATA kernels<>+848(SB)/8, $·ceilingF32<>+0(SB)
+DATA kernels<>+856(SB)/8, $·ceilingF32Chained<>+0(SB)
+DATA kernels<>+864(SB)/8, $·truncateF32<>+0(SB)
+DATA kernels<>+872(SB)/8, $·truncateF32Chained<>+0(SB)
+DATA kernels<>+880(SB)/8, $·addF64<>+0(SB)
+DATA kernels<>+888(SB)/8, $·addF64Chained<>+0(SB)
+DATA kernels<>+896(SB)/8, $·subF64<>+0(SB)
+DATA kernels<>+904(SB)/8, $·subF64Chained<>+0(SB)
+DATA kernels<>+912(SB)/8, $·mulF64<>+0(SB)
+DATA kernels<>+920(SB)/8, $·mulF64Chained<>+0(SB)
+DATA kernels<>+928(SB)/8, $·divF64<>+0(SB)
+DATA kernels<>+936(SB)/8, $·divF64Chained<>+0(SB)
+DATA kernels<>+944(SB)/8, $·fmaF64<>+0(SB)
+DATA kernels<>+952(SB)/8, $·fmaF64Chained<>+0(SB)
+DATA kernels<>+960(SB)/8, $·sqrtF64<>+0(SB)
+DATA kernels<>+968(SB)/8, $·sqrtF64Chained<>+0(SB)
+DATA kernels<>+976(SB)/8, $·minF64<>+0(SB)
+DATA kernels<>+984(SB)/8, $·minF64Chained<>+0(SB)
+DATA kernels<>+992(SB)/8, $·maxF64<>+0(SB)
+DATA kernels<>+1000(SB)/8, $·maxF64Chained<>+0(SB)
+DATA kernels<>+1008(SB)/8, $·nearestF64<>+0(SB)
+DATA kernels<>+1016(SB)/8, $·nearestF64Chained<>+0(SB)
+DATA kernels<>+1024(SB)/8, $·floorF64<>+0(SB)
+DATA kernels<>+1032(SB)/8, $·floorF64Chained<>+0(SB)
+DATA kernels<>+1040(SB)/8, $·ceilingF64<>+0(SB)
+DATA kernels<>+1048(SB)/8, $·ceilingF64Chained<>+0(SB)
+DATA kernels<>+1056(SB)/8, $·truncateF64<>+0(SB)
+DATA kernels<>+1064(SB)/8, $·truncateF64Chained<>+0(SB)
+DATA kernels<>+1072(SB)/8, $·saturateF32<>+0(SB)
+DATA kernels<>+1080(SB)/8, $·saturateF32Chained<>+0(SB)
+DATA kernels<>+1088(SB)/8, $·f32OfS32<>+0(SB)
+DATA kernels<>+1096(SB)/8, $·f32OfS32Chained<>+0(SB)
+DATA kernels<>+1104(SB)/8, $·s32OfF32<>+0(SB)
+DATA kernels<>+1112(SB)/8, $·s32OfF32Chained<>+0(SB)
+DATA kernels<>+1120(SB)/8, $·f64OfS32<>+0(SB)
+DATA kernels<>+1128(SB)/8, $·f64OfU32<>+0(SB)
+DATA kernels<>+1136(SB)/8, $·f64OfF32<>+0(SB)
+DATA kernels<>+1144(SB)/8, $·f32OfF64<>+0(SB)
+DATA kernels<>+1152(SB)/8, $·f32OfF16<>+0(SB)
+DATA kernels<>+1160(SB)/8, $·f16OfF32<>+0(SB)
+DATA kernels<>+1168(SB)/8, $·equalF32<>+0(SB)
+DATA kernels<>+1176(SB)/8, $·equalF32Chained<>+0(SB)
+DATA kernels<>+1184(SB)/8, $·differsF32<>+0(SB)
+DATA kernels<>+1192(SB)/8, $·differsF32Chained<>+0(SB)
+DATA kernels<>+1200(SB)/8, $·lessF32<>+0(SB)
+DATA kernels<>+1208(SB)/8, $·lessF32Chained<>+0(SB)
+DATA kernels<>+1216(SB)/8, $·atMostF32<>+0(SB)
+DATA kernels<>+1224(SB)/8, $·atMostF32Chained<>+0(SB)
+DATA kernels<>+1232(SB)/8, $·unorderedF32<>+0(SB)
+DATA kernels<>+1240(SB)/8, $·unorderedF32Chained<>+0(SB)
+DATA kernels<>+1248(SB)/8, $·equalF64<>+0(SB)
+DATA kernels<>+1256(SB)/8, $·equalF64Chained<>+0(SB)
+DATA kernels<>+1264(SB)/8, $·differsF64<>+0(SB)
+DATA kernels<>+1272(SB)/8, $·differsF64Chained<>+0(SB)
+DATA kernels<>+1280(SB)/8, $·lessF64<>+0(SB)
+DATA kernels<>+1288(SB)/8, $·lessF64Chained<>+0(SB)
+DATA kernels<>+1296(SB)/8, $·atMostF64<>+0(SB)
+DATA kernels<>+1304(SB)/8, $·atMostF64Chained<>+0(SB)
+DATA kernels<>+1312(SB)/8, $·unorderedF64<>+0(SB)
+DATA kernels<>+1320(SB)/8, $·unorderedF64Chained<>+0(SB)
+DATA kernels<>+1328(SB)/8, $·interpolate<>+0(SB)
+DATA kernels<>+1336(SB)/8, $·cutF64<>+0(SB)
+DATA kernels<>+1344(SB)/8, $·locate32<>+0(SB)
+DATA kernels<>+1352(SB)/8, $·locate64<>+0(SB)
+DATA kernels<>+1360(SB)/8, $·locateSeries32<>+0(SB)
+DATA kernels<>+1368(SB)/8, $·locateSeries64<>+0(SB)
+DATA kernels<>+1376(SB)/8, $·among<>+0(SB)
+DATA kernels<>+1384(SB)/8, $·load8<>+0(SB)
+DATA kernels<>+1392(SB)/8, $·store8<>+0(SB)
+DATA kernels<>+1400(SB)/8, $·load16<>+0(SB)
+DATA kernels<>+1408(SB)/8, $·store16<>+0(SB)
+DATA kernels<>+1416(SB)/8, $·load32<>+0(SB)
+DATA kernels<>+1424(SB)/8, $·store32<>+0(SB)
+DATA kernels<>+1432(SB)/8, $·load64<>+0(SB)
+DATA kernels<>+1440(SB)/8, $·store64<>+0(SB)
+DATA kernels<>+1448(SB)/8, $·atomicAdd32<>+0(SB)
+DATA kernels<>+1456(SB)/8, $·loadQuad<>+0(SB)
+DATA kernels<>+1464(SB)/8, $·storeQuad<>+0(SB)
+DATA kernels<>+1472(SB)/8, $·fetchWord<>+0(SB)
+DATA kernels<>+1480(SB)/8, $·fetchRow<>+0(SB)
+DATA kernels<>+1488(SB)/8, $·move32Series<>+0(SB)
+DATA kernels<>+1496(SB)/8, $·add32Series<>+0(SB)
+DATA kernels<>+1504(SB)/8, $·sub32Series<>+0(SB)
+DATA kernels<>+1512(SB)/8, $·left32Series<>+0(SB)
+DATA kernels<>+1520(SB)/8, $·first32Series<>+0(SB)
+DATA kernels<>+1528(SB)/8, $·spreadSeries32<>+0(SB)
+DATA kernels<>+1536(SB)/8, $·greaterSpaced32Series<>+0(SB)
+DATA kernels<>+1544(SB)/8, $·equalSpaced32Series<>+0(SB)
+DATA kernels<>+1552(SB)/8, $·move64Series<>+0(SB)
+DATA kernels<>+1560(SB)/8, $·add64Series<>+0(SB)
+DATA kernels<>+1568(SB)/8, $·sub64Series<>+0(SB)
+DATA kernels<>+1576(SB)/8, $·left64Series<>+0(SB)
+DATA kernels<>+1584(SB)/8, $·first64Series<>+0(SB)
+DATA kernels<>+1592(SB)/8, $·spreadSeries64<>+0(SB)
+DATA kernels<>+1600(SB)/8, $·greaterSpaced64Series<>+0(SB)
+DATA kernels<>+1608(SB)/8, $·equalSpaced64Series<>+0(SB)
+DATA kernels<>+1616(SB)/8, $·mul32Series<>+0(SB)
+DATA kernels<>+1624(SB)/8, $·mad32Series<>+0(SB)
+DATA kernels<>+1632(SB)/8, $·mul64Series<>+0(SB)
+DATA kernels<>+1640(SB)/8, $·mulWideUSeries<>+0(SB)
+DATA kernels<>+1648(SB)/8, $·mulWideSpacedUSeries<>+0(SB)
+DATA kernels<>+1656(SB)/8, $·mulWideSSeries<>+0(SB)
+DATA kernels<>+1664(SB)/8, $·mulWideSpacedSSeries<>+0(SB)
+DATA kernels<>+1672(SB)/8, $·andSeries<>+0(SB)
+DATA kernels<>+1680(SB)/8, $·orSeries<>+0(SB)
+DATA kernels<>+1688(SB)/8, $·xorSeries<>+0(SB)
+DATA kernels<>+1696(SB)/8, $·rightUSeries<>+0(SB)
+DATA kernels<>+1704(SB)/8, $·rightS32Series<>+0(SB)
+DATA kernels<>+1712(SB)/8, $·minS32Series<>+0(SB)
+DATA kernels<>+1720(SB)/8, $·maxS32Series<>+0(SB)
+DATA kernels<>+1728(SB)/8, $·minU32Series<>+0(SB)
+DATA kernels<>+1736(SB)/8, $·maxU32Series<>+0(SB)
+DATA kernels<>+1744(SB)/8, $·rightSpacedSeries<>+0(SB)
+DATA kernels<>+1752(SB)/8, $·andSpacedSeries<>+0(SB)
+DATA kernels<>+1760(SB)/8, $·equalSeries<>+0(SB)
+DATA kernels<>+1768(SB)/8, $·greaterUSeries<>+0(SB)
+DATA kernels<>+1776(SB)/8, $·greaterS32Series<>+0(SB)
+DATA kernels<>+1784(SB)/8, $·greaterS64Series<>+0(SB)
+DATA kernels<>+1792(SB)/8, $·wordSeries<>+0(SB)
+DATA kernels<>+1800(SB)/8, $·threadSeries<>+0(SB)
+DATA kernels<>+1808(SB)/8, $·useRows<>+0(SB)
+DATA kernels<>+1816(SB)/8, $·byRows<>+0(SB)
+DATA kernels<>+1824(SB)/8, $·skip<>+0(SB)
+GLOBL kernels<>(SB), RODATA|NOPTR, $1832
 
 // func addressOf(k uint8) uintptr
 TEXT ·addressOf(SB), NOSPLIT, $0-16

@@ -21,7 +21,7 @@ type Home struct {
 }
 
 // layout puts the steps in order. First comes the way of a whole warp, which takes the twins. Then come the rows'
-// steps of those instructions, and last the steps that spread their registers.
+// steps of those instructions, the steps that spread their registers, and the entries to chained steps.
 type layout struct {
 	*plan
 	ops       []step
@@ -57,6 +57,7 @@ func (b *Builder) Finish(registers []Register, frameBytes int) Code {
 	l.nothing = l.constant(Series{void: 1, inRow: 1})
 	l.addMainWay()
 	l.addDetours()
+	entries := l.chain()
 	ops := make([]Op, len(l.ops))
 	for i, s := range l.ops {
 		ops[i] = s.Op
@@ -64,7 +65,7 @@ func (b *Builder) Finish(registers []Register, frameBytes int) Code {
 	}
 	for pc, in := range b.instructions {
 		if in.start < in.end {
-			code.First[pc] = &ops[l.starts[pc]]
+			code.First[pc] = &ops[entries[pc]]
 		}
 	}
 	return code

@@ -16,7 +16,7 @@ type sample struct {
 }
 
 func takeSample(text string) sample {
-	var s sample
+	s := sample{make([]string, 0, sampleSize*5/4), make([]int, 0, sampleSize*5/4)}
 	end, found := 0, 0
 	for l := range lines(text) {
 		start := findCode(l.text)

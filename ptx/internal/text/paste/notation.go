@@ -53,7 +53,7 @@ func usesMarks(text string, pairs []string) bool {
 
 // breakAtFences parts code from a fence on its own line, as chats and forums allow it.
 func breakAtFences(text string) *rewrite {
-	if ends := head(text) + text[max(len(text)-headSize, 0):]; !containsAny(ends, "```", "code]") {
+	if tail := text[max(len(text)-headSize, 0):]; !containsAny(head(text), "```", "code]") && !containsAny(tail, "```", "code]") {
 		return nil
 	}
 	r := &rewrite{in: text, note: "Removed the marks around the code."}

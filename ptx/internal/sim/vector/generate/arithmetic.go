@@ -17,27 +17,57 @@ func (s shape) part(source Mem, of shape, i int) Mem {
 	return source.Offset(i * 32 * of.vectors / s.vectors)
 }
 
-// compute begins a kernel whose result has this shape.
-func (s shape) compute(name, doc string, f step, from ...shape) {
-	kernel(name, doc)
-	rows := sources(len(from))
-	for i := range s.vectors {
-		var parts [3]Mem
-		for j, of := range from {
-			parts[j] = s.part(rows[j], of, i)
+// compute writes a kernel whose result has this shape, and its chained form if the step can take a from d.
+func (s shape) compute(name, doc string, f step, from []shape, end func()) {
+	write := func(name, doc string, chained bool) {
+		kernel(name, doc)
+		var rows [3]Mem
+		for j := range from {
+			if j > 0 || !chained {
+				rows[j] = operand(j)
+			}
 		}
-		f(y[i], parts[0], parts[1], parts[2])
+		for i := range s.vectors {
+			var parts [3]Mem
+			for j, of := range from {
+				parts[j] = s.part(rows[j], of, i)
+			}
+			f(y[i], parts[0], parts[1], parts[2])
+		}
+		end()
+	}
+	took = false
+	write(name, doc, false)
+	if plain := present; took && from[0] == s {
+		write(name+"Chained", "", true)
+		plain.chained = present.name
+	}
+}
+
+// took is set by a step that reads a only through take.
+var took bool
+
+// take returns where a step finds a, which in a chained form is d.
+func take(a Mem, d VecPhysical) Op {
+	if took = true; a.Base == nil {
+		return d
+	}
+	return a
+}
+
+// loadFirst puts a in d.
+func loadFirst(a Mem, d VecPhysical) {
+	if from := take(a, d); from != Op(d) {
+		VMOVDQU(from, d)
 	}
 }
 
 func (s shape) integer(name, doc string, f step, from ...shape) {
-	s.compute(name, doc, f, from...)
-	s.store()
+	s.compute(name, doc, f, from, s.store)
 }
 
 func (s shape) float(name, doc string, f step, from ...shape) {
-	s.compute(name, doc, f, from...)
-	s.storeFloats()
+	s.compute(name, doc, f, from, s.storeFloats)
 }
 
 // fixed gives one type to all instructions with three operands.
@@ -46,12 +76,12 @@ func fixed(instruction func(b, a, d Op)) func(...Op) {
 }
 
 func unary(instruction func(...Op)) step {
-	return func(d VecPhysical, a, _, _ Mem) { instruction(a, d) }
+	return func(d VecPhysical, a, _, _ Mem) { instruction(take(a, d), d) }
 }
 
 func binary(instruction func(...Op)) step {
 	return func(d VecPhysical, a, b, _ Mem) {
-		VMOVDQU(a, d)
+		loadFirst(a, d)
 		instruction(b, d, d)
 	}
 }
@@ -67,7 +97,7 @@ func integers() {
 			{"MinS", VPMINSD}, {"MaxS", VPMAXSD}, {"MinU", VPMINUD}, {"MaxU", VPMAXUD}},
 		wide: {{"Add", VPADDQ}, {"Sub", VPSUBQ}},
 	}) {
-		s.integer("Move"+s.name, "", func(d VecPhysical, a, _, _ Mem) { VMOVDQU(a, d) }, s)
+		s.integer("Move"+s.name, "", func(d VecPhysical, a, _, _ Mem) { loadFirst(a, d) }, s)
 		for _, n := range append(list, named{"And", fixed(VPAND)}, named{"Or", fixed(VPOR)}, named{"Xor", fixed(VPXOR)}) {
 			s.integer(n.name+s.name, "", binary(n.instruction), s, s)
 		}
@@ -152,7 +182,8 @@ func wideIntegers() {
 	wide.integer("MulLow64", "", func(d VecPhysical, a, b, _ Mem) {
 		VPSHUFD(U8(0xb1), a, Y8)
 		VPMULLD(b, Y8, Y8)
-		binary(VPMULUDQ)(d, a, b, b)
+		VMOVDQU(a, d)
+		VPMULUDQ(b, d, d)
 		addCrossTerms(Y8, d)
 	}, wide, wide)
 	for _, n := range []named{{"Left64", VPSLLVQ}, {"RightU64", VPSRLVQ}} {
@@ -212,7 +243,7 @@ func floats() {
 			s.float(n.name+"F"+s.name, "", binary(n.instruction), s, s)
 		}
 		s.float("FmaF"+s.name, "", func(d VecPhysical, a, b, c Mem) {
-			VMOVDQU(a, d)
+			loadFirst(a, d)
 			VMOVDQU(b, Y8)
 			in.fma(c, Y8, d)
 		}, s, s, s)
@@ -221,12 +252,12 @@ func floats() {
 		s.float("MaxF"+s.name, "", extremum(in.max, VPAND, in.compare), s, s)
 		for mode, name := range []string{"Nearest", "Floor", "Ceiling", "Truncate"} {
 			s.float(name+"F"+s.name, "", func(d VecPhysical, a, _, _ Mem) {
-				map[shape]func(mode, a, d Op){narrow: VROUNDPS, wide: VROUNDPD}[s](U8(8|mode), a, d)
+				map[shape]func(mode, a, d Op){narrow: VROUNDPS, wide: VROUNDPD}[s](U8(8|mode), take(a, d), d)
 			}, s)
 		}
 	}
 	narrow.integer("SaturateF32", "", func(d VecPhysical, a, _, _ Mem) {
-		VMOVDQU(a, d)
+		loadFirst(a, d)
 		VMAXPS(splat(0), d, d) // a NaN and -0 give the second source
 		VMINPS(splat32(0x3f800000), d, d)
 	}, narrow)
@@ -236,7 +267,7 @@ func floats() {
 // asked both ways round, and join settles the sign.
 func extremum(pick func(...Op), join func(b, a, d Op), compare func(...Op)) step {
 	return func(d VecPhysical, a, b, _ Mem) {
-		VMOVDQU(a, d)
+		loadFirst(a, d)
 		VMOVDQU(b, Y8)
 		compare(unordered, d, d, Y9)
 		VBLENDVPS(Y9, Y8, d, d)
@@ -251,7 +282,7 @@ func extremum(pick func(...Op), join func(b, a, d Op), compare func(...Op)) step
 func conversions() {
 	narrow.integer("F32OfS32", "", unary(VCVTDQ2PS), narrow)
 	narrow.integer("S32OfF32", "truncated and saturated; a NaN gives zero", func(d VecPhysical, a, _, _ Mem) {
-		VMOVDQU(a, Y8)
+		VMOVDQU(take(a, d), Y8)
 		VCVTTPS2DQ(Y8, d)
 		VCMPPS(U8(0x1d), splat32(0x4f000000), Y8, Y9) // at least 2^31
 		VPXOR(Y9, d, d)
@@ -286,10 +317,11 @@ func conversions() {
 
 // comparison makes the predicate d, xored with c.
 func (s shape) comparison(name string, f step) {
-	s.compute(name, "", f, s, s)
-	s.gatherSigns(func(i int) VecPhysical { return y[i] })
-	XORL(opC, EAX)
-	storePredicate()
+	s.compute(name, "", f, []shape{s, s}, func() {
+		s.gatherSigns(func(i int) VecPhysical { return y[i] })
+		XORL(opC, EAX)
+		storePredicate()
+	})
 }
 
 func floatComparisons() {
@@ -311,7 +343,7 @@ func integerComparisons() {
 		s.comparison("GreaterS"+s.name, binary(in.greater))
 		s.comparison("GreaterU"+s.name, func(d VecPhysical, a, b, _ Mem) {
 			VMOVDQU(splat(in.sign), Y8)
-			VPXOR(a, Y8, d)
+			VPXOR(take(a, d), Y8, d)
 			VPXOR(b, Y8, Y8)
 			in.greater(Y8, d, d)
 		})
@@ -337,7 +369,7 @@ func spread(word Mem) {
 // square writes the steps of package quadratic that work on integers, and interpolation the rest.
 func square() {
 	narrow.integer("square", "quadratic.Square of a's low 17 bits", func(d VecPhysical, a, _, _ Mem) {
-		VMOVDQU(a, Y8)
+		VMOVDQU(take(a, d), Y8)
 		VPSLLD(U8(15), Y8, Y9) // the high eight bits, the first of them in the sign
 		VPSLLD(U8(23), Y8, Y8)
 		VPSRLD(U8(24), Y9, d)

@@ -107,6 +107,9 @@ var (
 
 // store writes the result to d and goes on.
 func (s shape) store() {
+	if present != nil {
+		present.leavesResult = true
+	}
 	d := row(opD, RDX)
 	CMPL(mask, I8(-1))
 	JNE(LabelRef("storeSome" + s.name))
