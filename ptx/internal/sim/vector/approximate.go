@@ -118,7 +118,7 @@ func (r recipe) unitPower(x Operand) Operand {
 func (r recipe) sine(x Operand) Operand {
 	size := r.magnitude(x)
 	r.require(r.do(greaterS32, Word(infinityBits), size))
-	turns := r.doIn(r.mode|towardZero, mulF32, size, f32(1/(2*math.Pi)))
+	turns := r.do(mulDownF32, size, f32(1/(2*math.Pi)))
 	fixed := r.do(s32OfF32, r.do(mulF32, r.do(subF32, turns, r.do(truncateF32, turns)), f32(4*exponentUnit)))
 	if r.Op == op.Cos {
 		fixed = r.do(add32, fixed, Word(exponentUnit))

@@ -64,6 +64,8 @@ func (r recipe) integerToFloat(x Operand, to, from syntax.Type) Operand {
 		return r.exactly(x, from)
 	case to == syntax.F32 && (n < 32 || n == 32 && signed):
 		return r.doIn(r.rounding(), f32OfS32, x)
+	case to == syntax.F32 && n == 32:
+		return r.doIn(r.rounding(), f32OfU32, x)
 	case to == syntax.F32:
 		return r.doIn(r.rounding(), f32OfF64, r.exactly(x, from))
 	}

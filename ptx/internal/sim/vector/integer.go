@@ -115,9 +115,11 @@ func (r recipe) divide(x, y Operand) Operand {
 	t := r.Type()
 	wide := t.Bits() == 64
 	r.require(r.not(either(wide, equal64, equal32), y, Long(0)))
-	quotient := r.integerOf(r.do(truncateF64, r.do(divF64, r.exactly(x, t), r.exactly(y, t))))
-	if !wide {
-		quotient = r.do(low64, quotient)
+	var quotient Operand
+	if wide {
+		quotient = r.integerOf(r.do(truncateF64, r.do(divF64, r.exactly(x, t), r.exactly(y, t))))
+	} else {
+		quotient = r.do(either(isSigned(t), quotientS32, quotientU32), x, y)
 	}
 	if r.Op == op.Rem {
 		quotient = r.do(either(wide, sub64, sub32), x, r.do(either(wide, mulLow64, mulLow32), quotient, y))

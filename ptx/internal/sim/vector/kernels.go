@@ -140,10 +140,14 @@ const (
 	ceilingF64Chained
 	truncateF64
 	truncateF64Chained
+	mulDownF32 // of numbers that are not negative; it saves changing the mode
+	mulDownF32Chained
 	saturateF32
 	saturateF32Chained
 	f32OfS32
 	f32OfS32Chained
+	f32OfU32
+	f32OfU32Chained
 	s32OfF32 // truncated and saturated; a NaN gives zero
 	s32OfF32Chained
 	f64OfS32
@@ -152,6 +156,8 @@ const (
 	f32OfF64
 	f32OfF16
 	f16OfF32
+	quotientU32
+	quotientS32
 	equalF32
 	equalF32Chained
 	differsF32
@@ -359,10 +365,14 @@ var traits = [256]struct {
 	ceilingF64Chained:  {true, leave},
 	truncateF64:        {true, truncateF64Chained},
 	truncateF64Chained: {true, leave},
+	mulDownF32:         {true, mulDownF32Chained},
+	mulDownF32Chained:  {true, leave},
 	saturateF32:        {true, saturateF32Chained},
 	saturateF32Chained: {true, leave},
 	f32OfS32:           {true, f32OfS32Chained},
 	f32OfS32Chained:    {true, leave},
+	f32OfU32:           {true, f32OfU32Chained},
+	f32OfU32Chained:    {true, leave},
 	s32OfF32:           {true, s32OfF32Chained},
 	s32OfF32Chained:    {true, leave},
 	f64OfS32:           {true, leave},
@@ -371,6 +381,8 @@ var traits = [256]struct {
 	f32OfF64:           {true, leave},
 	f32OfF16:           {true, leave},
 	f16OfF32:           {true, leave},
+	quotientU32:        {true, leave},
+	quotientS32:        {true, leave},
 	equalF32:           {false, equalF32Chained},
 	differsF32:         {false, differsF32Chained},
 	lessF32:            {false, lessF32Chained},

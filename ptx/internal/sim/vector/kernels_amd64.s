@@ -7458,6 +7458,118 @@ storeSome64:
 nan64:
 	JMP ·nan64<>+0(SB)
 
+// func mulDownF32<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mulDownF32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     20(SI), AX
+	LEAQ        (R8)(AX*1), R13
+	ADDQ        R9, AX
+	CMOVQCC     R13, AX
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	VMOVDQU     (AX), Y8
+	VMULPS      (BX), Y8, Y0
+	VFMSUB132PS (BX), Y0, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y0, Y0
+	VMOVDQU     32(AX), Y8
+	VMULPS      32(BX), Y8, Y1
+	VFMSUB132PS 32(BX), Y1, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y1, Y1
+	VMOVDQU     64(AX), Y8
+	VMULPS      64(BX), Y8, Y2
+	VFMSUB132PS 64(BX), Y2, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y2, Y2
+	VMOVDQU     96(AX), Y8
+	VMULPS      96(BX), Y8, Y3
+	VFMSUB132PS 96(BX), Y3, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y3, Y3
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func mulDownF32Chained<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mulDownF32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	VMOVDQU     Y0, Y8
+	VMULPS      (BX), Y8, Y0
+	VFMSUB132PS (BX), Y0, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y0, Y0
+	VMOVDQU     Y1, Y8
+	VMULPS      32(BX), Y8, Y1
+	VFMSUB132PS 32(BX), Y1, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y1, Y1
+	VMOVDQU     Y2, Y8
+	VMULPS      64(BX), Y8, Y2
+	VFMSUB132PS 64(BX), Y2, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y2, Y2
+	VMOVDQU     Y3, Y8
+	VMULPS      96(BX), Y8, Y3
+	VFMSUB132PS 96(BX), Y3, Y8
+	VPSRAD      $0x1f, Y8, Y8
+	VPADDD      Y8, Y3, Y3
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
 // func saturateF32<>()
 // Requires: AVX, CMOV
 TEXT ·saturateF32<>(SB), NOSPLIT|NOFRAME, $0
@@ -7616,6 +7728,126 @@ TEXT ·f32OfS32Chained<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL      8(SI), R11
 	JGE       leave
 	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func f32OfU32<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·f32OfU32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     20(SI), AX
+	LEAQ        (R8)(AX*1), R13
+	ADDQ        R9, AX
+	CMOVQCC     R13, AX
+	VMOVDQU     (AX), Y0
+	VPSRLD      $0x10, Y0, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y0, Y0
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y0, Y0
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y0
+	VMOVDQU     32(AX), Y1
+	VPSRLD      $0x10, Y1, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y1, Y1
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y1
+	VMOVDQU     64(AX), Y2
+	VPSRLD      $0x10, Y2, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y2, Y2
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y2, Y2
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y2
+	VMOVDQU     96(AX), Y3
+	VPSRLD      $0x10, Y3, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y3, Y3
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y3
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+DATA all0000ffff0000ffff<>+0(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+8(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+16(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+24(SB)/8, $0x0000ffff0000ffff
+GLOBL all0000ffff0000ffff<>(SB), RODATA|NOPTR, $32
+
+DATA all4780000047800000<>+0(SB)/8, $0x4780000047800000
+DATA all4780000047800000<>+8(SB)/8, $0x4780000047800000
+DATA all4780000047800000<>+16(SB)/8, $0x4780000047800000
+DATA all4780000047800000<>+24(SB)/8, $0x4780000047800000
+GLOBL all4780000047800000<>(SB), RODATA|NOPTR, $32
+
+// func f32OfU32Chained<>()
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·f32OfU32Chained<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	VPSRLD      $0x10, Y0, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y0, Y0
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y0, Y0
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y0
+	VPSRLD      $0x10, Y1, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y1, Y1
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y1
+	VPSRLD      $0x10, Y2, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y2, Y2
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y2, Y2
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y2
+	VPSRLD      $0x10, Y3, Y8
+	VPAND       all0000ffff0000ffff<>+0(SB), Y3, Y3
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS all4780000047800000<>+0(SB), Y8, Y3
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
 
 leave:
 	JMP ·leave<>+0(SB)
@@ -8048,6 +8280,198 @@ TEXT ·f16OfF32<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL      8(SI), R11
 	JGE       leave
 	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func quotientU32<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·quotientU32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL      12(SI), AX
+	CMPL      AX, 108(DI)
+	JNE       changeMode
+	MOVLQSX   20(SI), AX
+	LEAQ      (R8)(AX*1), R13
+	ADDQ      R9, AX
+	CMOVQCC   R13, AX
+	MOVLQSX   24(SI), BX
+	LEAQ      (R8)(BX*1), R13
+	ADDQ      R9, BX
+	CMOVQCC   R13, BX
+	VPMOVZXDQ (AX), Y0
+	VPOR      all4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD    all4330000000000000<>+0(SB), Y0, Y0
+	VPMOVZXDQ (BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y0, Y0
+	VROUNDPD  $0x0b, Y0, Y0
+	VADDPD    all4330000000000000<>+0(SB), Y0, Y0
+	VPMOVZXDQ 16(AX), Y9
+	VPOR      all4330000000000000<>+0(SB), Y9, Y9
+	VSUBPD    all4330000000000000<>+0(SB), Y9, Y9
+	VPMOVZXDQ 16(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y9, Y9
+	VROUNDPD  $0x0b, Y9, Y9
+	VADDPD    all4330000000000000<>+0(SB), Y9, Y9
+	VSHUFPS   $0x88, Y9, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVZXDQ 32(AX), Y1
+	VPOR      all4330000000000000<>+0(SB), Y1, Y1
+	VSUBPD    all4330000000000000<>+0(SB), Y1, Y1
+	VPMOVZXDQ 32(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y1, Y1
+	VROUNDPD  $0x0b, Y1, Y1
+	VADDPD    all4330000000000000<>+0(SB), Y1, Y1
+	VPMOVZXDQ 48(AX), Y9
+	VPOR      all4330000000000000<>+0(SB), Y9, Y9
+	VSUBPD    all4330000000000000<>+0(SB), Y9, Y9
+	VPMOVZXDQ 48(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y9, Y9
+	VROUNDPD  $0x0b, Y9, Y9
+	VADDPD    all4330000000000000<>+0(SB), Y9, Y9
+	VSHUFPS   $0x88, Y9, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VPMOVZXDQ 64(AX), Y2
+	VPOR      all4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD    all4330000000000000<>+0(SB), Y2, Y2
+	VPMOVZXDQ 64(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y2, Y2
+	VROUNDPD  $0x0b, Y2, Y2
+	VADDPD    all4330000000000000<>+0(SB), Y2, Y2
+	VPMOVZXDQ 80(AX), Y9
+	VPOR      all4330000000000000<>+0(SB), Y9, Y9
+	VSUBPD    all4330000000000000<>+0(SB), Y9, Y9
+	VPMOVZXDQ 80(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y9, Y9
+	VROUNDPD  $0x0b, Y9, Y9
+	VADDPD    all4330000000000000<>+0(SB), Y9, Y9
+	VSHUFPS   $0x88, Y9, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VPMOVZXDQ 96(AX), Y3
+	VPOR      all4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD    all4330000000000000<>+0(SB), Y3, Y3
+	VPMOVZXDQ 96(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y3, Y3
+	VROUNDPD  $0x0b, Y3, Y3
+	VADDPD    all4330000000000000<>+0(SB), Y3, Y3
+	VPMOVZXDQ 112(AX), Y9
+	VPOR      all4330000000000000<>+0(SB), Y9, Y9
+	VSUBPD    all4330000000000000<>+0(SB), Y9, Y9
+	VPMOVZXDQ 112(BX), Y8
+	VPOR      all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD    all4330000000000000<>+0(SB), Y8, Y8
+	VDIVPD    Y8, Y9, Y9
+	VROUNDPD  $0x0b, Y9, Y9
+	VADDPD    all4330000000000000<>+0(SB), Y9, Y9
+	VSHUFPS   $0x88, Y9, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	MOVLQSX   16(SI), DX
+	LEAQ      (R8)(DX*1), R13
+	ADDQ      R9, DX
+	CMOVQCC   R13, DX
+	CMPL      R10, $-1
+	JNE       storeSome32
+	VMOVDQU   Y0, (DX)
+	VMOVDQU   Y1, 32(DX)
+	VMOVDQU   Y2, 64(DX)
+	VMOVDQU   Y3, 96(DX)
+	ADDQ      $0x20, SI
+	CMPL      8(SI), R11
+	JGE       leave
+	JMP       (SI)
+
+leave:
+	JMP ·leave<>+0(SB)
+
+changeMode:
+	JMP ·changeMode<>+0(SB)
+
+storeSome32:
+	JMP ·storeSome32<>+0(SB)
+
+// func quotientS32<>()
+// Requires: AVX, AVX2, CMOV
+TEXT ·quotientS32<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL        12(SI), AX
+	CMPL        AX, 108(DI)
+	JNE         changeMode
+	MOVLQSX     20(SI), AX
+	LEAQ        (R8)(AX*1), R13
+	ADDQ        R9, AX
+	CMOVQCC     R13, AX
+	MOVLQSX     24(SI), BX
+	LEAQ        (R8)(BX*1), R13
+	ADDQ        R9, BX
+	CMOVQCC     R13, BX
+	VCVTDQ2PD   (AX), Y0
+	VCVTDQ2PD   (BX), Y8
+	VDIVPD      Y8, Y0, Y0
+	VCVTTPD2DQY Y0, X0
+	VCVTDQ2PD   16(AX), Y9
+	VCVTDQ2PD   16(BX), Y8
+	VDIVPD      Y8, Y9, Y9
+	VCVTTPD2DQY Y9, X9
+	VINSERTI128 $0x01, X9, Y0, Y0
+	VCVTDQ2PD   32(AX), Y1
+	VCVTDQ2PD   32(BX), Y8
+	VDIVPD      Y8, Y1, Y1
+	VCVTTPD2DQY Y1, X1
+	VCVTDQ2PD   48(AX), Y9
+	VCVTDQ2PD   48(BX), Y8
+	VDIVPD      Y8, Y9, Y9
+	VCVTTPD2DQY Y9, X9
+	VINSERTI128 $0x01, X9, Y1, Y1
+	VCVTDQ2PD   64(AX), Y2
+	VCVTDQ2PD   64(BX), Y8
+	VDIVPD      Y8, Y2, Y2
+	VCVTTPD2DQY Y2, X2
+	VCVTDQ2PD   80(AX), Y9
+	VCVTDQ2PD   80(BX), Y8
+	VDIVPD      Y8, Y9, Y9
+	VCVTTPD2DQY Y9, X9
+	VINSERTI128 $0x01, X9, Y2, Y2
+	VCVTDQ2PD   96(AX), Y3
+	VCVTDQ2PD   96(BX), Y8
+	VDIVPD      Y8, Y3, Y3
+	VCVTTPD2DQY Y3, X3
+	VCVTDQ2PD   112(AX), Y9
+	VCVTDQ2PD   112(BX), Y8
+	VDIVPD      Y8, Y9, Y9
+	VCVTTPD2DQY Y9, X9
+	VINSERTI128 $0x01, X9, Y3, Y3
+	MOVLQSX     16(SI), DX
+	LEAQ        (R8)(DX*1), R13
+	ADDQ        R9, DX
+	CMOVQCC     R13, DX
+	CMPL        R10, $-1
+	JNE         storeSome32
+	VMOVDQU     Y0, (DX)
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     Y2, 64(DX)
+	VMOVDQU     Y3, 96(DX)
+	ADDQ        $0x20, SI
+	CMPL        8(SI), R11
+	JGE         leave
+	JMP         (SI)
 
 leave:
 	JMP ·leave<>+0(SB)
@@ -10579,12 +11003,6 @@ leave:
 
 storeSome32:
 	JMP ·storeSome32<>+0(SB)
-
-DATA all0000ffff0000ffff<>+0(SB)/8, $0x0000ffff0000ffff
-DATA all0000ffff0000ffff<>+8(SB)/8, $0x0000ffff0000ffff
-DATA all0000ffff0000ffff<>+16(SB)/8, $0x0000ffff0000ffff
-DATA all0000ffff0000ffff<>+24(SB)/8, $0x0000ffff0000ffff
-GLOBL all0000ffff0000ffff<>(SB), RODATA|NOPTR, $32
 
 // func store16<>()
 // Requires: BMI, CMOV
@@ -13171,102 +13589,108 @@ DATA kernels<>+1040(SB)/8, $·ceilingF64<>+0(SB)
 DATA kernels<>+1048(SB)/8, $·ceilingF64Chained<>+0(SB)
 DATA kernels<>+1056(SB)/8, $·truncateF64<>+0(SB)
 DATA kernels<>+1064(SB)/8, $·truncateF64Chained<>+0(SB)
-DATA kernels<>+1072(SB)/8, $·saturateF32<>+0(SB)
-DATA kernels<>+1080(SB)/8, $·saturateF32Chained<>+0(SB)
-DATA kernels<>+1088(SB)/8, $·f32OfS32<>+0(SB)
-DATA kernels<>+1096(SB)/8, $·f32OfS32Chained<>+0(SB)
-DATA kernels<>+1104(SB)/8, $·s32OfF32<>+0(SB)
-DATA kernels<>+1112(SB)/8, $·s32OfF32Chained<>+0(SB)
-DATA kernels<>+1120(SB)/8, $·f64OfS32<>+0(SB)
-DATA kernels<>+1128(SB)/8, $·f64OfU32<>+0(SB)
-DATA kernels<>+1136(SB)/8, $·f64OfF32<>+0(SB)
-DATA kernels<>+1144(SB)/8, $·f32OfF64<>+0(SB)
-DATA kernels<>+1152(SB)/8, $·f32OfF16<>+0(SB)
-DATA kernels<>+1160(SB)/8, $·f16OfF32<>+0(SB)
-DATA kernels<>+1168(SB)/8, $·equalF32<>+0(SB)
-DATA kernels<>+1176(SB)/8, $·equalF32Chained<>+0(SB)
-DATA kernels<>+1184(SB)/8, $·differsF32<>+0(SB)
-DATA kernels<>+1192(SB)/8, $·differsF32Chained<>+0(SB)
-DATA kernels<>+1200(SB)/8, $·lessF32<>+0(SB)
-DATA kernels<>+1208(SB)/8, $·lessF32Chained<>+0(SB)
-DATA kernels<>+1216(SB)/8, $·atMostF32<>+0(SB)
-DATA kernels<>+1224(SB)/8, $·atMostF32Chained<>+0(SB)
-DATA kernels<>+1232(SB)/8, $·unorderedF32<>+0(SB)
-DATA kernels<>+1240(SB)/8, $·unorderedF32Chained<>+0(SB)
-DATA kernels<>+1248(SB)/8, $·equalF64<>+0(SB)
-DATA kernels<>+1256(SB)/8, $·equalF64Chained<>+0(SB)
-DATA kernels<>+1264(SB)/8, $·differsF64<>+0(SB)
-DATA kernels<>+1272(SB)/8, $·differsF64Chained<>+0(SB)
-DATA kernels<>+1280(SB)/8, $·lessF64<>+0(SB)
-DATA kernels<>+1288(SB)/8, $·lessF64Chained<>+0(SB)
-DATA kernels<>+1296(SB)/8, $·atMostF64<>+0(SB)
-DATA kernels<>+1304(SB)/8, $·atMostF64Chained<>+0(SB)
-DATA kernels<>+1312(SB)/8, $·unorderedF64<>+0(SB)
-DATA kernels<>+1320(SB)/8, $·unorderedF64Chained<>+0(SB)
-DATA kernels<>+1328(SB)/8, $·interpolate<>+0(SB)
-DATA kernels<>+1336(SB)/8, $·cutF64<>+0(SB)
-DATA kernels<>+1344(SB)/8, $·locate32<>+0(SB)
-DATA kernels<>+1352(SB)/8, $·locate64<>+0(SB)
-DATA kernels<>+1360(SB)/8, $·locateSeries32<>+0(SB)
-DATA kernels<>+1368(SB)/8, $·locateSeries64<>+0(SB)
-DATA kernels<>+1376(SB)/8, $·among<>+0(SB)
-DATA kernels<>+1384(SB)/8, $·load8<>+0(SB)
-DATA kernels<>+1392(SB)/8, $·store8<>+0(SB)
-DATA kernels<>+1400(SB)/8, $·load16<>+0(SB)
-DATA kernels<>+1408(SB)/8, $·store16<>+0(SB)
-DATA kernels<>+1416(SB)/8, $·load32<>+0(SB)
-DATA kernels<>+1424(SB)/8, $·store32<>+0(SB)
-DATA kernels<>+1432(SB)/8, $·load64<>+0(SB)
-DATA kernels<>+1440(SB)/8, $·store64<>+0(SB)
-DATA kernels<>+1448(SB)/8, $·atomicAdd32<>+0(SB)
-DATA kernels<>+1456(SB)/8, $·loadQuad<>+0(SB)
-DATA kernels<>+1464(SB)/8, $·storeQuad<>+0(SB)
-DATA kernels<>+1472(SB)/8, $·fetchWord<>+0(SB)
-DATA kernels<>+1480(SB)/8, $·fetchRow<>+0(SB)
-DATA kernels<>+1488(SB)/8, $·move32Series<>+0(SB)
-DATA kernels<>+1496(SB)/8, $·add32Series<>+0(SB)
-DATA kernels<>+1504(SB)/8, $·sub32Series<>+0(SB)
-DATA kernels<>+1512(SB)/8, $·left32Series<>+0(SB)
-DATA kernels<>+1520(SB)/8, $·first32Series<>+0(SB)
-DATA kernels<>+1528(SB)/8, $·spreadSeries32<>+0(SB)
-DATA kernels<>+1536(SB)/8, $·greaterSpaced32Series<>+0(SB)
-DATA kernels<>+1544(SB)/8, $·equalSpaced32Series<>+0(SB)
-DATA kernels<>+1552(SB)/8, $·move64Series<>+0(SB)
-DATA kernels<>+1560(SB)/8, $·add64Series<>+0(SB)
-DATA kernels<>+1568(SB)/8, $·sub64Series<>+0(SB)
-DATA kernels<>+1576(SB)/8, $·left64Series<>+0(SB)
-DATA kernels<>+1584(SB)/8, $·first64Series<>+0(SB)
-DATA kernels<>+1592(SB)/8, $·spreadSeries64<>+0(SB)
-DATA kernels<>+1600(SB)/8, $·greaterSpaced64Series<>+0(SB)
-DATA kernels<>+1608(SB)/8, $·equalSpaced64Series<>+0(SB)
-DATA kernels<>+1616(SB)/8, $·mul32Series<>+0(SB)
-DATA kernels<>+1624(SB)/8, $·mad32Series<>+0(SB)
-DATA kernels<>+1632(SB)/8, $·mul64Series<>+0(SB)
-DATA kernels<>+1640(SB)/8, $·mulWideUSeries<>+0(SB)
-DATA kernels<>+1648(SB)/8, $·mulWideSpacedUSeries<>+0(SB)
-DATA kernels<>+1656(SB)/8, $·mulWideSSeries<>+0(SB)
-DATA kernels<>+1664(SB)/8, $·mulWideSpacedSSeries<>+0(SB)
-DATA kernels<>+1672(SB)/8, $·andSeries<>+0(SB)
-DATA kernels<>+1680(SB)/8, $·orSeries<>+0(SB)
-DATA kernels<>+1688(SB)/8, $·xorSeries<>+0(SB)
-DATA kernels<>+1696(SB)/8, $·rightUSeries<>+0(SB)
-DATA kernels<>+1704(SB)/8, $·rightS32Series<>+0(SB)
-DATA kernels<>+1712(SB)/8, $·minS32Series<>+0(SB)
-DATA kernels<>+1720(SB)/8, $·maxS32Series<>+0(SB)
-DATA kernels<>+1728(SB)/8, $·minU32Series<>+0(SB)
-DATA kernels<>+1736(SB)/8, $·maxU32Series<>+0(SB)
-DATA kernels<>+1744(SB)/8, $·rightSpacedSeries<>+0(SB)
-DATA kernels<>+1752(SB)/8, $·andSpacedSeries<>+0(SB)
-DATA kernels<>+1760(SB)/8, $·equalSeries<>+0(SB)
-DATA kernels<>+1768(SB)/8, $·greaterUSeries<>+0(SB)
-DATA kernels<>+1776(SB)/8, $·greaterS32Series<>+0(SB)
-DATA kernels<>+1784(SB)/8, $·greaterS64Series<>+0(SB)
-DATA kernels<>+1792(SB)/8, $·wordSeries<>+0(SB)
-DATA kernels<>+1800(SB)/8, $·threadSeries<>+0(SB)
-DATA kernels<>+1808(SB)/8, $·useRows<>+0(SB)
-DATA kernels<>+1816(SB)/8, $·byRows<>+0(SB)
-DATA kernels<>+1824(SB)/8, $·skip<>+0(SB)
-GLOBL kernels<>(SB), RODATA|NOPTR, $1832
+DATA kernels<>+1072(SB)/8, $·mulDownF32<>+0(SB)
+DATA kernels<>+1080(SB)/8, $·mulDownF32Chained<>+0(SB)
+DATA kernels<>+1088(SB)/8, $·saturateF32<>+0(SB)
+DATA kernels<>+1096(SB)/8, $·saturateF32Chained<>+0(SB)
+DATA kernels<>+1104(SB)/8, $·f32OfS32<>+0(SB)
+DATA kernels<>+1112(SB)/8, $·f32OfS32Chained<>+0(SB)
+DATA kernels<>+1120(SB)/8, $·f32OfU32<>+0(SB)
+DATA kernels<>+1128(SB)/8, $·f32OfU32Chained<>+0(SB)
+DATA kernels<>+1136(SB)/8, $·s32OfF32<>+0(SB)
+DATA kernels<>+1144(SB)/8, $·s32OfF32Chained<>+0(SB)
+DATA kernels<>+1152(SB)/8, $·f64OfS32<>+0(SB)
+DATA kernels<>+1160(SB)/8, $·f64OfU32<>+0(SB)
+DATA kernels<>+1168(SB)/8, $·f64OfF32<>+0(SB)
+DATA kernels<>+1176(SB)/8, $·f32OfF64<>+0(SB)
+DATA kernels<>+1184(SB)/8, $·f32OfF16<>+0(SB)
+DATA kernels<>+1192(SB)/8, $·f16OfF32<>+0(SB)
+DATA kernels<>+1200(SB)/8, $·quotientU32<>+0(SB)
+DATA kernels<>+1208(SB)/8, $·quotientS32<>+0(SB)
+DATA kernels<>+1216(SB)/8, $·equalF32<>+0(SB)
+DATA kernels<>+1224(SB)/8, $·equalF32Chained<>+0(SB)
+DATA kernels<>+1232(SB)/8, $·differsF32<>+0(SB)
+DATA kernels<>+1240(SB)/8, $·differsF32Chained<>+0(SB)
+DATA kernels<>+1248(SB)/8, $·lessF32<>+0(SB)
+DATA kernels<>+1256(SB)/8, $·lessF32Chained<>+0(SB)
+DATA kernels<>+1264(SB)/8, $·atMostF32<>+0(SB)
+DATA kernels<>+1272(SB)/8, $·atMostF32Chained<>+0(SB)
+DATA kernels<>+1280(SB)/8, $·unorderedF32<>+0(SB)
+DATA kernels<>+1288(SB)/8, $·unorderedF32Chained<>+0(SB)
+DATA kernels<>+1296(SB)/8, $·equalF64<>+0(SB)
+DATA kernels<>+1304(SB)/8, $·equalF64Chained<>+0(SB)
+DATA kernels<>+1312(SB)/8, $·differsF64<>+0(SB)
+DATA kernels<>+1320(SB)/8, $·differsF64Chained<>+0(SB)
+DATA kernels<>+1328(SB)/8, $·lessF64<>+0(SB)
+DATA kernels<>+1336(SB)/8, $·lessF64Chained<>+0(SB)
+DATA kernels<>+1344(SB)/8, $·atMostF64<>+0(SB)
+DATA kernels<>+1352(SB)/8, $·atMostF64Chained<>+0(SB)
+DATA kernels<>+1360(SB)/8, $·unorderedF64<>+0(SB)
+DATA kernels<>+1368(SB)/8, $·unorderedF64Chained<>+0(SB)
+DATA kernels<>+1376(SB)/8, $·interpolate<>+0(SB)
+DATA kernels<>+1384(SB)/8, $·cutF64<>+0(SB)
+DATA kernels<>+1392(SB)/8, $·locate32<>+0(SB)
+DATA kernels<>+1400(SB)/8, $·locate64<>+0(SB)
+DATA kernels<>+1408(SB)/8, $·locateSeries32<>+0(SB)
+DATA kernels<>+1416(SB)/8, $·locateSeries64<>+0(SB)
+DATA kernels<>+1424(SB)/8, $·among<>+0(SB)
+DATA kernels<>+1432(SB)/8, $·load8<>+0(SB)
+DATA kernels<>+1440(SB)/8, $·store8<>+0(SB)
+DATA kernels<>+1448(SB)/8, $·load16<>+0(SB)
+DATA kernels<>+1456(SB)/8, $·store16<>+0(SB)
+DATA kernels<>+1464(SB)/8, $·load32<>+0(SB)
+DATA kernels<>+1472(SB)/8, $·store32<>+0(SB)
+DATA kernels<>+1480(SB)/8, $·load64<>+0(SB)
+DATA kernels<>+1488(SB)/8, $·store64<>+0(SB)
+DATA kernels<>+1496(SB)/8, $·atomicAdd32<>+0(SB)
+DATA kernels<>+1504(SB)/8, $·loadQuad<>+0(SB)
+DATA kernels<>+1512(SB)/8, $·storeQuad<>+0(SB)
+DATA kernels<>+1520(SB)/8, $·fetchWord<>+0(SB)
+DATA kernels<>+1528(SB)/8, $·fetchRow<>+0(SB)
+DATA kernels<>+1536(SB)/8, $·move32Series<>+0(SB)
+DATA kernels<>+1544(SB)/8, $·add32Series<>+0(SB)
+DATA kernels<>+1552(SB)/8, $·sub32Series<>+0(SB)
+DATA kernels<>+1560(SB)/8, $·left32Series<>+0(SB)
+DATA kernels<>+1568(SB)/8, $·first32Series<>+0(SB)
+DATA kernels<>+1576(SB)/8, $·spreadSeries32<>+0(SB)
+DATA kernels<>+1584(SB)/8, $·greaterSpaced32Series<>+0(SB)
+DATA kernels<>+1592(SB)/8, $·equalSpaced32Series<>+0(SB)
+DATA kernels<>+1600(SB)/8, $·move64Series<>+0(SB)
+DATA kernels<>+1608(SB)/8, $·add64Series<>+0(SB)
+DATA kernels<>+1616(SB)/8, $·sub64Series<>+0(SB)
+DATA kernels<>+1624(SB)/8, $·left64Series<>+0(SB)
+DATA kernels<>+1632(SB)/8, $·first64Series<>+0(SB)
+DATA kernels<>+1640(SB)/8, $·spreadSeries64<>+0(SB)
+DATA kernels<>+1648(SB)/8, $·greaterSpaced64Series<>+0(SB)
+DATA kernels<>+1656(SB)/8, $·equalSpaced64Series<>+0(SB)
+DATA kernels<>+1664(SB)/8, $·mul32Series<>+0(SB)
+DATA kernels<>+1672(SB)/8, $·mad32Series<>+0(SB)
+DATA kernels<>+1680(SB)/8, $·mul64Series<>+0(SB)
+DATA kernels<>+1688(SB)/8, $·mulWideUSeries<>+0(SB)
+DATA kernels<>+1696(SB)/8, $·mulWideSpacedUSeries<>+0(SB)
+DATA kernels<>+1704(SB)/8, $·mulWideSSeries<>+0(SB)
+DATA kernels<>+1712(SB)/8, $·mulWideSpacedSSeries<>+0(SB)
+DATA kernels<>+1720(SB)/8, $·andSeries<>+0(SB)
+DATA kernels<>+1728(SB)/8, $·orSeries<>+0(SB)
+DATA kernels<>+1736(SB)/8, $·xorSeries<>+0(SB)
+DATA kernels<>+1744(SB)/8, $·rightUSeries<>+0(SB)
+DATA kernels<>+1752(SB)/8, $·rightS32Series<>+0(SB)
+DATA kernels<>+1760(SB)/8, $·minS32Series<>+0(SB)
+DATA kernels<>+1768(SB)/8, $·maxS32Series<>+0(SB)
+DATA kernels<>+1776(SB)/8, $·minU32Series<>+0(SB)
+DATA kernels<>+1784(SB)/8, $·maxU32Series<>+0(SB)
+DATA kernels<>+1792(SB)/8, $·rightSpacedSeries<>+0(SB)
+DATA kernels<>+1800(SB)/8, $·andSpacedSeries<>+0(SB)
+DATA kernels<>+1808(SB)/8, $·equalSeries<>+0(SB)
+DATA kernels<>+1816(SB)/8, $·greaterUSeries<>+0(SB)
+DATA kernels<>+1824(SB)/8, $·greaterS32Series<>+0(SB)
+DATA kernels<>+1832(SB)/8, $·greaterS64Series<>+0(SB)
+DATA kernels<>+1840(SB)/8, $·wordSeries<>+0(SB)
+DATA kernels<>+1848(SB)/8, $·threadSeries<>+0(SB)
+DATA kernels<>+1856(SB)/8, $·useRows<>+0(SB)
+DATA kernels<>+1864(SB)/8, $·byRows<>+0(SB)
+DATA kernels<>+1872(SB)/8, $·skip<>+0(SB)
+GLOBL kernels<>(SB), RODATA|NOPTR, $1880
 
 // func addressOf(k uint8) uintptr
 TEXT ·addressOf(SB), NOSPLIT, $0-16

@@ -256,6 +256,13 @@ func floats() {
 			}, s)
 		}
 	}
+	narrow.integer("MulDownF32", "of numbers that are not negative; it saves changing the mode", func(d VecPhysical, a, b, _ Mem) {
+		VMOVDQU(take(a, d), Y8)
+		VMULPS(b, Y8, d)
+		VFMSUB132PS(b, d, Y8)
+		VPSRAD(U8(31), Y8, Y8)
+		VPADDD(Y8, d, d)
+	}, narrow, narrow)
 	narrow.integer("SaturateF32", "", func(d VecPhysical, a, _, _ Mem) {
 		loadFirst(a, d)
 		VMAXPS(splat(0), d, d) // a NaN and -0 give the second source
@@ -279,8 +286,48 @@ func extremum(pick func(...Op), join func(b, a, d Op), compare func(...Op)) step
 	}
 }
 
+// twoTo52 has the bits of the f64 whose low ones, once a whole number has been added, are that number.
+func twoTo52() Mem { return splat(0x433 << 52) }
+
+func f64OfU32(from Mem, to VecPhysical) {
+	VPMOVZXDQ(from, to)
+	VPOR(twoTo52(), to, to)
+	VSUBPD(twoTo52(), to, to)
+}
+
+// quotients divide in f64, whose rounding cannot carry a quotient of such short numbers to the next whole one.
+func quotients() {
+	narrow.integer("QuotientU32", "", func(d VecPhysical, a, b, _ Mem) {
+		for i, half := range []VecPhysical{d, Y9} {
+			f64OfU32(a.Offset(16*i), half)
+			f64OfU32(b.Offset(16*i), Y8)
+			VDIVPD(Y8, half, half)
+			VROUNDPD(U8(8|3), half, half)
+			VADDPD(twoTo52(), half, half)
+		}
+		halves(lowHalves, d, Y9, d)
+	}, narrow, narrow)
+	narrow.integer("QuotientS32", "", func(d VecPhysical, a, b, _ Mem) {
+		for i, half := range []VecPhysical{d, Y9} {
+			VCVTDQ2PD(a.Offset(16*i), half)
+			VCVTDQ2PD(b.Offset(16*i), Y8)
+			VDIVPD(Y8, half, half)
+			VCVTTPD2DQY(half, half.AsX())
+		}
+		VINSERTI128(U8(1), X9, d, d)
+	}, narrow, narrow)
+}
+
 func conversions() {
 	narrow.integer("F32OfS32", "", unary(VCVTDQ2PS), narrow)
+	narrow.integer("F32OfU32", "", func(d VecPhysical, a, _, _ Mem) {
+		loadFirst(a, d)
+		VPSRLD(U8(16), d, Y8)
+		VPAND(splat32(0xffff), d, d)
+		VCVTDQ2PS(Y8, Y8)
+		VCVTDQ2PS(d, d)
+		VFMADD231PS(splat32(0x47800000), Y8, d) // 2^16
+	}, narrow)
 	narrow.integer("S32OfF32", "truncated and saturated; a NaN gives zero", func(d VecPhysical, a, _, _ Mem) {
 		VMOVDQU(take(a, d), Y8)
 		VCVTTPS2DQ(Y8, d)
@@ -290,11 +337,7 @@ func conversions() {
 		VPANDN(d, Y9, d)
 	}, narrow)
 	wide.integer("F64OfS32", "", unary(VCVTDQ2PD), narrow)
-	wide.integer("F64OfU32", "", func(d VecPhysical, a, _, _ Mem) {
-		VPMOVZXDQ(a, d)
-		VPOR(splat(0x433<<52), d, d)
-		VSUBPD(splat(0x433<<52), d, d)
-	}, narrow)
+	wide.integer("F64OfU32", "", func(d VecPhysical, a, _, _ Mem) { f64OfU32(a, d) }, narrow)
 	wide.integer("F64OfF32", "", unary(VCVTPS2PD), narrow)
 	narrow.integer("F32OfF64", "", func(d VecPhysical, a, _, _ Mem) {
 		VCVTPD2PSY(a, d.AsX())

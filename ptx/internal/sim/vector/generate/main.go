@@ -183,6 +183,7 @@ func main() {
 	usesMode = true
 	floats()
 	conversions()
+	quotients()
 	floatComparisons()
 	interpolation()
 	usesMode = false
