@@ -159,6 +159,7 @@ func addSingles(combine func(old, b, c uint64) uint64) fold {
 
 // deferredAtomic is a warp's blind atomic, which waits for its task's commit.
 type deferredAtomic struct {
+	sums          *sums // if it stands for those instead
 	fold          fold
 	data          []byte
 	lanes         uint32
@@ -166,7 +167,13 @@ type deferredAtomic struct {
 	offsets, room Row
 }
 
-func (d *deferredAtomic) apply() { d.fold(d.data, &d.offsets, d.values, d.values, d.lanes) }
+func (d *deferredAtomic) apply() {
+	if d.sums != nil {
+		d.sums.apply()
+	} else {
+		d.fold(d.data, &d.offsets, d.values, d.values, d.lanes)
+	}
+}
 
 // putOff defers an atomic in global memory, or else claims what it accesses.
 func (u *atomicOp) putOff(x *Exec, a *Access) bool {
@@ -175,9 +182,10 @@ func (u *atomicOp) putOff(x *Exec, a *Access) bool {
 		claimLanes(x, a.Allocation, &a.Offsets, a.Mask, a.Size, true)
 		return false
 	}
+	x.endSums(a.Allocation)
 	for i, operand := range u.operands {
 		d := t.deferred.add(t.wave)
-		d.fold, d.data, d.lanes, d.offsets = u.inGlobal.fold, a.data[i*u.size:], a.Mask, a.Offsets
+		d.sums, d.fold, d.data, d.lanes, d.offsets = nil, u.inGlobal.fold, a.data[i*u.size:], a.Mask, a.Offsets
 		d.values = packed{unsafe.Pointer(&d.room), uintptr(operand.high)}
 		d.values.copy(x.row(operand), AllLanes)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
+	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
 // Tasks that run at once work on the same global memory, so each claims what it is about to access.
@@ -106,6 +107,13 @@ func claimLanes[T word](x *Exec, a *Allocation, offsets *[WarpSize]T, lanes uint
 	}
 }
 
+// expect brings near the tag of an offset that is likely to be claimed next. Another core has often just written beside it.
+func (c *claims) expect(offset uint64) {
+	if granule := offset >> (c.shift & 63); granule/chunkTags < uint64(len(c.tags)) {
+		vector.Prefetch(addressOf(c.tags[granule/chunkTags].Load()) + uintptr(granule%chunkTags*4))
+	}
+}
+
 // holds reports whether a tag lets a task go ahead, given the one that it puts on what it writes.
 func holds(tag, own uint32, writes bool) bool {
 	return tag == own || !writes && tag == own-writtenByOne+readByOne
@@ -202,7 +210,8 @@ func (t *task) claimGranules(a *Allocation, first, last uint64, size int, writes
 		slot := &c.tags[first/chunkTags]
 		chunk := slot.Load()
 		if chunk == nil {
-			chunk = t.addChunk(slot)
+			t.addChunk(slot)
+			continue
 		}
 		tags := chunk[first%chunkTags : min(first%chunkTags+last-first+1, chunkTags)]
 		old := tags[0].Load()
@@ -258,12 +267,11 @@ func (t *task) meet(c *claims, size int) {
 	t.giveUp()
 }
 
-func (t *task) addChunk(slot *atomic.Pointer[tagChunk]) *tagChunk {
+func (t *task) addChunk(slot *atomic.Pointer[tagChunk]) {
 	added := t.helper.chunks.add(t.wave)
 	added.slot, added.tags = slot, tagChunk{}
 	t.cost += chunkCost
 	slot.CompareAndSwap(nil, &added.tags)
-	return slot.Load()
 }
 
 // placedChunk is a chunk, and where to take it out when its wave ends.

@@ -13,6 +13,7 @@ type slabs struct {
 	chunks   spareSlabs[placedChunk]
 	saved    spareSlabs[savedBytes]
 	deferred spareSlabs[deferredAtomic]
+	sums     pool[sums]
 }
 
 type spareSlabs[T any] struct {

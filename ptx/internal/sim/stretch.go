@@ -55,8 +55,15 @@ func (x *Exec) tryVectors(o *lowered, mask uint32) bool {
 }
 
 func (x *Exec) stepVectors(o *lowered) bool {
-	x.machine.Run(o.vector, 1, noPC)
+	x.runMachine(o.vector, 1, noPC)
 	return x.machine.Left() == 0
+}
+
+func (x *Exec) runMachine(from *vector.Op, steps, stop int32) (pc int32) {
+	for pc = x.machine.Run(from, steps, stop); x.machine.Claiming; pc = x.machine.Resume() {
+		x.claimByWindow(x.Frame.Function.code[pc].window, x.machine.HeldLanes())
+	}
+	return pc
 }
 
 // runVectors takes the running split as far as the vector unit goes, which may be nowhere. It reports whether the
@@ -65,7 +72,7 @@ func (x *Exec) runVectors(from *vector.Op, stop int32) (done bool) {
 	wk, w, s := x.worker, x.Warp, x.split
 	m, steps := &wk.machine, int32(min(max(wk.until-wk.steps, 1), longestStretch))
 	m.MayPart = len(w.Splits)+len(s.Joins) == 1 && !wk.seeded
-	s.PC = m.Run(from, steps, stop)
+	s.PC = x.runMachine(from, steps, stop)
 	wk.steps += int64(steps - m.Left())
 	wk.threadInstructions += int64(m.ThreadInstructions(steps, bits.OnesCount32(s.Mask)))
 	if m.Parted != 0 {

@@ -41,6 +41,8 @@ type task struct {
 	orderedAt       int64 // how many steps it had begun when it waited for its turn, or zero
 	saved           pile[savedBytes]
 	deferred        pile[deferredAtomic]
+	sums            []*sums
+	keepsOrder      bool     // of its adds too
 	joins           []func() // of the observers
 }
 
@@ -121,6 +123,7 @@ func (t *task) gain() int64 {
 func (t *task) release() {
 	t.saved.release(&t.wave.crew.slabs)
 	t.deferred.release(&t.wave.crew.slabs)
+	t.wave.crew.slabs.sums = append(t.wave.crew.slabs.sums, t.sums...)
 }
 
 // givenUp is the panic that ends a task early.

@@ -92,6 +92,8 @@ var (
 		"a byte for a block":  "mad.wide.u32 %d, %b, 1, A; setp.eq.u32 %p, %t, 0; @%p st.global.u8 [%d], %v;",
 		"a float sum":         "cvt.rn.f32.u32 %f0, %v; atom.global.add.f32 %f1, [A], %f0;",
 		"a histogram":         "and.b32 %r0, %v, 63; mad.wide.u32 %d, %r0, 4, A; red.add.u32 [%d], %g; red.global.max.s32 [%d], %v;",
+		"a histogram of adds": "and.b32 %r0, %v, 63; mad.wide.u32 %d, %r0, 4, A; red.add.u32 [%d], %g; atom.global.add.s32 %r8, [%d], -3;",
+		"adds after a swap":   "and.b32 %r0, %v, 63; mad.wide.u32 %d, %r0, 4, A; red.add.u32 [%d], %g; setp.eq.u32 %p, %b, K; @%p atom.exch.b32 %r8, [%d], 7;",
 		"a vector sum":        "cvt.rn.f32.u32 %f0, %v; red.global.add.v2.f32 [A+8], {%f0, %f0};",
 		"the last to swap":    "atom.global.exch.b32 %r8, [A], %v;",
 		"a shared sum":        "atom.shared.add.u32 %r0, [tile], %v; bar.sync 0; ld.volatile.shared.u32 %r1, [tile]; mad.lo.u32 %v, %r0, 5, %r1;",

@@ -30,6 +30,7 @@ type reached struct {
 	space      syntax.Space
 	total      *Total // to which the window adds
 	claimed    bool   // all of the allocation is
+	last       uint64 // otherwise, the offset of the last claim
 
 	// These hold while the window's phase does.
 	span    span
@@ -51,15 +52,14 @@ func (x *Exec) accessByWindow(o *lowered, mask uint32) bool {
 		m.Held, a.located = nil, true
 		return false
 	}
-	first, writes := a.Offsets[0], w.site.Kind != Load
 	if to.allocation.filled != nil {
 		a.fillPages()
 	}
-	if !to.claimed && !x.claimRange(a.Allocation, first+uint64(window.Low), uint64(window.High-window.Low)+uint64(a.Size), writes) {
-		claimLanes(x, a.Allocation, &a.Offsets, mask, a.Size, writes)
+	if !to.claimed {
+		x.claimByWindow(w, mask)
 	}
 	m.Release()
-	if writes && a.Allocation.dirty != nil {
+	if w.site.Kind != Load && a.Allocation.dirty != nil {
 		a.touchPages()
 	}
 	if x.watchesAccesses {
@@ -72,6 +72,17 @@ func (x *Exec) accessByWindow(o *lowered, mask uint32) bool {
 		x.requestByWindow(window, to)
 	}
 	return true
+}
+
+// claimByWindow claims what an access that is held is about to reach.
+func (x *Exec) claimByWindow(w *windowed, mask uint32) {
+	window, to, offsets := (*vector.Window)(x.at(w.at)), &x.Frame.instance.reached[w.index], &x.access.Offsets
+	first, writes := offsets[0], w.site.Kind != Load
+	to.allocation.claims.expect(2*first - to.last)
+	to.last = first
+	if !x.claimRange(to.allocation, first+uint64(window.Low), uint64(window.High-window.Low)+uint64(w.site.size), writes) {
+		claimLanes(x, to.allocation, offsets, mask, w.site.size, writes)
+	}
 }
 
 // describeAccess completes x.access, which has the offsets of an access that is held.
@@ -149,6 +160,12 @@ func (x *Exec) openWindow(w *windowed, mask uint32) bool {
 		return false
 	}
 	to := reached{allocation: a, start: p.Start, space: p.space, claimed: p.space != syntax.Global || (w.moves || x.task == nil) && x.claimAll(a, writes)}
+	inOrder := w.adds && !x.seeded && x.onCombine == nil && p.space != syntax.Local
+	if inOrder && !to.claimed && !x.watchesAccesses && a.dirty == nil && a.filled == nil {
+		if sums := x.task.sumsFor(a); sums != nil {
+			p.data, to.claimed = sums, true
+		}
+	}
 	window := (*vector.Window)(x.at(w.at))
 	if window.Limit == 0 {
 		x.windows = append(x.windows, window)
@@ -165,8 +182,8 @@ func (x *Exec) openWindow(w *windowed, mask uint32) bool {
 		to.total = x.traffic.Of(p.space, w.site.Kind)
 	}
 	window.Totals, window.Stores = addressOf(to.total), writes && p.space != syntax.Local
-	inOrder := w.adds && !x.seeded && x.onCombine == nil && window.Stores
-	window.Held = !w.moves && !inOrder || !to.claimed || x.watchesAccesses || requests && to.total == nil || writes && a.dirty != nil || a.filled != nil
+	window.Claims = !to.claimed
+	window.Held = !w.moves && !(inOrder && to.claimed) || x.watchesAccesses || requests && to.total == nil || writes && a.dirty != nil || a.filled != nil
 	if window.Held && !w.moves {
 		window.Stores = false // the general way counts it
 	}

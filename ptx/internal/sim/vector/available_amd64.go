@@ -7,5 +7,8 @@ var Available = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1
 
 func addressOf(k kernel) uintptr
 
+// Prefetch asks for some memory to be brought near.
+func Prefetch(address uintptr)
+
 //go:noescape
 func enter(m *Machine, from *Op)

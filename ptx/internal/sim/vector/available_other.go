@@ -7,4 +7,7 @@ const Available = false
 
 func addressOf(kernel) uintptr { return 0 }
 
+// Prefetch does nothing here.
+func Prefetch(uintptr) {}
+
 func enter(*Machine, *Op) {}

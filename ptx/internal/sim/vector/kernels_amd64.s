@@ -22,6 +22,13 @@ TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-16
 	CMOVLGT R12, R11
 	JMP     (SI)
 
+// func Prefetch(address uintptr)
+// Requires: MMX+
+TEXT ·Prefetch(SB), NOSPLIT|NOFRAME, $0-8
+	MOVQ       address+0(FP), AX
+	PREFETCHT0 (AX)
+	RET
+
 // func leave<>()
 // Requires: AVX, CMOV, POPCNT
 TEXT ·leave<>(SB), NOSPLIT|NOFRAME, $0
@@ -9883,7 +9890,7 @@ DATA allffffffffe0000000<>+24(SB)/8, $0xffffffffe0000000
 GLOBL allffffffffe0000000<>(SB), RODATA|NOPTR, $32
 
 // func locate32<>()
-// Requires: AVX, AVX2, BMI, CMOV
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·locate32<>(SB), NOSPLIT|NOFRAME, $0
 	MOVLQSX      20(SI), AX
 	LEAQ         (R8)(AX*1), R13
@@ -9940,28 +9947,37 @@ whole:
 	JNE     measure
 
 check:
-	ADDL    (BX), AX
-	MOVL    24(BX), DX
-	MOVLQSX 48(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	MOVLQSX 52(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	TESTL   AX, 12(SI)
-	JNZ     leave
-	MOVQ    8(BX), DX
-	ADDQ    48(DI)(CX*8), DX
-	ADDQ    AX, DX
-	MOVQ    DX, 136(DI)
-	LEAQ    60(BX), DX
-	MOVQ    DX, 144(DI)
-	CMPB    29(BX), $0x00
-	JEQ     count
-	MOVQ    112(DI), DX
-	INCQ    (DX)
+	ADDL       (BX), AX
+	MOVL       24(BX), DX
+	MOVLQSX    48(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	MOVLQSX    52(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	TESTL      AX, 12(SI)
+	JNZ        leave
+	MOVQ       8(BX), DX
+	ADDQ       48(DI)(CX*8), DX
+	ADDQ       AX, DX
+	MOVQ       DX, 136(DI)
+	TESTL      CX, CX
+	JNZ        near
+	LEAQ       (DX)(DX*1), CX
+	SUBQ       224(BX), CX
+	MOVQ       DX, 224(BX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+
+near:
+	LEAQ 60(BX), DX
+	MOVQ DX, 144(DI)
+	CMPB 29(BX), $0x00
+	JEQ  count
+	MOVQ 112(DI), DX
+	INCQ (DX)
 
 count:
 	CMPB      30(BX), $0x00
@@ -9978,6 +9994,8 @@ count:
 	VMOVDQU   X8, (DX)
 
 done:
+	CMPB 33(BX), $0x00
+	JNE  claim
 	ADDQ $0x20, SI
 	CMPL 8(SI), R11
 	JGE  leave
@@ -9985,6 +10003,9 @@ done:
 
 leave:
 	JMP ·leave<>+0(SB)
+
+claim:
+	MOVB $0x01, 305(DI)
 
 hold:
 	MOVQ         120(DI), DX
@@ -10140,7 +10161,7 @@ DATA laneNumbers<>+120(SB)/8, $0x0000001f0000001e
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $128
 
 // func locate64<>()
-// Requires: AVX, AVX2, BMI, CMOV
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·locate64<>(SB), NOSPLIT|NOFRAME, $0
 	MOVLQSX      20(SI), AX
 	LEAQ         (R8)(AX*1), R13
@@ -10225,28 +10246,37 @@ whole:
 	JNE     measure
 
 check:
-	ADDQ    (BX), AX
-	MOVL    24(BX), DX
-	MOVLQSX 48(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	MOVLQSX 52(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	TESTL   AX, 12(SI)
-	JNZ     leave
-	MOVQ    8(BX), DX
-	ADDQ    48(DI)(CX*8), DX
-	ADDQ    AX, DX
-	MOVQ    DX, 136(DI)
-	LEAQ    60(BX), DX
-	MOVQ    DX, 144(DI)
-	CMPB    29(BX), $0x00
-	JEQ     count
-	MOVQ    112(DI), DX
-	INCQ    (DX)
+	ADDQ       (BX), AX
+	MOVL       24(BX), DX
+	MOVLQSX    48(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	MOVLQSX    52(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	TESTL      AX, 12(SI)
+	JNZ        leave
+	MOVQ       8(BX), DX
+	ADDQ       48(DI)(CX*8), DX
+	ADDQ       AX, DX
+	MOVQ       DX, 136(DI)
+	TESTL      CX, CX
+	JNZ        near
+	LEAQ       (DX)(DX*1), CX
+	SUBQ       224(BX), CX
+	MOVQ       DX, 224(BX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+
+near:
+	LEAQ 60(BX), DX
+	MOVQ DX, 144(DI)
+	CMPB 29(BX), $0x00
+	JEQ  count
+	MOVQ 112(DI), DX
+	INCQ (DX)
 
 count:
 	CMPB      30(BX), $0x00
@@ -10263,6 +10293,8 @@ count:
 	VMOVDQU   X8, (DX)
 
 done:
+	CMPB 33(BX), $0x00
+	JNE  claim
 	ADDQ $0x20, SI
 	CMPL 8(SI), R11
 	JGE  leave
@@ -10270,6 +10302,9 @@ done:
 
 leave:
 	JMP ·leave<>+0(SB)
+
+claim:
+	MOVB $0x01, 305(DI)
 
 hold:
 	MOVQ         120(DI), DX
@@ -10413,55 +10448,64 @@ DATA all0000000040000000<>+24(SB)/8, $0x0000000040000000
 GLOBL all0000000040000000<>(SB), RODATA|NOPTR, $32
 
 // func locateSeries32<>()
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·locateSeries32<>(SB), NOSPLIT|NOFRAME, $0
-	MOVLQSX 20(SI), AX
-	LEAQ    (R8)(AX*1), R13
-	ADDQ    R9, AX
-	CMOVQCC R13, AX
-	MOVLQSX 24(SI), BX
-	LEAQ    (R8)(BX*1), R13
-	ADDQ    R9, BX
-	CMOVQCC R13, BX
-	LEAL    1(R10), DX
-	ORL     24(AX), DX
-	JNZ     irregular
-	VMOVDQU 8(AX), X0
-	VPXOR   200(BX), X0, X1
-	VPTEST  X1, X1
-	JNZ     other
-	MOVL    44(BX), DX
-	ANDL    196(BX), DX
-	CMPL    DX, R10
-	JNE     other
-	MOVBLZX 28(BX), CX
-	MOVL    72(DI)(CX*4), DX
-	CMPL    DX, 56(BX)
-	JNE     other
-	MOVQ    (AX), AX
-	ADDQ    $0x20, SI
-	ADDL    (BX), AX
-	MOVL    24(BX), DX
-	MOVLQSX 48(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	MOVLQSX 52(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	TESTL   AX, 12(SI)
-	JNZ     leave
-	MOVQ    8(BX), DX
-	ADDQ    48(DI)(CX*8), DX
-	ADDQ    AX, DX
-	MOVQ    DX, 136(DI)
-	LEAQ    60(BX), DX
-	MOVQ    DX, 144(DI)
-	CMPB    29(BX), $0x00
-	JEQ     count
-	MOVQ    112(DI), DX
-	INCQ    (DX)
+	MOVLQSX    20(SI), AX
+	LEAQ       (R8)(AX*1), R13
+	ADDQ       R9, AX
+	CMOVQCC    R13, AX
+	MOVLQSX    24(SI), BX
+	LEAQ       (R8)(BX*1), R13
+	ADDQ       R9, BX
+	CMOVQCC    R13, BX
+	LEAL       1(R10), DX
+	ORL        24(AX), DX
+	JNZ        irregular
+	VMOVDQU    8(AX), X0
+	VPXOR      200(BX), X0, X1
+	VPTEST     X1, X1
+	JNZ        other
+	MOVL       44(BX), DX
+	ANDL       196(BX), DX
+	CMPL       DX, R10
+	JNE        other
+	MOVBLZX    28(BX), CX
+	MOVL       72(DI)(CX*4), DX
+	CMPL       DX, 56(BX)
+	JNE        other
+	MOVQ       (AX), AX
+	ADDQ       $0x20, SI
+	ADDL       (BX), AX
+	MOVL       24(BX), DX
+	MOVLQSX    48(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	MOVLQSX    52(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	TESTL      AX, 12(SI)
+	JNZ        leave
+	MOVQ       8(BX), DX
+	ADDQ       48(DI)(CX*8), DX
+	ADDQ       AX, DX
+	MOVQ       DX, 136(DI)
+	TESTL      CX, CX
+	JNZ        near
+	LEAQ       (DX)(DX*1), CX
+	SUBQ       224(BX), CX
+	MOVQ       DX, 224(BX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+
+near:
+	LEAQ 60(BX), DX
+	MOVQ DX, 144(DI)
+	CMPB 29(BX), $0x00
+	JEQ  count
+	MOVQ 112(DI), DX
+	INCQ (DX)
 
 count:
 	CMPB      30(BX), $0x00
@@ -10478,6 +10522,8 @@ count:
 	VMOVDQU   X8, (DX)
 
 done:
+	CMPB 33(BX), $0x00
+	JNE  claim
 	ADDQ $0x20, SI
 	CMPL 8(SI), R11
 	JGE  leave
@@ -10485,6 +10531,9 @@ done:
 
 leave:
 	JMP ·leave<>+0(SB)
+
+claim:
+	MOVB $0x01, 305(DI)
 
 hold:
 	MOVQ         120(DI), DX
@@ -10529,55 +10578,64 @@ irregular:
 	JMP  ·spreadSeries32<>+0(SB)
 
 // func locateSeries64<>()
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·locateSeries64<>(SB), NOSPLIT|NOFRAME, $0
-	MOVLQSX 20(SI), AX
-	LEAQ    (R8)(AX*1), R13
-	ADDQ    R9, AX
-	CMOVQCC R13, AX
-	MOVLQSX 24(SI), BX
-	LEAQ    (R8)(BX*1), R13
-	ADDQ    R9, BX
-	CMOVQCC R13, BX
-	LEAL    1(R10), DX
-	ORL     24(AX), DX
-	JNZ     irregular
-	VMOVDQU 8(AX), X0
-	VPXOR   200(BX), X0, X1
-	VPTEST  X1, X1
-	JNZ     other
-	MOVL    44(BX), DX
-	ANDL    196(BX), DX
-	CMPL    DX, R10
-	JNE     other
-	MOVBLZX 28(BX), CX
-	MOVL    72(DI)(CX*4), DX
-	CMPL    DX, 56(BX)
-	JNE     other
-	MOVQ    (AX), AX
-	ADDQ    $0x20, SI
-	ADDQ    (BX), AX
-	MOVL    24(BX), DX
-	MOVLQSX 48(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	MOVLQSX 52(BX), R13
-	ADDQ    AX, R13
-	CMPQ    R13, DX
-	JCC     leave
-	TESTL   AX, 12(SI)
-	JNZ     leave
-	MOVQ    8(BX), DX
-	ADDQ    48(DI)(CX*8), DX
-	ADDQ    AX, DX
-	MOVQ    DX, 136(DI)
-	LEAQ    60(BX), DX
-	MOVQ    DX, 144(DI)
-	CMPB    29(BX), $0x00
-	JEQ     count
-	MOVQ    112(DI), DX
-	INCQ    (DX)
+	MOVLQSX    20(SI), AX
+	LEAQ       (R8)(AX*1), R13
+	ADDQ       R9, AX
+	CMOVQCC    R13, AX
+	MOVLQSX    24(SI), BX
+	LEAQ       (R8)(BX*1), R13
+	ADDQ       R9, BX
+	CMOVQCC    R13, BX
+	LEAL       1(R10), DX
+	ORL        24(AX), DX
+	JNZ        irregular
+	VMOVDQU    8(AX), X0
+	VPXOR      200(BX), X0, X1
+	VPTEST     X1, X1
+	JNZ        other
+	MOVL       44(BX), DX
+	ANDL       196(BX), DX
+	CMPL       DX, R10
+	JNE        other
+	MOVBLZX    28(BX), CX
+	MOVL       72(DI)(CX*4), DX
+	CMPL       DX, 56(BX)
+	JNE        other
+	MOVQ       (AX), AX
+	ADDQ       $0x20, SI
+	ADDQ       (BX), AX
+	MOVL       24(BX), DX
+	MOVLQSX    48(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	MOVLQSX    52(BX), R13
+	ADDQ       AX, R13
+	CMPQ       R13, DX
+	JCC        leave
+	TESTL      AX, 12(SI)
+	JNZ        leave
+	MOVQ       8(BX), DX
+	ADDQ       48(DI)(CX*8), DX
+	ADDQ       AX, DX
+	MOVQ       DX, 136(DI)
+	TESTL      CX, CX
+	JNZ        near
+	LEAQ       (DX)(DX*1), CX
+	SUBQ       224(BX), CX
+	MOVQ       DX, 224(BX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+
+near:
+	LEAQ 60(BX), DX
+	MOVQ DX, 144(DI)
+	CMPB 29(BX), $0x00
+	JEQ  count
+	MOVQ 112(DI), DX
+	INCQ (DX)
 
 count:
 	CMPB      30(BX), $0x00
@@ -10594,6 +10652,8 @@ count:
 	VMOVDQU   X8, (DX)
 
 done:
+	CMPB 33(BX), $0x00
+	JNE  claim
 	ADDQ $0x20, SI
 	CMPL 8(SI), R11
 	JGE  leave
@@ -10601,6 +10661,9 @@ done:
 
 leave:
 	JMP ·leave<>+0(SB)
+
+claim:
+	MOVB $0x01, 305(DI)
 
 hold:
 	MOVQ         120(DI), DX

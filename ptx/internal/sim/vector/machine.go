@@ -95,6 +95,8 @@ type Machine struct {
 	promised int32 // for each change of the active lanes, the lanes that it adds times the steps that are left
 	partedOp uintptr
 	MayPart  bool // the lanes are all that the warp has, and those that take a branch may wait for the others
+
+	Claiming bool // the access that is held has been counted, and waits for Resume instead
 }
 
 // pattern is where each lane's access lies, counting from the first busy lane's.
@@ -121,6 +123,7 @@ type Window struct {
 	// An access adds Adds to Totals if its first offset and PhaseBits give Phase, and is held otherwise.
 	// A new pattern sets Phase to NoPhase.
 	Phase, PhaseBits uint8
+	Claims           bool // after that, it stops for Resume
 	Adds             [2]uint32
 
 	Mask      uint32 // the lanes that have been measured; zero for none
@@ -131,8 +134,9 @@ type Window struct {
 	Spread  uint32 // the OR of those distances
 	spaced  uint32 // all ones if they are those of a Series with these steps
 	steps   [2]uint64
-	Snug    uint32 // a new pattern whose High - Low is less leaves Phase as it is; any other clears this
-	_       [36]byte
+	Snug    uint32  // a new pattern whose High - Low is less leaves Phase as it is; any other clears this
+	last    uintptr // where the first lane's access lay
+	_       [24]byte
 	bases   lanes // the distances again, at the width of the base and without the region's stride
 }
 
@@ -143,6 +147,17 @@ const NoPhase = 0xff
 // or meets one that it cannot do. It returns where it stands.
 func (m *Machine) Run(from *Op, steps, stop int32) int32 {
 	m.mask, m.horizon, m.Stop, m.Held, m.Parted, m.promised = m.Active, from.pc+steps, stop, nil, 0, 0
+	enter(m, from)
+	return m.pc
+}
+
+// HeldLanes returns the lanes of the access that is held.
+func (m *Machine) HeldLanes() uint32 { return m.mask }
+
+// Resume goes on with the Run that has stopped for a claim.
+func (m *Machine) Resume() int32 {
+	from := m.Held
+	m.Held, m.Claiming = nil, false
 	enter(m, from)
 	return m.pc
 }

@@ -21,6 +21,10 @@ func control() {
 	setLimit(EAX)
 	jump(opKernel)
 
+	TEXT("Prefetch", NOSPLIT|NOFRAME, "func(address uintptr)")
+	PREFETCHT0(at(Load(Param("address"), RAX), 0))
+	RET()
+
 	kernel("leave", "ends the stretch before this instruction")
 	MOVL(opPC, EAX)
 	CMPL(mParted, U8(0))

@@ -89,6 +89,15 @@ func (s shape) check() {
 	ADDQ(mRegions.Idx(RCX, 8), RDX)
 	ADDQ(RAX, RDX)
 	MOVQ(RDX, mData)
+	TESTL(ECX, ECX)
+	JNZ(LabelRef("near"))
+	// The processor sees one load for all instructions, and so cannot tell that each moves on by a stride of its own.
+	LEAQ(Mem{Base: RDX, Index: RDX, Scale: 1}, RCX)
+	SUBQ(wLast, RCX)
+	MOVQ(RDX, wLast)
+	PREFETCHT0(at(RCX, 0))
+	PREFETCHT0(at(RCX, 64))
+	Label("near")
 	LEAQ(wPattern, RDX)
 	MOVQ(RDX, mPattern)
 	CMPB(wStores, U8(0))
@@ -110,8 +119,12 @@ func (s shape) check() {
 	VPADDQ(at(RDX, 0), X8, X8)
 	VMOVDQU(X8, at(RDX, 0))
 	Label("done")
+	CMPB(wClaims, U8(0))
+	JNE(LabelRef("claim"))
 	next()
 
+	Label("claim")
+	MOVB(U8(1), mClaiming)
 	Label("hold")
 	s.hold()
 }

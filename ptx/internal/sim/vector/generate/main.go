@@ -39,16 +39,16 @@ var (
 	mStores, mOffsets, mHeld            = at(machine, 112), at(machine, 120), at(machine, 128)
 	mData, mPattern, mOwn               = at(machine, 136), at(machine, 144), at(machine, 152)
 	mParted, mPartedPC, mPromised       = at(machine, 284), at(machine, 288), at(machine, 292)
-	mPartedOp, mMayPart                 = at(machine, 296), at(machine, 304)
+	mPartedOp, mMayPart, mClaiming      = at(machine, 296), at(machine, 304), at(machine, 305)
 
-	window                          = RBX
-	wBias, wData, wTotals, wLimit   = at(window, 0), at(window, 8), at(window, 16), at(window, 24)
-	wRegion, wStores, wHeld, wPhase = at(window, 28), at(window, 29), at(window, 30), at(window, 31)
-	wPhaseBits, wAdds, wMask        = at(window, 32), at(window, 36), at(window, 44)
-	wLow, wHigh, wStride            = at(window, 48), at(window, 52), at(window, 56)
-	wPattern, wSpread, wBases       = at(window, 60), at(window, 192), at(window, 256)
-	wSpaced, wSteps                 = at(window, 196), at(window, 200)
-	wSnug                           = at(window, 216)
+	window                            = RBX
+	wBias, wData, wTotals, wLimit     = at(window, 0), at(window, 8), at(window, 16), at(window, 24)
+	wRegion, wStores, wHeld, wPhase   = at(window, 28), at(window, 29), at(window, 30), at(window, 31)
+	wPhaseBits, wClaims, wAdds, wMask = at(window, 32), at(window, 33), at(window, 36), at(window, 44)
+	wLow, wHigh, wStride              = at(window, 48), at(window, 52), at(window, 56)
+	wPattern, wSpread, wBases         = at(window, 60), at(window, 192), at(window, 256)
+	wSpaced, wSteps                   = at(window, 196), at(window, 200)
+	wSnug, wLast                      = at(window, 216), at(window, 224)
 )
 
 const (
