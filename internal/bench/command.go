@@ -22,12 +22,16 @@ import (
 type job struct{ name, ptx, launch string }
 
 // jobs returns the launches of the corpus that match a pattern, each with the kernel beside it.
-func (b *bench) jobs(pattern string) (jobs []job) {
-	paths := must(filepath.Glob(filepath.Join(b.corpus, pattern)))
-	if len(paths) == 0 {
+func (b *bench) jobs(pattern string) []job {
+	jobs := jobsAt(filepath.Join(b.corpus, pattern))
+	if len(jobs) == 0 {
 		log.Fatalf("%s has no %s; the simulator's benchmarks need the recorded corpus", b.corpus, pattern)
 	}
-	for _, path := range paths {
+	return jobs
+}
+
+func jobsAt(pattern string) (jobs []job) {
+	for _, path := range must(filepath.Glob(pattern)) {
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
 		if name == "launch" {
 			name = filepath.Base(filepath.Dir(path))
@@ -71,13 +75,14 @@ func (j job) repeated(times int, folder string) job {
 
 // side is one way to run the jobs of a comparison.
 type side struct {
-	binary string
-	cores  int
-	flags  []string
+	binary  string
+	cores   int
+	flags   []string
+	doubled bool // two run at once, and each counts half the time
 }
 
 func (b *bench) bothBuilds(cores int, flags ...string) [2]side {
-	return [2]side{{b.builds[0], cores, flags}, {b.builds[1], cores, flags}}
+	return [2]side{{binary: b.builds[0], cores: cores, flags: flags}, {binary: b.builds[1], cores: cores, flags: flags}}
 }
 
 // cost is what a whole command took.
@@ -86,6 +91,14 @@ type cost struct{ milliseconds, peakBytes, threadInstructions float64 }
 var finished = regexp.MustCompile(`Finished after (\d+) thread-instructions`)
 
 func (s side) run(j job) cost {
+	if s.doubled {
+		s.doubled = false
+		other := make(chan cost)
+		go func() { other <- s.run(j) }()
+		c := s.run(j)
+		c.milliseconds = (c.milliseconds + (<-other).milliseconds) / 4
+		return c
+	}
 	command := exec.Command(s.binary, append([]string{"run", j.ptx, "--launch", j.launch, "--max-instructions", "100000"}, s.flags...)...)
 	command.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", s.cores))
 	start := time.Now()

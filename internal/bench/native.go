@@ -41,7 +41,7 @@ func (b *bench) twoCores() {
 	folder := must(os.MkdirTemp("", "warpglass-bench"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	sides := [2]side{{binary: b.builds[1], cores: 1}, {binary: b.builds[1], cores: 2}}
-	var rows []row
+	var rows, ceilings []row
 	for _, full := range b.chosen(b.jobs(shortLaunches)) {
 		full.launch = strings.Replace(full.launch, ".short.json", ".launch.json", 1)
 		j, times := full, 1
@@ -51,8 +51,11 @@ func (b *bench) twoCores() {
 			j.name = fmt.Sprintf("%s, %d times", full.name, times)
 		}
 		rows = append(rows, compareTimes([]job{j}, sides, b.rounds)...)
+		j.name = "  two processes, each"
+		ceilings = append(ceilings, compareTimes([]job{j}, [2]side{sides[0], {binary: b.builds[1], cores: 1, doubled: true}}, 1)...)
 	}
 	b.addMean("a second or more: new on one core, and on two", rows)
+	b.addMean("  what the machine allows: two processes at once", ceilings)
 }
 
 func (b *bench) check() {
@@ -74,11 +77,11 @@ func (b *bench) matrix() {
 // memory compares the peaks of resident memory on large launches.
 func (b *bench) memory() {
 	printHeading("old", "new")
-	compare := func(names []string, sides [2]side, unit string, figure func(peak, buffers float64) float64) (rows []row) {
-		for _, j := range b.chosen(b.jobs("timing/*/*.launch.json")) {
-			if !slices.Contains(names, j.name) {
-				continue
-			}
+	corpus := func(names ...string) []job {
+		return slices.DeleteFunc(b.jobs("timing/*/*.launch.json"), func(j job) bool { return !slices.Contains(names, j.name) })
+	}
+	compare := func(jobs []job, sides [2]side, unit string, figure func(peak, buffers float64) float64) (rows []row) {
+		for _, j := range b.chosen(jobs) {
 			r := row{name: strings.Join(append([]string{j.name}, sides[0].flags...), " "), unit: unit, note: fmt.Sprintf("%.0f MB of buffers", j.bufferBytes()/1e6)}
 			for i, s := range sides {
 				r.figures[i] = figure(s.run(j).peakBytes, j.bufferBytes())
@@ -88,8 +91,8 @@ func (b *bench) memory() {
 		}
 		return rows
 	}
-	b.addLargest("memory of a plain run, beyond its buffers", compare([]string{"histogram_global", "particles_soa", "transpose_naive"},
+	b.addLargest("memory of a plain run, beyond its buffers", compare(corpus("histogram_global", "particles_soa", "transpose_naive"),
 		b.bothBuilds(2), "MB", func(peak, buffers float64) float64 { return (peak - buffers) / 1e6 }))
-	b.addLargest("all memory with --check, for a byte of buffer", compare([]string{"particles_soa_float4", "reduce_many"},
+	b.addLargest("all memory with --check, for a byte of buffer", compare(append(corpus("particles_soa_float4", "reduce_many"), jobsAt("internal/bench/sharing/*.json")...),
 		b.bothBuilds(2, "--check"), "B", func(peak, buffers float64) float64 { return peak / buffers }))
 }

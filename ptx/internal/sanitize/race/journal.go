@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/sim"
 )
 
@@ -42,10 +43,11 @@ func (p position) bytes() int64 {
 
 // journal is a list of accesses. It grows by sheets, since one slice would leave copies of itself behind.
 type journal struct {
-	closed  []sheet
+	closed  []closedSheet
 	open    sheet
 	settled position // what has been sifted of the open sheet
 	bytes   int64
+	scratch []byte
 }
 
 func (j *journal) clear() {
@@ -100,12 +102,55 @@ func appendStored(stored []byte, a *sim.Access) []byte {
 	return stored
 }
 
-func (j *journal) closeFullSheet() {
-	const full = 64 << 10
-	if s := &j.open; s.end().bytes() >= full {
-		j.closed, j.settled = append(j.closed, sheet{slices.Clone(s.entries), slices.Clone(s.offsets), slices.Clone(s.stored)}), position{}
-		s.cut(position{})
+// closedSheet is a sheet with each entry given by its changes from the one before.
+type closedSheet struct {
+	sheet
+	changes []byte
+}
+
+type entryFields [11]uint32
+
+func (e *entry) fields() entryFields {
+	flags := integer.Bit[uint32](e.even) | integer.Bit[uint32](e.solid)<<1 | integer.Bit[uint32](e.stores)<<2
+	return entryFields{e.warp, e.time, e.site, e.first, flags, e.lanes, e.size, uint32(e.step), e.blockFloor, e.warpFloor, e.sealed}
+}
+
+func (f *entryFields) entry() entry {
+	return entry{
+		warp: f[0], time: f[1], site: f[2], first: f[3], even: f[4]&1 != 0, solid: f[4]&2 != 0, stores: f[4]&4 != 0,
+		lanes: f[5], size: f[6], step: int32(f[7]), blockFloor: f[8], warpFloor: f[9], sealed: f[10],
 	}
+}
+
+// closeFullSheet returns the bytes that it frees.
+func (j *journal) closeFullSheet() (freed int64) {
+	const full = 64 << 10
+	s := &j.open
+	if s.end().bytes() < full {
+		return 0
+	}
+	var before entryFields
+	j.scratch = j.scratch[:0]
+	for i := range s.entries {
+		fields := s.entries[i].fields()
+		j.scratch, before = appendChanges(j.scratch, before[:], fields[:]), fields
+	}
+	j.closed = append(j.closed, closedSheet{sheet{offsets: slices.Clone(s.offsets), stored: slices.Clone(s.stored)}, slices.Clone(j.scratch)})
+	freed = position{entries: len(s.entries)}.bytes() - int64(len(j.scratch))
+	j.settled, j.bytes = position{}, j.bytes-freed
+	s.cut(position{})
+	return freed
+}
+
+// opened returns the sheet, with its entries in the room of some others.
+func (c *closedSheet) opened(room []entry) *sheet {
+	s := sheet{room[:0], c.offsets, c.stored}
+	var fields entryFields
+	for in := c.changes; len(in) > 0; {
+		in = applyChanges(in, fields[:])
+		s.entries = append(s.entries, fields.entry())
+	}
+	return &s
 }
 
 // read sets an access to the entry at a position, and moves on. Of a solid one it sets only the first offset, unless told to set all.
@@ -140,10 +185,12 @@ type listing struct {
 // all goes through the list, and sets an access to each entry in turn.
 func (j *journal) all(a *sim.Access) iter.Seq[listing] {
 	return func(yield func(listing) bool) {
+		var room []entry
 		for i := range len(j.closed) + 1 {
 			s := &j.open
 			if i < len(j.closed) {
-				s = &j.closed[i]
+				s = j.closed[i].opened(room)
+				room = s.entries
 			}
 			for at := (position{}); at.entries < len(s.entries); {
 				l := listing{entry: s.read(&at, a, true)}

@@ -102,10 +102,10 @@ func (c *checker) listed(l *ledger, a *sim.Access, b *block, w *warp, s *site, t
 		e.warpFloor = time
 	}
 	c.ledgerRoom -= l.add(e, a, s.manner == storing)
-	if c.ledgerRoom < 0 || l.bytes+l.owners.bytes() > int64(l.of.Size)*7/2+ledgerSlack {
+	if c.ledgerRoom < 0 || l.bytes+l.owners.cells.bytes > int64(l.of.Size)*7/2+ledgerSlack {
 		c.enter(l)
 	} else if l.manners&storing != 0 {
-		l.closeFullSheet()
+		c.ledgerRoom += l.closeFullSheet()
 	}
 	return true
 }
@@ -158,7 +158,7 @@ func (c *checker) seal() {
 			c.ledgerRoom += l.sift(&c.replayed, func() bool { return l.covered.add(&c.replayed) || l.bytes < small })
 		}
 		l.settled, l.unsealed = l.open.end(), false
-		l.closeFullSheet()
+		c.ledgerRoom += l.closeFullSheet()
 	}
 	c.unsealed = c.unsealed[:0]
 }

@@ -62,7 +62,7 @@ func findings(t *testing.T, text string, blocks int, seed uint64, observer func(
 		t.Fatal(err)
 	}
 	job, err := run.Prepare(document, run.Options{Seed: seed, Launch: fmt.Appendf(nil,
-		`{"version": 1, "kernel": "k", "grid": [%d], "block": [64], "args": [{"buffer": "x"}], "buffers": {"x": {"type": "u32", "count": 65536}}}`, blocks)})
+		`{"version": 1, "kernel": "k", "grid": [%d], "block": [64], "args": [{"buffer": "x"}], "buffers": {"x": {"type": "u32", "count": %d}}}`, blocks, max(16*blocks, 65536))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,6 +106,17 @@ bar.sync 0; setp.eq.u32 %g, %i, 192; @%g st.u32 [%x+4*WORD], 1; }`
 		found := findings(t, head+strings.Replace(body, "4*WORD", fmt.Sprint(4*word), 1), 4, 0, race.Observer)
 		if reader < 0 && len(found) != 0 || reader >= 0 && (len(found) != 1 || found[0].Other.BlockIndex != reader) {
 			t.Errorf("word %d: got %+v, want a race with block %d", word, found, reader)
+		}
+	}
+}
+
+// The buffer is so large that its first sheets, leaves and pages have been packed when the last thread comes back to them.
+func TestPackedAccessesStillRace(t *testing.T) {
+	const blocks, body = 20000, `mul.lo.u32 %v, %i, 7; mad.wide.u32 %p, %i, 1, %x; st.u8 [%p], %v; setp.eq.u32 %g, %i, 64*20000-1; @%g LAST; }`
+	for last, writer := range map[string]int64{"st.u8 [%x+1001], 7*1001+1": 15, "st.u8 [%x+1001], 7*1001": -1, "ld.u8 %v, [%x+70000]": 1093} {
+		found := findings(t, head+strings.Replace(body, "LAST", last, 1), blocks, 0, race.Observer)
+		if writer < 0 && len(found) != 0 || writer >= 0 && (len(found) != 1 || found[0].Other.BlockIndex != writer) {
+			t.Errorf("%s: got %+v, want a race with block %d", last, found, writer)
 		}
 	}
 }

@@ -33,12 +33,10 @@ func (s *sparse[T]) grow(n int) *[leafItems]T {
 // one if it has written. The numbers rise with each reset, so that old cells need no clearing.
 type owners struct {
 	grain  int // bytes; zero before the first reset
-	cells  sparse[uint32]
+	cells  cells
 	many   uint32 // the number that stands for several readers. Those below stand for nobody.
 	newest uint32
 }
-
-func (o *owners) bytes() int64 { return int64(len(o.cells)) * leafItems * 4 }
 
 func (o *owners) reset(grain int) {
 	if o.newest > 1<<24 {
