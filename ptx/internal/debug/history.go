@@ -70,7 +70,7 @@ func (s *warpSet) mayHold(id WarpID) bool {
 type checkpoint struct {
 	step     int64
 	snapshot *sim.Snapshot // nil if the launch is too large for any
-	warps    warpSet       // that start or run in the segment, so that a search for one can skip the others
+	warps    warpSet       // whose blocks start or run in the segment, so that a search for one can skip the others
 }
 
 // history moves a machine to any step of its run, by restoring a checkpoint and running on from it.
@@ -219,21 +219,18 @@ func (h *history) run(until int64, observed bool) (took time.Duration) {
 
 // recorder watches the steps that are taken for the first time.
 func (h *history) recorder(warps *warpSet) *sim.Observer {
-	var latest *sim.Warp
-	return &sim.Observer{
-		BlockStart: func(b *sim.Block) {
-			for _, w := range b.Warps {
-				warps.add(idOf(h.machine, w))
-			}
-			latest = nil // the machine reuses its warps
-		},
-		Resume: func(x *sim.Exec) {
-			if x.Warp != latest {
-				latest = x.Warp
-				warps.add(idOf(x.Device, x.Warp))
-			}
-		},
+	var latest *sim.Block
+	note := func(b *sim.Block) {
+		latest = b
+		for _, w := range b.Warps {
+			warps.add(idOf(h.machine, w))
+		}
 	}
+	return &sim.Observer{BlockStart: note, Resume: func(x *sim.Exec) {
+		if x.Block != latest {
+			note(x.Block)
+		}
+	}}
 }
 
 // takeSnapshot puts off the next checkpoint until the run has worked several times as long as this took.

@@ -12,6 +12,9 @@ const pageSize = simd.PageSize // emitted code marks pages too
 // page is a stretch of an allocation as it once was. It never changes; nil stands for zeros.
 type page struct{ bytes []byte }
 
+// asDescribed stands for a page that holds what its buffer begins with, and so can be made again.
+var asDescribed = new(page)
+
 // savedCluster is a copy of a cluster that never changes.
 type savedCluster struct {
 	cluster *Cluster
@@ -131,6 +134,9 @@ func (a *Allocation) save() []*page {
 	if first {
 		n := (len(a.data) + pageSize - 1) / pageSize
 		a.saved, a.dirty = make([]*page, n), make([]bool, n)
+		if a.Buffer != nil && a.Buffer.Head == nil && a.filled == nil && !a.written {
+			a.saved, first = slices.Repeat([]*page{asDescribed}, n), false
+		}
 	} else if slices.Contains(a.dirty, true) {
 		a.saved = slices.Clone(a.saved)
 	}
@@ -163,6 +169,8 @@ func (a *Allocation) restore(pages []*page) {
 		case !a.dirty[i] && a.saved[i] == p:
 		case p == nil:
 			clear(a.page(i))
+		case p == asDescribed:
+			a.Buffer.FillAt(a.page(i), int64(i)*pageSize)
 		default:
 			copy(a.page(i), p.bytes)
 		}

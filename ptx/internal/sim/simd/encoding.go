@@ -8,11 +8,20 @@ import (
 // code is some WebAssembly instructions, mostly an expression.
 type code string
 
-func join(parts ...code) code {
+func join(parts ...code) code { return joined(parts, "") }
+
+// joined puts something after some parts. It allocates once, since emitting code is little else.
+func joined(parts []code, last code) code {
+	size := len(last)
+	for _, part := range parts {
+		size += len(part)
+	}
 	var all strings.Builder
+	all.Grow(size)
 	for _, part := range parts {
 		all.WriteString(string(part))
 	}
+	all.WriteString(string(last))
 	return code(all.String())
 }
 
@@ -47,7 +56,7 @@ const (
 // opcode is an instruction that has no immediate.
 type opcode code
 
-func (o opcode) of(operands ...code) code { return join(operands...) + code(o) }
+func (o opcode) of(operands ...code) code { return joined(operands, code(o)) }
 
 const (
 	blockStart opcode = "\x02"
@@ -109,7 +118,7 @@ type memoryOp code
 
 // at takes the address, and for a store the value.
 func (o memoryOp) at(offset uintptr, operands ...code) code {
-	return join(operands...) + code(o) + "\x00" + unsigned(offset)
+	return joined(operands, code(o)+"\x00"+unsigned(offset))
 }
 
 const (

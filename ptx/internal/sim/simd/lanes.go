@@ -97,10 +97,11 @@ func (o vectorOp) code(wide bool) code {
 func (o vectorOp) of(operands ...lanes) lanes {
 	result := make(lanes, len(operands[0]))
 	for i := range result {
+		parts := make([]code, 0, 3)
 		for _, operand := range operands {
-			result[i] += operand[i]
+			parts = append(parts, operand[i])
 		}
-		result[i] += o.code(result.isWide())
+		result[i] = joined(parts, o.code(result.isWide()))
 	}
 	return result
 }
