@@ -50,6 +50,10 @@ func (t Table) Call(name string, args, data []byte) (reply []byte, raw bool, err
 	if bytes, ok := result.(Bytes); ok {
 		return bytes, true, nil
 	}
-	reply, err = json.Marshal(result)
+	if writer, ok := result.(interface{ AppendJSON([]byte) ([]byte, error) }); ok { // unlike MarshalJSON's, this is not read again
+		reply, err = writer.AppendJSON(nil)
+	} else {
+		reply, err = json.Marshal(result)
+	}
 	return reply, false, err
 }

@@ -93,12 +93,14 @@ func (r *record) readOrigin(text string) bool {
 // findFigures reads a line that gives figures without a heading.
 func findFigures(line string) (record, bool) {
 	at := strings.Index(line, " bytes stack frame")
+	before := line
 	if at >= 0 {
 		at = len(strings.TrimRight(line[:at], digits))
+		before = line[:at]
 	}
 	for _, start := range [...]string{entryWords, propertiesWords} {
-		if n := strings.Index(line, start); n >= 0 && (at < 0 || n < at) {
-			at = n
+		if n := strings.Index(before, start); n >= 0 {
+			at, before = n, line[:n]
 		}
 	}
 	if at < 0 {

@@ -151,8 +151,7 @@ func (p *parser) jobFor(r record) *job {
 	if r.severity != diagnostic.Note {
 		return j
 	}
-	starts := strings.HasPrefix(r.text, entryWords) || strings.Contains(r.text, " bytes gmem")
-	if p.last == nil || starts || j.numbered || j.started {
+	if p.last == nil || j.numbered || j.started || strings.HasPrefix(r.text, entryWords) || strings.Contains(r.text, " bytes gmem") {
 		p.last, j.started = j, true
 	}
 	return p.last

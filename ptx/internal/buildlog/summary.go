@@ -96,6 +96,9 @@ func heavyFunctions(log *Log) []entry {
 func heaviest(heavy []entry) []Heavy {
 	var top []entry
 	for _, e := range heavy {
+		if len(top) == heaviestShown && heavierFirst(e, top[heaviestShown-1]) > 0 {
+			continue
+		}
 		if at, _ := slices.BinarySearchFunc(top, e, heavierFirst); at < heaviestShown {
 			top = slices.Insert(top[:min(len(top), heaviestShown-1)], at, e)
 		}

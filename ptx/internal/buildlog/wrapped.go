@@ -144,10 +144,8 @@ func isCutShort(text string) bool {
 	if text == propertiesWords {
 		return true
 	}
-	if !isUsage(text) && !strings.Contains(text, "bytes stack frame") {
-		return false
-	}
-	return isDigit(text[len(text)-1]) || hasAnySuffix(text, ",", " bytes", " spill", " used", " cumulative", " cumulative stack")
+	endsEarly := text != "" && isDigit(text[len(text)-1]) || hasAnySuffix(text, ",", " bytes", " spill", " used", " cumulative", " cumulative stack")
+	return endsEarly && (isUsage(text) || strings.Contains(text, "bytes stack frame"))
 }
 
 // endsMidRecord reports whether a log's last line stops inside the words that ptxas always writes.

@@ -61,6 +61,9 @@ export const edits = signal(0);
 /** What the open text replaced, the latest last. */
 export const replaced = signal<Workspace[]>([]);
 
+/** A text that the engine has read, for the moment before the editor has it. */
+export const arriving = signal<string | undefined>(undefined);
+
 let queue: Promise<unknown> = Promise.resolve();
 let unread = false;
 let readingTime = 0;
@@ -105,8 +108,10 @@ function show({ text, state, stored = unstored(), ...from }: Workspace, read: Su
     restoreState(state);
     openings.value++;
   });
-  // By now the graph has been asked for, so the engine lays it out while the editor fills.
+  // The graph or the log's report is asked for first, so that the engine works while the editor fills.
+  arriving.value = text;
   loadEditor(text);
+  arriving.value = undefined;
   return () => {
     goTo("");
     return inTurn(async () => show(left, await readAsItIs(left), leftEarlier));

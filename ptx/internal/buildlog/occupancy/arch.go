@@ -2,6 +2,7 @@ package occupancy
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -118,12 +119,14 @@ func Find(name string) (Arch, error) {
 		number = strings.TrimPrefix(number, prefix)
 	}
 	number = strings.Replace(strings.TrimRight(number, "af"), ".", "", 1)
+	for i, m := range models {
+		if strconv.Itoa(m.sm) == number {
+			return model(i), nil
+		}
+	}
 	known := make([]string, len(models))
 	for i, m := range models {
 		known[i] = fmt.Sprintf("sm_%d", m.sm)
-		if known[i] == "sm_"+number {
-			return model(i), nil
-		}
 	}
 	return Arch{}, fmt.Errorf("unknown architecture %q; choose one of %s", name, strings.Join(known, ", "))
 }

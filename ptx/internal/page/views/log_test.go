@@ -1,9 +1,13 @@
 package views
 
 import (
+	"encoding/json"
+	"math/rand"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/quick"
 
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 )
@@ -44,5 +48,21 @@ func TestOnlyALogGoesBesideTheDocument(t *testing.T) {
 		if _, err := decodeLog(struct{}{}, []byte(input)); err == nil || !strings.Contains(err.Error(), "-Xptxas -v") {
 			t.Errorf("%q: got %v", input, err)
 		}
+	}
+}
+
+// The rows are made by reflection, so a field that they gain is missed here until it is written too.
+func TestRowsAreWrittenAsPackageJSONWould(t *testing.T) {
+	view, random := viewLog(buildlog.Read(threeKernels, 0)), rand.New(rand.NewSource(1))
+	for i := range 200 {
+		made, _ := quick.Value(reflect.TypeFor[buildlog.Function](), random)
+		view.Rows = append(view.Rows, logRow{new(made.Interface().(buildlog.Function)), i})
+	}
+	view.Rows = append(view.Rows, logRow{&buildlog.Function{Name: "a\"<b>", Output: "C:\\x\xff\n"}, -1})
+	var got, want any
+	written, err := view.AppendJSON(nil)
+	marshalled, _ := json.Marshal(view)
+	if err != nil || json.Unmarshal(written, &got) != nil || json.Unmarshal(marshalled, &want) != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v and %.500s", err, written)
 	}
 }

@@ -5,7 +5,7 @@ import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { setFeatureDiagnostics } from "../../shell/diagnostics";
-import { addEditorExtension, revealLine } from "../../shell/editor";
+import { addEditorExtension, editor, revealLine } from "../../shell/editor";
 import { lineDecorations } from "../../shell/editorLines";
 import { selectedLine } from "../../shell/selection";
 import { openings, summary } from "../../shell/summary";
@@ -19,7 +19,7 @@ const openLog = computed(() => (summary.value?.kind === "log" ? reading.value.lo
 /** The class of each line that gave a figure or a message. */
 const readLines = computed(() => {
   const { rows = [], modules = [], messages = [] } = openLog.value ?? {};
-  const lines: string[] = [];
+  const lines = new Array<string>(editor.state.doc.lines + 1);
   for (const { line, frameLine = 0, usageLine = 0 } of rows) lines[line] = lines[frameLine] = lines[usageLine] = "read";
   for (const { fields = [] } of [...rows, ...modules]) for (const { line } of fields) lines[line] = "read";
   for (const { line, severity } of messages) lines[line] = severity;

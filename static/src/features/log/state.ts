@@ -2,10 +2,10 @@
 
 import { batch, effect, signal } from "@preact/signals";
 import type { Comparison, Joined } from "go/buildlog";
-import type { LogRow as Row } from "go/views";
-import { edits } from "../../shell/document";
+import type { LogAssessment, LogView, LogRow as Row } from "go/views";
+import { arriving, edits } from "../../shell/document";
 import { editorText } from "../../shell/editor";
-import { call, crash, messageOf } from "../../shell/engine";
+import { call, crash, messageOf, withPriority } from "../../shell/engine";
 import { learnNames } from "../../shell/names";
 import { notify } from "../../shell/notices";
 import { showPanel } from "../../shell/registry";
@@ -54,20 +54,23 @@ export function attachLog(text: string): void {
 }
 
 /** What the engine holds in each of its slots. */
-const held = new Map<string, Log>();
+const held = new Map<string, { text: string; block: number; log: Promise<Log> }>();
+
+function logOf(contents: LogView, { fits, summary }: LogAssessment, text: string, block: number): Log {
+  const fitOfRow = new Map(fits.flatMap((fit) => fit.rows.map((i) => [contents.rows[i] as Row, fit] as const)));
+  return { ...contents, text, block, summary, fits: fitOfRow };
+}
 
 /** With `anew`, it is assessed again, as it must be when the PTX that it is joined to may have changed. */
-async function read(slot: string, text: string, block: number, anew = false): Promise<Log> {
+function read(slot: string, text: string, block: number, anew = false, ask = call): Promise<Log> {
   const known = held.get(slot);
-  if (known?.text === text && known.block === block && !anew) return known;
-  held.delete(slot);
-  const [contents, assessed] = await Promise.all([
-    known?.text === text ? known : call("log.read", { slot, block }, text),
-    call("log.assess", { slot, block }),
-  ]);
-  const fits = new Map(assessed.fits.flatMap((fit) => fit.rows.map((i) => [contents.rows[i] as Row, fit] as const)));
-  const log = { ...contents, text, block, summary: assessed.summary, fits };
-  held.set(slot, log);
+  if (known?.text === text && known.block === block && !anew) return known.log;
+  const log = Promise.all([
+    known?.text === text ? known.log : ask("log.read", { slot, block }, text),
+    ask("log.assess", { slot, block }),
+  ]).then((answers) => logOf(...answers, text, block));
+  held.set(slot, { text, block, log });
+  log.catch(() => held.delete(slot));
   return log;
 }
 
@@ -100,6 +103,12 @@ effect(() => {
       if (result) learnNames(result.log?.rows ?? [], () => mine === turn);
     })
     .catch((error) => notify(`The log could not be read: ${messageOf(error)}`));
+});
+
+// The editor would hand back a text with carriage returns as another.
+arriving.subscribe((text) => {
+  if (text === undefined || summary.peek()?.kind !== "log" || text.includes("\r")) return;
+  void withPriority((ask) => read("shown", text, blockSize.peek(), false, ask)).catch(() => {});
 });
 
 openings.subscribe(() => {
