@@ -97,6 +97,20 @@ func TestRandomProgramsTakeTheStepsOfTheDefinitions(t *testing.T) {
 	}
 }
 
+// Each half of a warp has a start of its own, as in a block that is 16 threads wide.
+func TestAccessesByHalvesAgreeWithGeneralOnes(t *testing.T) {
+	for _, moved := range []string{"1 u8 %r1", "2 s16 %r1", "4 b32 %r1", "8 b64 %sum"} {
+		size, moved, _ := strings.Cut(moved, " ")
+		kind, value, _ := strings.Cut(moved, " ")
+		wantSameWithoutFastPaths(t, program{top: ".shared .align 16 .b8 tile[2048];", threads: WarpSize, body: fmt.Sprintf(`.reg .b64 %%sum;
+			NEXT: and.b32 %%r0, %%t, 15; and.b32 %%r4, %%r3, 1; mul.lo.u32 %%r0, %%r0, %%r4; shr.u32 %%r4, %%t, 4; rem.u32 %%r5, %%r3, 23; sub.s32 %%r5, %%r5, 5;
+			mad.lo.s32 %%r0, %%r4, %%r5, %%r0; mov.u32 %%r2, tile; mad.lo.s32 %%r2, %%r0, %s, %%r2; rem.u32 %%r5, %%r3, 3; mul.lo.u32 %%r5, %%r5, 16; setp.ne.u32 %%p, %%t, %%r5;
+			mad.lo.u32 %%r1, %%r6, 31, %%t; mul.wide.u32 %%sum, %%r1, 0x9e3779b1; @%%p st.shared.%[2]s [%%r2+64], %[3]s; @%%p ld.shared.%[2]s %[3]s, [%%r2+72];
+			cvt.u32.u64 %%r7, %%sum; mad.lo.u32 %%r6, %%r6, 77, %%r1; add.u32 %%r6, %%r6, %%r7; add.u32 %%r3, %%r3, 1; setp.lt.u32 %%p, %%r3, 138; @%%p bra NEXT;
+			st.global.u32 [%%own], %%r6;`, size, kind, value)}, moved)
+	}
+}
+
 // Each round moves the accesses on, and every fourth changes their pattern and their lanes.
 func TestRepeatedAccessesAgreeWithGeneralOnes(t *testing.T) {
 	inputs := awkwardInputs()

@@ -85,16 +85,10 @@ func (b *Builder) Shuffle(how mod.Modifier, d Register, p *Register, value, offs
 		source = b.do(blend32, lane, offset, segment)
 	}
 	valid := b.not(greaterS32, either(how == mod.Up, limit, source), either(how == mod.Up, source, limit))
-	b.Set(d, b.pick(value, b.do(select32, source, lane, valid)), syntax.B32)
+	b.Set(d, b.do(permute32, value, b.do(select32, source, lane, valid)), syntax.B32)
 	if p != nil {
 		b.Set(*p, valid, syntax.Pred)
 	}
-}
-
-// pick gives each lane the value that a row has in another.
-func (b *Builder) pick(row, lane Operand) Operand {
-	b.emit(among, Op{a: b.rowOf(row), b: b.rowOf(lane)})
-	return b.produce(load32, Op{})
 }
 
 // Vote does a vote in a mode such as mod.Any.

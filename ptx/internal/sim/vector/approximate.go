@@ -138,7 +138,7 @@ func (r recipe) tangent(x Operand) Operand {
 	size := r.magnitude(x)
 	exponent := r.do(rightU32, size, Word(fractionBits))
 	// Each binade's first position, with the shift of its fractions in the low bits, which are free.
-	binade := r.pick(eachLane(func(i int) uint32 {
+	binade := r.do(permute32, eachLane(func(i int) uint32 {
 		binade := quadratic.TanhBinades[i%binades]
 		return uint32(binade.First)<<quadratic.Bits | uint32(6-binade.Bits)
 	}), r.do(sub32, exponent, Word(first)))

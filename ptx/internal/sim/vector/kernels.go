@@ -184,7 +184,7 @@ const (
 	locate64       // checks the base a against the window b and the alignment k+1
 	locateSeries32 // does the next locate by the series a, or else writes that to its row d
 	locateSeries64 // does the next locate by the series a, or else writes that to its row d
-	among          // makes the next load take lane b of the row a
+	permute32      // lane b of the row a
 	load8
 	store8 // of a
 	load16
@@ -395,6 +395,7 @@ var traits = [256]struct {
 	unorderedF64:       {false, unorderedF64Chained},
 	interpolate:        {true, leave},
 	cutF64:             {true, leave},
+	permute32:          {true, leave},
 	load8:              {true, leave},
 	load16:             {true, leave},
 	load32:             {true, leave},

@@ -103,7 +103,7 @@ type Machine struct {
 //
 //nolint:unused // the kernels use it
 type pattern struct {
-	step   int32 // between all lanes, or -1
+	step   int32 // between the lanes of each half of the warp, or -1
 	places [32]int32
 }
 

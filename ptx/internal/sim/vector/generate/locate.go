@@ -208,9 +208,12 @@ func (s shape) measure() {
 		VMOVDQU(d, wPattern.Offset(4+32*i))
 	}
 	VPBROADCASTD(wPattern.Offset(8), Y8) // the second lane's place
-	for i, d := range y[:narrow.vectors] {
+	VPBROADCASTD(wPattern.Offset(4+4*16), Y10)
+	for i := range 2 {
 		VPMULLD(laneNumbers().Offset(32*i), Y8, Y9)
-		VPXOR(Y9, d, d)
+		VPXOR(Y9, y[i], y[i])
+		VPADDD(Y10, Y9, Y9)
+		VPXOR(Y9, y[2+i], y[2+i])
 	}
 	VPOR(Y0, Y1, Y0)
 	VPOR(Y2, Y3, Y2)

@@ -18,14 +18,7 @@ func memory() {
 	wide.locate()
 	narrow.locateSeries()
 	wide.locateSeries()
-	kernel("among", "makes the next load take lane b of the row a")
-	rows := sources(2)
-	ownPattern(func(d VecPhysical, i int) {
-		VMOVDQU(rows[1].Offset(32*i), d)
-		VPAND(splat32(31), d, d)
-		VPSLLD(U8(2), d, d)
-	})
-
+	permute()
 	for _, size := range []int{1, 2, 4, 8} {
 		load(size)
 		store(size)
@@ -40,6 +33,26 @@ func memory() {
 	from := source(opK)
 	for i, d := range y[:narrow.vectors] {
 		VMOVDQU(from.Offset(32*i), d)
+	}
+	narrow.store()
+}
+
+func permute() {
+	kernel("permute32", "lane b of the row a")
+	rows, from := sources(2), []VecPhysical{Y4, Y5, Y6, Y7}
+	for i, d := range from {
+		VMOVDQU(rows[0].Offset(32*i), d)
+	}
+	for i, d := range y[:narrow.vectors] {
+		VMOVDQU(rows[1].Offset(32*i), Y8)
+		VPSLLD(U8(28), Y8, Y9)
+		for j, pair := range []VecPhysical{d, Y10} {
+			VPERMD(from[2*j], Y8, pair)
+			VPERMD(from[2*j+1], Y8, Y11)
+			VBLENDVPS(Y9, Y11, pair, pair)
+		}
+		VPSLLD(U8(27), Y8, Y9)
+		VBLENDVPS(Y9, Y10, d, d)
 	}
 	narrow.store()
 }
@@ -78,17 +91,20 @@ func place(lane int) Mem {
 	return Mem{Base: RDX, Index: RCX, Scale: 1}
 }
 
+// starts returns where the elements of each half of the warp begin.
+func starts() [2]Mem { return [2]Mem{at(RDX, 0), place(16)} }
+
 func shapeOf(size int) shape { return map[bool]shape{false: narrow, true: wide}[size == 8] }
 
 func load(size int) {
 	s := shapeOf(size)
 	broadcast := map[int]func(...Op){1: VPBROADCASTB, 2: VPBROADCASTW, 4: VPBROADCASTD, 8: VPBROADCASTQ}[size]
 	kernel(fmt.Sprint("load", 8*size), "")
-	step, first := element(), at(RDX, 0)
+	step, start, half := element(), starts(), s.vectors/2
 	CMPL(step, U8(size))
 	JNE(LabelRef("apart"))
 	for i := range s.vectors {
-		map[int]func(...Op){1: VPMOVZXBD, 2: VPMOVZXWD, 4: VMOVUPS, 8: VMOVUPS}[size](first.Offset(i*s.lanes*size), y[i])
+		map[int]func(...Op){1: VPMOVZXBD, 2: VPMOVZXWD, 4: VMOVUPS, 8: VMOVUPS}[size](start[i/half].Offset(i%half*s.lanes*size), y[i])
 	}
 	JMP(LabelRef("done"))
 
@@ -108,8 +124,12 @@ func load(size int) {
 	JMP(LabelRef("cut"))
 
 	Label("identical")
-	for _, d := range y[:s.vectors] {
-		broadcast(first, d)
+	for i, d := range y[:s.vectors] {
+		if i%half == 0 {
+			broadcast(start[i/half], d)
+		} else {
+			VMOVDQA(y[i-1], d)
+		}
 	}
 	Label("cut")
 	for i := 0; size < 4 && i < s.vectors; i++ {
@@ -125,11 +145,14 @@ func store(size int) {
 	a := row(opA, RAX)
 	step := element()
 	if size >= 4 {
-		CMPL(step, U8(size)) // which idle lanes would break
+		CMPL(step, U8(size))
 		JNE(LabelRef("scatter"))
+		CMPL(mask, I8(-1))
+		JNE(LabelRef("scatter"))
+		start, half := starts(), s.vectors/2
 		for i := range s.vectors {
 			VMOVDQU(a.Offset(32*i), Y0)
-			VMOVDQU(Y0, at(RDX, 32*i))
+			VMOVDQU(Y0, start[i/half].Offset(i%half*32))
 		}
 		JMP(LabelRef("done"))
 	}
