@@ -10,7 +10,7 @@ require (
 	github.com/klauspost/compress v1.21.0
 	github.com/natefinch/atomic v1.0.1
 	github.com/pierrec/lz4/v4 v4.2.0
-	github.com/yuin/goldmark v1.8.7
+	github.com/yuin/goldmark/v2 v2.1.17
 	golang.org/x/sys v0.49.0
 	golang.org/x/text v0.44.0
 )

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 )
@@ -64,7 +65,8 @@ func TestLogNamesStayText(t *testing.T) {
 
 	output = call(log, "log - --format markdown").stdout
 	var page strings.Builder
-	if err := goldmark.New(goldmark.WithExtensions(extension.Table)).Convert([]byte(output), &page); err != nil ||
+	table := parser.New(parser.WithExtensions(extension.TableParser)).Parse([]byte(output))
+	if err := html.New(html.WithExtensions(extension.TableHTMLRenderer)).Render(&page, []byte(output), table); err != nil ||
 		!strings.Contains(page.String(), "<td>=1+1|&lt;img&gt;*a*[b]</td>") {
 		t.Errorf("Markdown (%v): %s", err, page.String())
 	}

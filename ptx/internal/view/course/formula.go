@@ -5,11 +5,10 @@ import (
 	"html"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // formula is TeX between dollar signs. It reaches the page as text, which the page typesets.
@@ -21,8 +20,8 @@ type formula struct {
 
 var kindFormula = ast.NewNodeKind("Formula")
 
-func (*formula) Kind() ast.NodeKind              { return kindFormula }
-func (f *formula) Dump(source []byte, level int) { ast.DumpHelper(f, source, level, nil, nil) }
+func (*formula) Kind() ast.NodeKind          { return kindFormula }
+func (f *formula) Dump([]byte) *ast.NodeDump { return ast.NewNodeDump(f, nil) }
 
 type formulaParser struct{}
 
@@ -54,7 +53,9 @@ func (formulaParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast
 			return nil
 		}
 		reader.Advance(end + len(mark))
-		return &formula{tex: strings.Trim(string(tex), "`"), displayed: len(mark) == 2}
+		f := &formula{tex: strings.Trim(string(tex), "`"), displayed: len(mark) == 2}
+		f.Init(f)
+		return f
 	}
 	return nil
 }
@@ -79,21 +80,10 @@ func bracesMatch(tex string) bool {
 	return strings.Count(plain, "{") == strings.Count(plain, "}")
 }
 
-type formulaRenderer struct{}
-
-func (formulaRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	r.Register(kindFormula, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (_ ast.WalkStatus, err error) {
-		if f, ok := n.(*formula); ok && entering {
-			_, err = w.WriteString(formulaHTML(f.tex, f.displayed))
-		}
-		return ast.WalkContinue, err
-	})
-}
-
-func formulaHTML(tex string, displayed bool) string {
+func (f *formula) html() string {
 	class := "lessons-formula"
-	if displayed {
+	if f.displayed {
 		class += " lessons-displayed"
 	}
-	return `<span class="` + class + `">` + html.EscapeString(strings.TrimSpace(tex)) + "</span>"
+	return `<span class="` + class + `">` + html.EscapeString(strings.TrimSpace(f.tex)) + "</span>"
 }

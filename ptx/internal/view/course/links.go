@@ -7,7 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/text"
 )
 
 // pages are the first parts of the addresses that the page answers to, apart from "lessons".
@@ -44,7 +45,7 @@ func (p *passage) nameHeadings() {
 				name = fmt.Sprint(base, "-", i)
 			}
 			p.places[id] = append(p.places[id], name)
-			n.SetAttributeString("id", "lessons/"+id+"/"+name)
+			n.SetAttribute("id", text.NewMultiLineValueFromString("lessons/"+id+"/"+name, text.IdentityDecoder))
 		}
 		return ast.WalkContinue, nil
 	})
@@ -52,9 +53,9 @@ func (p *passage) nameHeadings() {
 
 // resolveLink turns a link to a lesson's file, or to a place in a lesson, into the page's address for it.
 func (p *passage) resolveLink(n *ast.Link) {
-	target, err := url.Parse(string(n.Destination))
+	target, err := url.Parse(n.Destination.Str(p.source))
 	if err != nil { // a bare %, as in 100%.md
-		target, err = url.Parse(strings.ReplaceAll(string(n.Destination), "%", "%25"))
+		target, err = url.Parse(strings.ReplaceAll(n.Destination.Str(p.source), "%", "%25"))
 	}
 	if err != nil || target.IsAbs() || target.Host != "" || strings.HasPrefix(target.Path, "/") {
 		return
@@ -74,7 +75,7 @@ func (p *passage) resolveLink(n *ast.Link) {
 		return
 	}
 	p.links = append(p.links, to)
-	n.Destination = []byte(strings.TrimSuffix("#lessons/"+to.lesson+"/"+to.place, "/"))
+	n.Destination = text.NewSingleLineValueFromString(strings.TrimSuffix("#lessons/"+to.lesson+"/"+to.place, "/"), text.IdentityDecoder)
 }
 
 // checkLinks reports those that lead nowhere. The site may have other lessons, in files of these names.

@@ -2,60 +2,79 @@ package course
 
 import (
 	"bytes"
-	"slices"
+	"io"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/warpglass/warpglass/internal/lazy"
 	"github.com/warpglass/warpglass/ptx/internal/view/highlight"
 )
 
-// newMarkdown has no parser for HTML, so that markup is shown as it was typed rather than dropped.
-// Cells are aligned by attribute because the page allows no inline style.
-func newMarkdown(version int) goldmark.Markdown {
-	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() })
-	inlines := slices.DeleteFunc(parser.DefaultInlineParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewRawHTMLParser() })
+// newParser has none for HTML, so that markup is shown as it was typed rather than dropped.
+func newParser(version int) parser.Parser {
+	inlines := []parser.InlineParser{parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser()}
 	if version >= 2 {
-		inlines = append(inlines, util.Prioritized(formulaParser{}, 150))
+		inlines = append(inlines, formulaParser{})
 	}
-	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
-		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(codeRenderer{version}, 0), util.Prioritized(formulaRenderer{}, 0), util.Prioritized(pictureRenderer{}, 0))),
-	)
+	blocks := []parser.BlockParser{
+		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
+		parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser(),
+	}
+	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(inOrder(blocks)...), parser.WithInlineParsers(inOrder(inlines)...),
+		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser()))
+}
+
+func inOrder[T any](parsers []T) (prioritized []util.PrioritizedValue[T]) {
+	for i, p := range parsers {
+		prioritized = append(prioritized, util.Prioritized(p, 100*(i+1)))
+	}
+	return prioritized
+}
+
+// newRenderer aligns cells by attribute, because the page allows no inline style.
+func newRenderer(version int) html.Renderer {
+	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
+	return html.New(html.WithExtensions(tables, extension.NewStrikethroughHTMLRenderer()),
+		html.WithNodeRenderer(kindFormula, writing(func(n ast.Node, _ []byte) string { return n.(*formula).html() })),
+		replacing(ast.KindImage, pictureHTML),
+		replacing(ast.KindCodeBlock, func(n ast.Node, source []byte) string {
+			language, code := languageOf(n, source), n.(*ast.CodeBlock).Value.Str(source)
+			if version >= 2 && language == "math" {
+				return "<p>" + (&formula{tex: code, displayed: true}).html() + "</p>\n"
+			}
+			return "<pre><code>" + highlight.HTML(languages[language], code) + "</code></pre>\n"
+		}))
+}
+
+// writing renders a node, with all that it holds, as the markup that a function gives.
+func writing(markup func(n ast.Node, source []byte) string) html.NodeRenderer {
+	return html.NodeRendererFunc(func(w io.Writer, source []byte, n ast.Node, entering bool, _ renderer.Context) (_ ast.WalkStatus, err error) {
+		if entering {
+			_, err = io.WriteString(w, markup(n, source))
+		}
+		return ast.WalkSkipChildren, err
+	})
+}
+
+func replacing(kind ast.NodeKind, markup func(n ast.Node, source []byte) string) html.Option {
+	return html.WithNodeRendererDecorator(kind, func(html.NodeRenderer) html.NodeRenderer { return writing(markup) })
 }
 
 var languages = map[string]highlight.Language{"ptx": highlight.PTX, "cuda": highlight.CUDA, "cu": highlight.CUDA, "cpp": highlight.CUDA, "c++": highlight.CUDA, "c": highlight.CUDA}
 
-type codeRenderer struct{ version int }
-
-func (c codeRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	r.Register(ast.KindFencedCodeBlock, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		if c.version >= 2 && languageOf(n, source) == "math" {
-			_, err := w.WriteString("<p>" + formulaHTML(string(n.Lines().Value(source)), true) + "</p>\n")
-			return ast.WalkContinue, err
-		}
-		_, err := w.WriteString("<pre><code>" + highlight.HTML(languages[languageOf(n, source)], string(n.Lines().Value(source))) + "</code></pre>\n")
-		return ast.WalkContinue, err
-	})
-}
-
-func languageOf(n ast.Node, source []byte) string {
-	if block, ok := n.(*ast.FencedCodeBlock); ok {
-		return strings.ToLower(string(block.Language(source)))
+func languageOf(n ast.Node, source []byte) (language string) {
+	if block, ok := n.(*ast.CodeBlock); ok {
+		language, _ = block.Language(source)
 	}
-	return ""
+	return strings.ToLower(language)
 }
 
 // reader compiles one lesson.
@@ -69,16 +88,14 @@ type reader struct {
 // passage is Markdown that starts at some line of a lesson.
 type passage struct {
 	*reader
-	markdown  goldmark.Markdown
+	renderer  html.Renderer
 	source    []byte
 	root      ast.Node
 	firstLine int
 }
 
 func (r *reader) parse(source string, firstLine int) *passage {
-	p := &passage{reader: r, markdown: newMarkdown(r.version), source: []byte(source), firstLine: firstLine}
-	p.root = p.markdown.Parser().Parse(text.NewReader(p.source))
-	return p
+	return &passage{r, newRenderer(r.version), []byte(source), newParser(r.version).Parse([]byte(source)), firstLine}
 }
 
 func (p *passage) lineOf(n ast.Node) int {
@@ -107,7 +124,7 @@ func (r *reader) body(source string) {
 			r.lesson.Title = p.plainText(n)
 		} else if cardFields[kind] != nil {
 			endProse()
-			r.addCard(kind, strings.Split(string(n.Lines().Value(p.source)), "\n"), p.lineOf(n))
+			r.addCard(kind, strings.Split(n.(*ast.CodeBlock).Value.Str(p.source), "\n"), p.lineOf(n))
 		} else {
 			prose.WriteString(p.render(n))
 		}
@@ -119,16 +136,22 @@ func (r *reader) body(source string) {
 }
 
 func (p *passage) plainText(n ast.Node) string {
-	var out []byte
+	var out strings.Builder
 	_ = ast.Walk(n, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if t, ok := n.(*ast.Text); ok && entering {
-			out = append(out, t.Value(p.source)...)
-		} else if f, ok := n.(*formula); ok && entering {
-			out = append(out, f.tex...)
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch n := n.(type) {
+		case *ast.Text:
+			out.WriteString(n.Value.Str(p.source))
+		case *ast.CodeSpan:
+			out.WriteString(n.Value.Str(p.source))
+		case *formula:
+			out.WriteString(n.tex)
 		}
 		return ast.WalkContinue, nil
 	})
-	return string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(out))))
+	return text.NewSingleLineValueFromString(out.String(), text.NewDecoder()).Value(nil)
 }
 
 func (p *passage) render(n ast.Node) string {
@@ -139,7 +162,7 @@ func (p *passage) render(n ast.Node) string {
 		return ast.WalkContinue, nil
 	})
 	var out strings.Builder
-	_ = p.markdown.Renderer().Render(&out, p.source, n) // a Builder takes any write
+	_ = p.renderer.Render(&out, p.source, n) // a Builder takes any write
 	return out.String()
 }
 
@@ -156,10 +179,10 @@ func (p *passage) adapt(n ast.Node) {
 		if !bracesMatch(n.tex) {
 			p.failf(p.name, p.lineOf(n), "the braces of this formula do not match: %s", n.tex)
 		}
-	case *ast.FencedCodeBlock:
+	case *ast.CodeBlock:
 		if kind := languageOf(n, p.source); cardFields[kind] != nil {
 			p.failf(p.name, p.lineOf(n), "a %s block must stand by itself, not in a list, a quotation or another block", kind)
-		} else if looksLikeCard(strings.Split(string(n.Lines().Value(p.source)), "\n")) {
+		} else if n.CodeBlockKind == ast.CodeBlockKindFenced && looksLikeCard(strings.Split(n.Value.Str(p.source), "\n")) {
 			p.failf(p.name, p.lineOf(n), `this block has a kernel's or an exercise's fields, so mark it "kernel" or "exercise", not %q`, kind)
 		}
 	}

@@ -12,15 +12,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
 )
 
 // embedImage puts a picture into its address. An SVG too is shown through <img>, where browsers run none of
 // its scripts and load nothing for it.
 func (p *passage) embedImage(image *ast.Image) {
-	target, err := url.Parse(string(image.Destination))
+	target, err := url.Parse(image.Destination.Str(p.source))
 	if err != nil || target.IsAbs() || target.Host != "" {
 		p.failf(p.name, p.lineOf(image), "the page loads nothing from other sites; put the picture in the lessons' folder")
 		return
@@ -39,19 +39,19 @@ func (p *passage) embedImage(image *ast.Image) {
 	} else if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		p.failf(p.name, p.lineOf(image), "%s is not a PNG, JPEG, GIF, WebP or SVG picture", target.Path)
 	}
-	image.Destination = []byte("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data))
+	image.Destination = text.NewSingleLineValueFromString("data:"+kind+";base64,"+base64.StdEncoding.EncodeToString(data), text.IdentityDecoder)
 }
 
 // checkSVG finds what would leave a blank in the page.
 func (f *folder) checkSVG(name string) (line int, _ error) {
-	text, err := f.text(name)
+	svg, err := f.text(name)
 	if err != nil {
 		return 1, err
 	}
-	decoder := xml.NewDecoder(strings.NewReader(text))
+	decoder := xml.NewDecoder(strings.NewReader(svg))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	// Illustrator declares entities of its own, even for the namespace, and this reader does not expand them.
-	decoder.Strict = !strings.Contains(text, "<!ENTITY")
+	decoder.Strict = !strings.Contains(svg, "<!ENTITY")
 	for opened := false; ; {
 		token, err := decoder.Token()
 		line, _ = decoder.InputPos()
@@ -73,17 +73,14 @@ func (f *folder) checkSVG(name string) (line int, _ error) {
 	}
 }
 
-// pictureRenderer lets the address of an SVG through, which goldmark would blank. Every picture's address is embedImage's own.
-type pictureRenderer struct {
-	renderer.NodeRendererFuncRegisterer
-}
-
-func (pictureRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	html.NewRenderer(html.WithUnsafe()).RegisterFuncs(pictureRenderer{r})
-}
-
-func (p pictureRenderer) Register(kind ast.NodeKind, render renderer.NodeRendererFunc) {
-	if kind == ast.KindImage {
-		p.NodeRendererFuncRegisterer.Register(kind, render)
+// pictureHTML lets the address of an SVG through, which goldmark would blank. Every picture's address is embedImage's own.
+func pictureHTML(image ast.Node, source []byte) string {
+	for _, part := range slices.Collect(image.Children()) {
+		if code, ok := part.(*ast.CodeSpan); ok { // goldmark leaves code out of the description
+			image.ReplaceChild(code, ast.NewText(text.NewSingleLineValueFromString(code.Value.Value(source), text.IdentityDecoder)))
+		}
 	}
+	var out strings.Builder
+	_ = html.New(html.WithUnsafe()).Render(&out, source, image) // a Builder takes any write
+	return out.String()
 }
