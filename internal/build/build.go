@@ -124,5 +124,6 @@ func (b *builder) bundle() error {
 		"--alias:go-runtime="+filepath.Join(strings.TrimSpace(string(goRoot)), "lib", "wasm", "wasm_exec.js"),
 		"--alias:first-look="+filepath.Join(b.work, "first-look.txt"),
 		"--bundle", "--minify", "--format=esm", "--target=es2023", "--log-level=warning", "--outdir="+b.out(),
-		"--loader:.ptx=text")
+		// CodeMirror makes a segmenter as it loads, which holds up every visit, for commands that the page does not have.
+		"--define:Intl.Segmenter=undefined", "--loader:.ptx=text")
 }

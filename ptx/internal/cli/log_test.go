@@ -65,8 +65,8 @@ func TestLogNamesStayText(t *testing.T) {
 
 	output = call(log, "log - --format markdown").stdout
 	var page strings.Builder
-	table := parser.New(parser.WithExtensions(extension.TableParser)).Parse([]byte(output))
-	if err := html.New(html.WithExtensions(extension.TableHTMLRenderer)).Render(&page, []byte(output), table); err != nil ||
+	table := parser.New(parser.WithExtensions(extension.NewTableParser())).Parse([]byte(output))
+	if err := html.New(html.WithExtensions(extension.NewTableHTMLRenderer())).Render(&page, []byte(output), table); err != nil ||
 		!strings.Contains(page.String(), "<td>=1+1|&lt;img&gt;*a*[b]</td>") {
 		t.Errorf("Markdown (%v): %s", err, page.String())
 	}

@@ -183,7 +183,7 @@ func (x *Exec) openWindow(w *windowed, mask uint32) bool {
 	}
 	window.Totals, window.Stores = addressOf(to.total), writes && p.space != syntax.Local
 	window.Claims = !to.claimed
-	window.Held = !w.moves && !(inOrder && to.claimed) || x.watchesAccesses || requests && to.total == nil || writes && a.dirty != nil || a.filled != nil
+	window.Held = !w.moves && (!inOrder || !to.claimed) || x.watchesAccesses || requests && to.total == nil || writes && a.dirty != nil || a.filled != nil
 	if window.Held && !w.moves {
 		window.Stores = false // the general way counts it
 	}
