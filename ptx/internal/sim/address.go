@@ -17,7 +17,7 @@ func (l *Lowering) Address(o *syntax.Operand, space syntax.Space) *Address {
 	address := &Address{Offset: o.Value, Wrap: wrapOf(space), reg: ir.None}
 	switch {
 	case o.UsesRegister():
-		address.Base, address.reg = l.register(o), o.Reg
+		address.Base, address.reg = l.registerIn(o), o.Reg
 		address.Wrap &= widthMask(max(l.declaredType(o).Bits(), 32))
 	case o.Kind == syntax.Symbol || o.Base == syntax.Symbol:
 		symbol := *o

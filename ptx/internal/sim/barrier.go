@@ -128,13 +128,13 @@ func (x *Exec) tryBarrier(id int) {
 	b := x.Block
 	barrier := &b.Barriers[id]
 	if barrier.Expected > 0 && barrier.arrivals*WarpSize >= barrier.Expected || barrier.Expected == 0 && b.liveWarps&^barrier.Arrived == 0 {
-		plain := barrier.voters == 0 && !x.watchesSyncs
-		if !plain {
+		usual := barrier.voters == 0 && !x.watchesSyncs && !x.plainTurns
+		if x.watchesSyncs {
 			x.Notify(Sync{Kind: Complete, Object: NamedBarrier, ID: id, Block: b})
 		}
 		for warps := barrier.Arrived; warps != 0; warps &= warps - 1 {
 			w := b.Warps[FirstLane(warps)]
-			if !plain || len(w.Splits) != 1 || len(w.Splits[0].Joins) > 0 {
+			if !usual || len(w.Splits) != 1 || len(w.Splits[0].Joins) > 0 {
 				x.releaseWarp(w, id)
 			} else if s := w.Splits[0]; s.announced && s.Barrier == id {
 				s.leaveBarrier()

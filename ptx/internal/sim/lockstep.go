@@ -51,7 +51,7 @@ func (wk *worker) runInStep() {
 func (wk *worker) passTurn() *Split {
 	x := &wk.exec
 	c := x.Block.Cluster
-	if wk.seeded || wk.spun || wk.steps == wk.turnStart || x.Warp.spin.sinceSpin < longestSpin || wk.steps >= wk.sliceEnd || wk.paused {
+	if wk.plainTurns || wk.spun || wk.steps == wk.turnStart || x.Warp.spin.sinceSpin < longestSpin || wk.steps >= wk.sliceEnd || wk.paused {
 		return nil
 	}
 	turn := c.turn + 1

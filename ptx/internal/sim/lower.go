@@ -217,6 +217,7 @@ func (b *builder) build() *Function {
 		b.finishVectors()
 	} else {
 		countPlain(code)
+		b.fn.fullFrameBytes, b.fn.zeroed = b.fn.frameBytes, []byteRange{{0, uint32(b.fn.frameBytes)}}
 	}
 	return b.fn
 }
@@ -238,7 +239,6 @@ func (fn *Function) layOutRegisters() {
 	carry := Value{offset: uint32(fn.frameBytes)}
 	fn.registers[fn.Decoded.Carry()] = carry
 	fn.frameBytes += carry.bytes()
-	fn.fullFrameBytes, fn.zeroed = fn.frameBytes, []byteRange{{0, uint32(fn.frameBytes)}}
 }
 
 const cacheLine = 64

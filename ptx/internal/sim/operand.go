@@ -78,9 +78,14 @@ func (l *Lowering) register(o *syntax.Operand) Value {
 	if o == nil || o.Kind == syntax.Sink {
 		return l.scratch(syntax.B64)
 	}
-	if !o.UsesRegister() {
+	if o.Kind != syntax.Reg {
 		l.refuseOperand(o, "a register")
 	}
+	return l.registerIn(o)
+}
+
+// registerIn is register for any operand that uses one, such as an address.
+func (l *Lowering) registerIn(o *syntax.Operand) Value {
 	decl, element := l.fn.Registers[o.Reg].Decl, 0
 	if decl.Vector > 1 && len(o.Selector) == 1 {
 		element = max(strings.Index("xyzw", o.Selector), strings.Index("rgba", o.Selector))

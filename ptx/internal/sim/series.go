@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
@@ -15,9 +16,12 @@ type byteRange struct{ start, end uint32 }
 
 // vectorRegisters returns the registers that only the function's own instructions read and write, each as a whole.
 func (fn *Function) vectorRegisters() []vector.Register {
-	registers := make([]vector.Register, len(fn.registers))
+	registers, isFormal := make([]vector.Register, len(fn.registers)), map[*syntax.Variable]bool{}
+	for _, f := range fn.formals {
+		isFormal[f.variable] = true
+	}
 	for reg, r := range fn.Registers {
-		if bits := r.Decl.Type.Bits(); bits <= 64 && r.Decl.Vector <= 1 && !slices.Contains(fn.Params, r.Decl) && !slices.Contains(fn.Returns, r.Decl) {
+		if bits := r.Decl.Type.Bits(); bits <= 64 && r.Decl.Vector <= 1 && !isFormal[r.Decl] {
 			registers[reg] = vector.Register{Operand: fn.registers[reg].operand(), Bits: bits}
 		}
 	}
@@ -26,7 +30,7 @@ func (fn *Function) vectorRegisters() []vector.Register {
 
 // adoptSeries prepares the definitions and new frames for registers that have a series.
 func (fn *Function) adoptSeries(code vector.Code) {
-	fn.homes, fn.fullFrameBytes, fn.zeroed = code.Homes, code.FrameBytes, nil
+	fn.homes, fn.fullFrameBytes = code.Homes, code.FrameBytes
 	start := uint32(0)
 	for reg, home := range fn.homes {
 		if row := fn.registers[reg]; home.Series != 0 && !home.ReadAsRow {

@@ -21,6 +21,8 @@ type indexProgram struct {
 	labels    int
 }
 
+const indexProgramLength = 60
+
 var (
 	indexForms = strings.Split("mov.u32 R, s;mov.u32 R, s;mov.u32 R, a;mov.u64 D, w;ld.param.u32 R, [n];ld.param.u64 D, [big];add.s32 R, r, a;sub.s32 R, a, r;"+
 		"mul.lo.s32 R, r, a;mad.lo.s32 R, a, r, a;shl.b32 R, r, c;shl.b32 R, r, r;shr.u32 R, r, c;shr.s32 R, r, c;and.b32 R, r, m;and.b32 R, r, r;or.b32 R, r, a;"+
@@ -75,7 +77,7 @@ func (p *indexProgram) write(instruction string) {
 func (p *indexProgram) block(length int) {
 	for range length {
 		form := indexForms[p.IntN(len(indexForms))]
-		switch p.IntN(14) {
+		switch p.IntN(16) {
 		case 0:
 			for instruction := range strings.SplitSeq(indexAccesses[p.IntN(len(indexAccesses))], ";") {
 				p.write(instruction)
@@ -86,7 +88,20 @@ func (p *indexProgram) block(length int) {
 			p.write("setp.lt.u32 %p, r, a")
 			p.write("@%p bra " + label)
 			p.block(length / 8)
+			if p.IntN(2) == 0 {
+				fmt.Fprintf(&p.text, "bra %sJOINT; %[1]s:\n", label)
+				p.block(length / 8)
+				label += "JOINT"
+			}
 			fmt.Fprintln(&p.text, label+":")
+		case 4:
+			p.labels++
+			label := fmt.Sprint("LOOP", p.labels)
+			fmt.Fprintf(&p.text, "and.b32 %%left%d, %%lane, %d; %s:\n", length, p.IntN(4), label)
+			p.block(length / 16)
+			fmt.Fprintf(&p.text, "sub.s32 %%left%d, %%left%[1]d, 1; setp.gt.s32 %%p, %%left%[1]d, 0; @%%p bra %s;\n", length, label)
+		case 5:
+			p.write(map[bool]string{true: "bar.sync 0", false: "activemask.b32 %got"}[length == indexProgramLength])
 		case 2:
 			p.write("@%p " + strings.NewReplacer("R", "r", "D", "d").Replace(form))
 		case 3:
@@ -101,12 +116,12 @@ func TestSeriesAgreeWithRows(t *testing.T) {
 	blocks := []string{"64", "32, 2", "16, 4", "8, 8", "16, 1, 3", "48", "5, 7"}
 	for seed := range uint64(7 * *randomPrograms) {
 		p := indexProgram{Rand: rand.New(rand.NewPCG(seed, 0)), registers: map[string]int{"r": 2}}
-		p.block(60)
+		p.block(indexProgramLength)
 		module := ir.NewModule(parseModule(t, `.version 8.0
 			.target sm_80
 			.address_size 64
 			.entry k(.param .u64 out, .param .u32 n, .param .u64 big) {
-				.reg .b32 %r<999>, %tile, %lane, %got, %round; .reg .b64 %d<999>, %out; .reg .pred %p; .shared .u32 tile[300]; .local .u32 mine[2];
+				.reg .b32 %r<999>, %tile, %lane, %got, %round, %left<61>; .reg .b64 %d<999>, %out; .reg .pred %p; .shared .u32 tile[300]; .local .u32 mine[2];
 				ld.param.u64 %out, [out]; mov.u32 %tile, tile; mov.u32 %lane, %laneid; mov.u32 %r1, %tid.x; mov.u32 %r2, %ctaid.x;
 				AGAIN: `+p.text.String()+`
 				add.u32 %round, %round, 1; setp.lt.u32 %p, %round, 3; @%p bra AGAIN;
@@ -124,6 +139,31 @@ func TestSeriesAgreeWithRows(t *testing.T) {
 				t.Error(fault.Message)
 			}
 		})
+	}
+}
+
+func TestLanesAtOtherCollectivesFindTheirConstants(t *testing.T) {
+	const split = "mov.u32 %r5, -1; mov.u32 %r6, 31; mov.u32 %r7, 4; setp.lt.u32 %p, %t, 4; @%p bra A; FIRST; bra B; A: SECOND; B: st.u32 [%own], %r1;"
+	for want, pair := range map[uint32][2]string{
+		7:        {"shfl.sync.idx.b32 %r1, 7, %r7, %r6, -1", "shfl.sync.idx.b32 %r1, 9, %r7, %r6, -1"},
+		AllLanes: {"vote.sync.ballot.b32 %r1, 1, %r5", "vote.sync.ballot.b32 %r1, 1, %r5"},
+	} {
+		wantOutput(t, program{threads: WarpSize, body: strings.NewReplacer("FIRST", pair[0], "SECOND", pair[1]).Replace(split)}.start(t), want)
+	}
+}
+
+func TestAnAddressIsNoDestination(t *testing.T) {
+	wantFault(t, program{body: "mov.u32 %r1, 3; ld.u32 [%r1], [%own];"}.start(t), Unsupported, "is not a register")
+}
+
+func TestAFrameHoldsTheFactorsThatItKeeps(t *testing.T) {
+	for _, plain := range []bool{false, true} {
+		m := program{withoutFastPaths: plain, body: "cvt.rn.f32.u32 %f1, %t; mul.f32 %f3, %f1, %f1; mov.f32 %f1, %f2; sub.f32 %f0, %f3, %f1; st.f32 [%own], %f0;"}.start(t)
+		m.Run(1)
+		_, s := m.Next()
+		if fn := s.Frame.Function; len(fn.keptFactors) == 0 || 4*len(s.Frame.registers) < fn.frameBytes || int(fn.zeroed[len(fn.zeroed)-1].end) < fn.frameBytes {
+			t.Errorf("a frame of %d bytes, of which %v are zeroed, is to hold %d", 4*len(s.Frame.registers), fn.zeroed, fn.frameBytes)
+		}
 	}
 }
 

@@ -5,7 +5,11 @@ import "unsafe"
 // Adding words gives the same in any order. So a task's blind adds to a small allocation, such as a histogram, go to a
 // copy of its own at full speed, and its commit adds the copy.
 
-const mostSums = 4096
+const (
+	mostSums   = 4096 // words of an allocation
+	mostSummed = 8    // allocations of a task
+	sumsBytes  = int64(unsafe.Sizeof(sums{}))
+)
 
 // sums is what a task has added to the words of an allocation.
 type sums struct {
@@ -20,14 +24,26 @@ func (t *task) sumsFor(a *Allocation) []byte {
 	}
 	s := t.findSums(a)
 	if s == nil {
-		t.wave.lock.Lock()
-		s = t.wave.crew.slabs.sums.get()
-		t.wave.lock.Unlock()
+		if len(t.sums) == mostSummed {
+			return nil
+		}
+		s = t.wave.lendSums()
 		s.to, t.sums = a, append(t.sums, s)
 		clear(s.words[:a.Size/4])
 		t.deferred.add(t.wave).sums = s
 	}
 	return unsafe.Slice((*byte)(unsafe.Pointer(&s.words)), a.Size)
+}
+
+func (w *wave) lendSums() *sums {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.crew.slabs.used += sumsBytes
+	return w.crew.slabs.sums.get()
+}
+
+func (all *slabs) takeBack(lent []*sums) {
+	all.sums, all.used = append(all.sums, lent...), all.used-int64(len(lent))*sumsBytes
 }
 
 func (t *task) findSums(a *Allocation) *sums {

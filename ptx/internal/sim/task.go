@@ -123,7 +123,7 @@ func (t *task) gain() int64 {
 func (t *task) release() {
 	t.saved.release(&t.wave.crew.slabs)
 	t.deferred.release(&t.wave.crew.slabs)
-	t.wave.crew.slabs.sums = append(t.wave.crew.slabs.sums, t.sums...)
+	t.wave.crew.slabs.takeBack(t.sums)
 }
 
 // givenUp is the panic that ends a task early.

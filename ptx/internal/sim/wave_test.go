@@ -260,3 +260,20 @@ func TestFastAtomicsAgreeWithTheDefinition(t *testing.T) {
 		}
 	}
 }
+
+func TestManyCountersTakeFewSums(t *testing.T) {
+	p := program{blocks: 64, threads: WarpSize}
+	for i := range 300 {
+		p.top, p.body = p.top+fmt.Sprintf(".global .u32 c%d;", i), p.body+fmt.Sprintf("red.global.add.u32 [c%d], 1;", i)
+	}
+	p.options.Workers = 2
+	m := p.run(t)
+	for _, a := range m.globals {
+		if a.Variable != nil && Get(a.data, 4) != 64*WarpSize {
+			t.Fatalf("%s is %d", a.Name, Get(a.data, 4))
+		}
+	}
+	if kept := len(m.crew.slabs.sums); kept > 2*tasksPerWorker*mostSummed || m.crew.slabs.used != 0 {
+		t.Errorf("%d sums are kept, and %d bytes still lent", kept, m.crew.slabs.used)
+	}
+}

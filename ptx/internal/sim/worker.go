@@ -15,10 +15,11 @@ import (
 type worker struct {
 	schedule
 	hooks
-	device   *Device
-	seeded   bool
-	resident []*Cluster
-	task     *task // nil unless it is a helper's
+	device     *Device
+	seeded     bool
+	plainTurns bool // lockstep.go takes no short cuts
+	resident   []*Cluster
+	task       *task // nil unless it is a helper's
 
 	exec      Exec
 	machine   vector.Machine
@@ -98,7 +99,7 @@ func (wk *worker) turnTo(k *Launch) {
 	if wk.exec.Launch != k {
 		wk.exec.Launch, wk.instances = k, map[*syntax.Function]*instance{}
 		if k != nil {
-			wk.entry = wk.instanceOf(k.Entry)
+			wk.entry, wk.plainTurns = wk.instanceOf(k.Entry), wk.seeded || k.Program.withoutFastPaths
 		}
 	}
 }

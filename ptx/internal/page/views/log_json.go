@@ -8,7 +8,7 @@ import (
 	"github.com/warpglass/warpglass/ptx/internal/buildlog"
 )
 
-// AppendJSON writes what json.Marshal would. Under WebAssembly that takes as long for a large build's rows as reading its log does.
+// AppendJSON writes the same value as json.Marshal. Under WebAssembly that takes as long for a large build's rows as reading its log does.
 func (v logView) AppendJSON(out []byte) ([]byte, error) {
 	const usualRow = 200
 	rows := v.Rows

@@ -74,7 +74,8 @@ func twinOf(k kernel) twin {
 func (p *plan) translate(steps []step, visit func(step, twin)) spacing {
 	result := irregular
 	for i, s := range steps {
-		if s.kernel == requireUnwatched {
+		// A collective has no twin: lanes that stand at another one read its sources from their rows.
+		if s.kernel == requireUnwatched && Watch(s.k) != Collectives {
 			visit(s, twin{})
 			continue
 		}

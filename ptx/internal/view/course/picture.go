@@ -75,12 +75,18 @@ func (f *folder) checkSVG(name string) (line int, _ error) {
 
 // pictureHTML lets the address of an SVG through, which goldmark would blank. Every picture's address is embedImage's own.
 func pictureHTML(image ast.Node, source []byte) string {
-	for _, part := range slices.Collect(image.Children()) {
-		if code, ok := part.(*ast.CodeSpan); ok { // goldmark leaves code out of the description
-			image.ReplaceChild(code, ast.NewText(text.NewSingleLineValueFromString(code.Value.Value(source), text.IdentityDecoder)))
-		}
-	}
+	codeAsText(image, source)
 	var out strings.Builder
 	_ = html.New(html.WithUnsafe()).Render(&out, source, image) // a Builder takes any write
 	return out.String()
+}
+
+// codeAsText keeps code in a picture's description, where goldmark would leave it out.
+func codeAsText(n ast.Node, source []byte) {
+	for _, part := range slices.Collect(n.Children()) {
+		if code, ok := part.(*ast.CodeSpan); ok {
+			n.ReplaceChild(code, ast.NewText(text.NewSingleLineValueFromString(code.Value.Value(source), text.IdentityDecoder)))
+		}
+		codeAsText(part, source)
+	}
 }

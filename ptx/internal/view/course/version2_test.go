@@ -129,7 +129,7 @@ func TestFormulasAndDrawings(t *testing.T) {
 		return mustRead(t, folderOf(texts)).Lessons[0].Parts[0].HTML
 	}
 	for markdown, want := range map[string]string{
-		"![the `x` axis](a.svg)":     `alt="the x axis"`,
+		"![the *`x` axis*](a.svg)":   `alt="the x axis"`,
 		"$a_1 * b_1 * c$":            inline("a_1 * b_1 * c"),
 		"so $a <\nb$ holds":          "so " + inline("a &lt;\nb") + " holds",
 		"$`a*b`$":                    inline("a*b"),

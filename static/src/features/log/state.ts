@@ -70,7 +70,7 @@ function read(slot: string, text: string, block: number, anew = false, ask = cal
     ask("log.assess", { slot, block }),
   ]).then((answers) => logOf(...answers, text, block));
   held.set(slot, { text, block, log });
-  log.catch(() => held.delete(slot));
+  log.catch(() => held.get(slot)?.log === log && held.delete(slot));
   return log;
 }
 
@@ -90,6 +90,7 @@ async function readAll(): Promise<Reading> {
 }
 
 let turn = 0;
+let underWay = false;
 let queue = Promise.resolve();
 
 // Readings take turns, and one that a later change has overtaken is dropped.
@@ -98,16 +99,18 @@ effect(() => {
   const mine = ++turn;
   queue = queue
     .then(async () => {
+      underWay = true;
       const result = mine === turn && (await readAll());
       if (result && mine === turn) reading.value = result;
       if (result) learnNames(result.log?.rows ?? [], () => mine === turn);
     })
-    .catch((error) => notify(`The log could not be read: ${messageOf(error)}`));
+    .catch((error) => notify(`The log could not be read: ${messageOf(error)}`))
+    .finally(() => (underWay = false));
 });
 
-// The editor would hand back a text with carriage returns as another.
+// A head start, unless it could overtake another reading, or the editor would hand the text back without its carriage returns.
 arriving.subscribe((text) => {
-  if (text === undefined || summary.peek()?.kind !== "log" || text.includes("\r")) return;
+  if (text === undefined || summary.peek()?.kind !== "log" || underWay || text.includes("\r")) return;
   void withPriority((ask) => read("shown", text, blockSize.peek(), false, ask)).catch(() => {});
 });
 
