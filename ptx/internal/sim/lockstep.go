@@ -66,6 +66,7 @@ func (wk *worker) passTurn() *Split {
 	if s.Wait != NotWaiting || s.cleared || s.Frame.Caller != nil || x.Frame.Caller != nil || x.Frame.Function.code[s.PC].gate != gateNone {
 		return nil
 	}
+	x.Warp.spin.sinceSpin += wk.steps - wk.turnStart
 	c.turn, wk.idleTurns, wk.emptyTurns, wk.idleClusters, wk.stalls = turn, 0, 0, 0, 0
 	wk.turnStart, wk.changesAtTurn, wk.turnEnd = wk.steps, wk.changes, wk.steps+turnLength
 	wk.letCollectorRun()
