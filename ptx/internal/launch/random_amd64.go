@@ -1,6 +1,10 @@
 package launch
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/warpglass/warpglass/ptx/internal/numeric/exact"
+)
 
 // randomByVectors writes as many random elements as it can, four at a time, and returns their bytes.
 func (c *Contents) randomByVectors(data []byte, first uint64) int {
@@ -16,6 +20,8 @@ func (c *Contents) randomByVectors(data []byte, first uint64) int {
 	switch {
 	case t == F32:
 		randomSingles(data, &states, t.Float(c.Min), t.Float(c.Max))
+	case t == F16 && exact.F16.IsFinite(c.Min) && exact.F16.IsFinite(c.Max):
+		randomHalves(data, &states, t.Float(c.Min), t.Float(c.Max))
 	case t.Size() == 4 && choices < 1<<32:
 		randomWords(data, &states, c.Min, choices)
 	default:
@@ -26,6 +32,9 @@ func (c *Contents) randomByVectors(data []byte, first uint64) int {
 
 //go:noescape
 func randomSingles(data []byte, states *[4]splitMix, low, high float64)
+
+//go:noescape
+func randomHalves(data []byte, states *[4]splitMix, low, high float64)
 
 //go:noescape
 func randomWords(data []byte, states *[4]splitMix, low, choices uint64)

@@ -40,32 +40,57 @@
 	VPSRLQ $31, Y6, Y7; \
 	VPXOR Y7, Y6, Y6
 
-// AVX2 converts no 64-bit integers. Each half of the 53 bits becomes the fraction of a power of two, 2³¹ or ½,
-// and those are subtracted again, which is exact.
-TEXT ·randomSingles(SB), NOSPLIT, $0-48
-	BEGIN
-	BROADCAST(0x41e0000000000000, Y9)
-	BROADCAST(0x3fe0000000000000, Y10)
-	VADDPD Y9, Y10, Y11
-	VADDPD Y10, Y10, Y12
-	VBROADCASTSD low+32(FP), Y13
+#define BEGIN_FLOATS \
+	BEGIN; \
+	BROADCAST(0x41e0000000000000, Y9); \
+	BROADCAST(0x3fe0000000000000, Y10); \
+	VADDPD Y9, Y10, Y11; \
+	VADDPD Y10, Y10, Y12; \
+	VBROADCASTSD low+32(FP), Y13; \
 	VBROADCASTSD high+40(FP), Y14
 
-loop:
-	OUTPUT
-	VPSRLQ $43, Y6, Y7
-	VPSRLQ $11, Y6, Y6
-	VPOR Y9, Y7, Y7
-	VPBLENDD $0xaa, Y10, Y6, Y6
-	VSUBPD Y11, Y7, Y7
-	VADDPD Y7, Y6, Y6
-	VSUBPD Y6, Y12, Y7
-	VMULPD Y13, Y7, Y7
-	VMULPD Y14, Y6, Y6
+// DOUBLES leaves four in Y6. AVX2 converts no 64-bit integers. Each half of the 53 bits becomes the fraction of a
+// power of two, 2³¹ or ½, and those are subtracted again, which is exact.
+#define DOUBLES \
+	OUTPUT; \
+	VPSRLQ $43, Y6, Y7; \
+	VPSRLQ $11, Y6, Y6; \
+	VPOR Y9, Y7, Y7; \
+	VPBLENDD $0xaa, Y10, Y6, Y6; \
+	VSUBPD Y11, Y7, Y7; \
+	VADDPD Y7, Y6, Y6; \
+	VSUBPD Y6, Y12, Y7; \
+	VMULPD Y13, Y7, Y7; \
+	VMULPD Y14, Y6, Y6; \
 	VADDPD Y6, Y7, Y6
+
+TEXT ·randomSingles(SB), NOSPLIT, $0-48
+	BEGIN_FLOATS
+
+loop:
+	DOUBLES
 	VCVTPD2PSY Y6, X6
 	VMOVUPS X6, (DI)
 	ADDQ $16, DI
+	CMPQ DI, CX
+	JB loop
+	VZEROUPPER
+	RET
+
+// The bits that an f32 lacks are folded into its last one, so that going by way of it rounds only once.
+TEXT ·randomHalves(SB), NOSPLIT, $0-48
+	BEGIN_FLOATS
+	BROADCAST(0x1fffffff, Y15)
+
+loop:
+	DOUBLES
+	VPAND Y15, Y6, Y7
+	VPADDQ Y15, Y7, Y7
+	VPOR Y7, Y6, Y6
+	VPANDN Y6, Y15, Y6
+	VCVTPD2PSY Y6, X6
+	VCVTPS2PH $0, X6, (DI)
+	ADDQ $8, DI
 	CMPQ DI, CX
 	JB loop
 	VZEROUPPER
