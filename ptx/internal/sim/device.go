@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/warpglass/warpglass/internal/hugepage"
 	"github.com/warpglass/warpglass/internal/integer"
 	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/launch"
@@ -137,7 +138,7 @@ func (d *Device) Allocate(a *Allocation) error {
 	switch {
 	case a.borrows:
 	case d.sample == nil:
-		a.data = zeroPages(a.Size)
+		a.data = hugepage.Zeros(a.Size)
 	default: // a sample touches a little here and there
 		a.data = make([]byte, a.Size)
 	}
