@@ -113,6 +113,9 @@ func (p *indexProgram) block(length int) {
 }
 
 func TestSeriesAgreeWithRows(t *testing.T) {
+	if !vector.Available {
+		t.Skip("this processor has no vector unit")
+	}
 	blocks := []string{"64", "32, 2", "16, 4", "8, 8", "16, 1, 3", "48", "5, 7"}
 	for seed := range uint64(7 * *randomPrograms) {
 		p := indexProgram{Rand: rand.New(rand.NewPCG(seed, 0)), registers: map[string]int{"r": 2}}

@@ -1,9 +1,9 @@
 // Package vector runs stretches of a warp's instructions on the processor's vector unit.
 //
 // An instruction becomes one or more Ops. Each names a kernel, which is a piece of assembly that works on whole
-// rows of 32 lanes and then jumps to the next Op's. So a stretch, with its guards and its simpler
-// branches, runs without a call. It ends before any instruction that the kernels cannot do, or cannot do with the
-// values at hand, and the simulator then executes that one by its definition.
+// rows of 32 lanes and then jumps to the next Op's. So a stretch, with its guards and its simpler branches, runs
+// without a call. It ends before any instruction that the kernels cannot do, or cannot do with the values at hand,
+// and the simulator then executes that one by its definition.
 //
 // Counters, indices and addresses are mostly the same in all lanes or evenly spaced, and are then kept as a Series.
 //
