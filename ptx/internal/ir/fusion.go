@@ -81,8 +81,8 @@ func (z *fusionFinder) head(v int32) *Instruction {
 	return &z.Code[z.Values[v].Instr]
 }
 
-// isFormal reports whether a register is a parameter or a result of the function.
-func (f *Function) isFormal(reg int32) bool {
+// IsFormal reports whether a register is a parameter or a result of the function.
+func (f *Function) IsFormal(reg int32) bool {
 	return reg != None && reg != f.Carry() && f.Registers[reg].Decl.Span.Start < f.BodySpan.Start && !f.Entry
 }
 
@@ -92,7 +92,7 @@ func (z *fusionFinder) findLive() {
 	z.live = make([]bool, len(z.Values))
 	var work []int32
 	for v := range int32(len(z.Values)) {
-		if in := z.head(v); in != nil && (len(in.Defs) == 0 || in.Flags&effects != 0) || z.isFormal(z.Values[v].Reg) {
+		if in := z.head(v); in != nil && (len(in.Defs) == 0 || in.Flags&effects != 0) || z.IsFormal(z.Values[v].Reg) {
 			work = append(work, v)
 		}
 	}
@@ -235,7 +235,7 @@ func (z *fusionFinder) findProducts() {
 	}
 	for v, carried := range z.carried {
 		p := z.products[carried.Product]
-		p.needed = p.needed || z.isFormal(z.Values[v].Reg)
+		p.needed = p.needed || z.IsFormal(z.Values[v].Reg)
 		for _, user := range z.Users[v] {
 			if next := z.carried[user]; z.live[user] && (next == nil || next.Product != carried.Product) {
 				z.addUse(carried.Product, user)

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/warpglass/warpglass/ptx/internal/front/syntax"
 	"github.com/warpglass/warpglass/ptx/internal/sim/vector"
 )
 
@@ -16,12 +15,9 @@ type byteRange struct{ start, end uint32 }
 
 // vectorRegisters returns the registers that only the function's own instructions read and write, each as a whole.
 func (fn *Function) vectorRegisters() []vector.Register {
-	registers, isFormal := make([]vector.Register, len(fn.registers)), map[*syntax.Variable]bool{}
-	for _, f := range fn.formals {
-		isFormal[f.variable] = true
-	}
+	registers := make([]vector.Register, len(fn.registers))
 	for reg, r := range fn.Registers {
-		if bits := r.Decl.Type.Bits(); bits <= 64 && r.Decl.Vector <= 1 && !isFormal[r.Decl] {
+		if bits := r.Decl.Type.Bits(); bits <= 64 && r.Decl.Vector <= 1 && !fn.Decoded.IsFormal(int32(reg)) {
 			registers[reg] = vector.Register{Operand: fn.registers[reg].operand(), Bits: bits}
 		}
 	}

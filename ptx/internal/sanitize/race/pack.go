@@ -37,7 +37,7 @@ func (f *fields) record() record {
 
 // storedBytes returns a bit for each byte of the record's value that means something.
 func (r *record) storedBytes() uint8 {
-	if r.class&(writes|atomic) != writes {
+	if !r.class.isStore() {
 		return 0
 	}
 	return r.bytes

@@ -60,7 +60,7 @@ func (v *visitor) checkProxy(word uint64, old *record) {
 	writer := v.list[old.site].instruction
 	switch {
 	case lanes == 0:
-	case v.new.class&(writes|atomic) == writes:
+	case v.new.class.isStore():
 		v.log.Remark(v.x.Instruction(), "This copy overwrites what ordinary stores wrote, with no fence.proxy.async between them. "+
 			"The manual asks for one, but Triton reuses shared memory in the same way.")
 	case writer.Op == op.CpAsync && v.new.class&transient != 0:

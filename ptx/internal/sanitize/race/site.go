@@ -26,6 +26,9 @@ const (
 	transient  // a tensor core's read, which package inflight or tensormemory follows to its end
 )
 
+// isStore is true for a write that is no atomic operation.
+func (c class) isStore() bool { return c&(writes|atomic) == writes }
+
 // site is one memory operand of one instruction.
 type site struct {
 	id                     uint32

@@ -28,7 +28,7 @@ func (v *visitor) visitAll(x *sim.Exec, a *sim.Access, memory *shadow, b *block,
 	if s.class&collective != 0 {
 		v.warpFloor, v.gathered, v.view = r.time, w.gather(sim.AllLanes), &v.gathered
 	}
-	stores := s.class&(writes|atomic) == writes
+	stores := s.class.isStore()
 	for rest := a.Mask; rest != 0; rest &^= v.new.lanes {
 		lane := sim.FirstLane(rest)
 		if s.class&collective == 0 {
@@ -217,7 +217,7 @@ func (v *visitor) reportAny(word uint64, old *record, unordered uint32) {
 
 // storesTheSame reports whether two stores leave the same bytes in either order.
 func (v *visitor) storesTheSame(old *record) bool {
-	if old.class&(writes|atomic) != writes || v.new.class&(writes|atomic) != writes {
+	if !old.class.isStore() || !v.new.class.isStore() {
 		return false
 	}
 	common := uint32(old.bytes&v.new.bytes) * 0x204081 & 0x01010101 * 0xff // each bit spread over its byte

@@ -7,8 +7,8 @@ import "slices"
 
 // commutative are the kernels whose a and b can change places.
 var commutative = []kernel{
-	add32, add64, mulLow32, madLow32, and32, and64, or32, or64, xor32, xor64, minS32, maxS32, minU32, maxU32,
-	addF32, addF64, mulF32, mulF64, fmaF32, fmaF64, equal32, equal64,
+	add32, add64, mulLow32, mulLow64, madLow32, mulWideU32, mulWideS32, and32, and64, or32, or64, xor32, xor64,
+	minS32, maxS32, minU32, maxU32, addF32, addF64, mulF32, mulF64, fmaF32, fmaF64, equal32, equal64,
 }
 
 // chain gives the steps of the main way their chained forms, and returns where to enter each instruction.

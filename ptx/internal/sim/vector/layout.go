@@ -47,12 +47,12 @@ func (b *Builder) Finish(registers []Register, frameBytes int) Code {
 	code := Code{First: make([]*Op, len(b.instructions)), Homes: make([]Home, len(registers)), FrameBytes: frameBytes}
 	for i := range l.registers {
 		if r := &l.registers[i]; r.spacing != irregular {
-			r.Series, code.FrameBytes = Row(code.FrameBytes), code.FrameBytes+SeriesBytes
+			r.Series, code.FrameBytes = Row(code.FrameBytes), code.FrameBytes+seriesBytes
 			code.Homes[i] = r.Home
 		}
 	}
 	for range len(b.scratch) + len("abc") {
-		l.spare = append(l.spare, b.allocate(SeriesBytes, nil))
+		l.spare = append(l.spare, b.allocate(seriesBytes, nil))
 	}
 	l.nothing = l.constant(Series{void: 1, inRow: 1})
 	l.addMainWay()
@@ -113,7 +113,7 @@ func (l *layout) isGuarded(pc int) bool {
 
 func (l *layout) addRowSteps(pc int) {
 	for _, s := range l.body(pc) {
-		if r := l.registerAt(s.a); isLocate(s) && r != nil && r.Series != 0 {
+		if r := l.byRow[s.a]; isLocate(s) && r != nil && r.Series != 0 {
 			l.add(either(s.kernel == locate64, locateSeries64, locateSeries32), pc, Op{d: r.row, a: r.Series, b: s.b})
 		}
 		l.ops = append(l.ops, s)
@@ -172,7 +172,7 @@ func (l *layout) addTwin(s step, t twin) {
 
 // seriesAt returns the series of a register or a scratch row, or zero.
 func (l *layout) seriesAt(row Row) Row {
-	if r := l.registerAt(row); r != nil {
+	if r := l.byRow[row]; r != nil {
 		return r.Series
 	} else if i := slices.Index(l.scratch, row); i >= 0 {
 		return l.spare[i]
@@ -182,7 +182,7 @@ func (l *layout) seriesAt(row Row) Row {
 
 func (l *layout) constant(s Series) Row {
 	if l.constants[s] == 0 {
-		l.constants[s] = l.allocate(SeriesBytes, unsafe.Slice((*uint32)(unsafe.Pointer(new(s))), SeriesBytes/4))
+		l.constants[s] = l.allocate(seriesBytes, unsafe.Slice((*uint32)(unsafe.Pointer(new(s))), seriesBytes/4))
 	}
 	return l.constants[s]
 }

@@ -17,7 +17,7 @@ type planned struct {
 	Home
 	spacing spacing
 	readers []int32 // the instructions that may have twins
-	chained bool    // its series is read, or is computed from another
+	useful  bool    // its series is read, or is computed from another
 }
 
 func newPlan(b *Builder, registers []Register) *plan {
@@ -35,8 +35,6 @@ func newPlan(b *Builder, registers []Register) *plan {
 	p.findReaders()
 	return p
 }
-
-func (p *plan) registerAt(row Row) *planned { return p.byRow[row] }
 
 // body returns an instruction's steps after its guard.
 func (p *plan) body(pc int) []step {
@@ -88,16 +86,16 @@ func (p *plan) findReaders() {
 			switch {
 			case r.spacing == irregular:
 			case p.hasTwin[pc]:
-				r.chained, p.registers[in.defs[0]].chained = true, true
+				r.useful, p.registers[in.defs[0]].useful = true, true
 			case r == base:
-				r.chained = true
+				r.useful = true
 			default:
 				r.ReadAsRow = true
 			}
 		}
 	}
 	for i := range p.registers {
-		if r := &p.registers[i]; !r.chained {
+		if r := &p.registers[i]; !r.useful {
 			r.spacing = irregular
 		}
 	}
@@ -127,7 +125,7 @@ func (p *plan) baseOf(pc int) *planned {
 			return nil
 		}
 	}
-	return p.registerAt(base)
+	return p.byRow[base]
 }
 
 func isLocate(s step) bool { return s.kernel == locate32 || s.kernel == locate64 }

@@ -13,8 +13,7 @@ type Series struct {
 	inRow             uint32 // 1 if the row has them
 }
 
-// SeriesBytes is the size of a Series.
-const SeriesBytes = int(unsafe.Sizeof(Series{}))
+const seriesBytes = int(unsafe.Sizeof(Series{}))
 
 // InRow reports whether the register's row has its values.
 func (s *Series) InRow() bool { return s.inRow != 0 }
@@ -24,9 +23,9 @@ func (s *Series) Lane(lane int) uint64 {
 	return s.first + s.step*uint64(lane%16) + s.half*uint64(lane/16)
 }
 
-// Spread makes the register's row have its values.
+// Spread writes the values to the register's row, which does not have them yet.
 func (s *Series) Spread(set func(lane int, value uint64)) {
-	for lane := 0; lane < 32 && !s.InRow(); lane++ {
+	for lane := range 32 {
 		set(lane, s.Lane(lane))
 	}
 	s.inRow = 1

@@ -13,15 +13,14 @@ const (
 
 // twin is how a kernel's work is done on series.
 type twin struct {
-	widths   string // of the sources: n for narrow, w for wide
-	uniform  kernel // if all sources are uniform
-	spaced   kernel // otherwise, if it can be done
-	scales   bool   // then b must be uniform
-	commutes bool   // or a, which changes places with it
-	by       uint64 // a b that the kernel does not have
+	widths  string // of the sources: n for narrow, w for wide
+	uniform kernel // if all sources are uniform
+	spaced  kernel // otherwise, if it can be done
+	scales  bool   // then b must be uniform, or a if they can change places
+	by      uint64 // a b that the kernel does not have
 }
 
-var twins = [...]twin{
+var twins = [256]twin{
 	move32:     {widths: "n", uniform: move32Series, spaced: move32Series},
 	move64:     {widths: "w", uniform: move64Series, spaced: move64Series},
 	low64:      {widths: "w", uniform: move32Series, spaced: move32Series},
@@ -32,17 +31,17 @@ var twins = [...]twin{
 	add64:      {widths: "ww", uniform: add64Series, spaced: add64Series},
 	sub32:      {widths: "nn", uniform: sub32Series, spaced: sub32Series},
 	sub64:      {widths: "ww", uniform: sub64Series, spaced: sub64Series},
-	mulLow32:   {widths: "nn", uniform: mul32Series, spaced: mul32Series, scales: true, commutes: true},
-	mulLow64:   {widths: "ww", uniform: mul64Series, spaced: mul64Series, scales: true, commutes: true},
-	madLow32:   {widths: "nnn", uniform: mad32Series, spaced: mad32Series, scales: true, commutes: true},
-	mulWideU32: {widths: "nn", uniform: mulWideUSeries, spaced: mulWideSpacedUSeries, scales: true, commutes: true},
-	mulWideS32: {widths: "nn", uniform: mulWideSSeries, spaced: mulWideSpacedSSeries, scales: true, commutes: true},
+	mulLow32:   {widths: "nn", uniform: mul32Series, spaced: mul32Series, scales: true},
+	mulLow64:   {widths: "ww", uniform: mul64Series, spaced: mul64Series, scales: true},
+	madLow32:   {widths: "nnn", uniform: mad32Series, spaced: mad32Series, scales: true},
+	mulWideU32: {widths: "nn", uniform: mulWideUSeries, spaced: mulWideSpacedUSeries, scales: true},
+	mulWideS32: {widths: "nn", uniform: mulWideSSeries, spaced: mulWideSpacedSSeries, scales: true},
 	left32:     {widths: "nn", uniform: left32Series, spaced: left32Series, scales: true},
 	left64:     {widths: "wn", uniform: left64Series, spaced: left64Series, scales: true},
 	rightU32:   {widths: "nn", uniform: rightUSeries, spaced: rightSpacedSeries, scales: true},
 	rightS32:   {widths: "nn", uniform: rightS32Series, spaced: rightSpacedSeries, scales: true},
 	rightU64:   {widths: "wn", uniform: rightUSeries},
-	and32:      {widths: "nn", uniform: andSeries, spaced: andSpacedSeries, scales: true, commutes: true},
+	and32:      {widths: "nn", uniform: andSeries, spaced: andSpacedSeries, scales: true},
 	and64:      {widths: "ww", uniform: andSeries},
 	or32:       {widths: "nn", uniform: orSeries},
 	or64:       {widths: "ww", uniform: orSeries},
@@ -62,13 +61,6 @@ var twins = [...]twin{
 	fetchRow:   {uniform: threadSeries},
 }
 
-func twinOf(k kernel) twin {
-	if int(k) < len(twins) {
-		return twins[k]
-	}
-	return twin{}
-}
-
 // translate gives each step of an instruction the kernel of its twin, with the rows still in place, and returns the
 // spacing of the result. The steps are of no use if that is irregular.
 func (p *plan) translate(steps []step, visit func(step, twin)) spacing {
@@ -79,12 +71,12 @@ func (p *plan) translate(steps []step, visit func(step, twin)) spacing {
 			visit(s, twin{})
 			continue
 		}
-		t, temporary := twinOf(s.kernel), slices.Index(p.scratch, s.d)
+		t, temporary := twins[s.kernel], slices.Index(p.scratch, s.d)
 		var of [3]spacing
 		for j, width := range t.widths {
 			of[j] = p.spacingOf(*s.source(j), width == 'w')
 		}
-		if t.commutes && of[0] < of[1] {
+		if t.scales && of[0] < of[1] && slices.Contains(commutative, s.kernel) {
 			s.a, s.b, of[0], of[1] = s.b, s.a, of[1], of[0]
 		}
 		result = slices.Max(of[:])
@@ -118,7 +110,7 @@ func (p *plan) isPromising(s step) bool {
 }
 
 func (p *plan) spacingOf(row Row, wide bool) spacing {
-	if r := p.registerAt(row); r != nil {
+	if r := p.byRow[row]; r != nil {
 		return r.spacing
 	} else if i := slices.Index(p.scratch, row); i >= 0 {
 		return p.temporaries[i]
