@@ -126,7 +126,7 @@ func IsEmpty(log *Log) bool {
 
 // Read reads a log and works out each kernel's occupancy at a block size, DefaultBlock if 0.
 func Read(text string, block int) *Log {
-	log := parse(text)
+	log := Parse(text)
 	SetBlock(log, block)
 	return log
 }

@@ -59,7 +59,8 @@ type parser struct {
 	explainer        explainer
 }
 
-func parse(text string) *Log {
+// Parse is Read without the occupancy, for a caller that will call SetBlock.
+func Parse(text string) *Log {
 	p := &parser{
 		text: text, log: &Log{Messages: []Message{}}, entries: strings.Count(text, entryWords), jobs: map[string]*job{},
 		unlinked: map[string][]int{}, dumpMarksKernels: strings.Contains(text, "CONSTANT[0]"),

@@ -56,16 +56,17 @@ func Summarize(log *Log) Summary {
 			s.Warnings++
 		}
 	}
-	archs := map[string]bool{"": true}
+	archs, last := map[string]bool{"": true}, ""
 	Each(log, func(f *Function, k *Kernel) {
 		if k == nil || f != &k.Function {
 			s.Functions++
 		}
-		if !archs[f.Arch] {
+		if f.Arch != last && !archs[f.Arch] {
 			archs[f.Arch], s.Archs = true, append(s.Archs, f.Arch)
 		}
+		last = f.Arch
 	})
-	heavy := heavyFunctions(log)
+	heavy := heavyFunctions(log, s.Kernels+s.Functions)
 	s.Heaviest, s.Verdict = heaviest(heavy), verdict(log, s)
 	for _, finding := range []string{spillFinding(log, heavy), stackFinding(heavy), occupancyFinding(log), mixFinding(log)} {
 		if finding != "" {
@@ -76,9 +77,8 @@ func Summarize(log *Log) Summary {
 }
 
 // heavyFunctions returns the worst record of each function that spills or has a frame.
-func heavyFunctions(log *Log) []entry {
-	heavy := make([]entry, 0, len(log.Kernels))
-	index := make(map[string]int, len(log.Kernels))
+func heavyFunctions(log *Log, records int) []entry {
+	heavy, index := make([]entry, 0, records), make(map[string]int, records)
 	Each(log, func(f *Function, k *Kernel) {
 		e := entry{f, k}
 		if value(f.StackFrame)+spilled(e) == 0 {

@@ -36,8 +36,13 @@ export function addEditorExtension(extension: Extension): void {
   extensions.push(extension);
 }
 
+/** Joining a large text's lines, and then comparing the result with a known text, takes as long as a frame. */
+let joined = { doc: editor.state.doc, text: "" };
+
 export function editorText(): string {
-  return editor.state.doc.toString();
+  const { doc } = editor.state;
+  if (doc !== joined.doc) joined = { doc, text: doc.toString() };
+  return joined.text;
 }
 
 /** Counts the texts that the editor has been given. When `openings` changes, it still holds the one before. */
@@ -45,6 +50,7 @@ export const loadings = signal(0);
 
 export function loadEditor(text: string): void {
   editor.setState(EditorState.create({ doc: text, extensions }));
+  if (!text.includes("\r")) joined = { doc: editor.state.doc, text };
   loadings.value++;
 }
 

@@ -5,6 +5,7 @@ import { type ReadonlySignal, signal } from "@preact/signals";
 import type { Symbol as ModuleSymbol, Calls as PageCalls } from "go/page";
 import type { SourceFile } from "go/reading";
 import type { Calls as ViewCalls } from "go/views";
+import { painted } from "../ui/painted";
 import { EngineWorker } from "./EngineWorker";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -33,8 +34,6 @@ export const crash = signal<Error | undefined>(undefined);
 
 /** Why the simulator last stopped, taking its run with it. */
 export const simulatorCrash = signal<Error | undefined>(undefined);
-
-const LONGEST_FRAME_MS = 200;
 
 type Opening = [args: unknown, data: string | Uint8Array];
 let opened: Opening | undefined;
@@ -91,14 +90,6 @@ export async function unwrappedText(): Promise<string> {
   const text = await callText("text");
   opened = [{}, text];
   return text;
-}
-
-/** Resolves once the next frame is on screen. A hidden tab has no frames. */
-function painted(): Promise<void> {
-  return new Promise((resolve) => {
-    requestAnimationFrame(() => requestAnimationFrame(() => resolve()));
-    setTimeout(resolve, document.hidden ? 0 : LONGEST_FRAME_MS);
-  });
 }
 
 /**

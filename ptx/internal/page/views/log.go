@@ -62,13 +62,13 @@ func addLogCalls(table rpc.Table, session *page.Session) {
 		if err != nil {
 			return false, err
 		}
-		offered, offeredText = buildlog.Read(pasted.Text.Given, 0), data
+		offered, offeredText = buildlog.Parse(pasted.Text.Given), data
 		return buildlog.Join(offered, session.Document.Source, session.Document.Modules).Related, nil
 	})
 	rpc.HandleData(table, "log.read", func(request logRequest, text []byte) (logView, error) {
 		log := offered
 		if log == nil || !bytes.Equal(offeredText, text) {
-			log = buildlog.Read(string(text), request.Block)
+			log = buildlog.Parse(string(text))
 		}
 		buildlog.DemangleMessages(log)
 		logs[request.Slot], offered, offeredText = log, nil, nil

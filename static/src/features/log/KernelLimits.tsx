@@ -12,7 +12,9 @@ const SPILLS = "It spills already, so fewer registers would make it slower.";
 export function KernelLimits({ log }: { log: Log }): JSX.Element {
   const limited = useMemo(
     () =>
-      [...log.fits].filter(([, fit]) => fit.occupancy < 1).sort(([a, x], [b, y]) => x.occupancy - y.occupancy || a.line - b.line),
+      Array.from(log.fits, ([row, fit]) => ({ row, fit }))
+        .filter(({ fit }) => fit.occupancy < 1)
+        .sort((a, b) => a.fit.occupancy - b.fit.occupancy || a.row.line - b.row.line),
     [log.fits],
   );
   const [full, unknown] = [log.fits.size - limited.length, log.summary.kernels - log.fits.size];
@@ -25,7 +27,7 @@ export function KernelLimits({ log }: { log: Log }): JSX.Element {
       <Some items={limited} first={7}>
         {(shown) => (
           <ul>
-            {shown.map(([row, fit], i) => (
+            {shown.map(({ row, fit }, i) => (
               <li key={i}>
                 <Meter fit={fit} />
                 <NameLink row={row} />

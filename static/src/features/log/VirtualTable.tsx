@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { painted } from "../../ui/painted";
 
 const rowHeight = 30;
 /** Rows are drawn anew only after scrolling by this many, and as many again lie ready on each side. */
@@ -45,8 +46,11 @@ export function VirtualTable<T>({ label, items, head, columns, cells, rowClass, 
     setTop(0);
   }, [order]);
   const fitting = Math.ceil(window.innerHeight / rowHeight);
+  // A long table begins below the fold, and its rows take longer to lay out than all that is above it.
+  const [filled, setFilled] = useState(items.length <= fitting);
+  useLayoutEffect(() => void painted().then(() => setFilled(true)), []);
   const from = Math.max(0, Math.min(top, items.length - fitting) - batch);
-  const to = Math.min(items.length, from + fitting + 3 * batch);
+  const to = filled ? Math.min(items.length, from + fitting + 3 * batch) : from;
   const gap = (rows: number): JSX.Element | false =>
     rows > 0 && (
       <tr class="log-gap" inert>

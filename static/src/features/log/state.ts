@@ -66,7 +66,7 @@ function read(slot: string, text: string, block: number, anew = false, ask = cal
   const known = held.get(slot);
   if (known?.text === text && known.block === block && !anew) return known.log;
   const log = Promise.all([
-    known?.text === text ? known.log : ask("log.read", { slot, block }, text),
+    known?.text === text ? known.log : ask("log.read", { slot }, text),
     ask("log.assess", { slot, block }),
   ]).then((answers) => logOf(...answers, text, block));
   held.set(slot, { text, block, log });
