@@ -88,3 +88,41 @@ pageTest("a text with no function says why, and leaves nothing of the last graph
   assert.equal(await page.locator(".graph-summary").innerText(), "");
   assert.ok(await page.locator(".graph-toolbar").getByRole("button", { name: "Export" }).isDisabled());
 });
+
+pageTest("after edits, folds and pans the picture is the engine's, and what did not change was kept", async (page) => {
+  await page.evaluate(() => {
+    const { postMessage } = Worker.prototype;
+    Worker.prototype.postMessage = function (call) {
+      const note = ({ data }) => {
+        if (data.id === call.id) globalThis.markup = new TextDecoder().decode(data.reply);
+      };
+      if (call.name === "graph.markup") this.addEventListener("message", note);
+      postMessage.call(this, call);
+    };
+  });
+  const isTheEngines = (holding) =>
+    page.waitForFunction((holding) => {
+      const shown = document.querySelector(".cfg > g > g").cloneNode(true);
+      const model = Object.assign(shown.cloneNode(), { innerHTML: globalThis.markup });
+      for (const edge of shown.querySelectorAll(".graph-linked")) edge.classList.remove("graph-linked");
+      return shown.textContent.includes(holding) && shown.isEqualNode(model);
+    }, holding);
+  await paste(page, kernel("many", loops(90)));
+  await isTheEngines("S0");
+  const title = await page.locator(".cfg-title").first().elementHandle();
+  await clickLine(page, "S0:");
+  for (const [typed, holding] of [
+    [" not.b32 %r1, 771;", "771"],
+    ["\n@%p1 bra NEW;\nnot.b32 %r1, 772;\nNEW:", "772"],
+  ]) {
+    await page.keyboard.insertText(typed);
+    await isTheEngines(holding);
+  }
+  assert.ok(await title.evaluate(({ isConnected }) => isConnected));
+  await page.getByLabel("Graph detail").selectOption("outline");
+  await clickLine(page, "S25:");
+  await isTheEngines("S25");
+  await page.getByRole("button", { name: "Fit", exact: true }).click();
+  await page.locator(".cfg-code").first().waitFor({ state: "detached" });
+  await isTheEngines("");
+});

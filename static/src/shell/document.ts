@@ -54,10 +54,14 @@ export interface OpenOptions {
 }
 
 const REMEMBERED = 10;
+/** About how many characters the engine reads in a millisecond. */
+const PACE = 5000;
 
 export const origin = signal<Origin>({ title: "", stored: unstored() });
 /** Counts edits, which the engine may not have read yet. */
 export const edits = signal(0);
+/** Counts the edited texts that were sent to the engine. A call made as it changes is answered for the new one. */
+export const rereadings = signal(0);
 /** What the open text replaced, the latest last. */
 export const replaced = signal<Workspace[]>([]);
 
@@ -66,7 +70,6 @@ export const arriving = signal<string | undefined>(undefined);
 
 let queue: Promise<unknown> = Promise.resolve();
 let unread = false;
-let readingTime = 0;
 let timer: number | undefined;
 
 function unstored(): Stored {
@@ -89,10 +92,9 @@ export function textRead(): Promise<void> {
   return inTurn(async () => {
     if (!unread) return;
     unread = false;
-    const start = performance.now();
-    const read = await call("open", {}, editorText());
-    readingTime = performance.now() - start;
-    summary.value = read;
+    const reading = call("open", {}, editorText());
+    rereadings.value++;
+    summary.value = await reading;
   }).catch((error) => notify(messageOf(error)));
 }
 
@@ -177,12 +179,13 @@ export function openReplaced(): void {
 
 addEditorExtension([
   colours(() => summary.peek()?.kind ?? "unknown"),
-  EditorView.updateListener.of(({ docChanged }) => {
+  EditorView.updateListener.of(({ docChanged, state }) => {
     if (!docChanged) return;
     unread = true;
     edits.value++;
     // A text that is slow to read waits for a pause in the typing.
     clearTimeout(timer);
+    const readingTime = state.doc.length / PACE;
     if (readingTime < 50) void textRead();
     else timer = setTimeout(textRead, Math.min(readingTime, 600));
   }),

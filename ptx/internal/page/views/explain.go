@@ -31,6 +31,13 @@ type overview struct {
 }
 
 func addExplainCalls(table rpc.Table, session *page.Session) {
+	rpc.Handle(table, "explain.analyse", func(r explainRequest) (struct{}, error) {
+		module, fn, err := session.Document.Find(r.Ref)
+		if err == nil {
+			r.annotated(session.Document, module, fn) // which the document keeps
+		}
+		return struct{}{}, err
+	})
 	rpc.Handle(table, "explain.overview", func(r explainRequest) (overview, error) {
 		f, err := annotate.Find(session.Document, r.Ref, r.Annotations)
 		if err != nil {

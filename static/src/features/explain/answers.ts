@@ -1,11 +1,12 @@
 // Answers of the engine that several views share.
 
 import { effect, type ReadonlySignal } from "@preact/signals";
+import { rereadings } from "../../shell/document";
 import { call } from "../../shell/engine";
 import { scoped } from "../../shell/saved";
 import { currentFunction } from "../../shell/selection";
 import { summary } from "../../shell/summary";
-import { request, tooLarge } from "./settings";
+import { layers, request, tooLarge } from "./settings";
 
 /**
  * Keeps a signal at the answer to a question, through edits too. One call is under way at a time, and
@@ -39,4 +40,9 @@ export function following<T>(ask: () => (() => Promise<T>) | undefined): Readonl
 export const overview = following(() => {
   const asked = request.value;
   return currentFunction.value && !tooLarge.value ? () => call("explain.overview", asked) : undefined;
+});
+
+// The engine goes straight on from reading an edit, while the page is busy drawing it and cannot yet ask for its graph.
+rereadings.subscribe(() => {
+  if (currentFunction.peek() && layers.peek().length > 0) call("explain.analyse", request.peek()).catch(() => {});
 });

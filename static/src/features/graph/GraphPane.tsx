@@ -22,6 +22,7 @@ import { chooseNode, pressKey } from "./keys";
 import { Mark, OverlayMarks } from "./Marks";
 import { Minimap } from "./Minimap";
 import { overlays } from "./overlay";
+import { patch } from "./patch";
 import { lineAt, placeOf } from "./scene";
 import "./graph.css";
 
@@ -72,7 +73,7 @@ function Picture(): JSX.Element {
   const group = useRef<SVGGElement>(null);
   const [markup, selected] = [drawn.value?.markup ?? "", selectedPlace.value?.index];
   useLayoutEffect(() => {
-    if (group.current) group.current.innerHTML = markup;
+    if (group.current) patch(group.current, markup);
   }, [markup]);
   useLayoutEffect(() => {
     for (const edge of group.current?.querySelectorAll<SVGElement>("[data-to]") ?? []) {
@@ -103,7 +104,7 @@ function World(): JSX.Element {
       class={problem.value ? "graph-stale" : undefined}
       transform={`translate(${Math.round(-x * scale)} ${Math.round(-y * scale)}) scale(${scale})`}
     >
-      <Picture />
+      <Picture key={scene.value?.name} />
       <Marks />
     </g>
   );

@@ -82,9 +82,12 @@ function areaAround(margin: number): Area {
   };
 }
 
+function covers(have: Area | undefined, need: Area): boolean {
+  return !!have && contains(have, need) && have.distant === need.distant && have.bare === need.bare;
+}
+
 function needsMarkup(): boolean {
-  const [have, need] = [drawn.peek()?.area, areaAround(0.1)];
-  return !!scene.peek() && !(have && contains(have, need) && have.distant === need.distant && have.bare === need.bare);
+  return !!scene.peek() && !covers(drawn.peek()?.area, areaAround(0.1));
 }
 
 async function fetchMarkup(ask: typeof call, margin: number): Promise<{ area: Area; markup: string }> {
@@ -123,12 +126,9 @@ function showFirstPicture(): void {
 async function layOut(ask: typeof call): Promise<void> {
   const [ref, subject] = [currentFunction.peek(), currentSubject()];
   const before = subject === shown ? scene.peek() : undefined;
-  const after = await ask("graph.layout", {
-    ...ref,
-    ...layoutOptions.peek(),
-    detail: detail.peek(),
-    folds: subject === shown ? folds.peek() : {},
-  });
+  const options = { ...layoutOptions.peek(), detail: detail.peek(), folds: subject === shown ? folds.peek() : {} };
+  // An edit seldom moves the view far, so its part is asked for at once.
+  const [after, early] = await Promise.all([ask("graph.layout", { ...ref, ...options }), before && fetchMarkup(ask, 0.15)]);
   if (!after) return;
   const pose = camera.pose.peek();
   camera.world = { w: after.width, h: after.height };
@@ -137,7 +137,7 @@ async function layOut(ask: typeof call): Promise<void> {
   if (!before) awaited ??= selectedLine.peek();
   pinned = undefined;
   // The old picture keeps its old view until the new one is here.
-  const [next, fetching] = [camera.pose.peek(), fetchMarkup(ask, 0.15)];
+  const [next, fetching] = [camera.pose.peek(), early && covers(early.area, areaAround(0)) ? early : fetchMarkup(ask, 0.15)];
   camera.pose.value = pose;
   const markup = await fetching;
   batch(() => {
