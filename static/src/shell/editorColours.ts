@@ -3,7 +3,7 @@
 import { type Extension, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 import type { Kind } from "go/paste";
-import { call } from "./engine";
+import { afterPriority, call } from "./engine";
 
 type Language = Kind | "python";
 
@@ -45,7 +45,7 @@ export function colours(language: () => Language): Extension {
       stale = true;
       if (busy) return;
       busy = true;
-      await Promise.resolve();
+      await afterPriority();
       while (stale && !stopped) {
         stale = false;
         coloured = language();

@@ -39,8 +39,6 @@ type Opening = [args: unknown, data: string | Uint8Array];
 let opened: Opening | undefined;
 let simulated: Opening | undefined;
 let prior: Promise<void> | undefined;
-/** The first work with priority, before which no text is open. */
-let first: Promise<void> | undefined;
 let sources: ReadonlySignal<SourceFile[]> | undefined;
 /** The sources that each worker was last given. */
 const linked = new Map<EngineWorker, SourceFile[]>();
@@ -93,14 +91,18 @@ export async function unwrappedText(): Promise<string> {
 }
 
 /**
- * Gives some work the reader to itself, through the function that it is passed. The reader's other calls and the
+ * Gives some work the reader to itself, through the function that it is passed. All other calls and the
  * simulator's answers wait until its result is painted, so that neither they nor their drawing delay that.
  */
 export function withPriority<T>(work: (ask: typeof call) => Promise<T>): Promise<T> {
   const done = work(callReader);
   prior = Promise.allSettled([prior, done]).then(painted);
-  first ??= prior;
   return done;
+}
+
+/** Waits for the work that has priority. A question that is worded after this is not out of date when it is asked. */
+export async function afterPriority(): Promise<void> {
+  await prior;
 }
 
 export async function call<N extends CallName, A extends Args<N>>(
@@ -110,7 +112,7 @@ export async function call<N extends CallName, A extends Args<N>>(
 ): Promise<Result<N>> {
   readerCalls ??= reader.call("calls");
   const forReader = (await readerCalls).includes(name);
-  await (forReader ? prior : first);
+  await prior;
   if (forReader) return callReader(name, args, data);
   if (opened && opened !== simulated) {
     simulated = opened;

@@ -11,8 +11,8 @@ func TestClasses(t *testing.T) {
 		text     string
 		want     string
 	}{
-		{PTX, "L1: @%p1 ld.global.f32 %f1, [x+4]; // note", "L1:nl %p1:nv ld:k .global:kn .f32:kt %f1:nv x:nf 4:m // note:c"},
-		{PTX, "mov.u32 %r1, %laneid;", "mov:k .u32:kt %r1:nv %laneid:nb"},
+		{PTX, "L1: @%p1 ld.global.f32 %f1, [x+4]; // note", "L1:nl ld:k .global:kn .f32:kt x:nf 4:m // note:c"},
+		{PTX, "mov.u32 %r1, %laneid;", "mov:k .u32:kt %laneid:nb"},
 		{CUDA, "__global__ void f(int n) { /* a\nb */ return 1e-3f; }", "__global__:kn void:kt f:nf int:kt /* a\nb */:c return:k 1e-3f:m"},
 		{"log", "mov.u32", ""},
 	} {

@@ -72,8 +72,7 @@ func (t *tokeniser) word(start, end int) {
 	switch _, isSpecial := special.Lookup(name); {
 	case isSpecial:
 		t.emit(builtin, start, end)
-	case name[0] == '%' || t.inGuard:
-		t.emit(register, start, end)
+	case name[0] == '%' || t.inGuard: // registers stay plain, which halves the elements that a browser has to lay out
 	case t.inBranch || t.expectsOpcode && ahead.Next().Kind == ':':
 		t.emit(label, start, end)
 	case t.expectsOpcode:

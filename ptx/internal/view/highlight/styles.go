@@ -16,7 +16,6 @@ const (
 	typeName  class = "t-kt"
 	space     class = "t-kn"
 	directive class = "t-kd"
-	register  class = "t-nv"
 	builtin   class = "t-nb"
 	label     class = "t-nl"
 	symbol    class = "t-nf"
@@ -37,7 +36,6 @@ var palette = []struct {
 	{typeName, "#0a6a70", "#62d0cf", ""},
 	{space, "#7a35b5", "#cfa6ff", ""},
 	{directive, "#a12a6c", "#f595c8", ""},
-	{register, "#1f2933", "#dde4ec", ""},
 	{builtin, "#1c6b2c", "#86d993", bold},
 	{label, "#845400", "#ecc469", bold},
 	{symbol, "#5743b5", "#b9b0ff", ""},

@@ -2,7 +2,7 @@
 
 import { effect, type ReadonlySignal } from "@preact/signals";
 import { rereadings } from "../../shell/document";
-import { call } from "../../shell/engine";
+import { afterPriority, call } from "../../shell/engine";
 import { scoped } from "../../shell/saved";
 import { currentFunction } from "../../shell/selection";
 import { summary } from "../../shell/summary";
@@ -21,6 +21,7 @@ export function following<T>(ask: () => (() => Promise<T>) | undefined): Readonl
     busy = true;
     // The graph's call goes first.
     await new Promise((resolve) => setTimeout(resolve));
+    await afterPriority();
     while (next) {
       const asking = next;
       next = undefined;
