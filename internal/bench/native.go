@@ -41,7 +41,7 @@ func (b *bench) twoCores() {
 	folder := must(os.MkdirTemp("", "warpglass-bench"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	sides := [2]side{{binary: b.builds[1], cores: 1}, {binary: b.builds[1], cores: 2}}
-	var rows, ceilings []row
+	var rows, single, ceilings []row
 	for _, full := range b.chosen(b.jobs(shortLaunches)) {
 		full.launch = strings.Replace(full.launch, ".short.json", ".launch.json", 1)
 		j, times := full, 1
@@ -51,10 +51,14 @@ func (b *bench) twoCores() {
 			j.name = fmt.Sprintf("%s, %d times", full.name, times)
 		}
 		rows = append(rows, compareTimes([]job{j}, sides, b.rounds)...)
+		if times == 1 {
+			single = append(single, rows[len(rows)-1])
+		}
 		j.name = "  two processes, each"
 		ceilings = append(ceilings, compareTimes([]job{j}, [2]side{sides[0], {binary: b.builds[1], cores: 1, doubled: true}}, 1)...)
 	}
 	b.addMean("a second or more: new on one core, and on two", rows)
+	b.addMean("  of those, the launches that were not repeated", single)
 	b.addMean("  what the machine allows: two processes at once", ceilings)
 }
 
