@@ -54,8 +54,8 @@ export interface OpenOptions {
 }
 
 const REMEMBERED = 10;
-/** About how many characters the engine reads in a millisecond. */
-const PACE = 5000;
+/** About how many characters the engine reads and analyses in a millisecond. */
+const PACE = 2000;
 
 export const origin = signal<Origin>({ title: "", stored: unstored() });
 /** Counts edits, which the engine may not have read yet. */

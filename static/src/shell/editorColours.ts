@@ -41,11 +41,11 @@ export function colours(language: () => Language): Extension {
   const plugin = ViewPlugin.define((view) => {
     let [busy, stale, stopped] = [false, false, false];
     let coloured: Language;
-    async function colour(): Promise<void> {
+    async function colour(ready = Promise.resolve()): Promise<void> {
       stale = true;
       if (busy) return;
       busy = true;
-      await afterPriority();
+      await ready;
       while (stale && !stopped) {
         stale = false;
         coloured = language();
@@ -55,7 +55,8 @@ export function colours(language: () => Language): Extension {
       }
       busy = false;
     }
-    void colour();
+    // By then a new text has been scrolled to its function.
+    void colour(afterPriority());
     return {
       update(update: ViewUpdate): void {
         if (update.docChanged || update.viewportChanged || (!busy && coloured !== language())) void colour();

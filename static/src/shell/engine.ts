@@ -91,8 +91,8 @@ export async function unwrappedText(): Promise<string> {
 }
 
 /**
- * Gives some work the reader to itself, through the function that it is passed. All other calls and the
- * simulator's answers wait until its result is painted, so that neither they nor their drawing delay that.
+ * Gives some work the reader to itself, through the function that it is passed. All other calls and the simulator's
+ * answers wait until its result is painted: on two cores even the other worker would delay that.
  */
 export function withPriority<T>(work: (ask: typeof call) => Promise<T>): Promise<T> {
   const done = work(callReader);
@@ -100,7 +100,7 @@ export function withPriority<T>(work: (ask: typeof call) => Promise<T>): Promise
   return done;
 }
 
-/** Waits for the work that has priority. A question that is worded after this is not out of date when it is asked. */
+/** Waits for the work that has priority now, so that a question need not be worded long before it can be asked. */
 export async function afterPriority(): Promise<void> {
   await prior;
 }

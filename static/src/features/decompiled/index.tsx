@@ -7,6 +7,7 @@ import { addToSlot, middleLeads } from "../../shell/registry";
 import { currentFunction } from "../../shell/selection";
 import { download } from "../../ui/download";
 import { Tabs } from "../../ui/Tabs";
+import { covered } from "../graph/drawing";
 import { GraphPane } from "../graph/GraphPane";
 import { sources } from "../source/source";
 import { Listing, textOf } from "./Listing";
@@ -69,6 +70,10 @@ function Middle(): JSX.Element {
 
 effect(() => {
   middleLeads.value = wanted.value && sources.value.length === 0;
+});
+
+effect(() => {
+  covered.value = showsCuda.value;
 });
 
 addToSlot("graph", 10, Middle);

@@ -28,6 +28,9 @@ export const selectedBlock = signal(0);
 /** The build's drawing of the text that the page opens on. It shows until the engine has drawn its own. */
 export const firstPicture = signal<Look | undefined>(undefined);
 
+/** Whether another view lies over the graph, which then has no priority. */
+export const covered = signal(false);
+
 /** Further arguments of the layout call, by which annotations reach the graph. */
 export const layoutOptions = signal<Args<"graph.layout">>({});
 
@@ -136,8 +139,9 @@ async function layOut(ask: typeof call): Promise<void> {
   else camera.open(after.nodes);
   if (!before) awaited ??= selectedLine.peek();
   pinned = undefined;
+  const next = camera.pose.peek();
+  const fetching = early && covers(early.area, areaAround(0)) ? early : fetchMarkup(ask, 0.15);
   // The old picture keeps its old view until the new one is here.
-  const [next, fetching] = [camera.pose.peek(), early && covers(early.area, areaAround(0)) ? early : fetchMarkup(ask, 0.15)];
   camera.pose.value = pose;
   const markup = await fetching;
   batch(() => {
@@ -158,7 +162,7 @@ async function refresh(): Promise<void> {
     while (stale || needsMarkup()) {
       if (stale) {
         stale = false;
-        await withPriority(layOut);
+        await (covered.peek() ? layOut(call) : withPriority(layOut));
       } else drawn.value = await fetchMarkup(call, 0.5);
     }
   } catch (error) {

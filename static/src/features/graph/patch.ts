@@ -1,8 +1,12 @@
 // An edit or a pan leaves most of the picture as it is, and the browser styles and lays out only the elements that are new.
 
-/** What an element is recognised by. The content of a node may change and its rows still be kept. */
+/** In a picture with more markup, as of a whole large graph, matching the elements takes longer than making them. */
+const LONGEST = 100_000;
+
+/** What an element is recognised by. A node's rows may change, but what a click on an element does may not. */
 function identity(element: Element): string {
-  return element.getAttribute("data-node") ?? `${element.tagName} ${element.classList[0]} ${element.textContent}`;
+  const { node, from, to, fold } = (element as SVGElement).dataset;
+  return node ?? `${element.tagName} ${element.classList[0]} ${from} ${to} ${fold} ${element.textContent}`;
 }
 
 function copyAttributes(from: Element, to: Element): void {
@@ -32,7 +36,7 @@ function patchChildren(parent: Element, model: Element): void {
 
 /** Has the effect of setting a group's innerHTML. */
 export function patch(group: SVGGElement, markup: string): void {
-  const model = group.cloneNode() as SVGGElement;
+  const model = markup.length > LONGEST || !group.firstChild ? group : (group.cloneNode() as SVGGElement);
   model.innerHTML = markup;
-  patchChildren(group, model);
+  if (model !== group) patchChildren(group, model);
 }

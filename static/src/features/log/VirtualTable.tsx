@@ -46,7 +46,7 @@ export function VirtualTable<T>({ label, items, head, columns, cells, rowClass, 
     setTop(0);
   }, [order]);
   const fitting = Math.ceil(window.innerHeight / rowHeight);
-  // A long table begins below the fold, and its rows take longer to lay out than all that is above it.
+  // A long table usually begins below the fold, and its rows take longer to lay out than all that is above it.
   const [filled, setFilled] = useState(items.length <= fitting);
   useLayoutEffect(() => void painted().then(() => setFilled(true)), []);
   const from = Math.max(0, Math.min(top, items.length - fitting) - batch);
