@@ -3,7 +3,7 @@
 
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { benchmark, corpus, figure, forTable, median, report, root, startSimulator } from "./support/measure.mjs";
+import { benchmark, corpus, figure, forTable, LOOKING_MS, median, report, root, startSimulator } from "./support/measure.mjs";
 
 /** Runs in the page. */
 async function timeLaunch({ ptx, launch }) {
@@ -27,6 +27,7 @@ function timeRun(page, launch) {
 
 async function measure(open) {
   const page = await open();
+  await page.waitForTimeout(LOOKING_MS); // for the page's own workers to fall idle
   await startSimulator(page);
   const rateOf = (launch) => median(forTable ? 3 : 5, async () => (await timeRun(page, launch)).rate);
   for (const name of forTable ? [] : ["triton_attention_sm80", "triton_attention_sm90a"]) {
