@@ -54,7 +54,7 @@ export interface OpenOptions {
 }
 
 const REMEMBERED = 10;
-/** About how many characters the engine reads and analyses in a millisecond. */
+/** Characters of text for each millisecond that an edit waits before the engine reads it. */
 const PACE = 2000;
 
 export const origin = signal<Origin>({ title: "", stored: unstored() });
@@ -185,9 +185,9 @@ addEditorExtension([
     edits.value++;
     // A text that is slow to read waits for a pause in the typing.
     clearTimeout(timer);
-    const readingTime = state.doc.length / PACE;
-    if (readingTime < 50) void textRead();
-    else timer = setTimeout(textRead, Math.min(readingTime, 600));
+    const pause = state.doc.length / PACE;
+    if (pause < 50) void textRead();
+    else timer = setTimeout(textRead, Math.min(pause, 600));
   }),
 ]);
 

@@ -85,12 +85,12 @@ function areaAround(margin: number): Area {
   };
 }
 
-function covers(have: Area | undefined, need: Area): boolean {
+function suffices(have: Area | undefined, need: Area): boolean {
   return !!have && contains(have, need) && have.distant === need.distant && have.bare === need.bare;
 }
 
 function needsMarkup(): boolean {
-  return !!scene.peek() && !covers(drawn.peek()?.area, areaAround(0.1));
+  return !!scene.peek() && !suffices(drawn.peek()?.area, areaAround(0.1));
 }
 
 async function fetchMarkup(ask: typeof call, margin: number): Promise<{ area: Area; markup: string }> {
@@ -140,7 +140,7 @@ async function layOut(ask: typeof call): Promise<void> {
   if (!before) awaited ??= selectedLine.peek();
   pinned = undefined;
   const next = camera.pose.peek();
-  const fetching = early && covers(early.area, areaAround(0)) ? early : fetchMarkup(ask, 0.15);
+  const fetching = early && suffices(early.area, areaAround(0)) ? early : fetchMarkup(ask, 0.15);
   // The old picture keeps its old view until the new one is here.
   camera.pose.value = pose;
   const markup = await fetching;

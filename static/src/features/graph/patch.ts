@@ -15,8 +15,8 @@ function copyAttributes(from: Element, to: Element): void {
 }
 
 function patched(old: Element | undefined, fresh: Element): Element {
-  if (old?.isEqualNode(fresh)) return old;
   if (!old) return fresh;
+  if (old.isEqualNode(fresh)) return old;
   copyAttributes(fresh, old);
   if (fresh.tagName === "g") patchChildren(old, fresh);
   else if (old.innerHTML !== fresh.innerHTML) old.replaceChildren(...fresh.childNodes);
@@ -36,7 +36,6 @@ function patchChildren(parent: Element, model: Element): void {
 
 /** Has the effect of setting a group's innerHTML. */
 export function patch(group: SVGGElement, markup: string): void {
-  const model = markup.length > LONGEST || !group.firstChild ? group : (group.cloneNode() as SVGGElement);
-  model.innerHTML = markup;
-  if (model !== group) patchChildren(group, model);
+  if (markup.length > LONGEST || !group.firstChild) group.innerHTML = markup;
+  else patchChildren(group, Object.assign(group.cloneNode() as SVGGElement, { innerHTML: markup }));
 }
